@@ -97,6 +97,7 @@ test("a broken file is refused with its lesson, step and field", async () => {
     [(step) => Object.assign(step.predict, { answer: 3 }), "predict.answer"],
     [(step) => Object.assign(step, { explain: "It is {stpes}." }), "explain"],
     [(step) => Object.assign(step, { title: { en: { en: "" } } }), "title.en"],
+    [(step) => Object.assign(step, { panels: "surface los" }), "panels"],
     [(step) => Object.assign(step, { controls: ["runs[0]..lr"] }), "controls[0]"],
     [(step) => Object.assign(step, { set: { "__proto__.x": 1 } }), "set"],
     [(step) => Object.assign(step, { set: { "runs[0].options.lr": -1 } }), "set.runs[0].options.lr"],

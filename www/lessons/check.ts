@@ -2,6 +2,7 @@
 
 import { failure, fromFault, toFault } from "../engine/errors.js";
 import type { Scene } from "../engine/types.js";
+import { PANELS, panelNames } from "../playground/panel-names.js";
 import type { Claim, Edits, Lesson } from "./format.js";
 import { edited, holds, inLesson, meets, type Reader, sceneOf, type Values, valuesOf } from "./steps.js";
 
@@ -22,6 +23,18 @@ export interface Examiner {
 function needsSteps({ problem, steps }: Scene): void {
   if (problem.kind === "routing" || steps !== undefined) return;
   throw fromFault({ kind: "ValueError", code: "missing", path: "steps", args: [["expected", "integer"]] });
+}
+
+/** A reader is only shown a notice, so that a file with such a slip still opens. */
+function checkPanels(lesson: Lesson, index: number): void {
+  const value = panelNames(lesson.steps[index]?.panels).find((name) => !PANELS.includes(name));
+  if (value === undefined) return;
+  const args = Object.entries({ value: value.slice(0, 60), allowed: PANELS.join(", ") });
+  throw inLesson(
+    fromFault({ kind: "ValueError", code: "unknown_name", path: "panels", args }),
+    lesson,
+    `steps[${index}]`,
+  );
 }
 
 /** Runs nothing, so it is quick. */
@@ -50,6 +63,7 @@ export async function verify(examiner: Examiner, given: unknown): Promise<Verdic
   const lesson = await accept(examiner, given);
   const verdicts: Verdict[] = [];
   for (const [index, step] of lesson.steps.entries()) {
+    checkPanels(lesson, index);
     const [scene, known] = [sceneOf(lesson, index), new Map<string, Values>()];
     const measure = async (edits: Edits | undefined, path: string) => {
       const key = JSON.stringify(edits ?? {});

@@ -1,8 +1,9 @@
 // The list of lessons, by course.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { filePicker } from "../controls/file-picker.js";
 import { fromFault } from "../engine/errors.js";
-import { t } from "../engine/language.js";
+import { marked, t } from "../engine/language.js";
 import type { Context } from "../playground/context.js";
 import { readSceneFile } from "../share/files.js";
 import syllabus from "./courses.json";
@@ -23,12 +24,7 @@ export function contentsPage(context: Context, guide: Guide): TemplateResult {
     html`<li><button type="button" class=${isSolved(id) ? "solved" : ""} @click=${() => guide.goToLesson(id)}>
       <i aria-label=${isSolved(id) ? t`Solved.` : nothing} role=${isSolved(id) ? "img" : nothing}>${isSolved(id) ? "✓" : ids.indexOf(id) + 1}</i>
       <b>${title(id)}</b><span>${worded(summaries[`../data/lesson-${id}.json`], language)}</span></button></li>`;
-  const pick = ({ target }: Event) => {
-    const input = target as HTMLInputElement;
-    const [file] = input.files ?? [];
-    if (file) guide.host.open(() => readSceneFile(file));
-    input.value = "";
-  };
+  const open = (file: File) => guide.host.open(() => readSceneFile(file));
   const next = ids.find((id) => !isSolved(id));
   const { refusal } = context.session;
   return html`<div class="contents">
@@ -44,7 +40,7 @@ export function contentsPage(context: Context, guide: Guide): TemplateResult {
         <ol>${syllabus.class.map((id) => html`<li><button type="button" class="text" @click=${() => guide.goToLesson(id)}>${title(id)}</button></li>`)}</ol></div>
       <div><h3>${t`Your own lesson`}</h3>
         <p>${t`A lesson is a JSON file. Set up any scene, and choose "Save as a lesson step" under Share to begin one.`}</p>
-        <label>${t`Open a lesson file`} <input type="file" accept=".json,application/json" @change=${pick} /></label></div>
+        ${filePicker(marked`Drop a lesson file here, or ${html`<span>${t`choose one`}</span>`}`, t`Open a lesson file`, open, ".json,application/json")}</div>
     </div>
     ${language.startsWith("zh") ? html`<p class="help">${t`This translation was written by a language model.`}</p>` : nothing}
   </div>`;

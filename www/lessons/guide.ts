@@ -9,16 +9,19 @@ import type { Context } from "../playground/context.js";
 import { contents, type Framing, figure } from "../playground/figure.js";
 import { keepKeys } from "../playground/layout.js";
 import { OPENING_SCENE } from "../playground/opening-scene.js";
+import { panelNames } from "../playground/panel-names.js";
 import { SPEEDS } from "../playground/player.js";
 import type { ViewState } from "../playground/view-state.js";
 import { addStyles } from "../styles/sheet.js";
+import contentStyles from "./contents.css?inline";
 import { contentsPage } from "./contents.js";
-import styles from "./lessons.css?inline";
+import lessonStyles from "./lessons.css?inline";
 import { ownLesson, type Place, readerOn, readPlace, writePlace } from "./place.js";
+import stepStyles from "./step-page.css?inline";
 import { stepPage } from "./step-page.js";
 import { Visit } from "./visit.js";
 
-addStyles(styles);
+addStyles(lessonStyles + stepStyles + contentStyles);
 
 /** The longest that a step's scene plays for, if the machine keeps up. */
 const PLAY_SECONDS = 5;
@@ -92,7 +95,7 @@ export class Guide {
     const suited = PICTURES.filter((panel) => (panel === "loss" ? kind !== "routing" : panel === kind));
     return {
       ...outer,
-      panels: panels?.split(/[\s,]+/).filter(Boolean) ?? suited,
+      panels: typeof panels === "string" ? panelNames(panels) : suited,
       controls: [...controls],
       playground: null,
       grow: false,

@@ -109,7 +109,7 @@ function heading(context: Context, guide: Guide, visit: Visit): TemplateResult {
   const dot = ({ title }: Visit["step"], index: number) =>
     html`<button type="button" class=${solved.includes(index + 1) ? "solved" : ""} aria-current=${index === step ? "step" : nothing}
       aria-label=${t`Step ${index + 1}: ${worded(title, language)}`} title=${worded(title, language)} @click=${() => guide.goToStep(index)}>${index + 1}</button>`;
-  return html`<div class="trail">${textButton(t`Lessons`, () => guide.goToLesson(""))}<span>${worded(lesson.title, language)}</span>
+  return html`<div class="crumbs">${textButton(t`Lessons`, () => guide.goToLesson(""))}<span>${worded(lesson.title, language)}</span>
       <div class="dots" role="group" aria-label=${t`Steps of the lesson`}>${lesson.steps.map(dot)}</div></div>
     <h2 tabindex="-1" ${focusWanted(guide)}>${inline(worded(visit.step.title, language))}</h2>`;
 }

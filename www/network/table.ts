@@ -1,6 +1,7 @@
 // The user's own table: taking it in, previewing it, and choosing its target and features.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { filePicker } from "../controls/file-picker.js";
 import { checkbox, menu } from "../controls/widgets.js";
 import { toFault } from "../engine/errors.js";
 import { marked, t } from "../engine/language.js";
@@ -38,14 +39,8 @@ export function tableSource(context: Context): TemplateResult {
         : (transfer?.files[0] ?? transfer?.getData("text")),
     );
   };
-  const picked = ({ target }: Event) => {
-    const input = target as HTMLInputElement;
-    take(context, input.files?.[0]);
-    // So that the same file can be picked again, once it has been mended.
-    input.value = "";
-  };
   return html`<div class="drop" @dragover=${(event: Event) => event.preventDefault()} @drop=${transferred}>
-      <label>${marked`Drop a CSV or TSV file here, or ${html`<span>${t`choose one`}</span>`}`}<input type="file" aria-label=${t`Table file`} @change=${picked} /></label>
+      ${filePicker(marked`Drop a CSV or TSV file here, or ${html`<span>${t`choose one`}</span>`}`, t`Table file`, (file) => take(context, file))}
       <textarea rows="1" aria-label=${t`Paste a table`} placeholder=${t`…or paste its cells here`} @paste=${transferred}
         @change=${({ target }: Event) => take(context, (target as HTMLTextAreaElement).value)}></textarea>
       <p class="help">${t`It never leaves this browser.`}</p>

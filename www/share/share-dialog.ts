@@ -2,6 +2,7 @@
 
 import { html, type TemplateResult } from "lit-html";
 import { encode } from "uqr";
+import { filePicker } from "../controls/file-picker.js";
 import { segmented } from "../controls/widgets.js";
 import { toFault, describe as wordingOf } from "../engine/errors.js";
 import { marked, phrase, say, t } from "../engine/language.js";
@@ -40,22 +41,12 @@ function linkTab(dialog: Dialog, scene: Scene, site: URL, link: string | Error):
 }
 
 function fileTab(context: Context, dialog: Dialog, scene: Scene, host: Playground): TemplateResult {
-  const open = (file: File | undefined) =>
-    file &&
+  const open = (file: File) =>
     dialog.attempt(async () => {
       host.scene = await readSceneFile(file);
       await host.ready;
       dialog.close();
     });
-  const picked = ({ target }: Event) => {
-    const input = target as HTMLInputElement;
-    open(input.files?.[0]);
-    input.value = "";
-  };
-  const dropped = (event: DragEvent) => {
-    event.preventDefault();
-    open(event.dataTransfer?.files[0]);
-  };
   const saveBuffers = async () => download("buffers.csv", csvOf(bufferRows(((await host.report()) as Report).runs)));
   return html`<p class="help">${t`A scene file is JSON. It holds the problem, your data, the runs and the device settings.`}</p>
     <div class="actions">
@@ -63,10 +54,7 @@ function fileTab(context: Context, dialog: Dialog, scene: Scene, host: Playgroun
       ${scene.runs?.length ? dialog.button(t`Save weights and buffers as CSV`, saveBuffers) : ""}
       ${dialog.button(t`Save as a lesson step`, () => context.worded(() => saveAsLessonStep(context)))}
     </div>
-    <label class="landing" @dragover=${(event: Event) => event.preventDefault()} @drop=${dropped}>
-      ${marked`Drop a scene file here, or ${html`<span>${t`choose one`}</span>`}`}
-      <input type="file" accept=".json,application/json,text/plain" aria-label=${t`Scene file`} @change=${picked} />
-    </label>
+    ${filePicker(marked`Drop a scene file here, or ${html`<span>${t`choose one`}</span>`}`, t`Scene file`, open, ".json,application/json,text/plain")}
     <p class="help">${t`To save a chart or its curves, use the button in the chart's corner.`}</p>`;
 }
 

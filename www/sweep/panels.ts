@@ -3,9 +3,12 @@
 import type { Context } from "../playground/context.js";
 import { addStyles } from "../styles/sheet.js";
 import { firstRequest } from "./axes.js";
-import styles from "./sweep.css?inline";
+import besideStyles from "./beside.css?inline";
+import controlStyles from "./controls.css?inline";
+import plotStyles from "./plot.css?inline";
+import sweepStyles from "./sweep.css?inline";
 
-addStyles(styles);
+addStyles(plotStyles + besideStyles + controlStyles + sweepStyles);
 
 export { sweepControls } from "./controls.js";
 export { sweepFigure } from "./figure.js";

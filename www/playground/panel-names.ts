@@ -1,0 +1,15 @@
+// The names that `panels` may hold.
+
+const SHARED = ["loss", "moments", "equation", "controls", "device"];
+
+/** By the kind of problem. */
+export const PANELS_OF = {
+  surface: ["surface", "sweep", ...SHARED],
+  network: ["network", "routing", "sweep", ...SHARED],
+  routing: ["routing", "rotary", "controls", "device"],
+};
+
+export const PANELS = [...new Set(Object.values(PANELS_OF).flat())];
+
+/** Takes a list that is separated by spaces or commas. */
+export const panelNames = (text: string | null | undefined): string[] => text?.split(/[\s,]+/).filter(Boolean) ?? [];
