@@ -2,8 +2,7 @@
 
 use crate::device::Settings;
 use crate::error;
-use crate::input::{Field, Packed, Tensor, Value};
-use crate::lane::Dtype;
+use crate::input::{Field, Tensor, Value};
 use crate::optim::{self, TensorState};
 use serde::Serialize;
 use std::fmt;
@@ -43,27 +42,6 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// A gradient, which is flat whatever its parameter's shape.
-struct Flat(Vec<f32>);
-
-impl Packed for Flat {
-    fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    fn dtype(&self) -> Dtype {
-        Dtype::F32
-    }
-
-    fn copy_f32(&self, from: usize, into: &mut [f32]) {
-        into.copy_from_slice(&self.0[from..from + into.len()]);
-    }
-
-    fn copy_f64(&self, from: usize, into: &mut [f64]) {
-        into.iter_mut().zip(&self.0[from..]).for_each(|(wide, value)| *wide = f64::from(*value));
-    }
-}
-
 /// Any of the catalog's optimizers, over named tensors whose gradients the caller supplies.
 pub struct Optimizer(optim::Optimizer);
 
@@ -96,7 +74,7 @@ impl Optimizer {
 
     fn step_with(&mut self, gradients: &[(&str, &[f32])], extras: Value) -> Result<(), Error> {
         let shaped = |&(name, values): &(&str, &[f32])| {
-            let data = Value::Packed(Box::new(Flat(values.to_vec())));
+            let data = Value::Packed(Box::new(values.to_vec()));
             let parameter = self.0.parameters.iter().find(|parameter| parameter.name == name);
             let sides = parameter.iter().flat_map(|parameter| &parameter.shape);
             let shape = Value::List(sides.map(|side| Value::Number(*side as f64)).collect());

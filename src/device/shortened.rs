@@ -3,7 +3,7 @@
 use super::cpu::floats_mut;
 use super::gpu::WORKGROUP;
 use super::{Buffer, Counter, Gpu, Settings};
-use crate::lane::Dtype;
+use crate::lane::{Dtype, nearest_bits};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ShortFloat {
@@ -25,8 +25,7 @@ impl ShortFloat {
     /// To nearest, ties to even. Infinities and NaN stay as they are.
     #[inline(always)]
     pub fn round(self, value: f32) -> f32 {
-        let (bits, dropped) = (value.to_bits(), self.dropped_bits());
-        let rounded = bits.wrapping_add((1 << (dropped - 1)) - 1 + (bits >> dropped & 1)) & (!0 << dropped);
+        let rounded = nearest_bits(value.to_bits(), self.dropped_bits());
         if value.is_finite() { f32::from_bits(rounded) } else { value }
     }
 }

@@ -7,10 +7,8 @@ struct Arguments { count: u32, dropped: u32 }
 
 @compute @workgroup_size(256)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    let i = id.x + (id.y << 23u);
+    let i = invocation(id);
     if i >= arguments.count { return; }
     let bits = source[i];
-    let unit = 1u << arguments.dropped;
-    let nearest = (bits + unit / 2u - 1u + ((bits >> arguments.dropped) & 1u)) & ~(unit - 1u);
-    rounded[i] = select(nearest, bits, (bits & 0x7f800000u) == 0x7f800000u);
+    rounded[i] = select(nearest_bits(bits, arguments.dropped), bits, (bits & 0x7f800000u) == 0x7f800000u);
 }

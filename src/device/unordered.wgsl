@@ -11,7 +11,7 @@ struct Arguments {
 
 @compute @workgroup_size(256)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    let i = id.x + (id.y << 23u);
+    let i = invocation(id);
     // Parts lie a whole product apart, so that they fall to different workgroups.
     let cell = i % arguments.cells;
     let part = i / arguments.cells;

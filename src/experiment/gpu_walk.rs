@@ -15,7 +15,7 @@ pub const MOST_STEPS: u32 = 1024;
 /// The channels that the shader computes.
 pub const WIDTH: usize = Channel::LR.0;
 /// Each step's table: the work, lower and upper slots; t and the dials; then the coefficients.
-pub const SURFACE_INPUTS: usize = 2 * (Slot::COUNT - KEPT_SLOTS);
+const SURFACE_INPUTS: usize = 2 * (Slot::COUNT - KEPT_SLOTS);
 pub const COEFFICIENTS: usize = SURFACE_INPUTS + 3;
 
 /// From a row and a step's table to the next row.

@@ -12,6 +12,24 @@ pub trait Packed {
     fn copy_f64(&self, from: usize, into: &mut [f64]);
 }
 
+impl Packed for Vec<f32> {
+    fn len(&self) -> usize {
+        self.as_slice().len()
+    }
+
+    fn dtype(&self) -> Dtype {
+        Dtype::F32
+    }
+
+    fn copy_f32(&self, from: usize, into: &mut [f32]) {
+        into.copy_from_slice(&self[from..from + into.len()]);
+    }
+
+    fn copy_f64(&self, from: usize, into: &mut [f64]) {
+        into.iter_mut().zip(&self[from..]).for_each(|(wide, value)| *wide = f64::from(*value));
+    }
+}
+
 pub enum Value {
     Null,
     Bool(bool),

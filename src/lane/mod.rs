@@ -24,7 +24,7 @@ pub use hash::hash_onto;
 pub use op::Op;
 pub use program::{Instruction, Program};
 #[cfg(feature = "full")]
-pub use rounding::Rounding;
+pub use rounding::{Rounding, nearest_bits};
 pub use simd::F32x4;
 pub use trace::{Label, Node, Sym, trace};
 

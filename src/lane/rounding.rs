@@ -6,6 +6,13 @@ use super::hash::hash_onto;
 const SIGN: u32 = 1 << 31;
 const INFINITY: u32 = 0x7f80_0000;
 
+/// Clears the last `dropped` bits of a float, to nearest with ties to even.
+#[inline(always)]
+pub fn nearest_bits(bits: u32, dropped: u32) -> u32 {
+    let lost = (1 << dropped) - 1;
+    bits.wrapping_add((lost >> 1) + ((bits >> dropped) & 1)) & !lost
+}
+
 /// A 16-bit format, in terms of f32's bits.
 #[derive(Clone, Copy)]
 pub struct Grid {
@@ -33,8 +40,8 @@ impl Grid {
     /// Ties go to even. It has no branch, so a loop over it vectorises.
     #[inline(always)]
     fn nearest(self, value: f32) -> f32 {
-        let (size, lost) = (value.to_bits() & !SIGN, (1 << self.dropped) - 1);
-        let normal = (size + (lost >> 1) + ((size >> self.dropped) & 1)) & !lost;
+        let size = value.to_bits() & !SIGN;
+        let normal = nearest_bits(size, self.dropped);
         // Beside 0.5, f32's values lie as far apart as f16's subnormal ones.
         let subnormal = (value.abs() + 0.5 - 0.5).to_bits();
         let rounded = if size < self.lowest_normal << 23 { subnormal } else { normal };

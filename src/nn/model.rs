@@ -10,6 +10,8 @@ use crate::input::{Dialect, Field, OptionSpec, Options, Range};
 use crate::limits;
 
 const WIDTH: Range = Range::at_least(1.0);
+/// Of an MLP or an expert. Other models have no hidden layer unless it is given.
+const USUAL_HIDDEN: &[f64] = &[64.0];
 
 pub static MODEL_OPTIONS: &[OptionSpec] = &[
     OptionSpec::choice("kind", &["mlp", "cnn", "linear", "logistic", "moe"], "The family of the model."),
@@ -17,7 +19,7 @@ pub static MODEL_OPTIONS: &[OptionSpec] = &[
         .default(&[8.0])
         .within(WIDTH),
     OptionSpec::integers("hidden", "The width of each hidden layer, such as 32, 16.")
-        .optional(&[64.0])
+        .optional(USUAL_HIDDEN)
         .within(WIDTH),
     OptionSpec::choice("activation", &activation::NAMES, "What follows each hidden layer."),
     OptionSpec::flag("layer_norm", "Normalise each hidden layer before its activation."),
@@ -124,7 +126,7 @@ impl Model {
         }
         let hidden = field.get("hidden");
         let widths = if matches!(kind, "mlp" | "moe") && !hidden.is_given() {
-            &[64.0]
+            USUAL_HIDDEN
         } else {
             options.list("hidden")
         };

@@ -79,7 +79,7 @@ impl Axis {
         Self::linear(-end, end)
     }
 
-    pub fn tick_values(&self, most: usize) -> Vec<f64> {
+    fn tick_values(&self, most: usize) -> Vec<f64> {
         let narrow = !self.log || self.to < 50.0 * self.from;
         if most <= 3 && self.from == -self.to {
             return vec![self.from, 0.0, self.to];

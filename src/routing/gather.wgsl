@@ -8,7 +8,7 @@ struct Arguments { values: u32, width: u32 }
 
 @compute @workgroup_size(256)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    let i = id.x + (id.y << 23u);
+    let i = invocation(id);
     if i >= arguments.values { return; }
     let token = token_of_row[i / arguments.width];
     rows[i] = select(0u, x[(max(token, 1u) - 1u) * arguments.width + i % arguments.width], token > 0u);

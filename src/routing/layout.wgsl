@@ -31,7 +31,7 @@ fn taker(row: u32) -> u32 {
 
 @compute @workgroup_size(256)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    let i = id.x + (id.y << 23u);
+    let i = invocation(id);
     if i < arguments.counted {
         counts[i] = queue_start(i + 1u) - select(queue_start(i), 0u, arguments.running == 1u);
     }

@@ -9,7 +9,7 @@ struct Arguments { strides: vec3<u32>, values: u32, second: u32, third: u32, wid
 
 @compute @workgroup_size(256)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    let i = id.x + (id.y << 23u);
+    let i = invocation(id);
     if i >= arguments.values { return; }
     let row = i / arguments.width;
     let column = i % arguments.width;

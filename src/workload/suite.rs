@@ -4,8 +4,7 @@ use super::{Workload, wave};
 use crate::clock;
 use crate::device::{Placement, Slot};
 use crate::error::Result;
-use crate::input::{Field, Packed, Value};
-use crate::lane::Dtype;
+use crate::input::{Field, Value};
 use crate::optim::Optimizer;
 
 /// A sample lasts about this long, since a browser's clock is coarse and a GPU's round trip slow.
@@ -27,26 +26,6 @@ pub static SUITE: &[(&str, Make)] = &[
     ("Adam sweep, 256 × 256 × 200", sweep),
 ];
 
-struct Floats(Vec<f32>);
-
-impl Packed for Floats {
-    fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    fn dtype(&self) -> Dtype {
-        Dtype::F32
-    }
-
-    fn copy_f32(&self, from: usize, into: &mut [f32]) {
-        into.copy_from_slice(&self.0[from..][..into.len()]);
-    }
-
-    fn copy_f64(&self, from: usize, into: &mut [f64]) {
-        into.iter_mut().zip(&self.0[from..]).for_each(|(wide, value)| *wide = f64::from(*value));
-    }
-}
-
 fn map(entries: Vec<(&str, Value)>) -> Value {
     Value::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
 }
@@ -60,7 +39,7 @@ fn counts(counts: &[usize]) -> Value {
 }
 
 fn floats(values: Vec<f32>) -> Value {
-    Value::Packed(Box::new(Floats(values)))
+    Value::Packed(Box::new(values))
 }
 
 fn scene_with_adam(problem: Vec<(&str, Value)>, sweep: Value) -> Value {

@@ -3,13 +3,10 @@
 use super::algorithm::TILED_CHANNELS;
 use super::{Algorithm, Call, Job, Role, Tiling};
 use crate::device::gpu::Shader;
+use crate::device::gpu::wgsl::shader;
 use crate::device::{Buffer, Gpu};
 
-macro_rules! shader {
-    ($($name:literal),+) => {
-        concat!(include_str!("shaders/common.wgsl") $(, include_str!(concat!("shaders/", $name, ".wgsl")))+)
-    };
-}
+const COMMON: &str = shader!("common");
 
 struct Dispatcher<'a> {
     gpu: &'a Gpu,
@@ -27,7 +24,7 @@ impl Dispatcher<'_> {
     }
 
     fn each(&self, source: &'static str, count: usize, role: Role, buffers: [&Buffer; 3]) {
-        let shader = Shader { name: source, source: &|| source.to_owned(), reads: 2, writes: 1 };
+        let shader = Shader { name: source, source: &|| [COMMON, source].concat(), reads: 2, writes: 1 };
         self.gpu.dispatch_each(shader, &self.arguments(count, role), true, &buffers.map(Buffer::on_gpu));
     }
 
@@ -37,7 +34,7 @@ impl Dispatcher<'_> {
         let arguments = self.arguments(tiles, Role::Input);
         let shader = Shader {
             name: source,
-            source: &|| format!("const TILE = {tile}u;\n{source}"),
+            source: &|| format!("const TILE = {tile}u;\n{COMMON}{source}"),
             reads: 2,
             writes: 1,
         };

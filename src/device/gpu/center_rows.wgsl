@@ -7,7 +7,7 @@ struct Arguments { rows: u32, columns: u32 }
 
 @compute @workgroup_size(256)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    let row = id.x + (id.y << 23u);
+    let row = invocation(id);
     if row >= arguments.rows { return; }
     let first = row * arguments.columns;
     var sum = 0.0;

@@ -86,7 +86,7 @@ fn python_remainder(a: f32, b: f32) -> f32 {
     return select(r, r - b, abs(r) >= abs(b));
 }
 
-fn round_bf16(x: f32) -> f32 {
-    let bits = bitcast<u32>(x);
-    return select(bitcast<f32>((bits + 0x7fffu + ((bits >> 16u) & 1u)) & 0xffff0000u), x, is_nan(x));
+// Rounds away the last fraction bits, as bf16, TF32 and HF32 do.
+fn shortened(x: f32, dropped: u32) -> f32 {
+    return select(from_bits(nearest_bits(bitcast<u32>(x), dropped)), x, is_nan(x));
 }

@@ -2,6 +2,8 @@
 
 mod batch;
 mod context;
+#[cfg(feature = "full")]
+mod each;
 mod operations;
 #[cfg(feature = "full")]
 mod operator;
@@ -11,6 +13,8 @@ mod transfer;
 pub mod wgsl;
 
 pub use context::{Gpu, WORKGROUP};
+#[cfg(feature = "full")]
+pub use each::bits;
 #[cfg(feature = "full")]
 pub use operations::{REDUCED, trace_chain};
 pub use pipelines::{Pipeline, Shader, Workgroups};

@@ -35,7 +35,7 @@ fn rounded_size(size: u32, random: u32) -> u32 {
         return select(0u, TINIEST_BITS, size > bitcast<u32>(threshold * tiniest));
     }
     let lost = (1u << dropped) - 1u;
-    let nearest = (size + (lost >> 1u) + ((size >> dropped) & 1u)) & ~lost;
+    let nearest = nearest_bits(size, dropped);
     let chosen = (size + (random & lost)) & ~lost;
     if nearest >= arguments.beyond { return INFINITE_BITS; }
     return select(nearest, chosen, stochastic && chosen < arguments.beyond);
@@ -43,7 +43,7 @@ fn rounded_size(size: u32, random: u32) -> u32 {
 
 @compute @workgroup_size(256)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    let i = id.x + (id.y << 23u);
+    let i = invocation(id);
     if i >= arguments.count { return; }
     // Even multiplying by 1 may flush a subnormal number.
     let scaled = arguments.scale != 1.0;

@@ -1,5 +1,6 @@
 //! Compiling shaders: generic or specialised to a shape, and by way of the kernel cache.
 
+use super::batch::GROUPS_IN_ROW;
 use super::{Gpu, GpuBuffer, WORKGROUP};
 use crate::device::Counter;
 use crate::device::cache::Key;
@@ -91,7 +92,7 @@ impl Gpu {
     pub fn dispatch_each(&self, shader: Shader, arguments: &[u32], shaped: bool, buffers: &[&GpuBuffer]) {
         let (count, tuned) = (arguments[0] as usize, self.settings().workgroups.size);
         // Shaders find their place in a second row of workgroups by the default size.
-        let size = if count <= tuned * super::batch::GROUPS_IN_ROW { tuned } else { WORKGROUP };
+        let size = if count <= tuned * GROUPS_IN_ROW { tuned } else { WORKGROUP };
         let sized = |size: usize| format!("@workgroup_size({size})");
         let source = || (shader.source)().replace(&sized(WORKGROUP), &sized(size));
         let pipeline = self.shaped_pipeline(
@@ -123,6 +124,8 @@ impl Gpu {
             .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
         let layouts =
             wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(&layout)], ..Default::default() };
+        let (in_row, shared) = (GROUPS_IN_ROW * WORKGROUP, include_str!("shared.wgsl"));
+        let source = format!("{source}\nconst INVOCATIONS_IN_ROW = {in_row}u;\n{shared}");
         let shader =
             wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) };
         let compiled = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {

@@ -1,10 +1,20 @@
-//! Printing a traced program as WGSL.
+//! Making WGSL: printing a traced program, and joining files.
 
 use crate::lane::{Instruction, Op, Program};
 use std::fmt::Write;
 
 /// Defines the functions that printed programs call.
 pub const PRELUDE: &str = include_str!("math.wgsl");
+
+/// Joins files of the `shaders` folder beside the caller.
+#[cfg(feature = "full")]
+macro_rules! shader {
+    ($($name:literal),+) => {
+        concat!($(include_str!(concat!("shaders/", $name, ".wgsl"))),+)
+    };
+}
+#[cfg(feature = "full")]
+pub(crate) use shader;
 
 /// One `let` for each instruction. Instruction `i` is called `v{i}`.
 pub fn statements(program: &Program, input: &dyn Fn(usize) -> String) -> String {
@@ -35,7 +45,7 @@ fn pattern(op: Op) -> &'static str {
         Op::Abs => "abs($a)",
         Op::Sign => "select(select($a, -1.0, $a < 0.0), 1.0, $a > 0.0)",
         Op::Floor => "floor($a)",
-        Op::RoundBf16 => "round_bf16($a)",
+        Op::RoundBf16 => "shortened($a, 16u)",
         Op::Exp => "checked_exp($a)",
         Op::Expm1 => "expm1($a)",
         Op::Log => "checked_log($a)",

@@ -1,64 +1,9 @@
 //! The layer operations as dispatches.
 
 use super::{Layers, Loss, NORM_EPS, Normalized, Pooling};
-use crate::device::gpu::{Shader, wgsl};
+use crate::device::gpu::bits;
+use crate::device::gpu::wgsl::shader;
 use crate::device::{Buffer, Gpu, Matrix};
-use std::fmt::Write;
-
-macro_rules! shader {
-    ($($name:literal),+) => {
-        concat!(include_str!("shaders/common.wgsl") $(, include_str!(concat!("shaders/", $name, ".wgsl")))+)
-    };
-}
-
-impl Gpu {
-    /// The first argument is the number of invocations.
-    pub fn each(&self, shader: &'static str, arguments: &[usize], inputs: &[&Buffer], outputs: &[&Buffer]) {
-        self.each_with(false, shader, arguments, inputs, outputs);
-    }
-
-    /// The same, for arguments that follow from the shapes alone, which `op_compile` may build in.
-    pub fn each_shaped(
-        &self,
-        shader: &'static str,
-        arguments: &[usize],
-        inputs: &[&Buffer],
-        outputs: &[&Buffer],
-    ) {
-        self.each_with(true, shader, arguments, inputs, outputs);
-    }
-
-    fn each_with(
-        &self,
-        shaped: bool,
-        shader: &'static str,
-        arguments: &[usize],
-        inputs: &[&Buffer],
-        outputs: &[&Buffer],
-    ) {
-        let source = &|| {
-            let mut source = [wgsl::PRELUDE, shader].concat();
-            let names = "abcdefg".chars().take(inputs.len()).chain("xyzw".chars().take(outputs.len()));
-            for (index, name) in names.enumerate() {
-                let access = if index < inputs.len() { "read" } else { "read_write" };
-                _ = writeln!(
-                    source,
-                    "@group(0) @binding({}) var<storage, {access}> {name}: array<f32>;",
-                    index + 1
-                );
-            }
-            source
-        };
-        let buffers: Vec<_> = inputs.iter().chain(outputs).map(|buffer| buffer.on_gpu()).collect();
-        let words: Vec<_> = arguments.iter().map(|argument| *argument as u32).collect();
-        let shader = Shader { name: shader, source, reads: inputs.len(), writes: outputs.len() };
-        self.dispatch_each(shader, &words, shaped, &buffers);
-    }
-}
-
-fn bits(value: f64) -> usize {
-    (value as f32).to_bits() as usize
-}
 
 fn geometry(count: usize, Pooling { input, flatten }: Pooling) -> [usize; 5] {
     [count, input.height, input.width, input.channels, flatten.into()]

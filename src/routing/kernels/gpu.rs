@@ -2,27 +2,11 @@
 //! an expert is dispatched for the most that it can have, and spare invocations return at once.
 
 use super::{Dispatcher, Gated, Gating, Kernels, Penalties, Places, Segment};
-use crate::device::gpu::{GpuBuffer, WORKGROUP};
+use crate::device::gpu::wgsl::shader;
+use crate::device::gpu::{GpuBuffer, bits};
 use crate::device::{Buffer, Gpu};
 use crate::routing::Layout;
 use crate::routing::gpu::Tables;
-
-macro_rules! shader {
-    ($($name:literal),+) => {
-        concat!(include_str!("../../device/layers/shaders/common.wgsl") $(, include_str!(concat!("shaders/", $name, ".wgsl")))+)
-    };
-}
-
-fn bits(value: f64) -> usize {
-    (value as f32).to_bits() as usize
-}
-
-/// Like [`Gpu::each`], for a shader that declares its own bindings. It only reads the first `reads`.
-fn each_bound(gpu: &Gpu, shader: &str, arguments: &[usize], reads: usize, buffers: &[&GpuBuffer]) {
-    let words: Vec<_> = arguments.iter().map(|argument| *argument as u32).collect();
-    let pipeline = gpu.pipeline(shader, reads, buffers.len() - reads);
-    gpu.dispatch(&pipeline, &words, buffers, arguments[0].div_ceil(WORKGROUP));
-}
 
 struct GpuDispatcher {
     gpu: Gpu,
@@ -35,12 +19,11 @@ impl Dispatcher for GpuDispatcher {
     fn route(&mut self, ids: &Buffer, x: &Buffer, rows: &mut Buffer, places: &mut Places) {
         let Self { gpu, layout, tables, .. } = self;
         let (slots, experts) = (layout.slots(), layout.experts);
-        each_bound(gpu, shader!("integer_ids"), &[slots], 1, &[ids.on_gpu(), &self.ids]);
+        gpu.each_bound(shader!("integer_ids"), &[slots], 1, &[ids.on_gpu(), &self.ids]);
         tables.route(gpu, layout, &self.ids, x.on_gpu(), rows.on_gpu());
         let [row_of_slot, counts, segments] =
             [&places.row_of_slot, &places.counts, &places.segments].map(Buffer::on_gpu);
-        each_bound(
-            gpu,
+        gpu.each_bound(
             shader!("places"),
             &[slots.max(experts), slots, experts, layout.capacity, layout.rows],
             2,
