@@ -83,12 +83,14 @@ impl<'a> Optimizer<'a> {
             let reason = if rule.name == "Adan" { "other_adan" } else { "optimizer" };
             return Err(self.refusal("optimizer", reason, rule.name));
         }
-        let module = match (rule.name, dialect) {
-            ("Adan", Dialect::Mindspore) => "mindcv.optim.adan",
+        let source = rule.sources.iter().find(|(own, _)| own == dialect).map_or("", |(_, source)| source);
+        let module = match (rule.name, source) {
+            ("Adan", "mindcv.optim") => "mindcv.optim.adan",
             ("Adan" | "Lion", _) => "timm.optim",
-            ("AdamWScheduleFree", _) => "schedulefree",
-            ("AdamWeightDecay", _) => "ms.nn",
-            _ => self.target.pick("torch.optim", "optim"),
+            (_, "schedulefree") => "schedulefree",
+            (_, "mindspore.nn") => "ms.nn",
+            (_, "torch.optim" | "mindspore.experimental.optim") => self.target.pick("torch.optim", "optim"),
+            _ => return Err(self.refusal("optimizer", "optimizer", rule.name)),
         };
         let stands_in = self.is_foreign_adam() && !self.target.is_torch();
         Ok(format!("{module}.{}", if stands_in { "AdamW" } else { rule.name }))
