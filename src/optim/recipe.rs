@@ -33,6 +33,8 @@ pub struct Recipe {
     transforms: Options,
     /// For each parameter, its group's options.
     pub members: Vec<groups::Member>,
+    /// The parameter whose rate stands for the run's: the first that no group gives another rate.
+    pub leading: usize,
 }
 
 impl Recipe {
@@ -60,6 +62,7 @@ impl Recipe {
             schedule: None,
             transforms,
             members: Vec::new(),
+            leading: 0,
         };
         let options =
             recipe.override_options(Options::defaults(rule.options, dialect), &field.get("options"), &[])?;
@@ -67,9 +70,11 @@ impl Recipe {
             let has_momentum = options.optional("momentum").or(options.optional("betas")).is_some();
             recipe.schedule = Some(Rc::new(Schedule::read(&schedule, dialect, has_momentum, &[])?));
         }
-        let centralize = recipe.transforms.is_on("grad_centralization");
+        let (centralize, lr) = (recipe.transforms.is_on("grad_centralization"), options.number("lr"));
         recipe.members =
             groups::assign(&recipe, &field.get("groups"), names, &groups::Member { options, centralize })?;
+        recipe.leading =
+            recipe.members.iter().position(|member| member.options.number("lr") == lr).unwrap_or(0);
         Ok(recipe)
     }
 

@@ -26,6 +26,8 @@ pub struct RunSetup {
     pub start: Option<[f64; 2]>,
     /// In order, the first from the start.
     pub eras: Vec<Era>,
+    /// As [`Recipe::leading`].
+    pub leading: usize,
 }
 
 impl RunSetup {
@@ -81,7 +83,7 @@ impl RunSetup {
                 eras[0].plans[0].check_rate(taken.into())?;
             }
         }
-        Ok(Self { label: text.to_owned(), settings, start, eras })
+        Ok(Self { label: text.to_owned(), settings, start, eras, leading: recipe.leading })
     }
 
     /// The era of the update that follows `step`.

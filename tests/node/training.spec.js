@@ -90,3 +90,16 @@ test("five million parameters train, rewind with progress, and stop when aborted
   expect((await experiment.report({ tensors: false })).runs[0].loss).toBe(runs[0].loss);
   await engine.dispose();
 });
+
+test("the reported rate is the run's own, unless every parameter has another", async () => {
+  const problem = { data: { name: "iris" }, model: { kind: "moe", experts: 2, hidden: [2] } };
+  const withGroups = (...groups) => ({ optimizer: "SGD", options: { lr: 0.5 }, groups });
+  const router = { params: "router.*", lr: 0.125 };
+  const runs = [
+    withGroups(router),
+    withGroups(router, { params: ["experts.*", "head.*"], weight_decay: 0.1 }),
+    { ...withGroups(router), schedule: { schedule: "ExponentialLR", options: { gamma: 0.5 } } },
+    withGroups({ params: "*", lr: 0.0625 }),
+  ];
+  expect((await metricsOf(problem, runs, 2)).map(({ lr }) => lr)).toEqual([0.5, 0.5, 0.25, 0.0625]);
+});
