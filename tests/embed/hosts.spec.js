@@ -6,6 +6,7 @@ import { pathToFileURL } from "node:url";
 import { mdbook, reveal } from "../../tools/hosts.js";
 import { root } from "../../tools/shell.js";
 import { dist } from "../../tools/sizes.js";
+import { examplesOf, HOST_SITES } from "../support/manual.js";
 import { expect, expectBowl, figureIn, run, test } from "./support.js";
 
 const SITES = join(root, "tests/embed/sites");
@@ -134,15 +135,12 @@ test("reveal.js, whose slides are scaled", async ({ page, folder, host }) => {
 });
 
 test("the manual's recipes for these hosts are what their sites hold", () => {
-  const manual = readFileSync(join(root, "docs/embedding.md"), "utf8").replaceAll("\r\n", "\n");
-  const sites = { Sphinx: "sphinx", "MkDocs Material": "mkdocs", mdBook: "mdbook", "reveal.js": "reveal" };
   const squeezed = (text) => text.replace(/\s+/g, " ").trim();
-  for (const [title, site] of Object.entries(sites)) {
-    const section = manual.split(/^#+ /m).find((text) => text.startsWith(`${title}\n`));
+  for (const [title, site] of Object.entries(HOST_SITES)) {
     const files = readdirSync(join(SITES, site), { recursive: true }).filter((file) => file.includes("."));
     const held = squeezed(files.map((file) => readFileSync(join(SITES, site, file), "utf8")).join("\n"));
-    const blocks = [...section.matchAll(/^```\w+\n([\s\S]*?)^```$/gm)].map((match) => match[1]);
+    const blocks = examplesOf("recipe").filter(({ heading }) => heading === title);
     expect(blocks, title).not.toHaveLength(0);
-    for (const piece of blocks.flatMap((block) => block.split("…"))) expect(held).toContain(squeezed(piece));
+    for (const piece of blocks.flatMap(({ source }) => source.split("…"))) expect(held).toContain(squeezed(piece));
   }
 });

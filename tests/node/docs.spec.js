@@ -1,31 +1,109 @@
-// The manual's examples: every block that starts by importing the package runs as it stands.
+// The manual: its programs print what they say, and whatever it points to exists.
 
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, posix } from "node:path";
 import { expect, test } from "@playwright/test";
+import { createEngine } from "../../dist/index.js";
+import { root } from "../../tools/shell.js";
+import { EXAMPLES, examplesOf, headingsOf, PAGES, proseOf } from "../support/manual.js";
 
-const root = new URL("../../", import.meta.url);
-const pages = ["README.md", ...readdirSync(new URL("docs/", root)).map((name) => `docs/${name}`)];
+const matchesIn = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
+const numbersIn = (text) => ` ${text.match(/(?<!\w)-?\d+(\.\d+)?/g)?.join(" ")} `;
+const inProse = (pattern) =>
+  [...PAGES].flatMap(([page, text]) => matchesIn(proseOf(text), pattern).map((found) => [page, found]));
 
-function examplesIn(page) {
-  const text = readFileSync(new URL(page, root), "utf8").replaceAll("\r\n", "\n");
-  return [...text.matchAll(/^```js\n(import .* from "optiscope";?\n[\s\S]*?)^```$/gm)].map((match) => ({
-    place: `${page}:${text.slice(0, match.index).split("\n").length}`,
-    source: match[1],
-  }));
+function printed(program, args, options) {
+  const { status, stdout, stderr } = spawnSync(program, args, { encoding: "utf8", timeout: 60_000, ...options });
+  expect(status, stderr).toBe(0);
+  return stdout;
 }
 
-const examples = pages.filter((page) => page.endsWith(".md")).flatMap(examplesIn);
-
-test("the manual has examples", () => {
-  expect(examples).not.toHaveLength(0);
+test("some test runs every example", () => {
+  expect(EXAMPLES.filter(({ kind }) => !kind).map(({ place }) => place)).toEqual([]);
 });
 
-for (const { place, source } of examples) {
-  test(`the example at ${place} runs`, () => {
+for (const { place, source } of examplesOf("program")) {
+  test(`the program at ${place} runs`, () => {
     // From the root, the package's own name resolves to dist/index.js.
-    const options = { cwd: root, input: source, encoding: "utf8", timeout: 60_000 };
-    const { status, stderr } = spawnSync(process.execPath, ["--input-type=module"], options);
-    expect(status, stderr).toBe(0);
+    const options = { cwd: root, input: source, env: { ...process.env, FORCE_COLOR: "0" } };
+    const output = printed(process.execPath, ["--input-type=module"], options).replace(/Array\(\d+\)/g, "");
+    // A comment of numbers alone, with or without their keys, says what its line prints.
+    for (const said of matchesIn(source, /console\.log.*; \/\/ ((?:[-\d., [\]]|\b[a-z_]+:)+)$/gm)) {
+      for (const entry of said.match(/\w+: [-\d.]+/g) ?? []) expect(output).toContain(entry);
+      if (!said.includes(":")) expect(numbersIn(output)).toContain(numbersIn(said));
+    }
   });
 }
+
+test("the Rust manifest finds the crate", () => {
+  const folder = mkdtempSync(join(tmpdir(), "optiscope-"));
+  const app = join(folder, "app");
+  try {
+    symlinkSync(root, join(folder, "optiscope"), "junction");
+    mkdirSync(join(app, "src"), { recursive: true });
+    // The same versions as ours, which need no download.
+    cpSync(join(root, "Cargo.lock"), join(app, "Cargo.lock"));
+    writeFileSync(join(app, "src/main.rs"), examplesOf("doctest")[0].source);
+    writeFileSync(join(app, "Cargo.toml"), `package.name = "app"\n${examplesOf("manifest")[0].source}`);
+    expect(printed("cargo", ["tree", "--offline", "--depth=1"], { cwd: app })).toMatch(/optiscope v.*serde_json v/s);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+});
+
+// These build, install or take minutes, so they are not run from here.
+test("commands name scripts and files that exist", () => {
+  const { scripts } = JSON.parse(readFileSync(join(root, "package.json")));
+  const lines = examplesOf("commands").flatMap(({ source }) => source.split("\n"));
+  const text = [...lines, ...inProse(/`((?:npm|node|npx) [^`]+)`/g).map(([, command]) => command)].join("\n");
+  const named = matchesIn(text, /\bnpm (?:run |(?=start|test))([\w:-]+)/g);
+  expect(named).toContain("start");
+  expect(named.filter((name) => !(name in scripts))).toEqual([]);
+  const files = matchesIn(text, / ((?:tests|tools|fuzz)\/[\w/.-]+\.(?:js|py|sh))\b/g);
+  expect(files.filter((file) => !existsSync(join(root, file)))).toEqual([]);
+});
+
+test("links lead to files and headings that exist", () => {
+  // As GitHub makes them.
+  const anchorOf = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\p{L}\d_ -]/gu, "")
+      .replaceAll(" ", "-");
+  const links = inProse(/\]\((?!https?:)([^)\s]+)\)/g);
+  const broken = links.filter(([page, link]) => {
+    const [path, anchor] = link.split("#");
+    const target = path ? posix.join(posix.dirname(page), path) : page;
+    return anchor
+      ? !headingsOf(PAGES.get(target) ?? "")
+          .map(anchorOf)
+          .includes(anchor)
+      : !existsSync(join(root, target));
+  });
+  expect(broken).toEqual([]);
+  const listed = links.filter(([page]) => page === "README.md").map(([, link]) => link);
+  expect([...PAGES.keys()].filter((page) => !listed.includes(page))).toEqual(["README.md"]);
+});
+
+test("the source files that it names exist", () => {
+  // Capitals stand for a name of the reader's own.
+  const paths = inProse(/`((?:src|www|tests|tools|fuzz)\/[a-z\d_/.-]*)`/g);
+  expect(paths).not.toHaveLength(0);
+  expect(paths.filter(([, path]) => !existsSync(join(root, path)))).toEqual([]);
+});
+
+test("it describes everything in the catalog", async () => {
+  const { optimizers, schedules, surfaces, datasets, device } = await (await createEngine()).catalog();
+  const missing = (specs, page, form = (name) => `\`${name}\``) =>
+    specs.map(({ name }) => name).filter((name) => !PAGES.get(`docs/${page}.md`).includes(form(name)));
+  const settings = device.map(({ option }) => option);
+  expect([
+    ...missing(optimizers, "optimizers", (name) => `### ${name}\n`),
+    ...missing(schedules, "optimizers"),
+    ...missing(surfaces, "formulas"),
+    ...missing(datasets, "data"),
+    ...missing(settings, "device-context"),
+  ]).toEqual([]);
+});
