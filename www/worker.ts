@@ -24,6 +24,7 @@ function servicesOf(engine: Owned<EngineHandle>): Services {
   };
   return {
     ...withExaminations(engine, deviceServices(engine)),
+    ping: async () => {},
     catalog: () => runtime.callAsync(() => runtime.wasm.catalog()),
     frame: (position, wants) => figure(position.figure).frame(position, wants),
     report: (position) => figure(position.figure).report(position),

@@ -1,17 +1,10 @@
 import { writeFile } from "node:fs/promises";
+import { host, tag } from "./host.js";
 import { bowl, expect, test } from "./site.js";
 
 const SCENE = { version: 1, problem: bowl, runs: [{ optimizer: "SGD", options: { lr: 0.4 } }] };
-const MODULE = '<script type="module" src="/dist/element.js"></script>';
 
-async function host(page, server, body) {
-  server.pages.set("/host.html", `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">${body}`);
-  await page.goto(`${server.origin}/host.html`);
-  return page.locator("optiscope-playground").first();
-}
-
-const figure = (attributes = "") =>
-  `<optiscope-playground scene='${JSON.stringify(SCENE)}' ${attributes}></optiscope-playground>`;
+const figure = (attributes) => tag(SCENE, attributes);
 
 /** After 20 steps, from Dive into Deep Learning. */
 const X_AT_20 = -0.943467;
@@ -36,7 +29,7 @@ test("the device switch says what is really in use", async ({ page, site, webgpu
 });
 
 test("figures share one Worker, and show only the panels asked for @cpu", async ({ page, server }) => {
-  const element = await host(page, server, MODULE + figure('panels="surface loss"') + figure('panels="moments"'));
+  const element = await host({ page, server }, figure('panels="surface loss"') + figure('panels="moments"'));
   expect(await xAfter(element, 20)).toBeCloseTo(X_AT_20, 5);
   await expect(element.locator(".surface, .curves")).toHaveCount(2);
   await expect(element.locator(".controls, .inspector, header")).toHaveCount(0);
@@ -53,7 +46,7 @@ test("the classic script runs from a file, even when included twice @cpu", async
 
 test("a scene loads from src, and a bad one is refused while the good one stays @cpu", async ({ page, server }) => {
   server.pages.set("/scene.json", JSON.stringify(SCENE));
-  const element = await host(page, server, `${MODULE}<optiscope-playground src="/scene.json"></optiscope-playground>`);
+  const element = await host({ page, server }, `<optiscope-playground src="/scene.json"></optiscope-playground>`);
   expect(await xAfter(element, 20)).toBeCloseTo(X_AT_20, 5);
   const refusal = (scene) =>
     element.evaluate((it, scene) => Object.assign(it, { scene }).ready.catch(({ kind, path }) => [kind, path]), scene);
@@ -64,20 +57,8 @@ test("a scene loads from src, and a bad one is refused while the good one stays 
   expect(await xAfter(element, 0)).toBeCloseTo(X_AT_20, 5);
 });
 
-test("a Worker that dies is replaced, with the scene and step intact @cpu", async ({ page, server, pageErrors }) => {
-  const element = await host(page, server, MODULE + figure());
-  await xAfter(element, 10);
-  const [worker] = page.workers();
-  const closed = worker.waitForEvent("close");
-  await worker.evaluate(() => void setTimeout(() => reportError(new WebAssembly.RuntimeError("unreachable"))));
-  await closed;
-  expect(await xAfter(element, 10)).toBeCloseTo(X_AT_20, 5);
-  await expect(element.locator("canvas")).toBeVisible();
-  pageErrors.splice(0, pageErrors.length, ...pageErrors.filter((message) => !message.includes("unreachable")));
-});
-
 test("a figure that is moved carries on @cpu", async ({ page, server }) => {
-  const element = await host(page, server, `${MODULE}${figure()}<main></main>`);
+  const element = await host({ page, server }, `${figure()}<main></main>`);
   await xAfter(element, 10);
   await element.evaluate(async (it) => {
     it.remove();
@@ -89,7 +70,7 @@ test("a figure that is moved carries on @cpu", async ({ page, server }) => {
 });
 
 test("the theme follows the host's text colour @cpu", async ({ page, server }) => {
-  const element = await host(page, server, MODULE + figure());
+  const element = await host({ page, server }, figure());
   await expect(element.locator(".root")).toHaveCSS("color-scheme", "light");
   await page.evaluate(() => document.body.style.setProperty("color", "oklch(0.95 0 0)"));
   await expect(element.locator(".root")).toHaveCSS("color-scheme", "dark");

@@ -1,5 +1,6 @@
 // The element as a figure: chosen controls, a held height, events, and the author's styling.
 
+import { host, tag } from "./host.js";
 import { bowl, expect, test } from "./site.js";
 
 test.skip(({ webgpu }) => webgpu, "Nothing here depends on the device.");
@@ -13,24 +14,16 @@ const SCENE = {
     { label: "<b>fast</b>", optimizer: "Adam", options: { lr: 0.1 } },
   ],
 };
-const MODULE = '<script type="module" src="/dist/element.js"></script>';
-const tag = (attributes) =>
-  `<optiscope-playground scene='${JSON.stringify(SCENE)}' ${attributes}><p>A bowl.</p></optiscope-playground>`;
-
-async function host(page, server, body) {
-  server.pages.set(
-    "/host.html",
-    `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">${MODULE}${body}`,
-  );
-  await page.goto(`${server.origin}/host.html`);
-  return page.locator("optiscope-playground").first();
-}
+const figure = (attributes) => tag(SCENE, attributes, "<p>A bowl.</p>");
 
 const sceneOf = (element) => element.evaluate((it) => it.step(0).then(() => it.scene));
 const box = (within, name) => within.getByRole("textbox", { name, exact: true });
 
 test("one chosen control is all that edits the scene", async ({ page, server }) => {
-  const element = await host(page, server, tag('panels="surface controls" controls="runs[0].options.lr" step="20"'));
+  const element = await host(
+    { page, server },
+    figure('panels="surface controls" controls="runs[0].options.lr" step="20"'),
+  );
   await box(element, "lr").fill("0.25");
   await expect(element.getByRole("textbox")).toHaveCount(1);
   await expect(element.locator(".start")).toBeDisabled();
@@ -43,7 +36,7 @@ test("one chosen control is all that edits the scene", async ({ page, server }) 
 
 test("any path in the scene can be a control", async ({ page, server }) => {
   const paths = "runs[1].options.betas[1], runs[1].label runs[0].schedule.options problem.start[0] seed device.dtype";
-  const element = await host(page, server, tag(`controls="${paths} runs[0].optimizer"`));
+  const element = await host({ page, server }, figure(`controls="${paths} runs[0].optimizer"`));
   await box(element.getByRole("group", { name: "<b>fast</b>" }), "betas[1]").fill("0.5");
   const typed = { gamma: "0.7", "start x": "3", seed: "7", label: "slow" };
   for (const [name, text] of Object.entries(typed)) await box(element, name).fill(text);
@@ -63,7 +56,7 @@ test("any path in the scene can be a control", async ({ page, server }) => {
 
 test("a wrong control says what the scene has", async ({ page, server }) => {
   const wrong = "runs[0].options.lrr runs[2].options.lr runs[1].options.betas[2] constructor runs[0";
-  const element = await host(page, server, tag(`controls="${wrong}"`));
+  const element = await host({ page, server }, figure(`controls="${wrong}"`));
   await expect(element.getByRole("alert")).toHaveText([
     /^Unknown control "runs\[0\]\.options\.lrr"\. runs\[0\]\.options has: lr, momentum,/,
     /runs has: \[0\], \[1\]\.$/,
@@ -78,8 +71,8 @@ test("a figure holds its height and shows its children until it is ready", async
   wasm.promise = new Promise((resolve) => Object.assign(wasm, { resolve }));
   await page.route("**/*.wasm", (route) => wasm.promise.then(() => route.continue()));
   const kinds = ["", 'panels="equation"', 'panels="surface moments"', 'controls="runs[0].options.lr" playground="/"'];
-  const column = (width) => `<div style="width: ${width}px">${kinds.map(tag).join("")}</div>`;
-  const element = await host(page, server, column(700) + column(340));
+  const column = (width) => `<div style="width: ${width}px">${kinds.map(figure).join("")}</div>`;
+  const element = await host({ page, server }, column(700) + column(340));
   const figures = page.locator("optiscope-playground");
   await expect(page.locator(".waiting")).toHaveCount(8);
   await expect(element.getByText("A bowl.")).toBeVisible();
@@ -97,7 +90,7 @@ test("a figure holds its height and shows its children until it is ready", async
 test.describe(() => {
   test.use({ javaScriptEnabled: false });
   test("with scripts off, the children show", async ({ page, server }) => {
-    await expect((await host(page, server, tag(""))).getByText("A bowl.")).toBeVisible();
+    await expect((await host({ page, server }, figure(""))).getByText("A bowl.")).toBeVisible();
   });
 });
 
@@ -109,7 +102,7 @@ test("events tell of loading, playback, edits and refusals", async ({ page, serv
       document.addEventListener(type, note, true);
     }
   </script>`;
-  const element = await host(page, server, listen + tag('controls="runs[0].options.lr"'));
+  const element = await host({ page, server }, listen + figure('controls="runs[0].options.lr"'));
   const heard = async () => {
     await element.evaluate((it) => it.report());
     return page.evaluate(() => window.log.splice(0));
@@ -127,7 +120,7 @@ test("events tell of loading, playback, edits and refusals", async ({ page, serv
 });
 
 test("the link to the playground carries the reader's edits, and is never a script", async ({ page, server }) => {
-  const element = await host(page, server, tag('controls="runs[0].options.lr" playground="/dist/site/"'));
+  const element = await host({ page, server }, figure('controls="runs[0].options.lr" playground="/dist/site/"'));
   const link = element.getByRole("link", { name: "Open in the playground" });
   const first = await link.getAttribute("href");
   await box(element, "lr").fill("0.125");
@@ -140,7 +133,7 @@ test("the link to the playground carries the reader's edits, and is never a scri
 
 test("CSS variables style it, and it follows a swapped style sheet", async ({ page, server }) => {
   const style = "--optiscope-height: 333px; --optiscope-color-0: rgb(1, 2, 3); --optiscope-background: rgb(4, 5, 6)";
-  const element = await host(page, server, tag(`panels="surface" style="${style}"`));
+  const element = await host({ page, server }, figure(`panels="surface" style="${style}"`));
   await expect(element.locator(".trail .main").first()).toBeAttached();
   await expect(element.locator(".c0 .marker").first()).toHaveCSS("fill", "rgb(1, 2, 3)");
   await expect(element.locator(".root")).toHaveCSS("background-color", "rgb(4, 5, 6)");
@@ -150,7 +143,7 @@ test("CSS variables style it, and it follows a swapped style sheet", async ({ pa
 });
 
 test("a figure that is moved while it loads still becomes ready", async ({ page, server }) => {
-  await host(page, server, "<main></main>");
+  await host({ page, server }, "<main></main>");
   const step = await page.evaluate(async (scene) => {
     const it = Object.assign(document.createElement("optiscope-playground"), { scene });
     document.body.append(it);

@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { expect, test } from "../support/test.js";
+import { host } from "./host.js";
 
 const read = (path) => JSON.parse(readFileSync(new URL(`../../www/${path}`, import.meta.url)));
 const { courses } = read("lessons/courses.json");
@@ -12,12 +13,8 @@ test.skip(({ webgpu }) => webgpu, "Lessons run on the CPU.");
 
 const button = (page, name) => page.getByRole("button", { name, exact: true });
 
-async function open({ page, server }, attributes, lang = "en") {
-  const script = '<link rel="icon" href="data:,"><script type="module" src="/dist/element.js"></script>';
-  const body = `<optiscope-playground ${attributes}></optiscope-playground>`;
-  server.pages.set("/lesson.html", `<!doctype html><html lang="${lang}"><meta charset="utf-8">${script}${body}`);
-  await page.goto(`${server.origin}/lesson.html`);
-  const element = page.locator("optiscope-playground");
+async function open(fixtures, attributes, lang) {
+  const element = await host(fixtures, `<optiscope-playground ${attributes}></optiscope-playground>`, lang);
   await element.evaluate((it) => customElements.whenDefined(it.localName).then(() => it.ready.catch(() => {})));
   return element;
 }

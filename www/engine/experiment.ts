@@ -1,5 +1,6 @@
-import type { Contest, ExperimentHandle, KernelReport } from "../generated/optiscope.js";
+import type { Contest, ExperimentHandle, KernelReport, Recovery } from "../generated/optiscope.js";
 import { failure, fromFault, toFault, describe as wordingOf } from "./errors.js";
+import { t } from "./language.js";
 import { byName, type Owned } from "./owned.js";
 import { travel } from "./travel.js";
 import type { Report, Supervision } from "./types.js";
@@ -48,6 +49,9 @@ export function despiteLoss<T>(experiment: Owned<ExperimentHandle>, read: () => 
   });
 }
 
+export const wordRecovery = ({ fault, step }: Recovery): string =>
+  `${wordingOf(fault)} ${t`The CPU carried on from step ${step}.`}`;
+
 /** A frame leaves out a network's test metrics, since scoring a large test split takes long. */
 export async function reportOf(
   experiment: Owned<ExperimentHandle>,
@@ -56,9 +60,7 @@ export async function reportOf(
 ): Promise<Report<object>> {
   const report = await despiteLoss(experiment, () => readReport(experiment, tensors, tested));
   const lost = experiment.use((handle) => handle.recovery());
-  if (!lost) return report;
-  const message = `${wordingOf(lost.fault)} The CPU carried on from step ${lost.step}.`;
-  return { ...report, device_lost: { step: lost.step, message } };
+  return lost ? { ...report, device_lost: { step: lost.step, message: wordRecovery(lost) } } : report;
 }
 
 async function readReport(experiment: Owned<ExperimentHandle>, tensors: boolean, tested: boolean) {

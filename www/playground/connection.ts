@@ -2,8 +2,10 @@
 // and the calls under way are made again.
 
 import { failure, fileWanted, fromFault } from "../engine/errors.js";
+import { phrase } from "../engine/language.js";
 import type { Call, Reply, Services } from "../worker/protocol.js";
 import type { Thread } from "./thread.js";
+import { Watchdog } from "./watchdog.js";
 
 /** Where this build keeps its parts. `light` asks for the smaller ones, which only race on surfaces. */
 export interface Parts {
@@ -23,7 +25,19 @@ interface Pending {
 /** What the light Worker can do, for the scenes that it can run. */
 const LIGHT_SERVICES: readonly (keyof Services)[] = ["catalog", "frame", "report", "release", "takeReadings"];
 
+/** A Worker that is replaced forgets its files, and so may ask twice. */
+const MOST_FILES = 2;
+
+const PING: Call = { id: -1, method: "ping", args: [] };
+
 export class Connection {
+  /** The last failure of any of the page's Workers. */
+  static lastFailure: { reason: string } | undefined;
+
+  readonly #watchdog = new Watchdog(
+    () => this.#worker?.postMessage(PING),
+    () => this.#replace(phrase("no answer")),
+  );
   readonly #pending = new Map<number, Pending>();
   #module: Promise<WebAssembly.Module> | undefined;
   #worker: Thread | undefined;
@@ -37,16 +51,17 @@ export class Connection {
     ...args: Parameters<Services[Method]>
   ): Promise<Awaited<ReturnType<Services[Method]>>> {
     if (!LIGHT_SERVICES.includes(method)) this.requireFull();
-    const ask = () =>
-      new Promise<never>((resolve, reject) => {
-        this.#send({ call: { id: this.#nextId++, method, args }, retried: false, resolve, reject });
-      });
-    return ask().catch(async (error: unknown) => {
-      const file = fileWanted(error);
-      if (!file) throw error;
-      await this.call("provideFile", file, await this.parts.loadFile(`data/${file}`));
-      return ask();
-    });
+    for (let files = 0; ; files++) {
+      try {
+        return await new Promise<never>((resolve, reject) => {
+          this.#send({ call: { id: this.#nextId++, method, args }, retried: false, resolve, reject });
+        });
+      } catch (error) {
+        const file = fileWanted(error);
+        if (!file || files === MOST_FILES) throw error;
+        await this.call("provideFile", file, await this.parts.loadFile(`data/${file}`));
+      }
+    }
   }
 
   /** Moves every figure to a Worker that has everything. */
@@ -65,6 +80,7 @@ export class Connection {
       this.#worker ??= this.#start(module);
       this.#worker.postMessage(pending.call);
       this.#pending.set(pending.call.id, pending);
+      this.#watchdog.start();
     } catch (error) {
       this.#module = undefined;
       pending.reject(error);
@@ -80,9 +96,11 @@ export class Connection {
     };
     worker.onmessage = ({ data: reply }: MessageEvent<Reply>) => {
       if ("fault" in reply && reply.fault.kind === "InternalError")
-        return this.#replace(reply.fault.args[0]?.[1] ?? "");
+        return this.#replace(reply.fault.args[0]?.[1] ?? "", reply.id);
       const pending = this.#pending.get(reply.id);
       this.#pending.delete(reply.id);
+      this.#watchdog.stop();
+      if (this.#pending.size) this.#watchdog.start();
       if ("fault" in reply) pending?.reject(fromFault(reply.fault));
       else pending?.resolve(reply.result as never);
     };
@@ -91,6 +109,7 @@ export class Connection {
 
   /** Gives the calls that were under way. */
   #stop(): Pending[] {
+    this.#watchdog.stop();
     this.#worker?.terminate();
     this.#worker = undefined;
     const interrupted = [...this.#pending.values()];
@@ -98,9 +117,13 @@ export class Connection {
     return interrupted;
   }
 
-  #replace(reason: string): void {
+  /** Where the `culprit` is known, other figures' calls do not use up their second try. */
+  #replace(reason: string, culprit?: number): void {
+    Connection.lastFailure = { reason };
+    const known = this.#pending.has(culprit ?? PING.id);
     for (const pending of this.#stop()) {
-      if (pending.retried) pending.reject(failure("worker_failed", "", { reason }));
+      if (known && pending.call.id !== culprit) this.#send(pending);
+      else if (pending.retried) pending.reject(failure("worker_failed", "", { reason }));
       else this.#send({ ...pending, retried: true });
     }
   }

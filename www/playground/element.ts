@@ -1,9 +1,8 @@
 // The custom element: attributes, lifecycle and public methods.
 
 import { nothing, render } from "lit-html";
-import { failure, fromFault, toFault } from "../engine/errors.js";
+import { fromFault } from "../engine/errors.js";
 import { speak } from "../engine/language.js";
-import { sceneFromText } from "../engine/link.js";
 import type { Report, Scene } from "../engine/types.js";
 import type { Guide } from "../lessons/guide.js";
 import { TITLES, worded } from "../lessons/titles.js";
@@ -13,10 +12,9 @@ import { Context } from "./context.js";
 import { Announcer } from "./events.js";
 import { contents, figure, framingOf } from "./figure.js";
 import { placeholder } from "./layout.js";
-import { guideAt, guideFor } from "./lesson-entry.js";
+import { Loader } from "./loader.js";
 import { Measurer } from "./measure.js";
 import { watchNearness } from "./nearness.js";
-import { OPENING_SCENE } from "./opening-scene.js";
 import { Player, USUAL_SPEED } from "./player.js";
 import type { Playground } from "./public.js";
 import { Session } from "./session.js";
@@ -25,15 +23,6 @@ import { languageOf, translationsFor } from "./tongue.js";
 import { ViewState } from "./view-state.js";
 
 const TAG = "optiscope-playground";
-
-/** A render may ask for parts, whose pictures then have to be measured and drawn. */
-const RENDERS_TO_SETTLE = 3;
-
-async function fetchScene(address: string): Promise<unknown> {
-  const response = await fetch(address).catch(() => undefined);
-  if (!response?.ok) throw failure("not_loaded", "src", { value: address, status: String(response?.status ?? "") });
-  return sceneFromText(await response.text());
-}
 
 /** The class is made only here, since a server has no `HTMLElement` to extend. */
 const elementClass = (connection: Connection) =>
@@ -48,7 +37,7 @@ const elementClass = (connection: Connection) =>
       loaded: (scene) => {
         // A lesson has its own ideas about these.
         if (this.#guide) [this.#view.arrows, this.#player.speed] = [true, USUAL_SPEED];
-        this.#guide = this.#nextGuide;
+        this.#guide = this.#loader.nextGuide;
         this.#announcer.loaded(scene);
         if (this.#session.catalog) this.#view.reset(scene, this.#session.catalog);
         this.#guide?.arrange(this.#view);
@@ -57,6 +46,7 @@ const elementClass = (connection: Connection) =>
         this.#view.remember(before, sameData);
         if (before.step > 0) this.#player.play();
       },
+      brokeDown: () => this.#player.pause(),
       changed: () => {
         this.#announcer.compare(this.#session, this.#player);
         this.#requestRender();
@@ -65,21 +55,14 @@ const elementClass = (connection: Connection) =>
     readonly #announcer = new Announcer(this);
     readonly #player: Player = new Player(this.#session);
     readonly #measurer = new Measurer(this.#view.sizes, () => this.#session.refresh());
-    /** Resolved while the element is in a document and at work. */
-    #running = Promise.withResolvers<void>();
-    /** Whether it has come near the viewport, or a script has asked it for something. */
-    #wanted = false;
+    readonly #loader: Loader = new Loader(this, this.#session, this.#player, {
+      render: () => this.#render(),
+      requestRender: () => this.#requestRender(),
+      ready: () => this.#begin(),
+    });
     #connection: AbortController | undefined;
-    #ready: Promise<void> | undefined;
-    /** The lesson on screen, and the one whose scene is on its way. */
+    /** The lesson on screen. */
     #guide: Guide | undefined;
-    #nextGuide: Guide | undefined;
-    readonly #host = {
-      connection,
-      open: (obtain: () => unknown) => this.#load(obtain),
-      changed: () => this.#requestRender(),
-    };
-    #loads = 0;
     #renderDue = false;
 
     constructor() {
@@ -101,7 +84,7 @@ const elementClass = (connection: Connection) =>
     }
 
     get ready(): Promise<void> {
-      return this.#latest();
+      return this.#loader.latest();
     }
 
     get currentStep(): number {
@@ -113,10 +96,7 @@ const elementClass = (connection: Connection) =>
     }
 
     set scene(scene: Scene | string | undefined) {
-      // Copied at once, though it may not be read until much later.
-      const copy = (async () => structuredClone(scene ?? OPENING_SCENE))();
-      copy.catch(() => {});
-      this.#load(() => (typeof scene === "string" ? sceneFromText(scene) : copy));
+      this.#loader.openScene(scene);
     }
 
     get lesson(): string | undefined {
@@ -124,16 +104,16 @@ const elementClass = (connection: Connection) =>
     }
 
     set lesson(place: string) {
-      this.#load(() => guideAt(String(place), this.#host));
+      this.#loader.openLesson(String(place));
     }
 
     async play(): Promise<void> {
-      await this.#shown();
+      await this.#loader.shown();
       this.#player.play();
     }
 
     async pause(): Promise<void> {
-      await this.#shown();
+      await this.#loader.shown();
       this.#player.stop();
       await this.#session.settled();
       this.#render();
@@ -144,14 +124,14 @@ const elementClass = (connection: Connection) =>
         const args = Object.entries({ expected: "integer", value: String(count) });
         throw fromFault({ kind: "TypeError", code: "wrong_type", path: "count", args });
       }
-      await this.#shown();
+      await this.#loader.shown();
       this.#player.seek(this.#session.target + count);
       await this.#session.settled();
       this.#render();
     }
 
     async report(): Promise<Report> {
-      await this.#shown();
+      await this.#loader.shown();
       return (await this.#session.report()) as Report;
     }
 
@@ -161,11 +141,10 @@ const elementClass = (connection: Connection) =>
       const visible = (visible: boolean) => {
         this.#player.visible = visible;
       };
-      watchNearness(this, { near: () => this.#wanted || this.#start(), visible }, signal);
+      watchNearness(this, { near: () => this.#loader.want(), visible }, signal);
       watchTheme(this, () => this.#followHost(), signal);
       this.#followHost();
-      if (!this.#ready) this.scene = OPENING_SCENE;
-      if (this.#wanted) this.#start();
+      this.#loader.connected();
       // Now, so that the page is never laid out without the figure's height.
       this.#render();
     }
@@ -176,74 +155,22 @@ const elementClass = (connection: Connection) =>
       this.#measurer.stop();
       // A host may hold on to its old pages, as MkDocs Material does, so the pictures must go now.
       render(nothing, this.#root);
-      if (!this.#wanted) return;
-      this.#session.stop().then(() => {
-        if (!this.isConnected) this.#session.frame = undefined;
-      });
-      this.#running = Promise.withResolvers();
+      this.#loader.disconnected();
     }
 
     attributeChangedCallback(name: string, _old: string | null, value: string | null): void {
       if (name === "scene" && value !== null) this.scene = value;
-      else if (name === "src" && value !== null) this.#load(() => fetchScene(value));
+      else if (name === "src" && value !== null) this.#loader.openFile(value);
       else if (name === "lesson" && value !== null) this.lesson = value;
       else if ((name === "theme" || name === "lang") && this.isConnected) this.#followHost();
       else this.#requestRender();
     }
 
-    #start(): void {
-      this.#wanted = true;
-      if (!this.isConnected) return;
-      this.#session.start();
-      this.#running.resolve();
-    }
-
-    /** Waits for the scene given last, even if it is given meanwhile. */
-    async #latest(): Promise<void> {
-      if (!this.#wanted) this.#start();
-      if (!this.#ready) await this.#running.promise;
-      for (let awaited: unknown; awaited !== this.#ready; await awaited) awaited = this.#ready;
-    }
-
-    /** A refused scene is no obstacle while an earlier one is still on screen. */
-    async #shown(): Promise<void> {
-      await this.#latest().catch((error: unknown) => {
-        if (!this.#session.shown) throw error;
-      });
-    }
-
-    #load(obtain: () => unknown): void {
-      const load = ++this.#loads;
-      const session = this.#session;
-      const show = async () => {
-        await this.#running.promise;
-        const given = await obtain();
-        const guide = await guideFor(given, this.#host);
-        // It may be taken out of the document, and put back, while it loads.
-        do {
-          await this.#running.promise;
-          if (load !== this.#loads) return;
-          this.#player.pause();
-          // An author who picks the panels wants a lesson's scene, and not its words.
-          this.#nextGuide = framingOf(this).panels.length ? undefined : guide;
-          session.load(guide ? guide.scene : given);
-          await session.settled().catch((error: unknown) => this.isConnected && Promise.reject(error));
-        } while (!this.isConnected);
-        if (session.refusal) throw fromFault(session.refusal);
-        const step = Number(this.getAttribute("step"));
-        if (Number.isInteger(step) && step > 0) session.goTo(step);
-        for (let renders = 0; renders < RENDERS_TO_SETTLE; renders++) {
-          this.#render();
-          await session.settled();
-        }
-        this.#render();
-        if (load !== this.#loads) return;
-        this.#announcer.send("ready", { scene: this.scene as Scene });
-        if (this.#guide) this.#guide.begin({ player: this.#player, session });
-        else if (this.hasAttribute("autoplay")) this.#autoplay();
-      };
-      this.#ready = show();
-      this.#ready.catch((error: unknown) => load === this.#loads && session.refuse(toFault(error)));
+    #begin(): void {
+      const [session, player] = [this.#session, this.#player];
+      this.#announcer.send("ready", { scene: this.scene as Scene });
+      if (this.#guide) this.#guide.begin({ player, session });
+      else if (this.hasAttribute("autoplay")) this.#autoplay();
     }
 
     #autoplay(): void {
@@ -272,7 +199,7 @@ const elementClass = (connection: Connection) =>
       const { catalog, draft, shown, frame, refusal } = this.#session;
       const framing = framingOf(this);
       const strings = translationsFor(this.#view.language, connection.parts);
-      if (strings && !strings.loaded && this.#wanted) this.#session.loadPart(strings);
+      if (strings && !strings.loaded && this.#loader.wanted) this.#session.loadPart(strings);
       speak(strings?.loaded);
       const context =
         catalog &&

@@ -7,6 +7,7 @@ import { showNumber } from "../views/format.js";
 import type { Context, Markup } from "./context.js";
 import { layout } from "./layout.js";
 import { Lazy } from "./lazy.js";
+import { panelNames } from "./panel-names.js";
 
 const strip = new Lazy(() => import("../embed/strip.js"));
 const openLink = new Lazy(() => import("../embed/open-link.js"));
@@ -27,12 +28,8 @@ export interface Framing {
 }
 
 export function framingOf(element: Element): Framing {
-  const [panels = [], controls] = ["panels", "controls"].map((name) =>
-    element
-      .getAttribute(name)
-      ?.split(/[\s,]+/)
-      .filter(Boolean),
-  );
+  const panels = panelNames(element.getAttribute("panels"));
+  const controls = element.hasAttribute("controls") ? panelNames(element.getAttribute("controls")) : undefined;
   return {
     panels: controls && !panels.length ? WITH_CONTROLS : panels,
     controls,
@@ -64,7 +61,7 @@ function key(context: Context, { panels, controls }: Framing): Markup {
 export function contents(context: Context, framing: Framing): TemplateResult {
   const { panels, controls, playground } = framing;
   context.view.offered = controls;
-  return layout(context, panels.join(" "), [
+  return layout(context, panels, [
     key(context, framing),
     controls?.length ? context.part(strip)?.strip(context, controls) : nothing,
     playground === null ? nothing : context.part(openLink)?.openLink(context, playground),

@@ -4,20 +4,15 @@ import { html, nothing, type TemplateResult } from "lit-html";
 import { keyed } from "lit-html/directives/keyed.js";
 import { deviceControl, fallbackNotice } from "../controls/device.js";
 import { explainDivergence } from "../controls/divergence.js";
+import { textButton } from "../controls/widgets.js";
 import { type Fault, fromFault } from "../engine/errors.js";
-import { t } from "../engine/language.js";
+import { say, t } from "../engine/language.js";
 import { withSweep } from "../sweep/entry.js";
 import { shareButton } from "../views/save.js";
-import type { Context } from "./context.js";
+import { Connection } from "./connection.js";
+import type { Context, Markup } from "./context.js";
 import { panelsOf, type Shows } from "./kinds.js";
-
-const SHARED = ["loss", "moments", "equation", "controls", "device"];
-const PANELS_OF = {
-  surface: ["surface", "sweep", ...SHARED],
-  network: ["network", "routing", "sweep", ...SHARED],
-  routing: ["routing", "rotary", "controls", "device"],
-};
-const PANELS = [...new Set(Object.values(PANELS_OF).flat())];
+import { PANELS, PANELS_OF } from "./panel-names.js";
 
 /** Keeps the keys typed into a control from the host page's shortcuts. */
 export function keepKeys(event: KeyboardEvent): void {
@@ -30,6 +25,15 @@ function faultNotice(fault: Fault, lead = ""): TemplateResult {
 
 export function placeholder(fault: Fault | undefined, dark: boolean): TemplateResult {
   return html`<div class="root waiting ${dark ? "dark" : ""}">${fault ? faultNotice(fault) : nothing}<slot></slot></div>`;
+}
+
+function restartNotice(context: Context): Markup {
+  const failure = Connection.lastFailure;
+  if (!failure || failure === context.view.pastFailure || context.session.fault?.kind === "InternalError")
+    return nothing;
+  return html`<p class="notice warning restart" role="status">
+    ${t`The computation stopped (${say(failure.reason)}) and was started again. Your scene is intact.`}
+    ${textButton(t`Dismiss`, () => context.glance({ pastFailure: failure }))}</p>`;
 }
 
 /** Call after the controls, which may already have shown the fault. */
@@ -48,6 +52,7 @@ function notices(context: Context, chosen: string[], shows: Shows): TemplateResu
     ${suited ? nothing : html`<p class="notice error">${t`A ${kind} scene has none of these panels. It has: ${PANELS_OF[kind].join(", ")}.`}</p>`}
     ${shows("device") ? nothing : fallbackNotice(context)}
     ${stops.map(([label, why]) => (why ? html`<p class="notice warning" role="status">${label}. ${why}</p>` : nothing))}
+    ${restartNotice(context)}
     ${refusal ? faultNotice(refusal, kept) : nothing}
     ${!fault ? nothing : context.faultShown ? html`<p class="notice">${kept}</p>` : faultNotice(fault, kept)}
   </div>`;
@@ -61,8 +66,7 @@ function controls(context: Context, chosen: string[]): TemplateResult {
 }
 
 /** `below` is what the author has added to the panels. */
-export function layout(context: Context, panels: string | null, below: unknown): TemplateResult {
-  const chosen = panels?.split(/[\s,]+/).filter(Boolean) ?? [];
+export function layout(context: Context, chosen: string[], below: unknown): TemplateResult {
   const shows: Shows = (panel) =>
     !(panel === "controls" && context.view.offered) && (!chosen.length || chosen.includes(panel));
   const side = shows("controls") ? controls(context, chosen) : nothing;

@@ -35,6 +35,8 @@ export interface Listener {
   loaded(scene: Scene): void;
   /** An edit has sent a network back to step 0. */
   restarted(before: Frame, sameData: boolean): void;
+  /** A scene that was accepted could not be computed further. */
+  brokeDown(): void;
   changed(): void;
 }
 
@@ -43,9 +45,7 @@ let lastId = 0;
 export class Session {
   catalog: Catalog | undefined;
   frame: Frame | undefined;
-  /** Why the draft was refused. */
-  fault: Fault | undefined;
-  /** Why the last scene given from outside was. It concerns no control. */
+  /** Why the last scene given from outside was refused. It concerns no control. */
   refusal: Fault | undefined;
   /** The step that the frames are heading for. */
   target = 0;
@@ -55,6 +55,9 @@ export class Session {
   #draft: Version | undefined;
   /** The next version to be judged. One from outside may be anything, so no control sees it yet. */
   #proposed: Version | undefined;
+  #draftFault: Fault | undefined;
+  /** Why a frame of the shown scene failed. It stands until another step or scene is on screen. */
+  #breakdown: Fault | undefined;
   readonly #parts = new Map<Lazy<unknown>, Promise<void>>();
   #stale = false;
   #active = false;
@@ -74,6 +77,11 @@ export class Session {
   /** What the pictures show. */
   get shown(): Scene | undefined {
     return this.#shown?.scene;
+  }
+
+  /** Why the pictures do not follow the controls. */
+  get fault(): Fault | undefined {
+    return this.#breakdown ?? this.#draftFault;
   }
 
   /** Whether the element is in a document. */
@@ -182,13 +190,12 @@ export class Session {
         const panels = version && panelsOf(version.scene?.problem?.kind)?.load();
         const known = full && !this.catalog?.datasets.length ? undefined : this.catalog;
         [this.catalog] = await Promise.all([known ?? this.connection.call("catalog"), panels]);
+        const step = this.frame?.step;
         if (version) await this.#show(version);
-        if (proposed) this.fault = this.refusal = undefined;
+        if (proposed || this.frame?.step !== step) this.#breakdown = undefined;
+        if (proposed) this.#draftFault = this.refusal = undefined;
       } catch (error) {
-        // The complaint about an edit that has since been replaced is of no use.
-        if (this.#proposed === proposed) this[proposed?.whole ? "refusal" : "fault"] = toFault(error);
-        this.#stale ||= proposed !== undefined;
-        if (!proposed) this.target = this.frame?.step ?? 0;
+        this.#failed(proposed, toFault(error));
       }
       if (this.#proposed === proposed) this.#proposed = undefined;
       this.listener.changed();
@@ -196,9 +203,21 @@ export class Session {
     this.#working = undefined;
   }
 
+  #failed(proposed: Version | undefined, fault: Fault): void {
+    this.#stale ||= proposed !== undefined;
+    // The complaint about a version that has since been replaced is of no use.
+    if (this.#proposed !== proposed) return;
+    if (proposed?.whole) this.refusal = fault;
+    else if (proposed) this.#draftFault = fault;
+    else {
+      [this.#breakdown, this.target] = [fault, this.frame?.step ?? 0];
+      this.listener.brokeDown();
+    }
+  }
+
   async #show({ scene, revision, whole = false, restarts }: Version): Promise<void> {
     const position = { figure: this.#figure, revision, step: whole || restarts ? 0 : this.target };
-    const wants = whole
+    const wants: Wants = whole
       ? { lastStep: 1, run: 0, weight: 0, tensor: 0, cell: 0, logLoss: true }
       : this.listener.wants(scene);
     const short =
@@ -220,7 +239,7 @@ export class Session {
           return withScene();
         }));
     const [before, earlier] = [this.frame, this.shown];
-    if (frame.landscape && !whole) frame.landscape.field ??= before?.landscape?.field;
+    if (frame.landscape && wants.field) frame.landscape.field ??= before?.landscape?.field;
     if (frame.training) frame.training.summary ??= before?.training?.summary;
     [this.frame, this.#shown] = [frame, { scene, revision }];
     if (this.#halting) [this.target, this.#halting] = [frame.step, false];

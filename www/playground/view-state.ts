@@ -8,6 +8,7 @@ import type { Pasted } from "../routing/intake.js";
 import { Camera } from "../views/camera.js";
 import { roundUp } from "../views/format.js";
 import type { Frame, Landscape, Pair, Wants } from "../worker/protocol.js";
+import { Connection } from "./connection.js";
 
 /** CSS pixels between samples of the surface. */
 const SAMPLE_GAP = 3;
@@ -62,6 +63,8 @@ export class ViewState {
   tableFault: Fault | undefined;
   /** The optimizer that "Add run" adds. */
   toAdd = "RMSprop";
+  /** A failure that the reader has dismissed, or that came before this figure. */
+  pastFailure = Connection.lastFailure;
   /** Of the elements marked `data-measure`, by that name. */
   readonly sizes = new Map<string, Pair>();
 

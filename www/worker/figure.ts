@@ -43,6 +43,7 @@ export class Figure {
         routing,
         fallback: this.#fallback,
         deviceLost: device_lost?.message,
+        recovery: experiment.use((it) => it.recovery()),
         devices: experiment.use((it) => it.devices()),
         kernels: experiment.use((it) => it.kernels?.()),
       };

@@ -16,6 +16,7 @@ import type {
   MemoryUse,
   NetworkSummary,
   Probe,
+  Recovery,
   RoundingView,
   RoutingFile,
   RoutingReport,
@@ -126,12 +127,16 @@ export interface Frame {
   fallback?: Fault;
   /** Says where the CPU took over, if the GPU was lost on the way. */
   deviceLost?: string;
+  /** Why and from which step the CPU took over, if the GPU was lost on the way. */
+  recovery?: Recovery | null;
   landscape?: Landscape;
   training?: Training;
   routing?: RoutingReport;
 }
 
 export interface Services extends FusionServices, DeviceServices, SweepServices, BenchmarkServices {
+  /** A sign of life. */
+  ping(): Promise<void>;
   catalog(): Promise<Catalog>;
   frame(position: Position, wants: Wants): Promise<Frame>;
   report(position: Position): Promise<Report<object>>;
