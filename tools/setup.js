@@ -73,6 +73,26 @@ export async function ensureChromium() {
   process.env.CHROMIUM = path;
 }
 
+function findFirefox() {
+  const usual = [
+    "/Applications/Firefox.app/Contents/MacOS/firefox",
+    join(process.env.PROGRAMFILES ?? "", "Mozilla Firefox/firefox.exe"),
+  ];
+  return [process.env.FIREFOX, onPath("firefox-esr"), onPath("firefox"), ...usual].find(
+    (path) => path && existsSync(path),
+  );
+}
+
+/** Leaves the browser's path in `FIREFOX`. */
+export function ensureFirefox() {
+  if (!findFirefox()) installDebianPackage("firefox-esr");
+  const path = findFirefox();
+  if (!path) {
+    throw new SetupError("No Firefox was found. Run `sudo apt-get install firefox-esr`, or set FIREFOX to its path.");
+  }
+  process.env.FIREFOX = path;
+}
+
 /** The native GPU tests need an adapter. Other systems come with Metal or Direct3D. */
 export function ensureVulkan() {
   if (process.platform !== "linux" || process.env.VK_DRIVER_FILES || process.env.VK_ICD_FILENAMES) return;

@@ -3,6 +3,7 @@
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname } from "node:path";
+import { text } from "node:stream/consumers";
 
 const ROOT = new URL("../../", import.meta.url);
 const TYPES = {
@@ -14,10 +15,12 @@ const TYPES = {
   ".wasm": "application/wasm",
 };
 
-/** `root` is a folder's URL, which is served under `base`. `headers` go with every answer. */
-export async function serve({ root = ROOT, base = "", headers = {} } = {}) {
+/** `root` is a folder's URL, which is served under `base`. `headers` go with every answer. `posted` gets each POST's text. */
+export async function serve({ root = ROOT, base = "", headers = {}, posted } = {}) {
   const pages = new Map([["/blank.html", '<!doctype html><title>Blank</title><link rel="icon" href="data:,">']]);
   const server = createServer(async (request, response) => {
+    if (request.method === "POST" && request.url.startsWith("/"))
+      return response.end(void posted?.(await text(request)));
     const path = new URL(request.url, "http://127.0.0.1").pathname.replace(/\/$/, "/index.html");
     const file = path.startsWith(`${base}/`) && new URL(`.${path.slice(base.length)}`, root);
     const body = pages.has(path) ? pages.get(path) : await readFile(file).catch(() => undefined);
