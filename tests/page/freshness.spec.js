@@ -1,0 +1,71 @@
+// Edits that outrun the Worker. Whatever is drawn meanwhile is one scene's result, and is marked unless it is the newest's.
+
+import { bowl, expect, shownNumber, test } from "./site.js";
+
+/** Runs in the page: from then on, `globalThis.seen` gains an entry at each render. */
+function watch(element) {
+  const root = element.shadowRoot;
+  const text = (selector) => root.querySelector(selector).textContent;
+  globalThis.seen = [];
+  const note = () =>
+    globalThis.seen.push({
+      busy: root.querySelector(".stage").ariaBusy === "true",
+      step: Number(text(".count b")),
+      loss: text(".legend b"),
+      inUse: text(".device output"),
+      chosen: text('.device [aria-pressed="true"]'),
+      slider: Number(root.querySelector(".run [type=range]").ariaValueText),
+      lr: element.scene.runs[0].options.lr,
+    });
+  new MutationObserver(note).observe(root, { subtree: true, attributes: true, characterData: true });
+}
+
+/** Late answers, as from a slow machine. */
+const delayReplies = (page) =>
+  page
+    .workers()
+    .at(-1)
+    .evaluate(() => {
+      const send = postMessage;
+      globalThis.postMessage = (reply) => setTimeout(send, 60, reply);
+    });
+
+const DESCENT = { problem: { ...bowl, formula: "0.001 x^2" }, runs: [{ optimizer: "SGD", options: { lr: 0.1 } }] };
+
+async function expectHonesty(page) {
+  const seen = await page.evaluate(() => globalThis.seen);
+  for (const { busy, step, loss, inUse, chosen, slider, lr } of seen) {
+    expect(shownNumber(loss) / (0.025 * (1 - 0.002 * lr) ** (2 * step))).toBeCloseTo(1, 1.9);
+    if (!busy) expect([slider, inUse.split(",")[0]]).toEqual([lr, chosen]);
+  }
+  expect(seen.at(-1).busy).toBe(false);
+  return seen;
+}
+
+test("a slider that is dragged fast never passes off an old result as new @cpu", async ({ page, site }) => {
+  await site.show(DESCENT, 400);
+  await delayReplies(page);
+  await page.locator("optiscope-playground").evaluate(watch);
+  const { x, y, width, height } = await page.getByRole("slider", { name: "lr slider" }).boundingBox();
+  await page.mouse.move(x + width / 2, y + height / 2);
+  await page.mouse.down();
+  for (const share of [0.95, 0.6, 0.9]) await page.mouse.move(x + share * width, y + height / 2, { steps: 4 });
+  await page.mouse.up();
+  await site.scene();
+  const seen = await expectHonesty(page);
+  expect(seen.some(({ slider, lr }) => slider !== lr)).toBe(true);
+  expect(new Set(seen.map(({ loss }) => loss)).size).toBeGreaterThan(2);
+});
+
+test("nor does a device that is switched in mid-step", async ({ page, site, webgpu }) => {
+  test.skip(!webgpu, "This project's browser is started without an adapter.");
+  await site.show({ ...DESCENT, steps: 5000, runs: [{ optimizer: "SGD", options: { lr: 1 } }] }, 100);
+  await delayReplies(page);
+  await page.locator("optiscope-playground").evaluate(watch);
+  await site.button("Play").click();
+  for (const device of ["CPU", "WebGPU", "CPU", "WebGPU", "CPU"]) await site.button(device).click();
+  await site.scene();
+  const seen = await expectHonesty(page);
+  expect(seen.some(({ inUse, chosen }) => !inUse.startsWith(chosen))).toBe(true);
+  expect(seen.at(-1)).toMatchObject({ chosen: "CPU", step: (await site.report()).step });
+});
