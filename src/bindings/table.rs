@@ -1,9 +1,11 @@
 //! The user's table, from bytes or text to plain arrays.
 
+use super::incoming::with_field;
 use super::outgoing::to_js;
 use crate::error::{Code, Result};
 use crate::limits;
-use crate::problem::table::{Cells, Note, read_table};
+use crate::problem::data::likely_target;
+use crate::problem::table::{Cells, Note, read_table_as};
 use js_sys::{Array, ArrayBuffer, Float64Array, JsString, Reflect, Uint8Array};
 use serde::Serialize;
 use tsify::Tsify;
@@ -33,6 +35,10 @@ struct TableColumn {
 #[derive(Serialize, Tsify)]
 struct CodedTable {
     columns: Vec<TableColumn>,
+    /// Whether the first row was read as names.
+    header: bool,
+    /// The column to predict, unless the user picks another.
+    target: String,
     notes: Vec<Note>,
 }
 
@@ -40,14 +46,22 @@ struct CodedTable {
 #[wasm_bindgen(js_name = readTable, unchecked_return_type = "CodedTable")]
 pub fn read(
     #[wasm_bindgen(unchecked_param_type = "ArrayBufferLike | ArrayBufferView | string")] bytes: &JsValue,
+    #[wasm_bindgen(unchecked_optional_param_type = "boolean")] header: &JsValue,
 ) -> Result<JsValue> {
-    let table = read_table(&copy_bytes(bytes)?, PATH)?;
+    let header = with_field(header, "header", |it| it.is_given().then(|| it.flag_or(false)).transpose())?;
+    let table = read_table_as(&copy_bytes(bytes)?, header, PATH)?;
+    let target = likely_target(&table.columns).name.clone();
     let columns = table.columns.into_iter().map(|column| TableColumn {
         name: column.name,
         kind: if matches!(column.cells, Cells::Numbers(_)) { "number" } else { "category" },
         values: to_array(&column.cells),
     });
-    Ok(to_js(&CodedTable { columns: columns.collect(), notes: table.notes }))
+    Ok(to_js(&CodedTable {
+        columns: columns.collect(),
+        header: table.has_header,
+        target,
+        notes: table.notes,
+    }))
 }
 
 pub(super) fn copy_bytes(input: &JsValue) -> Result<Vec<u8>> {

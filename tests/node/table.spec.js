@@ -50,6 +50,16 @@ test("a table may be text, a buffer or any view of one", async ({ engine }) => {
   }
 });
 
+test("the caller may say whether the first row is a header", async ({ engine }) => {
+  const read = async (text, header) =>
+    (await engine.readTable(text, { header })).columns.map(({ name, values }) => [name, ...values].join());
+  expect(await read("Doses\n10;20\n1;2\n3;4")).toEqual(["column 1,10,1,3", "column 2,20,2,4"]);
+  expect(await read("Doses\n10;20\n1;2\n3;4", true)).toEqual(["10,1,3", "20,2,4"]);
+  expect(await read("red,x\nblue,y")).toEqual(["red,blue", "x,y"]);
+  expect(await read("red,x\nblue,y", false)).toEqual(["column 1,red,blue", "column 2,x,y"]);
+  await expect(read("a\n1", "yes")).rejects.toMatchObject({ kind: "TypeError", path: "header" });
+});
+
 test("long numbers round as JavaScript's do", async ({ engine }) => {
   const values = Array.from({ length: 2000 }, (_, i) => Math.sin(i + 1) * 10 ** ((i % 600) - 300));
   expect((await engine.readTable(`x\n${values.join("\n")}`)).columns[0].values).toEqual(values);

@@ -149,8 +149,9 @@ export class Engine {
   }
 
   /** Reads CSV or TSV. The notes say what was assumed. */
-  async readTable(bytes: ArrayBufferLike | ArrayBufferView | string): Promise<Table> {
-    const { columns, notes } = this.#owned.use(() => this.#owned.runtime.wasm.readTable(bytes));
+  async readTable(bytes: ArrayBufferLike | ArrayBufferView | string, options?: { header?: boolean }): Promise<Table> {
+    const { header } = checkedKeys(options, { header: ["boolean", (value) => typeof value === "boolean"] });
+    const { columns, notes } = this.#owned.use(() => this.#owned.runtime.wasm.readTable(bytes, header));
     return { columns, notes: notes.map(wordNote) };
   }
 

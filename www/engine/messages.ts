@@ -145,9 +145,9 @@ const ENGINE_FAULTS: Record<Code, Wording> = {
   table_empty: () => t`There are no rows of data here. Give a table with one row on each line.`,
   table_binary: (a) =>
     a.format
-      ? t`This is ${a.format}, not text. Save or export the table as CSV.`
+      ? t`This is ${say(a.format)}, not text. Save or export the table as CSV.`
       : t`Line ${a.line} holds binary data, not text. Save or export the table as CSV.`,
-  table_not_delimited: (a) => t`This looks like ${a.format}. Save or export the table as CSV or TSV.`,
+  table_not_delimited: (a) => t`This looks like ${say(a.format ?? "")}. Save or export the table as CSV or TSV.`,
   table_encoding: (a) =>
     t`Line ${a.line} is not valid ${a.encoding}, though the rest is. Save the file again as UTF-8.`,
   table_delimiter: (a) =>

@@ -1,12 +1,23 @@
 //! Reading `{ columns, target, features?, task? }`.
 
+use super::guess::{most_levels, numbers_the_rows};
 use super::supervised::{Supervised, Target, encoded_width};
 use crate::error::{Code, Result};
 use crate::input::{Field, Range, Value, abridged};
 use crate::limits;
 use crate::problem::table::{Categories, Cells, Column, Note, NoteCode};
+use std::collections::BTreeMap;
 
-pub fn read(field: &Field) -> Result<Supervised> {
+/// What becomes of categories that differ only in the spaces around them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Spacing {
+    /// They are one, as in a CSV file.
+    Ignored,
+    /// For a scene with weights, whose shapes count each as written.
+    Kept,
+}
+
+pub fn read(field: &Field, spacing: Spacing) -> Result<Supervised> {
     field.only(&["columns", "target", "features", "task"])?;
     let columns = field.get("columns").items(limits::TABLE_COLUMNS)?;
     let names = read_names(&columns, &field.get("columns").path)?;
@@ -17,7 +28,7 @@ pub fn read(field: &Field) -> Result<Supervised> {
 
     let rows = row_count(&columns[target_index].get("values"))?;
     limits::TENSOR_VALUES.check(rows as f64 * chosen.len() as f64, &field.path)?;
-    let target_cells = read_cells(&columns[target_index], rows)?;
+    let target_cells = read_cells(&columns[target_index], rows, spacing)?;
     let kept: Vec<_> = (0..rows).filter(|row| !target_cells.is_missing(*row)).collect();
     let column = |index: usize, cells: Cells| Column {
         name: names[index].to_owned(),
@@ -28,6 +39,7 @@ pub fn read(field: &Field) -> Result<Supervised> {
     if kept.len() < rows {
         notes.push(Note::about(names[target_index], NoteCode::DroppedRows).count("count", rows - kept.len()));
     }
+    notes.extend(target_cells.similar_levels(names[target_index]));
     let classify = task.map(|index| index == 0);
     let target = Target::new(column(target_index, target_cells), classify, &target_field.path)?;
     if task.is_none() {
@@ -36,11 +48,12 @@ pub fn read(field: &Field) -> Result<Supervised> {
 
     let mut features = Vec::new();
     for (index, asked_at) in chosen {
-        let feature = column(index, read_cells(&columns[index], rows)?);
+        let feature = column(index, read_cells(&columns[index], rows, spacing)?);
         let (levels, most) = (encoded_width(&feature.cells), most_levels(kept.len()));
         if asked_at.is_none() && numbers_the_rows(&feature) {
             notes.push(Note::about(&feature.name, NoteCode::LeftOut).count("count", kept.len()));
         } else if levels <= most {
+            notes.extend(feature.cells.similar_levels(&feature.name));
             features.push(feature);
         } else if let Some(path) = asked_at {
             let error = Code::TooManyLevels.at(&path).text("value", &abridged(&feature.name));
@@ -57,29 +70,16 @@ pub fn read(field: &Field) -> Result<Supervised> {
     Ok(Supervised { features, target, notes })
 }
 
-/// Levels that seldom repeat are names or ids, which a model can only memorise.
-fn most_levels(rows: usize) -> usize {
-    (rows / 2).clamp(10, 256)
-}
-
-/// In a table sorted by its target, a row's number gives the answer away.
-fn numbers_the_rows(Column { name, cells }: &Column) -> bool {
-    let Cells::Numbers(numbers) = cells else { return false };
-    ["id", "index"].iter().any(|word| name.eq_ignore_ascii_case(word))
-        && numbers.iter().all(|number| number.fract() == 0.0)
-        && numbers.windows(2).all(|pair| pair[0] < pair[1])
-}
-
 fn read_names<'a>(columns: &[Field<'a>], path: &str) -> Result<Vec<&'a str>> {
     if columns.is_empty() {
         return Err(Code::Empty.at(path));
     }
-    let mut names = Vec::new();
+    let (mut names, mut paths) = (Vec::new(), BTreeMap::new());
     for column in columns {
         column.only(&["name", "kind", "values"])?;
         let name = column.get("name").text()?;
-        if let Some(earlier) = names.iter().position(|known| *known == name) {
-            return Err(column.get("name").error(Code::GivenTwice).text("other", &columns[earlier].path));
+        if let Some(earlier) = paths.insert(name, column.path.as_str()) {
+            return Err(column.get("name").error(Code::GivenTwice).text("other", earlier));
         }
         names.push(name);
     }
@@ -115,7 +115,7 @@ fn row_count(values: &Field) -> Result<usize> {
 }
 
 /// Without a `kind`, a column with any text in it is a category.
-fn read_cells(column: &Field, rows: usize) -> Result<Cells> {
+fn read_cells(column: &Field, rows: usize, spacing: Spacing) -> Result<Cells> {
     let values = column.get("values");
     let length = row_count(&values)?;
     if length != rows {
@@ -126,21 +126,30 @@ fn read_cells(column: &Field, rows: usize) -> Result<Cells> {
         (None, Value::List(items)) => items.iter().any(|item| matches!(item, Value::Text(_))),
         (None, _) => false,
     };
-    if is_category { read_categories(&values) } else { read_numbers(&values, rows) }
+    if is_category { read_categories(&values, spacing) } else { read_numbers(&values, rows) }
 }
 
 fn cell_path(values: &Field, row: usize) -> String {
     format!("{}[{row}]", values.path)
 }
 
-fn read_categories(values: &Field) -> Result<Cells> {
+fn read_categories(values: &Field, spacing: Spacing) -> Result<Cells> {
     let Value::List(items) = values.value else { return Err(values.expected("list")) };
     let texts = items.iter().enumerate().map(|(row, item)| match item {
         Value::Text(text) => Ok(Some(text.as_str())),
         Value::Null => Ok(None),
         _ => Err(Field::new(item, &cell_path(values, row)).expected("text")),
     });
-    Ok(Cells::Categories(Categories::new(&texts.collect::<Result<Vec<_>>>()?)))
+    let mut texts = texts.collect::<Result<Vec<_>>>()?;
+    let as_written = Categories::new(&texts);
+    if spacing == Spacing::Kept || as_written.levels.iter().all(|level| level.trim() == level) {
+        return Ok(Cells::Categories(as_written));
+    }
+    texts.iter_mut().flatten().for_each(|text| *text = text.trim());
+    let trimmed = Categories::new(&texts);
+    // Where only spaces tell the values apart, they must be meant.
+    let merges = (2..as_written.levels.len()).contains(&trimmed.levels.len());
+    Ok(Cells::Categories(if merges { trimmed } else { as_written }))
 }
 
 fn read_numbers(values: &Field, rows: usize) -> Result<Cells> {

@@ -4,6 +4,7 @@ mod bundled;
 mod catalog;
 mod columns;
 mod generated;
+mod guess;
 mod scale;
 mod split;
 mod supervised;
@@ -13,6 +14,8 @@ mod tests;
 
 pub use super::table::Note;
 pub use catalog::{DATASETS, DatasetSpec};
+pub use columns::Spacing;
+pub use guess::likely_target;
 
 use crate::error::Result;
 use crate::input::{Dialect, Field, Options};
@@ -72,11 +75,11 @@ enum Source {
 }
 
 impl DataSpec {
-    pub fn read(field: &Field, seed: u32) -> Result<Self> {
+    pub fn read(field: &Field, seed: u32, spacing: Spacing) -> Result<Self> {
         let keys = field.keys()?;
         let has_any = |wanted: [&str; 2]| wanted.iter().any(|key| keys.contains(key));
         let source = if !keys.contains(&"name") && has_any(["columns", "target"]) {
-            Source::Columns(Rc::new(columns::read(field)?))
+            Source::Columns(Rc::new(columns::read(field, spacing)?))
         } else if !keys.contains(&"name") && has_any(["x", "y"]) {
             Source::Tensors(Rc::new(tensors::read(field)?))
         } else {

@@ -38,7 +38,10 @@ fn read_split(x: &TensorInput, y: &Field, classify: bool) -> Result<Split> {
     }
     let rows = x.shape[0];
     let y = TensorInput::read(y)?;
-    y.expect_shape(&[rows])?;
+    // A column, as PyTorch's losses and pandas's frames have it.
+    if y.shape != [rows, 1] {
+        y.expect_shape(&[rows])?;
+    }
     if classify {
         check_class_ids(&y)?;
     }

@@ -5,7 +5,7 @@ use crate::problem::table::NoteCode;
 use serde_json::{Value as Json, json};
 
 fn try_build(data: Json, seed: u32) -> Result<Dataset> {
-    let spec = DataSpec::read(&Field::new(&Value::from(data), "data"), seed)?;
+    let spec = DataSpec::read(&Field::new(&Value::from(data), "data"), seed, Spacing::Ignored)?;
     let read = |name| std::fs::read(format!("{}/www/data/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     spec.build(&spec.file().map(read).unwrap_or_default())
 }
@@ -105,6 +105,45 @@ fn categories_are_one_hot_and_rows_without_a_target_are_dropped() {
 }
 
 #[test]
+fn spaces_around_a_category_do_not_count_unless_something_rests_on_them() {
+    let data = table(json!(["a", " a", "b\t", "B"]), json!(["p ", "p", " p", "p"]));
+    let dataset = build(data.clone());
+    assert_eq!(dataset.feature_names, ["a = B", "a = a", "a = b"]);
+    assert_eq!(dataset.task, Task::Classify([" p", "p", "p "].map(String::from).to_vec()));
+    assert_eq!(dataset.notes.iter().filter(|note| note.code == NoteCode::SimilarLevels).count(), 2);
+
+    let model = json!({ "kind": "linear", "weights": { "fc1.weight": vec![[0; 4]; 3] } });
+    let problem = json!({ "data": data, "model": model }).into();
+    assert_eq!(crate::problem::Network::read(&Field::new(&problem, ""), 0).unwrap().data.features, 4);
+}
+
+#[test]
+fn the_likely_target_is_the_last_column_worth_predicting() {
+    let target = |name: &str, cells: &str| {
+        let rows: Vec<_> =
+            cells.split(' ').zip(0..).map(|(cell, row)| format!("{},{cell}", row % 2)).collect();
+        let table =
+            crate::problem::table::read_table(format!("y,{name}\n{}", rows.join("\n")).as_bytes(), "");
+        likely_target(&table.unwrap().columns).name.clone()
+    };
+    for (name, cells) in [
+        ("ID", "3 7 9 20 31"),
+        ("student_id", "907 33 512 8 64"),
+        ("PassengerId", "907 33 512 8 64"),
+        ("No.", "2 4 5 8 9"),
+        ("line", "1 2 3 4 5"),
+        ("name", "Al Bo Cy Di Ed"),
+        ("year", "2024 2024 NA 2024 2024"),
+        ("land", "NZ NZ NZ NZ NZ"),
+    ] {
+        assert_eq!(target(name, cells), "y", "{name}");
+    }
+    for (name, cells) in [("paid", "907 33 512 8 64"), ("class_id", "0 1 2 1 0"), ("kind", "a b a c b")] {
+        assert_eq!(target(name, cells), name);
+    }
+}
+
+#[test]
 fn a_missing_number_becomes_the_mean() {
     let dataset = build(table(json!([1, 2, 4, 8, 16, 32, null]), json!([0, 1, 0, 1, 0, 1, 2])));
     let row = dataset.train.y.iter().position(|class| *class == 2.0).unwrap();
@@ -151,6 +190,13 @@ fn tensors_are_used_as_given() {
 }
 
 #[test]
+fn targets_may_be_a_column() {
+    let with = |y| try_build(json!({ "x": [[1], [2]], "y": y, "task": "classify" }), 0);
+    assert_eq!(with(json!([[2], [0]])).unwrap(), with(json!([2, 0])).unwrap());
+    assert_eq!(with(json!([[2, 0]])).unwrap_err().0.code, Code::WrongShape);
+}
+
+#[test]
 fn faults_name_their_field() {
     let with = |key: &str, value: Json| {
         let mut data = table(json!([1, 2, 3]), json!(["p", "q", "p"]));
@@ -178,6 +224,7 @@ fn faults_name_their_field() {
         let error = try_build(data, 0).unwrap_err().0;
         assert_eq!((error.code, &error.path[..]), (code, path));
     }
-    let iris = DataSpec::read(&Field::new(&json!({ "name": "iris" }).into(), ""), 0).unwrap();
+    let iris =
+        DataSpec::read(&Field::new(&json!({ "name": "iris" }).into(), ""), 0, Spacing::Ignored).unwrap();
     assert_eq!(iris.build(b"<!doctype html>").unwrap_err().0.code, Code::WrongDataFile);
 }

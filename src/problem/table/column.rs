@@ -1,5 +1,6 @@
 //! One column of a table.
 
+use super::{Note, NoteCode};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Debug)]
@@ -56,6 +57,17 @@ impl Cells {
             Self::Numbers(values) => values[row].is_nan(),
             Self::Categories(categories) => categories.codes[row].is_none(),
         }
+    }
+
+    /// Levels that differ only in case, spaces or a final period, which may be a slip. Ids are not compared.
+    pub fn similar_levels(&self, column: &str) -> Option<Note> {
+        let Self::Categories(Categories { levels, .. }) = self else { return None };
+        let mut seen = BTreeMap::new();
+        levels.iter().take_while(|_| levels.len() <= 256).find_map(|level| {
+            let bare = level.trim_end_matches('.').replace(char::is_whitespace, "").to_lowercase();
+            let earlier = seen.insert(bare, level)?;
+            Some(Note::about(column, NoteCode::SimilarLevels).text("value", earlier).text("other", level))
+        })
     }
 
     /// Only these rows, and only the levels that occur in them.

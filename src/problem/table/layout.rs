@@ -11,6 +11,7 @@ pub struct Layout {
     /// Each column's place in a row, and its name.
     pub columns: Vec<(usize, String)>,
     pub body: Vec<Row>,
+    pub has_header: bool,
 }
 
 /// What most rows look like.
@@ -52,17 +53,18 @@ impl Shape {
 }
 
 impl Layout {
-    pub fn find(records: &Records, notes: &mut Vec<Note>) -> Result<Self> {
+    pub fn find(records: &Records, has_header: Option<bool>, notes: &mut Vec<Note>) -> Result<Self> {
         let shape = Shape::of(&records.rows).ok_or_else(|| Code::TableEmpty.at(""))?;
         let sample: Vec<_> =
             records.rows.iter().filter(|row| shape.holds(row)).take(SAMPLE_ROWS).copied().collect();
-        let (first, has_header) = match find_start(records, &sample) {
-            Start::Header { index, is_certain: true } => (sample[index], true),
-            Start::Header { index, .. } => {
+        let (first, has_header) = match (find_start(records, &sample), has_header) {
+            (Start::Header { index, .. } | Start::Data { index }, Some(told)) => (sample[index], told),
+            (Start::Header { index, is_certain: true }, None) => (sample[index], true),
+            (Start::Header { index, .. }, None) => {
                 notes.push(Note::new(NoteCode::AssumedHeader).count("line", sample[index].line));
                 (sample[index], true)
             }
-            Start::Data { index } => {
+            (Start::Data { index }, None) => {
                 notes.push(Note::new(NoteCode::NoHeader).count("line", sample[index].line));
                 (sample[index], false)
             }
@@ -100,7 +102,7 @@ impl Layout {
                 Note::new(NoteCode::SkippedComments).count("line", *line).count("count", comments.len()),
             );
         }
-        Ok(Self { columns: name_columns(records, header, &body, notes), body })
+        Ok(Self { columns: name_columns(records, header, &body, notes), body, has_header })
     }
 }
 

@@ -26,30 +26,35 @@ use crate::limits;
 pub struct Table {
     /// At least one, with unique names and equally many cells.
     pub columns: Vec<Column>,
+    /// Whether the names were read, and not made up.
+    pub has_header: bool,
     pub notes: Vec<Note>,
 }
 
 pub fn read_table(bytes: &[u8], path: &str) -> Result<Table> {
-    limits::TABLE_BYTES.check(bytes.len() as f64, path)?;
-    let mut notes = Vec::new();
-    // Every fault is in the one input, so the stages leave its path to be filled in here.
-    match read_columns(bytes, &mut notes) {
-        Ok(columns) => Ok(Table { columns, notes }),
-        Err(mut error) => {
-            error.0.path = path.to_owned();
-            Err(error)
-        }
-    }
+    read_table_as(bytes, None, path)
 }
 
-fn read_columns(bytes: &[u8], notes: &mut Vec<Note>) -> Result<Vec<Column>> {
-    let text = decode(bytes, notes)?;
+/// `has_header` says whether the first row names the columns, which is otherwise guessed.
+pub fn read_table_as(bytes: &[u8], has_header: Option<bool>, path: &str) -> Result<Table> {
+    limits::TABLE_BYTES.check(bytes.len() as f64, path)?;
+    // Every fault is in the one input, so the stages leave its path to be filled in here.
+    read_stages(bytes, has_header).map_err(|mut error| {
+        error.0.path = path.to_owned();
+        error
+    })
+}
+
+fn read_stages(bytes: &[u8], has_header: Option<bool>) -> Result<Table> {
+    let mut notes = Vec::new();
+    let text = decode(bytes, &mut notes)?;
     decode::refuse_other_formats(&text)?;
     let source = delimiter::detect(&text)?;
     if source.delimiter != b',' {
         notes.push(Note::new(NoteCode::Delimiter).text("value", &source.delimiter_text()));
     }
     let records = records::Records::read(source)?;
-    let layout = layout::Layout::find(&records, notes)?;
-    typing::columns(&records, &layout, notes)
+    let layout = layout::Layout::find(&records, has_header, &mut notes)?;
+    let columns = typing::columns(&records, &layout, &mut notes)?;
+    Ok(Table { columns, has_header: layout.has_header, notes })
 }

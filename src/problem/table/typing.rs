@@ -152,13 +152,9 @@ impl<'a> Reading<'a> {
         }
         let texts: Vec<_> =
             self.cells().map(|cell| Some(cell.text).filter(|text| !is_missing(text))).collect();
-        let categories = Categories::new(&texts);
-        if let Some([one, other]) = similar_pair(&categories.levels) {
-            notes.push(
-                Note::about(self.name, NoteCode::SimilarLevels).text("value", one).text("other", other),
-            );
-        }
-        Ok(Cells::Categories(categories))
+        let cells = Cells::Categories(Categories::new(&texts));
+        notes.extend(cells.similar_levels(self.name));
+        Ok(cells)
     }
 
     fn numbers(&self, mut survey: Survey, table_mark: Option<Mark>, notes: &mut Vec<Note>) -> Result<Cells> {
@@ -216,16 +212,6 @@ impl<'a> Reading<'a> {
             notes.push(self.note(NoteCode::MissingCells, first).count("count", 1 + missing.count()));
         }
     }
-}
-
-/// Levels that differ only in case or a final period, which may be a slip. Ids are not compared.
-fn similar_pair(levels: &[String]) -> Option<[&str; 2]> {
-    let levels = if levels.len() <= 256 { levels } else { &[] };
-    let bare: Vec<_> = levels.iter().map(|level| level.trim_end_matches('.')).collect();
-    (0..bare.len()).find_map(|later| {
-        let earlier = bare[..later].iter().position(|level| level.eq_ignore_ascii_case(bare[later]))?;
-        Some([levels[earlier].as_str(), levels[later].as_str()])
-    })
 }
 
 fn value(cell: Cell, mark: Mark) -> f64 {
