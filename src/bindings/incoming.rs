@@ -127,10 +127,16 @@ fn convert_items(list: &Array, depth: usize, seen: &mut f64) -> Result<Value> {
     let length = list.length();
     *seen += f64::from(length);
     limits::INPUT_VALUES.check(*seen, "")?;
-    let mut items = Vec::with_capacity(length as usize);
+    let (mut items, before) = (Vec::with_capacity(length as usize), *seen);
     for index in 0..length {
         let item = convert_attempt(Reflect::get_u32(list, index), depth, seen);
         items.push(item.map_err(|error| under(error, &format!("[{index}]")))?);
+        // A tensor's rows are all as large as its first, so the rest need not be copied to be refused.
+        if let [Value::List(row)] = &items[..]
+            && matches!(row[..], [Value::Number(_) | Value::List(_), ..])
+        {
+            limits::INPUT_VALUES.check(before + (*seen - before) * f64::from(length), "")?;
+        }
     }
     Ok(Value::List(items))
 }

@@ -140,14 +140,12 @@ impl<'a> Field<'a> {
 
     #[inline(never)]
     pub fn tuple(&self, length: usize) -> Result<Vec<Self>> {
-        let items = self.items(crate::limits::LIST_ENTRIES)?;
-        if items.len() != length {
-            return Err(Code::WrongLength
-                .at(&self.path)
-                .count("value", items.len())
-                .count("expected", length));
+        match self.value {
+            Value::List(items) if items.len() != length => {
+                Err(Code::WrongLength.at(&self.path).count("value", items.len()).count("expected", length))
+            }
+            _ => self.items(crate::limits::INPUT_VALUES),
         }
-        Ok(items)
     }
 
     pub fn pair(&self, range: Range) -> Result<[f64; 2]> {

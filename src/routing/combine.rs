@@ -21,8 +21,6 @@ impl Combine {
         let index = TensorInput::read(&field.get("sorted_indices"))?;
         index.expect_rank(1)?;
         let slots = limits::ROUTING_SLOTS.check(index.len() as f64, &index.path)?;
-        // Every row's number must be exact as a float.
-        limits::COMBINED_ROWS.check(rows.rows() as f64, "permuted_tokens")?;
         // In Active mode the index points past the rows that were produced.
         let allowed = Range::closed(-1.0, (rows.rows().max(slots) - 1) as f64);
         let row_of_slot: Vec<_> = index.to_i32()?.into_iter().map(|row| row as f32).collect();

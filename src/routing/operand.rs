@@ -4,6 +4,7 @@ use crate::device::{Buffer, Device, Placement};
 use crate::error::{Code, Result};
 use crate::input::{Field, Tensor, TensorInput};
 use crate::lane::Dtype;
+use crate::limits;
 
 pub(super) fn rounded_values(x: &TensorInput, dtype: Dtype) -> Result<Vec<f32>> {
     let mut values = vec![0.0; x.len()];
@@ -42,6 +43,9 @@ impl Operand {
         if tensor.shape.len() != 3 {
             tensor.expect_rank(2)?;
         }
+        // Every row's number must be exact as a float.
+        let rows = tensor.len() / tensor.shape[tensor.shape.len() - 1].max(1);
+        limits::COMBINED_ROWS.check(rows as f64, &tensor.path)?;
         Self::read(&tensor)
     }
 

@@ -1,18 +1,13 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { crc32, deflateRawSync, inflateRawSync } from "node:zlib";
+import { inflateRawSync } from "node:zlib";
 import { expect, test } from "@playwright/test";
 import { createEngine } from "../../dist/index.js";
+import { linkOf } from "../support/limits.js";
 import { RELEASED, released } from "../support/released.js";
 
 const engine = await createEngine();
 const race = released("race");
-
-/** The format as the manual gives it, written with zlib. Abbreviating is optional. */
-function linkOf(text, version = 1) {
-  const body = `v${version}.${deflateRawSync(text).toString("base64url")}`;
-  return `${body}.${crc32(body).toString(16).padStart(8, "0")}`;
-}
 
 const withData = (data) => ({
   version: 1,

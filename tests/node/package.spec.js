@@ -2,20 +2,7 @@
 
 import { expect, test } from "@playwright/test";
 import { race, refusal, surfaceScene, train } from "../support/drive.js";
-
-/** A copy of the package with a wasm instance of its own, and a way to see that instance's size. */
-async function isolated(name) {
-  const { createEngine } = await import(`../../dist/index.js?${name}`);
-  const { instantiate } = WebAssembly;
-  let memory;
-  WebAssembly.instantiate = async (...args) => {
-    const instance = await instantiate(...args);
-    memory = instance.exports.memory;
-    return instance;
-  };
-  const engine = await createEngine().finally(() => Object.assign(WebAssembly, { instantiate }));
-  return { engine, megabytes: () => memory.buffer.byteLength / 1e6 };
-}
+import { isolated } from "../support/isolated.js";
 
 test("the package computes in Node, and says that it has no WebGPU", async () => {
   const { createEngine } = await import("optiscope");
@@ -25,7 +12,7 @@ test("the package computes in Node, and says that it has no WebGPU", async () =>
 });
 
 test("a million steps of 8 runs fit in 64 MB, and any step can be reached", async () => {
-  const { engine, megabytes } = await isolated("history");
+  const { engine, megabytes } = await isolated();
   const runs = ["SGD", "Adam", "Adagrad", "RMSprop", "Adan", "NAdam", "Adamax", "Lion"].map((optimizer) => ({
     optimizer,
   }));
@@ -45,36 +32,8 @@ test("a million steps of 8 runs fit in 64 MB, and any step can be reached", asyn
   }
 });
 
-test("limits answer before anything large is allocated", async () => {
-  const { engine, megabytes } = await isolated("limits");
-  const largest = new Float32Array(2 ** 25);
-  const cyclic = [];
-  cyclic.push(cyclic);
-  const padded = { expert_idx: [[0]], expert_num: 1e6, expert_capacity: 1, drop_pad_mode: 1 };
-  const adam = (params) => engine.optimizer({ optimizer: "Adam", params });
-  const errors = await Promise.all(
-    [
-      adam({ w: new Float32Array(2 ** 25 + 1) }),
-      adam({ a: largest, b: largest, c: largest, d: largest }),
-      adam({ w: [largest, largest] }),
-      adam({ w: new Array(2 ** 31) }),
-      adam({ w: cyclic }),
-      engine.moeInitRoutingV2({ ...padded, x: [Array(135).fill(1)] }),
-      engine.moeInitRoutingV2({ x: [[1]], expert_idx: { data: new Int32Array(2 ** 25), shape: [1, 2 ** 25] } }),
-      engine.experiment({
-        version: 1,
-        problem: { kind: "routing", expert_idx: { data: new Int32Array(2 ** 25), shape: [2 ** 25, 1] } },
-      }),
-      engine.experiment({ version: 1, problem: { kind: "routing", expert_idx: { data: [], shape: [2 ** 25, 0] } } }),
-      engine.schedule({ schedule: "ConstantLR", base_lr: 1, steps: 1e9 }),
-    ].map(refusal),
-  );
-  expect(errors.map(({ kind }) => kind)).toEqual(Array(10).fill("LimitError"));
-  expect(megabytes()).toBeLessThan(8);
-});
-
 test("making and disposing things again and again leaks no memory", async () => {
-  const { engine, megabytes } = await isolated("leaks");
+  const { engine, megabytes } = await isolated();
   const w = new Float32Array(1e4);
   const cycles = async (count) => {
     for (let cycle = 0; cycle < count; cycle++) {

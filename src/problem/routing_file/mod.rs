@@ -28,9 +28,9 @@ impl Holds {
 #[derive(Debug)]
 #[cfg_attr(target_arch = "wasm32", derive(Serialize, tsify::Tsify))]
 pub struct RoutingFile {
-    holds: Holds,
+    pub holds: Holds,
     /// A row for each token.
-    tensor: Tensor,
+    pub tensor: Tensor,
     notes: Vec<Note>,
 }
 
@@ -110,6 +110,7 @@ fn read_grid(
         return from_object(&Field::new(&object, ""), holds);
     }
     let text = pasted::without_prompt(&text);
+    pasted::check_size(text)?;
     if pasted::is_table(text) { columns::read(text, notes) } else { pasted::read(text, holds, notes) }
 }
 

@@ -20,7 +20,19 @@ fn is_aside(line: &str) -> bool {
     ["# ", "```"].iter().any(|start| line.trim_start().starts_with(start))
 }
 
+/// Counts the words that start like a number, so that too many are refused before any is read.
+pub fn check_size(text: &str) -> Result<()> {
+    let starts_number = |pair: &&[u8]| {
+        matches!(pair, [b' ' | b'\t' | b'\n' | b',' | b';' | b'[' | b'(', b'0'..=b'9' | b'-' | b'.'])
+    };
+    limits::TABLE_CELLS.check(text.as_bytes().windows(2).filter(starts_number).count() as f64, "").map(drop)
+}
+
 pub(super) fn number(word: &str) -> Option<f64> {
+    // Most words are ids, which need no copy.
+    if let Ok(id) = word.parse::<u32>() {
+        return Some(id.into());
+    }
     let word = word.replace('−', "-").to_ascii_lowercase();
     let unsigned = word.strip_prefix(['-', '+']).unwrap_or(&word);
     let (mantissa, power) = unsigned.split_once('e').unwrap_or((unsigned, "0"));

@@ -50,8 +50,29 @@ impl<'a> Records<'a> {
     }
 
     pub fn read(source: Source<'a>) -> Result<Self> {
+        Self::check_size(source)?;
         let mut records = Self::new(source);
         records.fill(&mut Scanner::new(source), usize::MAX).map(|()| records)
+    }
+
+    /// Counts a large table one row at a time, so that it is refused before it is held.
+    fn check_size(source: Source<'a>) -> Result<()> {
+        let count = |mark| source.text.bytes().filter(|byte| *byte == mark).count();
+        let lines = count(b'\n');
+        if lines <= limits::TABLE_ROWS.most && lines + count(source.delimiter) <= limits::TABLE_CELLS.most {
+            return Ok(());
+        }
+        let (mut one, mut scanner) = (Self::new(source), Scanner::new(source));
+        let (mut rows, mut cells) = (0, 0);
+        loop {
+            one.fill(&mut scanner, 1)?;
+            let Some(row) = one.rows.pop() else { return Ok(()) };
+            // One row is free, for the header.
+            rows = limits::TABLE_ROWS.check(rows as f64, "")? + 1;
+            cells = limits::TABLE_CELLS.check(cells as f64, "")? + row.width;
+            one.text.clear();
+            one.bounds.truncate(1);
+        }
     }
 
     /// The first rows. Lines with broken quotes are passed over, lest one make a wrong delimiter look best.
@@ -79,9 +100,6 @@ impl<'a> Records<'a> {
                 self.bounds.truncate(row.first_cell + 1);
                 continue;
             }
-            // One row is free, for the header.
-            limits::TABLE_ROWS.check(self.rows.len() as f64, "")?;
-            limits::TABLE_CELLS.check(row.first_cell as f64, "")?;
             self.rows.push(row);
         }
         Ok(())
