@@ -58,5 +58,8 @@ pub use native::{Error, Optimizer};
 #[doc(hidden)]
 pub use workload::native::benchmark;
 
+#[cfg(all(any(fuzzing, test), not(target_arch = "wasm32")))]
+pub mod fuzzing;
+
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod tests;

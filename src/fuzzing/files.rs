@@ -1,0 +1,67 @@
+//! Users' files: tables, `.npy` arrays and pasted tensors.
+
+use super::{parse_json, with_field};
+use crate::input::Tensor;
+use crate::problem::data::{DataSpec, Spacing, likely_target};
+use crate::problem::routing_file::{Holds, RoutingFile, read_routing};
+use crate::problem::table::{Cells, Column, decode, read_table};
+use serde_json::{Value as Json, json};
+use std::collections::BTreeSet;
+
+fn as_json(Column { name, cells }: &Column) -> Json {
+    let values: Vec<_> = match cells {
+        Cells::Numbers(values) => {
+            assert!(!values.iter().any(|value| value.is_infinite()));
+            values.iter().map(|value| json!(value)).collect()
+        }
+        Cells::Categories(categories) => (0..cells.len()).map(|row| json!(categories.text(row))).collect(),
+    };
+    json!({ "name": name, "values": values })
+}
+
+/// A table is whole, reads the same when saved another way, and gives a model only finite numbers.
+pub fn table(bytes: &[u8]) {
+    let Ok(table) = read_table(bytes, "") else { return };
+    let names: BTreeSet<_> = table.columns.iter().map(|column| &column.name).collect();
+    let rows = table.columns[0].cells.len();
+    assert_eq!(names.len(), table.columns.len(), "a name is repeated");
+    assert!(rows > 0 && table.columns.iter().all(|column| column.cells.len() == rows));
+
+    let columns: Vec<_> = table.columns.iter().map(as_json).collect();
+    let text = format!("\u{feff}{}", decode(bytes, &mut Vec::new()).unwrap().replace('\n', "\r\n"));
+    let utf16: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(read_table(&utf16, "").unwrap().columns.iter().map(as_json).collect::<Vec<_>>(), columns);
+
+    let data = json!({ "columns": columns, "target": likely_target(&table.columns).name });
+    let Ok(spec) = with_field(&data, |data| DataSpec::read(data, 0, Spacing::Ignored)) else { return };
+    let data = spec.build(&[]).unwrap();
+    for split in [&data.train, &data.test] {
+        assert!(split.rows > 0 && split.x.len() == split.rows * data.features);
+        assert!(split.x.iter().chain(&split.y).all(|value| value.is_finite()));
+    }
+}
+
+/// Whatever is read comes back the same from its own `tolist()`.
+fn read_twice(bytes: &[u8], wanted: Option<Holds>) -> Option<Tensor> {
+    let RoutingFile { holds, tensor, .. } = read_routing(bytes, wanted, &parse_json).ok()?;
+    assert!(wanted.is_none_or(|wanted| wanted == holds));
+    let values = tensor.data.clone().into_f64();
+    assert!(values.iter().all(|value| value.is_finite()));
+    let printed = format!("{:?}", values.chunks(tensor.shape[1]).collect::<Vec<_>>());
+    assert_eq!(read_routing(printed.as_bytes(), Some(holds), &parse_json).unwrap().tensor, tensor);
+    Some(tensor)
+}
+
+/// A file that is read is refused with a byte more or less.
+pub fn npy(bytes: &[u8]) {
+    if bytes.starts_with(b"\x93NUMPY") && read_twice(bytes, None).is_some() {
+        assert_eq!(read_twice(&bytes[..bytes.len() - 1], None), None);
+        assert_eq!(read_twice(&[bytes, &[0]].concat(), None), None);
+    }
+}
+
+pub fn pasted(bytes: &[u8]) {
+    for holds in [None, Some(Holds::ExpertIdx), Some(Holds::Logits)] {
+        read_twice(bytes, holds);
+    }
+}
