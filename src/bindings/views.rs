@@ -12,7 +12,6 @@ use wasm_bindgen::prelude::*;
 struct Probe {
     loss: f64,
     gradient: [f64; 2],
-    hessian: [f64; 3],
     sharpness: f64,
 }
 
@@ -33,7 +32,7 @@ impl ExperimentHandle {
         let surface = self.experiment.surface()?;
         let at = |program| surface.evaluate(program, [x, y], self.experiment.step, &mut Vec::new());
         let ([loss, gradient @ ..], hessian) = (at(&surface.slope), at(surface.hessian()));
-        Ok(to_js(&Probe { loss, gradient, hessian, sharpness: Surface::sharpness(hessian) }))
+        Ok(to_js(&Probe { loss, gradient, sharpness: Surface::sharpness(hessian) }))
     }
 
     /// `window` is the span of x, then of y.
