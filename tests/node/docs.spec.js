@@ -91,7 +91,8 @@ test("the source files that it names exist", () => {
   // Capitals stand for a name of the reader's own.
   const paths = inProse(/`((?:src|www|tests|tools|fuzz)\/[a-z\d_/.-]*)`/g);
   expect(paths).not.toHaveLength(0);
-  expect(paths.filter(([, path]) => !existsSync(join(root, path)))).toEqual([]);
+  const isMadeLater = (path) => spawnSync("git", ["check-ignore", "--quiet", path], { cwd: root }).status === 0;
+  expect(paths.filter(([, path]) => !existsSync(join(root, path)) && !isMadeLater(path))).toEqual([]);
 });
 
 test("it describes everything in the catalog", async () => {
