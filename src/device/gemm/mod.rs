@@ -2,6 +2,8 @@
 //! which matters for the small matrices of small models.
 
 #[cfg(feature = "full")]
+mod small;
+#[cfg(feature = "full")]
 mod sparse;
 
 use super::Matrix;
@@ -22,6 +24,8 @@ pub struct Packed {
     /// Stands in for a tile that would reach past the product.
     edge: [f32; ROWS * COLUMNS],
     #[cfg(feature = "full")]
+    small: small::Scratch,
+    #[cfg(feature = "full")]
     sparse: sparse::Packed,
 }
 
@@ -32,6 +36,10 @@ pub fn multiply(
     product: &mut [f32],
     packed: &mut Packed,
 ) {
+    #[cfg(feature = "full")]
+    if small::pays(a, b) {
+        return small::multiply((a, left), (b, right), product, &mut packed.small);
+    }
     #[cfg(feature = "full")]
     if sparse::pays((a, left), b) {
         return sparse::multiply((a, left), (b, right), product, &mut packed.sparse);
@@ -221,6 +229,10 @@ mod tests {
             [2, 405, 3],
             [7, 5, 2],
             [131, 9, 140],
+            [1, 32, 16],
+            [32, 16, 1],
+            [9, 2, 6],
+            [3, 5, 19],
         ] {
             let [ours, theirs] = [Dtype::F32, Dtype::F64].map(|dtype| {
                 let mut device = Cpu::new(dtype);
