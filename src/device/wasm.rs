@@ -16,6 +16,7 @@ const ROUTINES_KEPT: usize = 16;
 pub enum Plain {
     LessThan = 0x49,
     Add = 0x6a,
+    Sub = 0x6b,
     Mul = 0x6c,
     ToFloat = 0xb3,
 }

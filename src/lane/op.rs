@@ -1,6 +1,6 @@
 //! The operations that a recording can hold, and what each means.
 
-use super::Lane;
+use super::{Lane, Scalar};
 use serde::Serialize;
 
 /// Comparisons give 1 or 0. `Select` takes its second operand where the first is not 0.
@@ -80,7 +80,7 @@ impl Op {
             Self::Div => a / b,
             Self::Max => Lane::max(a, b),
             Self::Min => Lane::min(a, b),
-            Self::Pow => libm::pow(a, b),
+            Self::Pow => Scalar::pow(a, b),
             Self::Mod => python_remainder(a, b),
             Self::Atan2 => libm::atan2(a, b),
             Self::Less => f64::from(a < b),

@@ -8,14 +8,19 @@ export const SLICE_MS = 10;
 /** The steps that fit a slice, as last measured for each experiment. */
 const strides = new WeakMap<object, number>();
 
+/** One channel serves all, as opening one costs more than a message. */
+let channel: MessageChannel | undefined;
+const waiting: (() => void)[] = [];
+
 /** Unlike a timer, neither way is delayed when used again and again. */
 export function nextTask(): Promise<unknown> {
   const { setImmediate } = globalThis as { setImmediate?: (resume: (value: unknown) => void) => void };
   return new Promise((resume) => {
     if (setImmediate) return setImmediate(resume);
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => resume(port1.close());
-    port2.postMessage(null);
+    channel ??= new MessageChannel();
+    channel.port1.onmessage = () => waiting.shift()?.();
+    waiting.push(() => resume(null));
+    channel.port2.postMessage(null);
   });
 }
 

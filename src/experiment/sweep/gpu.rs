@@ -4,7 +4,7 @@ use super::lanes::Stepper;
 use super::state::{BLOCK, State, TOO_LARGE};
 use super::table::Table;
 use crate::device::Gpu;
-use crate::device::gpu::{GpuBuffer, Pipeline, Readback, wgsl};
+use crate::device::gpu::{GpuBuffer, Pipeline, Readback, WORKGROUP, wgsl};
 use crate::error::Result;
 use crate::lane::Program;
 use std::fmt::Write;
@@ -54,6 +54,7 @@ fn shader(step: &Program, inputs: usize, watched: &[usize]) -> String {
         "{prelude}
 {frame}
 const BLOCK = {BLOCK}u;
+const WORKGROUP = {WORKGROUP}u;
 const ROWS = {rows}u;
 const INPUTS = {inputs}u;
 fn walk(cell: u32, at: u32) {{
@@ -91,7 +92,7 @@ impl Stepper for GpuLanes {
         self.pipeline = Some((pipeline, affordable.clamp(1, MOST_STEPS) as u32));
     }
 
-    fn most_steps(&self, _from: u32) -> u32 {
+    fn most_steps(&self) -> u32 {
         self.pipeline.as_ref().map_or(1, |(_, steps)| *steps)
     }
 
@@ -103,7 +104,7 @@ impl Stepper for GpuLanes {
         buffer.write(bytemuck::cast_slice(&words));
         let (pipeline, _) = self.pipeline.as_ref().expect("an era has begun");
         let arguments = [from, table.steps, state.size[0] as u32, self.cells as u32, state.goal.to_bits()];
-        self.gpu.dispatch(pipeline, &arguments, &[buffer, &self.state], state.blocks());
+        self.gpu.dispatch(pipeline, &arguments, &[buffer, &self.state], self.cells.div_ceil(WORKGROUP));
         self.in_flight += 1;
         1.0
     }

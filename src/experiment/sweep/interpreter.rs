@@ -3,12 +3,14 @@
 use super::state::{BLOCK, VECTORS};
 use super::table::Table;
 use crate::lane::{F32x4, Program};
+use std::ops::Range;
 
-/// Takes a block's `rows` through a table that follows step `from`. `cells` is where its vectors start.
+/// Takes a block's `rows` through some `steps` of a table that follows step `from`. `cells` is where
+/// its vectors start.
 pub fn interpret(
     step: &Program,
     table: &Table,
-    from: u32,
+    (from, steps): (u32, Range<u32>),
     cells: &[[usize; 2]; VECTORS],
     watched: &[usize],
     goal: f32,
@@ -17,7 +19,7 @@ pub fn interpret(
     let rows: &mut [[f32; BLOCK]] = bytemuck::cast_slice_mut(rows);
     let [channels @ .., peak, settled] = rows else { unreachable!("a block has these two rows") };
     let (mut inputs, mut registers) = (Vec::new(), Vec::new());
-    for taken in 0..table.steps {
+    for taken in steps {
         inputs.clear();
         inputs.extend_from_slice(channels);
         inputs.extend(table.places.iter().map(|place| {

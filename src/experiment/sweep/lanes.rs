@@ -18,8 +18,8 @@ use std::rc::Rc;
 pub trait Stepper {
     /// Takes up an era's step, whose inputs are the state's channels and then a table's.
     fn begin_era(&mut self, step: &Program, inputs: usize);
-    /// The most steps that the next table should cover, after step `from`.
-    fn most_steps(&self, from: u32) -> u32;
+    /// The most steps that the next table should cover.
+    fn most_steps(&self) -> u32;
     /// Works on a table until `deadline`, and says how much of it is done: 1 when all is.
     fn advance(&mut self, state: &mut State, table: &Table, from: u32, deadline: f64) -> f64;
     /// A GPU to wait for before going on. With `wants_state`, until the state is back in `state`.
@@ -107,7 +107,7 @@ impl Lanes {
             let read = |plan: &Plan| plan.first_value(slot).unwrap_or(0.0);
             let own = plan.first_value(slot).map(|_| first_spread(&patch, plan, varied[0], &read));
             for (axis, start) in start.iter().enumerate() {
-                state.fill(Channel::of(slot, axis), own.as_ref().unwrap_or(start).reader(&patch));
+                state.fill(Channel::of(slot, axis), own.as_ref().unwrap_or(start), &patch);
             }
         }
         state.measure_start(&ground.surface);
@@ -161,7 +161,7 @@ impl Lanes {
             self.compile();
         }
         let end = self.setup.eras.get(era + 1).map_or(last, |next| next.after.min(last));
-        let most = self.stepper.most_steps(self.step).min(end - self.step);
+        let most = self.stepper.most_steps().min(end - self.step);
         self.tabulator.tabulate(&self.patch, &self.ground.surface, self.step, most, &mut self.table);
     }
 
@@ -170,7 +170,9 @@ impl Lanes {
         let mut outcomes = Vec::with_capacity(columns * rows);
         let ending = self.state.endings();
         for row in 0..rows {
-            outcomes.extend((0..columns).map(|column| self.ground.judge(ending([column, row]), steps)));
+            for column in 0..columns {
+                outcomes.push(self.ground.judge(ending([column, row]), steps));
+            }
         }
         outcomes
     }

@@ -104,6 +104,7 @@ impl Minima {
     }
 
     /// The nearest, if it is within reach.
+    #[inline(always)]
     pub fn reached(&self, at: Point) -> Option<usize> {
         let mut nearest = (None, self.reach * self.reach);
         for (index, minimum) in self.found.iter().enumerate() {

@@ -10,7 +10,11 @@ mod gpu;
 #[cfg(target_arch = "wasm32")]
 mod interpreter;
 mod lanes;
+#[cfg(target_arch = "wasm32")]
+mod loops;
 mod minima;
+#[cfg(target_arch = "wasm32")]
+mod routine;
 mod stability;
 mod state;
 mod table;
@@ -67,7 +71,7 @@ struct Ground {
 }
 
 impl Ground {
-    #[inline]
+    #[inline(always)]
     fn judge(&self, ending: Option<Ending>, steps: u32) -> Outcome {
         ending.map_or(Outcome::DIVERGED, |Ending { at, loss, settled }| Outcome {
             loss,

@@ -1,6 +1,7 @@
 //! Every run of a patch at one step, in blocks of lanes. Both devices use this layout.
 
-use super::Ending;
+use super::table::Spread;
+use super::{Ending, Patch};
 use crate::device::Slot;
 use crate::experiment::divergence::{LARGEST, watched};
 use crate::experiment::snapshot::Channel;
@@ -8,7 +9,7 @@ use crate::lane::{F32x4, Lane};
 use crate::problem::Surface;
 
 /// Vectors in a block, and cells.
-pub const VECTORS: usize = 32;
+pub const VECTORS: usize = 64;
 pub const BLOCK: usize = 4 * VECTORS;
 /// A peak from here up has diverged. `LARGEST` rounds up in f32, so the nearest f32 is itself too large.
 pub const TOO_LARGE: u32 = (LARGEST as f32).to_bits() << 1;
@@ -41,6 +42,11 @@ impl State {
         self.rows.len() / self.rows_per_block()
     }
 
+    /// Those of a block's vectors that hold cells. Only the last block has any to spare.
+    pub fn vectors_in(&self, block: usize) -> usize {
+        (self.size[0] * self.size[1] / 4 - block * VECTORS).min(VECTORS)
+    }
+
     pub fn row_of(&self, channel: Channel) -> usize {
         self.channels.iter().position(|it| *it == channel).expect("the state has this channel")
     }
@@ -56,8 +62,11 @@ impl State {
         })
     }
 
-    pub fn fill(&mut self, channel: Channel, value: impl Fn([usize; 2]) -> f64) {
-        let (own, stride) = (self.row_of(channel), self.rows_per_block());
+    pub fn fill(&mut self, channel: Channel, spread: &Spread, patch: &Patch) {
+        let (own, stride, value) = (self.row_of(channel), self.rows_per_block(), spread.reader(patch));
+        if let Some(shared) = spread.shared() {
+            return self.rows.chunks_mut(stride).for_each(|rows| rows[own].fill(F32x4::constant(shared)));
+        }
         for block in 0..self.blocks() {
             let cells = self.cells_of(block);
             for (lanes, [column, row]) in self.rows[block * stride + own].iter_mut().zip(cells) {
@@ -84,11 +93,12 @@ impl State {
                 surface.slope.run(&inputs, &mut registers, &mut slope);
             }
             (rows[peak - 1], rows[gradient], rows[gradient + 1]) = (slope[0], slope[1], slope[2]);
-            for lane in 0..BLOCK {
-                let sizes = self.watched.iter().map(|row| rows[*row][lane].to_bits() << 1);
-                rows[peak][lane] = f32::from_bits(sizes.fold(0, u32::max));
-                rows[peak + 1][lane] = f32::from(self.goal < slope[0][lane]);
+            let mut sizes = [0; BLOCK];
+            for row in self.watched.iter().map(|row| &rows[*row]) {
+                (0..BLOCK).for_each(|lane| sizes[lane] = sizes[lane].max(row[lane].to_bits() << 1));
             }
+            rows[peak] = bytemuck::cast(sizes);
+            (0..BLOCK).for_each(|lane| rows[peak + 1][lane] = f32::from(self.goal < slope[0][lane]));
         }
     }
 

@@ -18,8 +18,8 @@ fn value_at(place: vec2<u32>, step: u32) -> f32 { return bitcast<f32>(table[plac
 // As bits, where NaN and infinity are simply larger still.
 fn size_of(value: f32) -> u32 { return bitcast<u32>(value) << 1u; }
 
-@compute @workgroup_size(BLOCK)
-fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
-    let cell = group.x * BLOCK + lane;
-    if cell < arguments.cells { walk(cell, group.x * ROWS * BLOCK + lane); }
+@compute @workgroup_size(WORKGROUP)
+fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+    let cell = id.x;
+    if cell < arguments.cells { walk(cell, cell / BLOCK * ROWS * BLOCK + cell % BLOCK); }
 }

@@ -5,7 +5,7 @@
 
 use super::Patch;
 use crate::experiment::gpu_walk::COEFFICIENTS;
-use crate::lane::{Instruction, Program};
+use crate::lane::{Instruction, Op, Program};
 use crate::optim::{Entry, Plan, Progress};
 use crate::problem::Surface;
 
@@ -46,6 +46,24 @@ impl Spread {
         }
     }
 
+    fn apply(&mut self, op: Op, operands: [&Self; 3], patch: &Patch) {
+        let lies_alike = |operand: &&Self| [0, self.reach & CELL].contains(&(operand.reach & CELL));
+        if !operands.iter().all(lies_alike) {
+            let [a, b, c] = operands.map(|operand| operand.reader(patch));
+            return self.fill(patch, |cell| op.evaluate(a(cell), b(cell), c(cell)));
+        }
+        // The usual case needs no cell's place.
+        let [a, b, c] =
+            operands.map(|operand| move |at: usize| operand.values[at.min(operand.values.len() - 1)]);
+        self.values.resize(operands.iter().fold(1, |len, operand| operand.values.len().max(len)), 0.0);
+        let places = self.values.iter_mut().enumerate();
+        match op {
+            Op::Sub => places.for_each(|(at, value)| *value = a(at) - b(at)),
+            Op::Div => places.for_each(|(at, value)| *value = a(at) / b(at)),
+            _ => places.for_each(|(at, value)| *value = op.evaluate(a(at), b(at), c(at))),
+        }
+    }
+
     /// `by_axis` has its value at every place along each axis, while the other is at its first.
     /// It depends on at most one.
     pub fn along_one(patch: &Patch, by_axis: [Vec<f64>; 2]) -> Self {
@@ -53,6 +71,11 @@ impl Spread {
             Some(axis) => Self::new(AXES[axis], patch, |cell| by_axis[axis][cell[axis]]),
             None => Self::new(0, patch, |_| by_axis[0][0]),
         }
+    }
+
+    /// The value, if all cells have the same.
+    pub fn shared(&self) -> Option<f64> {
+        (self.reach & CELL == 0).then(|| self.values[0])
     }
 
     #[inline(always)]
@@ -148,8 +171,7 @@ impl Tabulator {
                     }
                 },
                 Instruction::Apply(op, operands) => {
-                    let [a, b, c] = operands.map(|at| earlier[at as usize].reader(patch));
-                    spread.fill(patch, |cell| op.evaluate(a(cell), b(cell), c(cell)));
+                    spread.apply(op, operands.map(|at| &earlier[at as usize]), patch)
                 }
             }
         }
