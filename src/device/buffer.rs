@@ -25,6 +25,22 @@ pub enum Download {
 }
 
 impl Download {
+    /// The first so many values of each buffer, end to end. All are on one device.
+    pub fn of(parts: &[(&Buffer, usize)]) -> Self {
+        fn joined<T: Copy>(parts: &[(&Buffer, usize)], values: fn(&Buffer) -> &[T]) -> Vec<T> {
+            let mut all = Vec::with_capacity(parts.iter().map(|(_, len)| len).sum());
+            parts.iter().for_each(|(buffer, len)| all.extend_from_slice(&values(buffer)[..*len]));
+            all
+        }
+        match parts[0].0.storage {
+            Storage::F32(_) => Self::Ready(Numbers::F32(joined(parts, Buffer::floats))),
+            Storage::F64(_) => Self::Ready(Numbers::F64(joined(parts, Buffer::doubles))),
+            _ => Self::Pending(Readback::of(
+                &parts.iter().map(|(buffer, len)| (buffer.on_gpu(), *len)).collect::<Vec<_>>(),
+            )),
+        }
+    }
+
     pub fn is_ready(&self) -> bool {
         !matches!(self, Self::Pending(readback) if !readback.is_settled())
     }
@@ -106,17 +122,18 @@ impl Buffer {
     }
 
     pub fn download(&self) -> Download {
-        match &self.storage {
-            Storage::F32(_) => Download::Ready(Numbers::F32(self.floats().to_vec())),
-            Storage::F64(values) => Download::Ready(Numbers::F64(values.clone())),
-            _ => Download::Pending(self.on_gpu().read(self.len)),
-        }
+        Download::of(&[(self, self.len)])
     }
 
     #[inline(always)]
     pub(super) fn floats(&self) -> &[f32] {
         let Storage::F32(lanes) = &self.storage else { on_wrong_device() };
         &bytemuck::cast_slice(lanes)[..self.len]
+    }
+
+    pub(super) fn doubles(&self) -> &[f64] {
+        let Storage::F64(values) = &self.storage else { on_wrong_device() };
+        values
     }
 
     pub fn on_gpu(&self) -> &GpuBuffer {

@@ -6,8 +6,6 @@ pub mod cache;
 pub mod convolution;
 mod counters;
 mod cpu;
-#[cfg(feature = "full")]
-pub mod evacuation;
 mod gemm;
 pub mod gpu;
 #[cfg(feature = "full")]

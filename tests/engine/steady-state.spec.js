@@ -35,6 +35,18 @@ test("a network takes many steps to a submit, and reads back only its log", asyn
   expect(counts).toMatchObject({ submits: 1, buffers: 0, pipelines: 0, bytes_uploaded: 0, bytes_read: 8 * 16 });
 });
 
+test("a long training makes no buffer, and waits for the GPU only once in many steps", async ({ engine }) => {
+  // Its weights and state are too large for the pool of small buffers.
+  const problem = { kind: "network", data: { name: "digits" }, model: { kind: "mlp", hidden: [300] }, batch_size: 2 };
+  const experiment = await engine.experiment({ version: 1, problem, runs: [adam] });
+  await experiment.advance(33);
+  const counts = await countsOf(engine, () => experiment.advance(32));
+  const checkpointBytes = 3 * 4 * (65 * 300 + 301 * 10);
+  expect(counts).toMatchObject({ buffers: 0, pipelines: 0, bytes_read: 32 * 16 + checkpointBytes });
+  // Each readback submits: a log for every eight steps or more, one cut short, and the checkpoint.
+  expect(counts.submits).toBeLessThanOrEqual(32 / 8 + 2);
+});
+
 test("a surface takes hundreds of steps in one dispatch", async ({ engine }) => {
   const experiment = await engine.experiment(surfaceScene(adam));
   const counts = await countsOf(engine, () => experiment.advance(256));

@@ -4,7 +4,12 @@ use super::context::{Context, create_buffer};
 use wgpu::BufferUsages;
 
 const LARGEST_BYTES: u64 = 1 << 18;
+/// One larger readable buffer is kept too, for a network's checkpoints.
+const LARGEST_READABLE_BYTES: u64 = 1 << 24;
+/// A flight's log fits this, however long the flight is.
+const SMALLEST_READABLE_BYTES: usize = 1 << 12;
 const MOST_KEPT: usize = 64;
+const READABLE: BufferUsages = BufferUsages::MAP_READ.union(BufferUsages::COPY_DST);
 
 impl Context {
     /// A storage buffer comes zeroed.
@@ -20,12 +25,22 @@ impl Context {
         spares.remove(at)
     }
 
+    /// Sizes are rounded up, so that few kinds serve all readbacks.
+    pub(super) fn obtain_readable(&self, bytes: usize) -> wgpu::Buffer {
+        let rounded = bytes.max(SMALLEST_READABLE_BYTES).next_power_of_two();
+        self.obtain(if rounded as u64 <= LARGEST_READABLE_BYTES { rounded } else { bytes }, READABLE)
+    }
+
     /// Takes back a buffer that is not mapped.
     pub(super) fn recycle(&self, buffer: &wgpu::Buffer) {
-        if buffer.size() > LARGEST_BYTES {
+        if buffer.size() > if buffer.usage() == READABLE { LARGEST_READABLE_BYTES } else { LARGEST_BYTES } {
             return self.destroy(buffer);
         }
         let mut spares = self.spares.borrow_mut();
+        let is_large = |buffer: &wgpu::Buffer| buffer.size() > LARGEST_BYTES;
+        if let Some(at) = spares.iter().position(is_large).filter(|_| is_large(buffer)) {
+            self.destroy(&spares.remove(at));
+        }
         spares.push(buffer.clone());
         if spares.len() > MOST_KEPT {
             self.destroy(&spares.remove(0));

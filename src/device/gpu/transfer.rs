@@ -55,16 +55,7 @@ impl GpuBuffer {
 
     /// Starts copying out the first `words` values, of which there must be some.
     pub fn read(&self, words: usize) -> Readback {
-        let gpu = self.gpu.clone();
-        let raw = gpu.obtain(4 * words, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
-        gpu.encode(|encoder| encoder.copy_buffer_to_buffer(&self.raw, 0, &raw, 0, 4 * words as u64));
-        gpu.flush();
-        Counter::BytesRead.add(4 * words);
-        let signal = Signal::default();
-        let raiser = signal.clone();
-        raw.map_async(wgpu::MapMode::Read, .., move |result| raiser.raise(result.is_ok()));
-        gpu.awaited.borrow_mut().push(signal.clone());
-        Readback { gpu, raw, signal }
+        Readback::of(&[(self, words)])
     }
 }
 
@@ -77,6 +68,7 @@ impl Drop for GpuBuffer {
 pub struct Readback {
     gpu: Gpu,
     raw: wgpu::Buffer,
+    bytes: u64,
     signal: Signal,
 }
 
@@ -91,6 +83,26 @@ impl Drop for Readback {
 }
 
 impl Readback {
+    /// The first so many words of each buffer, end to end.
+    pub fn of(parts: &[(&GpuBuffer, usize)]) -> Self {
+        let gpu = parts[0].0.gpu.clone();
+        let raw = gpu.obtain_readable(parts.iter().map(|(_, words)| 4 * words).sum());
+        let mut bytes = 0;
+        for (source, words) in parts {
+            gpu.encode(|encoder| {
+                encoder.copy_buffer_to_buffer(&source.raw, 0, &raw, bytes, 4 * *words as u64)
+            });
+            bytes += 4 * *words as u64;
+        }
+        gpu.flush();
+        Counter::BytesRead.add(bytes as usize);
+        let signal = Signal::default();
+        let raiser = signal.clone();
+        raw.map_async(wgpu::MapMode::Read, ..bytes, move |result| raiser.raise(result.is_ok()));
+        gpu.awaited.borrow_mut().push(signal.clone());
+        Self { gpu, raw, bytes, signal }
+    }
+
     pub fn is_settled(&self) -> bool {
         self.signal.outcome().is_some()
     }
@@ -98,7 +110,8 @@ impl Readback {
     /// Call after [`Gpu::settled`].
     pub fn take<T: bytemuck::Pod>(self) -> Result<Vec<T>> {
         let Self { gpu, raw, .. } = &self;
-        let mapped = (self.signal.outcome() == Some(true)).then(|| raw.get_mapped_range(..).ok()).flatten();
+        let mapped =
+            (self.signal.outcome() == Some(true)).then(|| raw.get_mapped_range(..self.bytes).ok()).flatten();
         let words = mapped.map(|bytes| bytemuck::pod_collect_to_vec(&bytes));
         if words.is_none() {
             gpu.fail("");

@@ -36,8 +36,7 @@ impl Element for f32 {
 
 impl Element for f64 {
     fn of(buffer: &Buffer) -> &[Self] {
-        let Storage::F64(values) = &buffer.storage else { on_wrong_device() };
-        values
+        buffer.doubles()
     }
 
     fn of_mut(buffer: &mut Buffer) -> &mut [Self] {

@@ -1,10 +1,10 @@
 //! Copies of a run's state to replay from. When they run out, every other one goes and the gap
-//! between them doubles. Those made on a GPU move to wasm memory, to outlive it.
+//! between them doubles. They are kept in wasm memory, to outlive a GPU.
 
 use super::learner::{LASTING, Learner};
-use crate::device::Buffer;
-use crate::device::evacuation::Evacuation;
+use crate::device::{Buffer, Download};
 use crate::error::Result;
+use crate::input::Numbers;
 use crate::optim::{Plan, Progress};
 
 const MOST: usize = 64;
@@ -20,8 +20,8 @@ pub fn affordable(bytes: f64, allowance: usize) -> usize {
 }
 
 struct Checkpoint {
-    leaving: Option<Evacuation>,
-    buffers: Vec<Buffer>,
+    /// Every lasting buffer, end to end.
+    values: Numbers,
     progress: Vec<Progress>,
 }
 
@@ -51,41 +51,26 @@ impl Checkpoints {
         (step / self.gap).min(self.kept.len() as u32) * self.gap
     }
 
-    /// For when the GPU has been lost.
-    pub fn keep_only_evacuated(&mut self) {
-        self.kept.truncate(self.kept.iter().take_while(|kept| !kept.buffers[0].is_on_gpu()).count());
-    }
-
-    /// Call with a state that is known to be good.
-    pub fn keep_if_due(&mut self, learner: &mut Learner) {
-        for kept in &mut self.kept {
-            if let Some(arrived) = kept.leaving.take_if(|it| it.is_ready()).and_then(Evacuation::finish) {
-                kept.buffers = arrived;
-            }
-        }
-        if learner.step() == self.next() && self.kept.len() == self.most {
-            self.kept = std::mem::take(&mut self.kept).into_iter().skip(1).step_by(2).collect();
-            self.gap *= 2;
-        }
-        if learner.step() != self.next() {
-            return;
-        }
-        let Learner { optimizer, tools, training, .. } = learner;
-        let mut buffers = Vec::new();
+    /// Asks for the state, if one is due. It takes one readback, and no buffer of its own on a GPU.
+    pub fn request(&self, learner: &Learner) -> Option<Download> {
+        let Learner { optimizer, training, .. } = learner;
         let lasting = optimizer
             .parameters
             .iter()
             .flat_map(|parameter| LASTING.iter().filter_map(|slot| parameter.space.slots.0[slot.0].as_ref()));
-        for source in lasting.chain(training.mixture.iter().map(|mixture| &mixture.bias)) {
-            let mut copy = tools.device.alloc(source.len());
-            tools.layers.pick(source.as_row(), &mut copy, 0);
-            buffers.push(copy);
+        let buffers = lasting.chain(training.mixture.iter().map(|mixture| &mixture.bias));
+        (learner.step() == self.next())
+            .then(|| Download::of(&buffers.map(|buffer| (buffer, buffer.len())).collect::<Vec<_>>()))
+    }
+
+    /// Call with what `request` gave, once that state is known to be good.
+    pub fn keep(&mut self, values: Numbers, learner: &Learner) {
+        let progress = learner.optimizer.parameters.iter().map(|it| it.progress).collect();
+        self.kept.push(Checkpoint { values, progress });
+        if self.kept.len() > self.most {
+            self.kept = std::mem::take(&mut self.kept).into_iter().skip(1).step_by(2).collect();
+            self.gap *= 2;
         }
-        self.kept.push(Checkpoint {
-            leaving: Evacuation::begin(&buffers),
-            buffers,
-            progress: optimizer.parameters.iter().map(|it| it.progress).collect(),
-        });
     }
 
     /// `step` must come from `latest`. `first_plans` are those that the run starts with.
@@ -99,18 +84,23 @@ impl Checkpoints {
             }
             return Ok(());
         };
-        let mut copies = checkpoint.buffers.iter();
+        let mut at = 0;
+        let mut refill = |buffer: &mut Buffer| {
+            let own = at..at + buffer.len();
+            at = own.end;
+            match &checkpoint.values {
+                Numbers::F32(values) => buffer.write_f32(&values[own]),
+                Numbers::F64(values) => buffer.write(&values[own]),
+                Numbers::I32(_) => unreachable!("a buffer holds floats"),
+            }
+        };
         for (parameter, progress) in optimizer.parameters.iter_mut().zip(&checkpoint.progress) {
             parameter.progress = *progress;
             for slot in LASTING {
-                for (target, copy) in parameter.space.slots.0[slot.0].iter_mut().zip(&mut copies) {
-                    copy.copy_back(target, tools.layers.as_ref());
-                }
+                parameter.space.slots.0[slot.0].iter_mut().for_each(&mut refill);
             }
         }
-        for (mixture, copy) in training.mixture.iter_mut().zip(copies) {
-            copy.copy_back(&mut mixture.bias, tools.layers.as_ref());
-        }
+        training.mixture.iter_mut().for_each(|mixture| refill(&mut mixture.bias));
         Ok(())
     }
 }

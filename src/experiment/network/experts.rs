@@ -69,8 +69,9 @@ impl ExpertLog<[Buffer; 3]> {
         }
     }
 
-    pub fn download(self) -> ExpertLog<Download> {
-        ExpertLog { layout: self.layout, entries: self.entries[0].download() }
+    pub fn download(self, steps: usize) -> ExpertLog<Download> {
+        let entries = Download::of(&[(&self.entries[0], steps * entry_length(&self.layout))]);
+        ExpertLog { layout: self.layout, entries }
     }
 }
 

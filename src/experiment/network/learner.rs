@@ -76,7 +76,8 @@ fn evaluation_rows(network: &Network, on_gpu: bool) -> usize {
 impl Learner {
     /// What a run's state takes, and what all the rest of it does.
     pub fn bytes(network: &Network, setup: &RunSetup) -> (f64, f64) {
-        let (mut state, mut rest) = (0.0, 0.0);
+        let biases = network.model.mixture.as_ref().map_or(0, |mixture| mixture.experts);
+        let (mut state, mut rest) = (biases as f64, 0.0);
         for (index, parameter) in network.model.parameters.iter().enumerate() {
             let uses = setup.uses(index);
             let lasting = LASTING.iter().filter(|slot| uses[slot.0]).count();

@@ -30,6 +30,7 @@ struct Flight {
     rates: Vec<f64>,
     capture: Option<Capture<Download>>,
     scorings: Vec<Scoring>,
+    checkpoint: Option<Download>,
     began: f64,
     /// Time spent on the page's samples, which is no part of training.
     aside: f64,
@@ -95,7 +96,6 @@ impl NetworkRun {
         self.learner.rebuild(&self.setup, data, placement)?;
         (self.flight, self.loss, self.lr, self.era) = (None, None, f64::NAN, 0);
         self.tuning = Tuning::Due;
-        self.checkpoints.keep_only_evacuated();
         Ok(self.checkpoints.latest(reached.saturating_sub(1)))
     }
 
@@ -172,8 +172,11 @@ impl NetworkRun {
             self.monitor.as_ref().filter(|monitor| monitor.next_sample() == to).map(|monitor| monitor.rows);
         let watched = self.monitor.is_some() && (to == goal || sampled.is_some());
         let learner = &mut self.learner;
-        let mut log = learner.tools.device.alloc((to + 1 - first) as usize * ENTRY);
-        let mut experts = ExpertLog::new(learner, (to + 1 - first) as usize);
+        let entries = (to + 1 - first) as usize;
+        // On a GPU every flight's log has one size, so that its buffer is used again.
+        let room = learner.optimizer.placement().gpu().map_or(entries, |_| LONGEST_FLIGHT as usize + 1);
+        let (mut log, mut experts) =
+            (learner.tools.device.alloc(room * ENTRY), ExpertLog::new(learner, room));
         let (mut rates, mut capture, mut aside) = (Vec::new(), None, 0.0);
         for (entry, step) in (first..=to).enumerate() {
             if step > from {
@@ -186,14 +189,15 @@ impl NetworkRun {
                 }
             }
             rates.push(if step > from {
-                learner.optimizer.parameters[0].plan.options.number("lr")
+                learner.optimizer.parameters[self.setup.leading].plan.options.number("lr")
             } else {
                 f64::NAN
             });
             learner.measure(&mut log, entry * ENTRY);
             experts.iter_mut().for_each(|experts| experts.write(learner, entry));
         }
-        let experts = experts.map(ExpertLog::download);
+        let experts = experts.map(|experts| experts.download(entries));
+        let checkpoint = self.checkpoints.request(learner);
         let mut scorings = Vec::new();
         clock::timed(&mut aside, || {
             capture = capture.take().or_else(|| watched.then(|| Capture::begin(learner)));
@@ -205,7 +209,8 @@ impl NetworkRun {
                 .extend(wanted.filter_map(|(split, weights)| Some(learner.score(split, sampled?, weights))));
         });
         // Asked for last, so that when it is ready everything is.
-        Flight { first, log: log.download(), experts, rates, capture, scorings, began, aside }
+        let log = Download::of(&[(&log, entries * ENTRY)]);
+        Flight { first, log, experts, rates, capture, scorings, checkpoint, began, aside }
     }
 
     fn land(&mut self, flight: Flight) -> Result<()> {
@@ -234,7 +239,9 @@ impl NetworkRun {
             let new_share = f64::from(step - self.frontier.0) / f64::from(step + 1 - observed_from);
             self.frontier = (step, self.frontier.1 + elapsed * new_share);
         }
-        self.checkpoints.keep_if_due(&mut self.learner);
+        if let Some(checkpoint) = flight.checkpoint {
+            self.checkpoints.keep(checkpoint.take()?, &self.learner);
+        }
         if let (Some(monitor), Some(capture)) = (&mut self.monitor, flight.capture) {
             let capture = capture.take()?;
             let scores = flight.scorings.into_iter().map(Scoring::take).collect::<Result<Vec<_>>>()?;
