@@ -52,8 +52,9 @@ export function deviceControl(context: Context, alone: boolean): TemplateResult 
   const switches = html`${segmented(t`Device`, TARGETS, asked ?? "cpu", (device) => editSetting(context, ["device", "device"], device))}
     <button type="button" class="chip" aria-label=${t`Device settings: ${words}`} title=${t`Device settings`} aria-expanded=${view.deviceOpen}
       @click=${() => context.glance({ deviceOpen: !view.deviceOpen, deviceRun: undefined })}>${words}</button>`;
+  const isUsual = frame.devices.every(({ target }) => target !== "webgpu");
   return html`<div class="device">
-      <output class=${frame.fallback || frame.deviceLost ? "stand-in" : ""} aria-label=${t`Device in use`}>${inUse}</output>
+      <output class=${frame.fallback || frame.deviceLost ? "stand-in" : isUsual && !alone ? "usual" : ""} title=${inUse} aria-label=${t`Device in use`}>${inUse}</output>
       ${alone ? nothing : switches}
     </div>
     ${alone || view.deviceOpen ? context.part(panel)?.devicePanel(context, alone) : nothing}`;

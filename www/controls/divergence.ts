@@ -44,7 +44,7 @@ export function explainDivergence({ frame, shown, catalog }: Context, index: num
   const what = QUANTITIES[quantity] ? say(QUANTITIES[quantity]) : quantity;
   const tooSharp = variant?.pace.kind === "gradient" && lr * sharpness > 2;
   const advice = tooSharp
-    ? t`The curvature at the start is ${showNumber(sharpness, 3)}, so plain descent needs lr below ${showNumber(2 / sharpness, 2)}.`
+    ? t`Above 2 ÷ curvature, each step overshoots by more than the last. The curvature at the start is ${showNumber(sharpness, 3)}, so plain descent needs lr below ${showNumber(2 / sharpness, 2)}.`
     : quantity === "loss" && value < 0
       ? t`The surface falls without end here. Try bounds.`
       : t`Try a lower lr, or clip the gradient.`;

@@ -102,7 +102,7 @@ function listBox(spec: OptionSpec, holder: Holder): TemplateResult {
         .filter(Boolean)
         .map(readNumber),
     );
-  const text = [holder.values[spec.name] ?? []].flat().join(", ");
+  const text = [holder.values[spec.name] ?? spec.default].flat().join(", ");
   return html`<label class="row"><span class="name">${spec.name}</span>
     <input type="text" .value=${unlessTyping(text)} @input=${typed} /></label>`;
 }

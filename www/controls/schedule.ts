@@ -11,7 +11,7 @@ import { exampleOf, optionControls } from "./option.js";
 import { iconButton, menu, textButton } from "./widgets.js";
 
 /** What a new schedule is fitted to. */
-export interface Fit {
+interface Fit {
   lr: number;
   steps: number;
   /** Whether the run has a momentum that its schedules may cycle. */

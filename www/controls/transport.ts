@@ -10,6 +10,9 @@ import { lookOf } from "../views/palette.js";
 import { labelOf } from "./run-edits.js";
 import { iconButton, menu, numberBox, readNumber, textOf } from "./widgets.js";
 
+/** A count has no decimals, so its commas can only be thousands. */
+const readCount = (text: string) => readNumber(text.replaceAll(",", ""));
+
 /** Where options change, and where runs diverge. */
 function marks({ shown, frame, session }: Context): TemplateResult[] {
   return (shown.runs ?? []).flatMap((run, index) => {
@@ -27,6 +30,21 @@ function marks({ shown, frame, session }: Context): TemplateResult[] {
   });
 }
 
+/** The step on screen, in a box that goes to any other. */
+function stepBox({ player, session, frame }: Context): TemplateResult {
+  const begin = ({ target }: Event) => {
+    if (player.playing) player.stop();
+    (target as HTMLInputElement).select();
+  };
+  const typed = (event: Event) => {
+    const step = readCount(textOf(event));
+    (event.target as HTMLInputElement).value = String(frame.step);
+    if (typeof step === "number") player.seek(Math.min(Math.round(step), session.lastStep));
+  };
+  return html`<span class="now"><b aria-hidden="true">${frame.step}</b><input class="number" type="text" inputmode="numeric"
+    autocomplete="off" aria-label=${t`Go to step`} .value=${String(frame.step)} @focus=${begin} @change=${typed} /></span>`;
+}
+
 export function transport(context: Context): TemplateResult {
   const { player, session, frame, draft } = context;
   const { target, lastStep } = session;
@@ -35,10 +53,8 @@ export function transport(context: Context): TemplateResult {
     player.speed = speed;
     context.glance();
   };
-  // A count has no decimals, so its commas can only be thousands.
-  const setLength = (steps: unknown) =>
-    context.edit(["steps"], typeof steps === "string" ? readNumber(steps.replaceAll(",", "")) : steps);
-  const now = html`<b>${frame.step}</b>`;
+  const setLength = (steps: unknown) => context.edit(["steps"], typeof steps === "string" ? readCount(steps) : steps);
+  const now = stepBox(context);
   return html`<div class="transport" role="group" aria-label=${t`Playback`}>
     ${iconButton("reset", t`Reset`, () => player.seek(0))}
     ${iconButton("back", t`Step back`, () => player.seek(session.target - 1))}

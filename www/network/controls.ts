@@ -1,16 +1,37 @@
 // Choosing the data, the model and the batches.
 
 import { html, nothing, type TemplateResult } from "lit-html";
-import { holderAt, optionControl, optionControls } from "../controls/option.js";
+import { exampleOf, holderAt, optionControl, optionControls } from "../controls/option.js";
 import { menu, numberBox, segmented } from "../controls/widgets.js";
 import { say, t } from "../engine/language.js";
 import { wordNote } from "../engine/notes.js";
 import type { NetworkProblem } from "../engine/types.js";
 import { mixtureControls } from "../experts/controls.js";
-import type { Context } from "../playground/context.js";
+import type { Note } from "../generated/optiscope.js";
+import type { Context, Markup } from "../playground/context.js";
 import { showCount } from "../views/format.js";
 import { optionsOfKind, setData, setKind } from "./edits.js";
 import { preparation, tableEditor, tableSource } from "./table.js";
+
+/** These are folded away. The rest may surprise a table's owner, and stay in view. */
+const ROUTINE_NOTES: Note["code"][] = [
+  "encoding",
+  "delimiter",
+  "percent",
+  "currency",
+  "assumed_classify",
+  "assumed_regress",
+  "one_hot",
+  "standardised",
+  "standardised_target",
+  "split",
+];
+
+function noteList(notes: Note[] = []): Markup {
+  return notes.length
+    ? html`<ul class="notes help">${notes.map((note) => html`<li>${wordNote(note)}</li>`)}</ul>`
+    : nothing;
+}
 
 function dataSection(context: Context, problem: NetworkProblem): TemplateResult {
   const { catalog, view } = context;
@@ -28,14 +49,20 @@ function dataSection(context: Context, problem: NetworkProblem): TemplateResult 
     ...catalog.datasets.map(({ name, label }) => [name, say(label)] as const),
     ["", t`Your own table`] as const,
   ];
-  const notes = view.importing ? [] : [...(spec ? [] : view.tableNotes), ...preparation(context, data)];
+  // Preparing a table repeats what reading it said of similar levels.
+  const read = spec ? [] : view.tableNotes.filter(({ code }) => code !== "similar_levels");
+  const notes = view.importing ? [] : [...read, ...preparation(context, data)];
+  const [routine, surprises] = [true, false].map((wanted) =>
+    notes.filter(({ code }) => (Boolean(spec) || ROUTINE_NOTES.includes(code)) === wanted),
+  );
   return html`<section role="group" aria-label=${t`Data`}>
     <h2>${t`Data`}</h2>
     ${menu(t`Data`, choices, spec?.name ?? "", pick)}
     ${spec ? [html`<p class="help">${say(spec.summary)} <span lang="en">${spec.credit}</span></p>`, optionControls(context, spec.options, ["problem", "data", "options"])] : tableSource(context)}
     ${"columns" in data && !view.importing ? tableEditor(context, data) : nothing}
     ${context.complaint(["problem", "data"])}
-    ${notes.length ? html`<details ?open=${!spec}><summary>${t`How it is read and prepared`}</summary><ul class="notes help">${notes.map((note) => html`<li>${wordNote(note)}</li>`)}</ul></details>` : nothing}
+    ${noteList(surprises)}
+    ${routine?.length ? html`<details><summary>${t`How it is read and prepared`}</summary>${noteList(routine)}</details>` : nothing}
   </section>`;
 }
 
@@ -50,7 +77,8 @@ function modelSection(context: Context, problem: NetworkProblem): TemplateResult
     ["moe", "MoE"] as const,
   ];
   const [model, training] = [holderAt(context, ["problem", "model"]), holderAt(context, ["problem"])];
-  const shown = { ...model, values: { ...(kind !== "cnn" && { hidden: [64] }), channels: [8], ...model.values } };
+  const hidden = catalog.model.find(({ name }) => name === "hidden");
+  const shown = { ...model, values: { ...(kind !== "cnn" && hidden && { hidden: exampleOf(hidden) }), ...model.values } };
   const options = catalog.model.filter(({ name }) => optionsOfKind(kind).includes(name));
   const [shape, finer] = [true, false].map((main) =>
     options.filter(({ name }) => ["channels", "hidden", "activation"].includes(name) === main),

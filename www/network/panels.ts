@@ -2,7 +2,9 @@
 
 import { nothing } from "lit-html";
 import { runList } from "../controls/runs.js";
+import { signposts } from "../controls/signposts.js";
 import { transport } from "../controls/transport.js";
+import { t } from "../engine/language.js";
 import type { Markup } from "../playground/context.js";
 import type { Panels } from "../playground/kinds.js";
 import { Lazy } from "../playground/lazy.js";
@@ -39,6 +41,7 @@ export const pictures: Panels["pictures"] = (context, shows) => {
   return [
     stage ?? nothing,
     transport(context),
+    signposts(shows, t`Data`),
     ...middle,
     trainingInspector(context, training, shownInside(shows), lead),
   ];

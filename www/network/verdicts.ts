@@ -9,7 +9,7 @@ import { divergences, extremes } from "../views/summaries.js";
 import type { Plane, Prediction } from "../worker/protocol.js";
 
 /** The predictions of one frame. With a plane they are for its grid, and else for the test rows. */
-export interface Predicted {
+interface Predicted {
   summary: NetworkSummary;
   plane: Plane | undefined;
   predictions: Prediction[];

@@ -41,7 +41,8 @@ function iframeSnippet(site: URL, link: string, attributes: Attributes): string 
 export function embedTab(dialog: Dialog, scene: Scene, site: URL, link: string | undefined): () => TemplateResult {
   const offered = panelsFor(scene);
   const chosen = new Set(offered.filter((name, place) => place === 0 || (name === "loss" && offered[0] !== "sweep")));
-  const options = { framed: false, autoplay: true, rates: false };
+  const plays = scene.problem.kind !== "routing";
+  const options = { framed: false, autoplay: plays, rates: false };
   const set = (key: keyof typeof options) => (value: boolean) => {
     options[key] = value;
     dialog.redraw();
@@ -69,7 +70,7 @@ export function embedTab(dialog: Dialog, scene: Scene, site: URL, link: string |
       </div>
       <div class="choices">
         ${link ? segmented(t`Form`, forms, options.framed, set("framed")) : nothing}
-        ${checkbox(t`Play at once`, options.autoplay, set("autoplay"))}
+        ${plays ? checkbox(t`Play at once`, options.autoplay, set("autoplay")) : nothing}
         ${scene.runs?.length ? checkbox(t`Only learning-rate sliders`, options.rates, set("rates")) : nothing}
       </div>
       <div class="actions">${textBox(t`Snippet`, snippet, 5)}${dialog.copyButton(t`Copy HTML`, snippet)}</div>

@@ -53,9 +53,15 @@ function runEntry({ shown, frame }: Context, run: number, part = "main"): Templa
   return html`<span>${badge({ ...look, className: `${look.className} ${part}` })}<span>${name}</span></span>`;
 }
 
-function chartLegend(context: Context, { series }: Chart, earlier: Series[]): unknown[] {
+/** The fainter curves that a chart has, which a slide may do without. */
+export function extrasOf(series: Series[], earlier: Series[]): [part: string, name: string][] {
+  const all = { train: t`training`, batch: t`each batch`, earlier: t`before the last change` };
+  const has = (wanted: string) => (wanted === "earlier" ? earlier.length : series.some(({ part }) => part === wanted));
+  return Object.entries(all).filter(([part]) => has(part));
+}
+
+function chartLegend(context: Context, { series }: Chart, earlier: Series[], omitted: Set<string>): unknown[] {
   const stroke = (look: string, name: string) => html`<span><i class="swatch ${look}"></i><span>${name}</span></span>`;
-  const has = (wanted: string) => series.some(({ part }) => part === wanted);
   const entries = series.map((one, place) => {
     const { run, part } = one;
     if (part === "main" || part === "ema") return runEntry(context, run, part);
@@ -66,9 +72,8 @@ function chartLegend(context: Context, { series }: Chart, earlier: Series[]): un
       : nothing;
   });
   const strokes = [
-    has("train") && [stroke("", t`test`), stroke("train", t`training`)],
-    has("batch") && stroke("batch", t`each batch`),
-    earlier.length > 0 && stroke("earlier", t`before the last change`),
+    series.some(({ part }) => part === "train") && stroke("", t`test`),
+    ...extrasOf(series, earlier).map(([part, name]) => !omitted.has(part) && stroke(part, name)),
   ];
   return [entries, html`<span class="kinds">${strokes.filter(Boolean)}</span>`];
 }
@@ -87,16 +92,22 @@ function problemName({ problem }: Scene, { catalog }: Context): string {
 }
 
 /** `holder` is the subject's element. A chart's heading and legend are laid out beside it, unseen, to take its styles. */
-export function figureOf(context: Context, subject: Subject, holder: HTMLElement, chart?: Chart): Figure {
+export function figureOf(
+  context: Context,
+  subject: Subject,
+  holder: HTMLElement,
+  chart: Chart | undefined,
+  omitted: Set<string>,
+): Figure {
   const { shown, frame } = context;
   const [width, height] = chart?.backdrop.size ?? [holder.offsetWidth, holder.offsetHeight];
   const whose = subject.tensor && frame.runs[context.inspected ?? 0]?.label;
   // A sweep shows whole runs, wherever the timeline is.
   const when = frame.runs.length && !holder.closest(".sweep-picture") && t`step ${frame.step}`;
   const about = [whose, problemName(shown, context), when].filter(Boolean).join(" · ");
-  const earlier = subject.plot?.earlier ?? [];
+  const earlier = omitted.has("earlier") ? [] : (subject.plot?.earlier ?? []);
   const legend = chart
-    ? chartLegend(context, chart, earlier)
+    ? chartLegend(context, chart, earlier, omitted)
     : subject.runs && frame.runs.map((_, run) => runEntry(context, run));
   const proof = Object.assign(document.createElement("div"), { className: "proof" });
   proof.style.width = `${width}px`;
@@ -105,7 +116,7 @@ export function figureOf(context: Context, subject: Subject, holder: HTMLElement
       ${legend ? html`<div class="entries">${legend}</div>` : nothing}
       ${
         chart
-          ? html`<div class="chart" .style=${`height:${height}px`}><svg>${drawing(context, chart, earlier)}</svg></div>
+          ? html`<div class="chart" .style=${`height:${height}px`}><svg>${drawing(context, { ...chart, series: chart.series.filter(({ part }) => !omitted.has(part)) }, earlier)}</svg></div>
               <p class="across">${acrossName(context)}</p>`
           : nothing
       }`,

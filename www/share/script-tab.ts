@@ -2,8 +2,9 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { numberBox, segmented } from "../controls/widgets.js";
+import { toFault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
-import type { Dialect, Scene, ScriptRequest } from "../engine/types.js";
+import type { DeviceSettings, Dialect, Scene, ScriptRequest } from "../engine/types.js";
 import type { Session } from "../playground/session.js";
 import { type Dialog, messageOf } from "./dialog.js";
 import { download } from "./files.js";
@@ -15,13 +16,22 @@ const FRAMEWORKS = [
 /** The data at a script's end can run to megabytes. */
 const MOST_SHOWN = 20_000;
 
+/** Scripts refuse 16-bit formats and loss scaling, so they are offered without. */
+const LOW_PRECISION = /(dtype|loss_scaling|loss_scale|loss_scale_window|master_weights|stochastic_rounding)$/;
+
+function inF32<Part extends { device?: DeviceSettings }>(part: Part): Part {
+  const kept = Object.entries(part.device ?? {}).filter(([key]) => !LOW_PRECISION.test(key));
+  return part.device ? { ...part, device: Object.fromEntries(kept) } : part;
+}
+
 export function scriptTab(dialog: Dialog, scene: Scene, session: Session): () => TemplateResult {
   let framework: Dialect = scene.runs?.some((run) => run.dialect === "mindspore") ? "mindspore" : "torch";
+  let written = scene;
   let steps: unknown = session.lastStep;
   let asked: Promise<unknown> | undefined;
   let result: string | Error | undefined;
   const ask = async () => {
-    const request = session.connection.call("exportScript", scene, { framework, steps } as ScriptRequest);
+    const request = session.connection.call("exportScript", written, { framework, steps } as ScriptRequest);
     asked = request;
     const answer = await request.catch((error: unknown) => error as Error);
     if (asked !== request) return;
@@ -35,7 +45,12 @@ export function scriptTab(dialog: Dialog, scene: Scene, session: Session): () =>
   };
   const outcome = (script: string | Error | undefined) => {
     if (script === undefined) return html`<pre class="help">${t`Writing the script…`}</pre>`;
-    if (typeof script !== "string") return html`<p class="complaint" role="alert">${messageOf(script)}</p>`;
+    if (typeof script !== "string") {
+      const { path } = toFault(script);
+      const widen = () => change(() => (written = { ...inF32(scene), runs: scene.runs?.map(inF32) }));
+      return html`<p class="complaint" role="alert">${messageOf(script)}</p>
+        ${/(dtype|loss_scaling)$/.test(path) ? html`<div class="actions">${dialog.button(t`Write it in f32`, widen)}</div>` : nothing}`;
+    }
     const save = () => download(`optiscope_${framework}.py`, new Blob([script], { type: "text/x-python" }));
     return html`<pre tabindex="0" role="region" aria-label=${t`Script`}>${script.slice(0, MOST_SHOWN)}${script.length > MOST_SHOWN ? "\n…" : nothing}</pre>
       <div class="actions">${dialog.button(t`Save script`, save)}${dialog.copyButton(t`Copy script`, script)}</div>`;
@@ -47,6 +62,7 @@ export function scriptTab(dialog: Dialog, scene: Scene, session: Session): () =>
         ${segmented(t`Framework`, FRAMEWORKS, framework, (chosen) => change(() => (framework = chosen)))}
         <label>${t`Steps`} ${numberBox(t`Steps in the script`, steps, false, (typed) => change(() => (steps = typed)), "change")}</label>
       </div>
+      ${written === scene ? nothing : html`<p class="help">${t`This script is in f32, with no loss scaling, so its numbers differ from those on screen.`}</p>`}
       ${outcome(result)}`;
   };
 }

@@ -22,22 +22,19 @@ import { scriptTab } from "./script-tab.js";
 const MOST_IN_A_CODE = 1200;
 
 function qrCode(address: string): TemplateResult {
-  if (address.length > MOST_IN_A_CODE)
-    return html`<p class="help">${t`At ${showCount(address.length, "character")}, this link is too long for a QR code, and some chat programs will cut it. The file is safer.`}</p>`;
   const { data, size } = encode(address, { ecc: "L", boostEcc: true, border: 4 });
   const dark = data.flatMap((row, y) => row.map((filled, x) => (filled ? `M${x} ${y}h1v1h-1z` : "")));
   return html`<svg class="code" role="img" aria-label=${t`QR code of the link`} viewBox="0 0 ${size} ${size}"><path d=${dark.join("")} /></svg>`;
 }
 
 function linkTab(dialog: Dialog, scene: Scene, site: URL, link: string | Error): TemplateResult {
-  if (typeof link !== "string") {
-    return html`<p>${wordingOf(toFault(link))}</p>
-      <div class="actions">${dialog.button(t`Save scene file`, () => saveSceneFile(scene))}</div>`;
-  }
+  const instead = (why: string) =>
+    html`<p>${why}</p><div class="actions">${dialog.button(t`Save scene file`, () => saveSceneFile(scene))}</div>`;
+  if (typeof link !== "string") return instead(wordingOf(toFault(link)));
   const address = `${site.href}#${link}`;
   return html`<p class="help">${t`The link holds the whole scene, with any data of your own. Nothing is uploaded.`}</p>
-    <div class="actions">${textBox(t`Link`, address, 2)}${dialog.copyButton(t`Copy link`, address)}</div>
-    ${qrCode(address)}`;
+    <div class="actions">${textBox(t`Link`, address, 1)}${dialog.copyButton(t`Copy link`, address)}</div>
+    ${address.length > MOST_IN_A_CODE ? instead(t`At ${showCount(address.length, "character")}, this link is too long for a QR code, and some chat programs will cut it. The file is safer.`) : qrCode(address)}`;
 }
 
 function fileTab(context: Context, dialog: Dialog, scene: Scene, host: Playground): TemplateResult {

@@ -8,9 +8,9 @@ export function greet(playground: HTMLElement): void {
   if (preference("greeted") || location.hash) return;
   prefer("greeted", "yes");
   const lines = [
-    t`Each path is a real optimizer. Drag the start, or move a learning rate.`,
-    t`Pause at any step to see its update, term by term.`,
-    t`New to this? Lessons take five minutes each.`,
+    t`Each path is a real optimizer.`,
+    t`Drag the start, or move a learning rate.`,
+    t`New to this? Try a lesson.`,
   ].join("\n");
   hint(lines);
   playground.addEventListener("pointerdown", () => hush(lines), { once: true });

@@ -13,6 +13,8 @@ const WORDS = Object.entries({
   '[href="#sweep"]': phrase("Sweep"),
   '[href="#lessons"]': phrase("Lessons"),
   "[name=present]": phrase("Present"),
+  "[name=controls]": phrase("Controls"),
+  "[name=inside]": phrase("Inside"),
   "[name=help]": phrase("Keys"),
   "[name=dismiss]": phrase("Dismiss"),
 });

@@ -144,7 +144,7 @@ addEventListener("drop", (event) => {
 
 // The header has room for the tools only on a wide screen.
 const tools = document.getElementById("tools") as HTMLElement;
-const wide = matchMedia("(width >= 1280px)");
+const wide = matchMedia("(width >= 1120px)");
 const placeTools = () => (wide.matches ? playground : document.querySelector("footer"))?.append(tools);
 wide.onchange = placeTools;
 placeTools();

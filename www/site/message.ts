@@ -1,7 +1,7 @@
 // The site's one message: about its address, a file, or a new version.
 
 const box = document.getElementById("message") as HTMLElement;
-const [text, offer, dismiss] = [...box.children] as [HTMLElement, HTMLElement, HTMLElement];
+const [text, offer, dismiss] = [...box.querySelectorAll("p, button")] as [HTMLElement, HTMLElement, HTMLElement];
 
 export function tell(message: string, action?: [label: string, act: () => void]): void {
   box.hidden = false;

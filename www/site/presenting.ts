@@ -1,19 +1,35 @@
-// Presentation mode: everything as large as the screen has room for, with thicker lines.
+// Presentation mode: everything as large as the screen has room for, with thicker lines and fewer panels.
 
 /** The least room that the three columns need, in CSS pixels. */
 const [WIDTH, HEIGHT] = [1130, 640];
+/** For a screen that has no room to enlarge three columns, and gets two. */
+const SMALL_SCREEN_ZOOM = 1.15;
 
 const button = document.querySelector("[name=present]") as HTMLButtonElement;
+const playground = document.querySelector("optiscope-playground") as HTMLElement;
+const sides = [...document.querySelectorAll<HTMLButtonElement>("#tools .side")];
 
 function fit(): void {
-  const zoom = Math.max(1.15, Math.min(innerWidth / WIDTH, innerHeight / HEIGHT));
-  document.documentElement.style.setProperty("--zoom", zoom.toFixed(3));
+  const room = Math.min(innerWidth / WIDTH, innerHeight / HEIGHT);
+  document.documentElement.style.setProperty("--zoom", (room > 1.1 ? room : SMALL_SCREEN_ZOOM).toFixed(3));
+}
+
+function fold(): void {
+  const folded = sides.filter((side) => button.ariaPressed === "true" && side.ariaPressed === "false");
+  playground.dataset.folded = folded.map(({ name }) => name).join(" ");
 }
 
 export function togglePresenting(): void {
   fit();
   button.ariaPressed = String(document.documentElement.classList.toggle("presenting"));
+  fold();
 }
 
+for (const side of sides) {
+  side.onclick = () => {
+    side.ariaPressed = String(side.ariaPressed === "false");
+    fold();
+  };
+}
 button.onclick = togglePresenting;
 addEventListener("resize", fit);

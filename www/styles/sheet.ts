@@ -5,6 +5,7 @@ import charts from "./charts.css?inline";
 import controls from "./controls.css?inline";
 import figure from "./figure.css?inline";
 import figurePanels from "./figure-panels.css?inline";
+import folding from "./folding.css?inline";
 import header from "./header.css?inline";
 import inspector from "./inspector.css?inline";
 import layout from "./layout.css?inline";
@@ -21,7 +22,7 @@ let rules = base + widgets + controls + surface + paths + charts + save + inspec
 /** For parts that load on demand. The layout stays last, so that it has the final word. */
 export function addStyles(css: string): void {
   rules += css;
-  sheet?.replaceSync(rules + header + transport + layout + figure + figurePanels);
+  sheet?.replaceSync(rules + header + transport + layout + figure + figurePanels + folding);
 }
 
 export function adoptStyles(root: ShadowRoot): void {

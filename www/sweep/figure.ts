@@ -13,7 +13,7 @@ import { beside } from "./beside.js";
 import { heatmap } from "./heatmap.js";
 import type { Job } from "./job.js";
 import { lineChart } from "./line.js";
-import { requestOf, type SweepState, stateOf } from "./state.js";
+import { requestOf, type SweepState, setAside, stateOf } from "./state.js";
 import { summaryOf, tableOf } from "./summary.js";
 
 const SHOWS = [
@@ -48,8 +48,12 @@ function refusal(context: Context, { fault, request }: Job): unknown {
   if (!fault) return nothing;
   const reset = () =>
     context.edit(["sweep"], { show: context.shown.sweep?.show, ...firstRequest(context, request.run ?? 0) });
+  const retry = () => {
+    setAside(context);
+    context.glance();
+  };
   return html`<div class="sweep-refusal"><p class="notice error" role="alert"><b>${fault.kind}</b> ${fromFault(fault).message}</p>
-    ${textButton(t`Choose axes that suit this run`, reset)}</div>`;
+    ${fault.kind === "InternalError" ? textButton(t`Try again`, retry) : textButton(t`Choose axes that suit this run`, reset)}</div>`;
 }
 
 export function sweepFigure(context: Context): TemplateResult {

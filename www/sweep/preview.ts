@@ -27,7 +27,10 @@ export class Previewer {
     const scene = { ...job.scene, steps: step, runs: [run] };
     this.#busy = true;
     // The cell's own numbers are shown either way, so a preview that fails is simply left out.
-    const frame = await connection.call("frame", { figure, revision: 0, scene, step }, WANTS).catch(() => undefined);
+    const ask = () => connection.call("frame", { figure, revision: 0, scene, step }, WANTS).catch(() => undefined);
+    let frame = await ask();
+    // The Worker sends what it has after a while, which for a long run is short of the end.
+    while (frame && frame.step < step && job.session.active) frame = await ask();
     connection.call("release", figure).catch(() => {});
     [this.#shown, this.#busy] = [{ job, key, frame }, false];
     listener.changed();

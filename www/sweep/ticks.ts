@@ -3,7 +3,7 @@
 import { roundUp, showNumber } from "../views/format.js";
 import type { Span } from "./axes.js";
 
-export interface Tick {
+interface Tick {
   share: number;
   text: string;
 }

@@ -1,6 +1,7 @@
 // "Tune for me": each run's best learning rate, from a sweep of its own.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { ref } from "lit-html/directives/ref.js";
 import { labelOf } from "../controls/run-edits.js";
 import { textButton } from "../controls/widgets.js";
 import { describe as wordingOf } from "../engine/errors.js";
@@ -11,7 +12,7 @@ import type { Context } from "../playground/context.js";
 import type { Session } from "../playground/session.js";
 import { showCount, showNumber } from "../views/format.js";
 import { runWith } from "./axes.js";
-import { Job } from "./job.js";
+import { type Cells, Job } from "./job.js";
 import { bestCell } from "./summary.js";
 
 /** Rounded before they are tried, so that the rate which is set is the one that won. */
@@ -35,10 +36,22 @@ interface Tuning {
 
 const tunings = new WeakMap<Session, Tuning>();
 
+/**
+ * A far too high rate can end on a low loss by luck. So each rate counts as no better than the better of its two
+ * neighbours, which leaves the bottom of a smooth valley the winner.
+ */
+function steadiestCell(losses: Cells["test_loss"]): number | undefined {
+  const at = (cell: number) => (Number.isFinite(losses[cell]) ? (losses[cell] as number) : Infinity);
+  const judged = (cell: number) => Math.max(at(cell), Math.min(at(cell - 1), at(cell + 1)));
+  const working = [...losses.keys()].filter((cell) => at(cell) < Infinity);
+  return working.sort((a, b) => judged(a) - judged(b) || at(a) - at(b))[0];
+}
+
 /** It has no rate if none works, or if the rate makes no difference. */
 function verdictOf({ cells, facts, fault, scene }: Job): Verdict {
   if (fault || !cells || !facts) return { why: () => (fault ? wordingOf(fault) : "") };
-  const [best, losses] = [bestCell(cells), cells.test_loss];
+  const losses = cells.test_loss;
+  const best = scene.problem.kind === "surface" ? bestCell(cells) : steadiestCell(losses);
   if (best === undefined) return { why: () => t`every rate diverges.` };
   if (losses.every((loss) => loss === losses[best])) return { why: () => t`lr makes no difference.` };
   const [lr = 0, taken = NaN, loss] = [facts.x[best], cells.steps[best], showNumber(losses[best] ?? NaN, 3)];
@@ -46,7 +59,7 @@ function verdictOf({ cells, facts, fault, scene }: Job): Verdict {
     if (Number.isFinite(taken)) return t`lr ${showNumber(lr)} converges soonest, in ${showCount(taken, "step")}.`;
     return scene.problem.kind === "surface"
       ? t`lr ${showNumber(lr)} ends lowest, at ${loss}.`
-      : t`lr ${showNumber(lr)} has the lowest test loss, ${loss}.`;
+      : t`lr ${showNumber(lr)} ends at a test loss of ${loss}.`;
   };
   return { lr, why };
 }
@@ -83,6 +96,11 @@ function cancel(context: Context): void {
 
 export const isTuning = ({ session }: Context): boolean => tunings.has(session) && !tunings.get(session)?.verdicts;
 
+/** The button is the last of the controls, so what follows it is often out of sight. Only they are scrolled. */
+function reveal(note: Element | undefined): void {
+  requestAnimationFrame(() => note?.closest(".controls")?.scrollBy(0, note.clientHeight + 16));
+}
+
 /** Progress, and then what was found. An edit ends either. */
 export function tuningNote(context: Context): TemplateResult | typeof nothing {
   const tuning = tunings.get(context.session);
@@ -91,9 +109,9 @@ export function tuningNote(context: Context): TemplateResult | typeof nothing {
   const { jobs, verdicts, before } = tuning;
   if (!verdicts) {
     const share = jobs.reduce((sum, job) => sum + job.share, 0) / jobs.length || 0;
-    return html`<div class="row tuning"><progress aria-label=${t`Tuning`} .value=${share}></progress>${textButton(t`Cancel`, () => cancel(context))}</div>`;
+    return html`<div class="row tuning" ${ref(reveal)}><progress aria-label=${t`Tuning`} .value=${share}></progress>${textButton(t`Cancel`, () => cancel(context))}</div>`;
   }
-  return html`<div class="tuning help" role="status">
+  return html`<div class="tuning help" role="status" ${ref(reveal)}>
     <p>${t`The best of ${jobs[0]?.total} rates, over ${showCount(jobs[0]?.request.steps ?? 0, "step")}:`}</p>
     ${verdicts.map(([run, { why }]) => html`<p>${t`${labelOf(run)}: ${why()}`}</p>`)}${textButton(t`Undo`, () => context.edit(["runs"], before))}
   </div>`;

@@ -101,6 +101,16 @@ export interface Shown {
   runs: boolean;
 }
 
+/** The list of runs may be screens away, or folded. */
+function runSwitch(context: Context): Markup {
+  const { frame, shown, inspected } = context;
+  if (frame.runs.length < 2) return nothing;
+  const choice = ({ label }: { label: string }, run: number) =>
+    html`<button type="button" aria-label=${t`Inside ${label}`} title=${label} aria-pressed=${run === inspected}
+      @click=${() => context.look({ selected: run, fromHere: false })}>${badge(lookOf(shown.runs?.[run], run))}</button>`;
+  return html`<div class="segmented">${frame.runs.map(choice)}</div>`;
+}
+
 export function inspectorFrame(context: Context, shows: Shown, sections: () => unknown): Markup {
   const run = context.inspected;
   if (!shows.equation && !shows.moments) return nothing;
@@ -112,7 +122,7 @@ export function inspectorFrame(context: Context, shows: Shown, sections: () => u
     ? html`<b>${context.frame.runs[run]?.label}</b>`
     : menu(t`Run`, labels, run, (selected) => context.look({ selected }));
   return html`<div class="inspector ${look.className.replace("ghost", "")}" role="group" aria-label=${t`Selected run`}>
-    <h2 class="subject">${badge(look)}<span>${marked`Inside ${name}`}</span></h2>
+    <div class="subject">${badge(look)}<h2>${marked`Inside ${name}`}</h2>${shows.runs ? runSwitch(context) : nothing}</div>
     ${sections()}
   </div>`;
 }

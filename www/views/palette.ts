@@ -17,7 +17,7 @@ const MARKERS = [
   "M6 0l-10 5.8v-11.6z",
 ];
 
-export const colourClass = (index: number): string => `c${index % COLOURS}`;
+const colourClass = (index: number): string => `c${index % COLOURS}`;
 
 export interface Look {
   className: string;

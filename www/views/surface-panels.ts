@@ -1,7 +1,9 @@
 // The panels of a race on a surface.
 
 import { nothing } from "lit-html";
+import { signposts } from "../controls/signposts.js";
 import { transport } from "../controls/transport.js";
+import { t } from "../engine/language.js";
 import type { Panels } from "../playground/kinds.js";
 import { Lazy } from "../playground/lazy.js";
 import { curves } from "./curves.js";
@@ -22,6 +24,7 @@ export const pictures: Panels["pictures"] = (context, shows) => {
   return [
     shows("surface") ? surfaceView(context, landscape) : nothing,
     transport(context),
+    signposts(shows, t`Surface`),
     shows("loss") ? curves(context, landscape) : nothing,
     inside?.inspector(context, landscape, inside.shownInside(shows)) ?? nothing,
   ];

@@ -81,6 +81,16 @@ function readout({ probe }: Landscape): Markup {
   return html`<output class="readout">${marked`at (${pair(probe.at, 8)}) loss ${loss} gradient ${gradient}`}</output>`;
 }
 
+/** On a small picture, the tools stay out of the way until this is pressed. */
+function toolsOpener(): TemplateResult {
+  const toggle = ({ currentTarget }: Event) => {
+    const button = currentTarget as HTMLElement;
+    button.ariaExpanded = String(button.ariaExpanded === "false");
+  };
+  return html`<button type="button" class="icon more" aria-label=${t`View options`} aria-expanded="false" @click=${toggle}>
+    <svg viewBox="0 0 16 16" aria-hidden="true"><path d="M2.5 5h11M2.5 11h11M6 3v4M10 9v4" /></svg></button>`;
+}
+
 export function surfaceView(context: Context, landscape: Landscape): TemplateResult {
   const { view, catalog, shown } = context;
   const { field } = landscape;
@@ -102,6 +112,7 @@ export function surfaceView(context: Context, landscape: Landscape): TemplateRes
       @pointerleave=${on.leave} @wheel=${on.wheel} @keydown=${on.key}>
       ${field && size ? contents(context, landscape, field, size, inRelief) : nothing}
     </div>
+    ${toolsOpener()}
     <div class="tools">
       ${inRelief || !landscape.inspection ? nothing : checkbox(t`Arrows`, view.arrows, (shows) => context.glance({ arrows: shows }))}
       ${segmented(t`View`, VIEWS, view.relief, (relief) => context.look({ relief, flatOnly: false, probe: undefined }))}

@@ -1,0 +1,24 @@
+// In one column the controls and the inspector are screens away, so a row of links leads to them.
+
+import { html, nothing } from "lit-html";
+import { t } from "../engine/language.js";
+import type { Markup } from "../playground/context.js";
+import type { Shows } from "../playground/kinds.js";
+
+function goTo({ target }: Event, selector: string): void {
+  const part = (target as Element).closest(".root")?.querySelector<HTMLElement>(selector);
+  if (!part) return;
+  part.tabIndex = -1;
+  part.focus({ preventScroll: true });
+  part.scrollIntoView();
+}
+
+/** `problem` is the heading of the first controls. */
+export function signposts(shows: Shows, problem: string): Markup {
+  if (!["loss", "controls", "equation", "moments", "device"].every(shows)) return nothing;
+  const post = (name: string, selector: string) =>
+    html`<button type="button" aria-label=${t`Go to ${name}`} @click=${(event: Event) => goTo(event, selector)}>${name}</button>`;
+  return html`<div class="signposts">
+    ${post(problem, ".controls")}${post(t`Runs`, "section:has(> .runs)")}${post(t`Inside`, ".inspector")}
+  </div>`;
+}
