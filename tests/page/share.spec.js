@@ -229,3 +229,11 @@ test("Share keeps its element's language, and its snippet stays English", async 
   await site.button("关闭").click();
   await expect(page.getByRole("dialog")).toHaveCount(0);
 });
+
+test("a script that bf16 rules out is offered in f32", async ({ page, site }) => {
+  await site.show({ problem: bowl, device: { dtype: "bf16", master_weights: true }, runs: [{ optimizer: "Adam" }] });
+  await openShare(site, "Python");
+  await site.button("Write it in f32").click();
+  await expect(page.getByRole("region", { name: "Script" })).toContainText("torch.float32");
+  expect((await site.scene()).device.dtype).toBe("bf16");
+});

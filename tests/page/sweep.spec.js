@@ -1,3 +1,5 @@
+import { violations } from "../support/axe.js";
+import { host, tag } from "./host.js";
 import { axis } from "../support/sweep.js";
 import { bowl, expect, shownNumber, test } from "./site.js";
 
@@ -140,4 +142,12 @@ test("the device panel runs the benchmark @cpu", async ({ site, page }) => {
     /\d [mµ]s/,
     /\d ms/,
   ]);
+});
+
+test("two sweeps on one page break no rule of axe-core's @cpu", async ({ page, server }) => {
+  const figure = tag({ version: 1, ...scene }, 'panels="sweep controls" grow');
+  await host({ page, server }, `<title>Sweeps</title><main><h1>Sweeps</h1>${figure}${figure}</main>`);
+  await page.locator("optiscope-playground").evaluateAll((all) => Promise.all(all.map((it) => it.ready)));
+  await expect(page.locator(".sweep-controls")).toHaveCount(2);
+  expect(await violations(page)).toEqual([]);
 });

@@ -2,6 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { describe as wordingOf } from "../engine/errors.js";
+import { wordRecovery } from "../engine/experiment.js";
 import { phrase, say, t } from "../engine/language.js";
 import type { DeviceSettings } from "../engine/types.js";
 import type { DeviceFacts } from "../generated/optiscope.js";
@@ -54,7 +55,7 @@ export function deviceControl(context: Context, alone: boolean): TemplateResult 
       @click=${() => context.glance({ deviceOpen: !view.deviceOpen, deviceRun: undefined })}>${words}</button>`;
   const isUsual = frame.devices.every(({ target }) => target !== "webgpu");
   return html`<div class="device">
-      <output class=${frame.fallback || frame.deviceLost ? "stand-in" : isUsual && !alone ? "usual" : ""} title=${inUse} aria-label=${t`Device in use`}>${inUse}</output>
+      <output class=${frame.fallback || frame.recovery ? "stand-in" : isUsual && !alone ? "usual" : ""} title=${inUse} aria-label=${t`Device in use`}>${inUse}</output>
       ${alone ? nothing : switches}
     </div>
     ${alone || view.deviceOpen ? context.part(panel)?.devicePanel(context, alone) : nothing}`;
@@ -66,8 +67,9 @@ export function ownDeviceSettings(context: Context, run: number): TemplateResult
   );
 }
 
-export function fallbackNotice({ frame: { fallback, deviceLost } }: Context): Markup {
+export function fallbackNotice({ frame: { fallback, recovery } }: Context): Markup {
   // The fault's advice is left off, as it has just been taken.
   const why = fallback && t`${wordingOf(fallback).split(/ Use |(?<=。)/)[0]} Running on the CPU instead.`;
-  return why || deviceLost ? html`<p class="notice warning" role="status">${why ?? deviceLost}</p>` : nothing;
+  const text = why ?? (recovery && wordRecovery(recovery));
+  return text ? html`<p class="notice warning" role="status">${text}</p>` : nothing;
 }

@@ -78,7 +78,10 @@ function modelSection(context: Context, problem: NetworkProblem): TemplateResult
   ];
   const [model, training] = [holderAt(context, ["problem", "model"]), holderAt(context, ["problem"])];
   const hidden = catalog.model.find(({ name }) => name === "hidden");
-  const shown = { ...model, values: { ...(kind !== "cnn" && hidden && { hidden: exampleOf(hidden) }), ...model.values } };
+  const shown = {
+    ...model,
+    values: { ...(kind !== "cnn" && hidden && { hidden: exampleOf(hidden) }), ...model.values },
+  };
   const options = catalog.model.filter(({ name }) => optionsOfKind(kind).includes(name));
   const [shape, finer] = [true, false].map((main) =>
     options.filter(({ name }) => ["channels", "hidden", "activation"].includes(name) === main),

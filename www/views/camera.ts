@@ -25,14 +25,14 @@ export class Camera {
   turn = -0.5;
   tilt = 0.95;
 
-  /** Goes home, to the surface's own window widened to hold the start. */
+  /** Goes home, to the surface's own window widened to hold the start and its label. */
   frame(problem: SurfaceProblem, catalog: Catalog, start = problem.start): void {
     const own = catalog.surfaces.find(({ name }) => name === problem.name)?.window;
     const reach = (axis: number) => Math.max(start ? 1 : 3, 1.3 * Math.abs(start?.[axis] ?? 0));
     this.home = [0, 1].map((axis) => {
       const [from, to] = own?.[axis] ?? [-reach(axis), reach(axis)];
-      const [at = from, margin] = [start?.[axis], (to - from) / 12];
-      return [at < from ? at - margin : from, at > to ? at + margin : to];
+      const [at = (from + to) / 2, margin] = [start?.[axis], (to - from) / 10];
+      return [Math.min(from, at - margin), Math.max(to, at + margin)];
     }) as Window;
     [this.#shift, this.#zoom] = [[0, 0], 1];
   }

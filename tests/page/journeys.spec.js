@@ -1,0 +1,99 @@
+// A student on a phone and a teacher at a projector, each from the opening page to what they came for.
+
+import { violations } from "../support/axe.js";
+import { expect, shownNumber, test } from "./site.js";
+
+/** Adam's v for x, from (1, 1.5) on Beale's surface at lr 0.1. */
+function secondMomentAfter(steps) {
+  let [point, m, v] = [[1, 1.5], [0, 0], [0, 0]];
+  for (let t = 1; t <= steps; t++) {
+    const [x, y] = point;
+    const slope = (of) => [1.5, 2.25, 2.625].reduce((sum, c, k) => sum + 2 * (c - x + x * y ** (k + 1)) * of(k + 1), 0);
+    const g = [slope((n) => y ** n - 1), slope((n) => n * x * y ** (n - 1))];
+    m = m.map((it, i) => 0.9 * it + 0.1 * g[i]);
+    v = v.map((it, i) => 0.999 * it + 0.001 * g[i] ** 2);
+    point = point.map((it, i) => it - (0.1 * m[i]) / (1 - 0.9 ** t) / (Math.sqrt(v[i] / (1 - 0.999 ** t)) + 1e-8));
+  }
+  return v[0];
+}
+
+test.describe("on a phone", () => {
+  test.use({ viewport: { width: 360, height: 700 }, hasTouch: true, isMobile: true });
+
+  test("a student learns why SGD blows up, and reads Adam's v at step 30 @cpu", async ({ page, site }) => {
+    expect((await page.locator("#message p").evaluate((it) => it.offsetHeight)) / 22).toBeLessThanOrEqual(3);
+    expect((await page.locator("header").boundingBox()).height).toBeLessThan(85);
+    await site.box("Go to step").fill("30");
+    await page.keyboard.press("Enter");
+
+    await site.button("Go to Runs").tap();
+    const slider = site.run(1).getByRole("slider");
+    await expect(slider).toBeInViewport();
+    await slider.tap({ position: { x: 0.7 * (await slider.boundingBox()).width, y: 12 } });
+    const why = site.run(1).getByRole("status");
+    await expect(why).toContainText(/overshoots.* needs lr below/);
+    await expect(why).toBeInViewport();
+
+    await site.button("Inspect SGD").tap();
+    await site.button("Go to Inside").tap();
+    await site.button("Inside Adam").tap();
+    await expect(page.locator(".update h2")).toHaveText("Step 30");
+    const v = page.locator(".equation .result").nth(3);
+    await expect(v).toBeInViewport();
+    expect(shownNumber((await v.textContent()).replace("=", ""))).toBeCloseTo(secondMomentAfter(30), 2);
+
+    await expect(site.button("3D")).toBeHidden();
+    await site.button("View options").tap();
+    await expect(site.button("3D")).toBeInViewport();
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+  });
+});
+
+const PUPILS = Array.from({ length: 30 }, (_, row) => [(row * 7) % 12, 5 + (row % 4), (row * 7) % 12 > 5 ? "yes" : "no", `S${row}`]);
+
+test.describe("at a projector", () => {
+  test.use({ viewport: { width: 1280, height: 720 }, permissions: ["clipboard-read", "clipboard-write"] });
+
+  test("a teacher tunes three runs on a table, presents, and shares the link and the chart @cpu", async ({ page, site, browser }) => {
+    await page.getByRole("link", { name: "Network" }).click();
+    await site.menu("Data").selectOption("Your own table");
+    const buffer = Buffer.from(["hours,sleep,passed,pupil", ...PUPILS].join("\n"));
+    await page.getByLabel("Table file").setInputFiles({ name: "class.csv", mimeType: "text/csv", buffer });
+    await expect(site.menu("Target")).toHaveValue("passed");
+    await site.box("Steps").fill("20");
+    await page.keyboard.press("Enter");
+    await site.button("Tune for me").click();
+    await expect(site.button("Undo")).toBeInViewport();
+    const promised = (await page.locator(".tuning").textContent()).match(/(?<=test loss of )\S+\d/g).map(shownNumber);
+    await site.goTo(20);
+    const lossesOf = ({ runs }) => runs.map(({ metrics }) => metrics.test_loss);
+    const losses = lossesOf(await site.report());
+    expect(losses.map((loss) => Number(loss.toPrecision(3)))).toEqual(promised);
+
+    const area = () => page.locator('[data-measure="loss"]').boundingBox().then(({ width, height }) => width * height);
+    const plain = await area();
+    await site.button("Present").click();
+    expect((await area()) / plain).toBeGreaterThan(2);
+    await site.button("Inside").click();
+    await expect(page.locator(".subject")).toBeInViewport();
+    expect(await violations(page)).toEqual([]);
+
+    await site.button("Data table and export: Loss").click();
+    const dialog = page.getByRole("dialog");
+    await expect(dialog.locator(".print")).toContainText("training");
+    await dialog.getByRole("checkbox", { name: "training" }).uncheck();
+    await expect(dialog.locator(".print")).not.toContainText("training");
+    await site.button("Copy picture").click();
+    await expect(dialog.getByText("Copied.")).toBeInViewport();
+    const pasted = async () => (await createImageBitmap(await (await navigator.clipboard.read())[0].getType("image/png"))).width;
+    expect(await page.evaluate(pasted)).toBe(2560);
+    await page.keyboard.press("Escape");
+
+    await site.button("Share").click();
+    const pupil = await browser.newPage({ serviceWorkers: "block" });
+    await pupil.goto(await site.box("Link").inputValue());
+    const seen = await pupil.locator("optiscope-playground").evaluate((it) => it.step(20).then(() => it.report()));
+    await pupil.close();
+    expect(lossesOf(seen)).toEqual(losses);
+  });
+});
