@@ -5,7 +5,11 @@ import { expect, shownNumber, test } from "./site.js";
 
 /** Adam's v for x, from (1, 1.5) on Beale's surface at lr 0.1. */
 function secondMomentAfter(steps) {
-  let [point, m, v] = [[1, 1.5], [0, 0], [0, 0]];
+  let [point, m, v] = [
+    [1, 1.5],
+    [0, 0],
+    [0, 0],
+  ];
   for (let t = 1; t <= steps; t++) {
     const [x, y] = point;
     const slope = (of) => [1.5, 2.25, 2.625].reduce((sum, c, k) => sum + 2 * (c - x + x * y ** (k + 1)) * of(k + 1), 0);
@@ -49,12 +53,21 @@ test.describe("on a phone", () => {
   });
 });
 
-const PUPILS = Array.from({ length: 30 }, (_, row) => [(row * 7) % 12, 5 + (row % 4), (row * 7) % 12 > 5 ? "yes" : "no", `S${row}`]);
+const PUPILS = Array.from({ length: 30 }, (_, row) => [
+  (row * 7) % 12,
+  5 + (row % 4),
+  (row * 7) % 12 > 5 ? "yes" : "no",
+  `S${row}`,
+]);
 
 test.describe("at a projector", () => {
   test.use({ viewport: { width: 1280, height: 720 }, permissions: ["clipboard-read", "clipboard-write"] });
 
-  test("a teacher tunes three runs on a table, presents, and shares the link and the chart @cpu", async ({ page, site, browser }) => {
+  test("a teacher tunes three runs on a table, presents, and shares the link and the chart @cpu", async ({
+    page,
+    site,
+    browser,
+  }) => {
     await page.getByRole("link", { name: "Network" }).click();
     await site.menu("Data").selectOption("Your own table");
     const buffer = Buffer.from(["hours,sleep,passed,pupil", ...PUPILS].join("\n"));
@@ -70,7 +83,11 @@ test.describe("at a projector", () => {
     const losses = lossesOf(await site.report());
     expect(losses.map((loss) => Number(loss.toPrecision(3)))).toEqual(promised);
 
-    const area = () => page.locator('[data-measure="loss"]').boundingBox().then(({ width, height }) => width * height);
+    const area = () =>
+      page
+        .locator('[data-measure="loss"]')
+        .boundingBox()
+        .then(({ width, height }) => width * height);
     const plain = await area();
     await site.button("Present").click();
     expect((await area()) / plain).toBeGreaterThan(2);
@@ -85,7 +102,8 @@ test.describe("at a projector", () => {
     await expect(dialog.locator(".print")).not.toContainText("training");
     await site.button("Copy picture").click();
     await expect(dialog.getByText("Copied.")).toBeInViewport();
-    const pasted = async () => (await createImageBitmap(await (await navigator.clipboard.read())[0].getType("image/png"))).width;
+    const pasted = async () =>
+      (await createImageBitmap(await (await navigator.clipboard.read())[0].getType("image/png"))).width;
     expect(await page.evaluate(pasted)).toBe(2560);
     await page.keyboard.press("Escape");
 

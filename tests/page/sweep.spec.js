@@ -1,6 +1,6 @@
 import { violations } from "../support/axe.js";
-import { host, tag } from "./host.js";
 import { axis } from "../support/sweep.js";
+import { host, tag } from "./host.js";
 import { bowl, expect, shownNumber, test } from "./site.js";
 
 const descent = { optimizer: "SGD", options: { lr: 0.1 } };

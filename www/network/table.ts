@@ -19,9 +19,9 @@ async function take(context: Context, source: Blob | string | undefined): Promis
   const { session, view } = context;
   if (!source) return;
   try {
-    const { columns, notes } = await session.connection.call("readTable", source);
+    const { columns, notes, target } = await session.connection.call("readTable", source);
     Object.assign(view, { importing: false, tableFault: undefined, tableNotes: notes });
-    setData(context, { columns, target: columns.at(-1)?.name ?? "" });
+    setData(context, { columns, target });
   } catch (error) {
     context.glance({ tableFault: toFault(error) });
   }

@@ -118,6 +118,8 @@ for (const link of links) {
 
 playground.addEventListener("scenechange", ({ detail: { scene } }) => {
   if (playground.lesson !== undefined) return;
+  // A late edit belongs to the view that is being left, and not to the new address.
+  if (opening) return void kept.set(viewOf(scene), scene);
   adopt(scene);
   address.keep(scene, beginsGesture());
 });
