@@ -48,6 +48,7 @@ function lint() {
   setup.ensureRustLinters();
   const deny = ["--all-targets", "--locked", "--", "-D", "warnings"];
   run("cargo", "fmt", "--all", "--check");
+  run("cargo", "fmt", "--manifest-path", "fuzz/Cargo.toml", "--check");
   run("cargo", "clippy", "--workspace", ...deny);
   run("cargo", "clippy", "--target", setup.WASM_TARGET, ...deny);
   run("npx", "biome", "ci", "--error-on-warnings");
@@ -77,6 +78,23 @@ async function bench() {
   run(process.execPath, "tests/bench/run.js", ...args);
 }
 
+async function benchLimits() {
+  await build();
+  run(process.execPath, "tests/bench/limits.js", ...args);
+}
+
+async function fuzz() {
+  await build();
+  run(process.execPath, "fuzz/run.js", ...args);
+}
+
+/** A million steps and 500 elements, under which nothing may pile up. */
+async function soak() {
+  await build();
+  await setup.ensureChromium();
+  run("npx", "playwright", "test", "--config", "tests/soak/playwright.config.js", ...args);
+}
+
 function record() {
   if (args[0] !== "--lint") return run(setup.ensurePython("requirements"), "tests/recorder/record.py", ...args);
   const python = setup.ensurePython("requirements-lint");
@@ -86,7 +104,18 @@ function record() {
 }
 
 /** @type {Record<string, () => unknown>} */
-const commands = { build, prepare, start, test, "test:embed": testEmbed, bench, record };
+const commands = {
+  build,
+  prepare,
+  start,
+  test,
+  "test:embed": testEmbed,
+  bench,
+  "bench:limits": benchLimits,
+  fuzz,
+  soak,
+  record,
+};
 
 try {
   const command = commands[name];
