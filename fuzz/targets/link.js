@@ -16,5 +16,7 @@ export async function fuzz(bytes) {
   await sceneFromText(bytes.toString()).catch(unlessRefused);
   await decodeLink(linkOf(bytes)).catch(unlessRefused);
   const scene = await decodeLink(linkOf(deflateRawSync(bytes))).catch(unlessRefused);
-  if (scene !== undefined) deepStrictEqual(await decodeLink(await encodeLink(scene)), scene);
+  if (scene === undefined) return false;
+  deepStrictEqual(await decodeLink(await encodeLink(scene)), scene);
+  return true;
 }

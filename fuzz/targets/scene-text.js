@@ -15,4 +15,5 @@ export function fuzz(bytes) {
   // A file has plain lists for typed arrays, so only its second saving must repeat the first.
   const file = writeScene(scene, { exact: false, limit: Infinity });
   deepStrictEqual(readScene(writeScene(readScene(file), { exact: false, limit: Infinity })), readScene(file));
+  return true;
 }
