@@ -77,8 +77,16 @@ impl<'a> Field<'a> {
 
     #[inline(never)]
     pub fn get(&self, key: &str) -> Self {
+        self.get_near(key, 0)
+    }
+
+    /// Looks at `position` first, so that taking many keys in their order takes linear time.
+    #[inline(never)]
+    pub fn get_near(&self, key: &str, position: usize) -> Self {
         let found = match self.value {
-            Value::Map(entries) => entries.iter().find(|(name, _)| name == key).map(|(_, value)| value),
+            Value::Map(entries) => {
+                entries.get(position).into_iter().chain(entries).find(|(name, _)| name == key).map(|it| &it.1)
+            }
             _ => None,
         };
         let path =
@@ -121,8 +129,9 @@ impl<'a> Field<'a> {
     /// Requires an object whose keys are all among `known`.
     #[inline(never)]
     pub fn only(&self, known: &[&str]) -> Result<()> {
-        match self.keys()?.into_iter().find(|key| !known.contains(key)) {
-            Some(key) => Err(self.get(key).unknown(Code::UnknownKey, key, known)),
+        let mut keys = self.keys()?.into_iter().enumerate();
+        match keys.find(|(at, key)| known.get(*at) != Some(key) && !known.contains(key)) {
+            Some((_, key)) => Err(self.get(key).unknown(Code::UnknownKey, key, known)),
             None => Ok(()),
         }
     }

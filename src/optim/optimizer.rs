@@ -36,7 +36,7 @@ fn named_tensors<'a>(field: &Field<'a>) -> Result<Vec<(&'a str, TensorInput<'a>)
     } else {
         let names = field.keys()?;
         limits::TENSORS.check(names.len() as f64, &field.path)?;
-        named.extend(names.into_iter().map(|name| (name, field.get(name))));
+        named.extend(names.into_iter().enumerate().map(|(at, name)| (name, field.get_near(name, at))));
     }
     if named.is_empty() {
         return Err(field.error(Code::Empty));
@@ -78,8 +78,9 @@ impl Optimizer {
             let uses = plan.uses;
             optimizer.add(name, tensor, plan, uses)?;
         }
-        for parameter in optimizer.parameters.iter_mut().filter(|_| state.is_given()) {
-            parameter.resume(&state.get(&parameter.name), config.get("step").is_given().then_some(steps))?;
+        for (at, parameter) in optimizer.parameters.iter_mut().enumerate().filter(|_| state.is_given()) {
+            let given = state.get_near(&parameter.name, at);
+            parameter.resume(&given, config.get("step").is_given().then_some(steps))?;
         }
         Ok(optimizer)
     }
@@ -127,9 +128,9 @@ impl Optimizer {
         gradients
             .only(&self.parameters.iter().map(|parameter| parameter.name.as_str()).collect::<Vec<_>>())?;
         // Only the gradient slots change before everything has been checked.
-        for Parameter { name, shape, plan, space, .. } in &mut self.parameters {
+        for (at, Parameter { name, shape, plan, space, .. }) in self.parameters.iter_mut().enumerate() {
             plan.check_rate(self.steps)?;
-            gradient::load(&gradients.get(name), shape, &mut space.slots[Slot::GRADIENT])?;
+            gradient::load(&gradients.get_near(name, at), shape, &mut space.slots[Slot::GRADIENT])?;
         }
         #[cfg(feature = "full")]
         self.check_given_gradients(gradients)?;

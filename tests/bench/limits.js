@@ -34,10 +34,7 @@ const GROWING = {
     },
   ],
   Experts: [25, (experts) => steps(network({ name: "moons" }, { kind: "moe", experts, hidden: [16] }), 10)],
-  "Characters in a formula": [
-    100,
-    (size) => steps(typed(many(size / 10, (at) => `sin(${at + 10}xy)`).join("+")), 5000),
-  ],
+  "Characters in a formula": [100, (size) => steps(typed(many(size / 10, (at) => `sin(${at}xy)`).join("+")), 5000)],
   "Levels in a formula": [6, (size) => steps(typed(`${"sin(x+y*".repeat(size)}x${")".repeat(size)}`), 5000)],
   "Cells in a sweep": [
     65_536,

@@ -45,7 +45,7 @@ const UNITS: Args = {
 const typeOf = (args: Args) => say(TYPES[args.expected ?? ""] ?? `${args.expected}`);
 const guess = ({ nearest }: Args) => (nearest ? ` ${t`Did you mean "${nearest}"?`}` : "");
 const among = ({ allowed }: Args) => ` ${allowed ? t`Allowed: ${allowed}.` : t`None is allowed here.`}`;
-const grouped = (digits = "") => Number(digits).toLocaleString("en");
+export const grouped = (digits = "") => Number(digits).toLocaleString("en");
 const amount = ({ value, unit = "" }: Args) => say(UNITS[unit] ?? `{0} ${unit}`).replace("{0}", grouped(value));
 const rowOn = ({ row, line }: Args) => t`Row ${row}, on line ${line}`;
 

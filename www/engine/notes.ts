@@ -2,6 +2,7 @@
 
 import type { Note, NoteCode } from "../generated/optiscope.js";
 import { counted, phrase, say, t } from "./language.js";
+import { grouped } from "./messages.js";
 
 type Args = Record<string, string | undefined>;
 
@@ -12,7 +13,6 @@ const DELIMITERS: Args = {
   " ": phrase("spaces"),
 };
 
-const grouped = (digits = "") => Number(digits).toLocaleString("en");
 const rounded = (digits = "") => Number(Number(digits).toPrecision(6));
 
 const NOTES: Record<NoteCode, (args: Args) => string> = {
@@ -21,7 +21,7 @@ const NOTES: Record<NoteCode, (args: Args) => string> = {
   skipped_line: (a) => t`Line ${a.line} ("${a.value}") is not part of the table, and was skipped.`,
   skipped_comments: (a) => t`Skipped ${counted(grouped(a.count), "comment line")}, from line ${a.line} on.`,
   no_header: (a) => t`Line ${a.line} looks like data, not a header, so the columns are named by number.`,
-  assumed_header: (a) => t`Line ${a.line} was taken for the header. If it is data, add a line of names above it.`,
+  assumed_header: (a) => t`Line ${a.line} was taken for the header, though it may be data.`,
   renamed: (a) =>
     a.value
       ? t`Column ${a.position} repeats the name "${a.value}", and is called "${a.column}".`

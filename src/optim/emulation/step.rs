@@ -166,9 +166,9 @@ impl Optimizer {
             return Ok(());
         }
         let (mut host, mut largest) = (Cpu::new(Dtype::F64), 0.0);
-        for Parameter { name, shape, .. } in &self.parameters {
+        for (at, Parameter { name, shape, .. }) in self.parameters.iter().enumerate() {
             let mut buffer = host.alloc(shape.iter().product());
-            gradient::load(&gradients.get(name), shape, &mut buffer)?;
+            gradient::load(&gradients.get_near(name, at), shape, &mut buffer)?;
             largest = buffer.download().take()?.into_f64().into_iter().map(f64::abs).fold(largest, f64::max);
         }
         self.check_gradient_values(&[largest]);

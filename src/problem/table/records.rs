@@ -65,13 +65,19 @@ impl<'a> Records<'a> {
         let (mut one, mut scanner) = (Self::new(source), Scanner::new(source));
         let (mut rows, mut cells) = (0, 0);
         loop {
-            one.fill(&mut scanner, 1)?;
-            let Some(row) = one.rows.pop() else { return Ok(()) };
+            let width = match scanner.skip_plain_row() {
+                Some(width) => width,
+                None => {
+                    one.text.clear();
+                    one.bounds.truncate(1);
+                    one.fill(&mut scanner, 1)?;
+                    let Some(row) = one.rows.pop() else { return Ok(()) };
+                    row.width
+                }
+            };
             // One row is free, for the header.
             rows = limits::TABLE_ROWS.check(rows as f64, "")? + 1;
-            cells = limits::TABLE_CELLS.check(cells as f64, "")? + row.width;
-            one.text.clear();
-            one.bounds.truncate(1);
+            cells = limits::TABLE_CELLS.check(cells as f64, "")? + width;
         }
     }
 
@@ -181,6 +187,19 @@ impl<'a> Scanner<'a> {
         self.rest = self.rest.split_once('\n').map_or("", |(_, rest)| rest);
         self.line += 1;
         self.reader.reset();
+    }
+
+    /// Gives the row's width, where that is only a matter of counting delimiters.
+    fn skip_plain_row(&mut self) -> Option<usize> {
+        let (line, rest) = self.rest.split_once('\n')?;
+        if self.delimiter == ' '
+            || line.contains('"')
+            || !line.bytes().any(|byte| byte.is_ascii_alphanumeric())
+        {
+            return None;
+        }
+        (self.rest, self.line) = (rest, self.line + 1);
+        Some(line.bytes().filter(|byte| char::from(*byte) == self.delimiter).count() + 1)
     }
 
     fn skip_blank_lines(&mut self) -> bool {
