@@ -1,4 +1,4 @@
-// What a frame of the routing pictures costs the page's own thread. Runs in the page.
+// What the routing pictures cost the page's own thread. Runs in the page.
 
 import { check } from "./measure.js";
 
@@ -6,37 +6,63 @@ const [EXPERTS, CHOICES, ROUNDS] = [64, 2, 31];
 
 const nextFrame = () => new Promise(requestAnimationFrame);
 
-/** Times each frame from the start of its script to the end of its layout and painting. */
-function timeFrames(times) {
-  const original = globalThis.requestAnimationFrame;
-  globalThis.requestAnimationFrame = (callback) =>
-    original((time) => {
-      const [began, { port1, port2 }] = [performance.now(), new MessageChannel()];
-      port1.onmessage = () => times.push(performance.now() - began);
-      port2.postMessage(null);
-      callback(time);
-    });
-  return () => Object.assign(globalThis, { requestAnimationFrame: original });
+/** When the thread was at work: `{ isFrame, from, to }`. */
+const stretches = [];
+
+/** Times a callback, with whatever follows it in the same task, such as a frame's layout and painting. */
+const timed = (callback, isFrame) => (argument) => {
+  const [from, { port1, port2 }] = [performance.now(), new MessageChannel()];
+  port1.onmessage = () => stretches.push({ isFrame, from, to: performance.now() });
+  port2.postMessage(null);
+  callback(argument);
+};
+
+/** Times frames, and the handling of a Worker's answers. Gives what undoes that. */
+function watchThread() {
+  const { requestAnimationFrame, Worker } = globalThis;
+  globalThis.requestAnimationFrame = (callback) => requestAnimationFrame(timed(callback, true));
+  globalThis.Worker = class extends Worker {
+    set onmessage(listener) {
+      super.onmessage = timed(listener, false);
+    }
+  };
+  return () => Object.assign(globalThis, { requestAnimationFrame, Worker });
 }
 
-/** The slowest frame of each round, from `act` until the picture's `text` has changed. */
-async function slowestFrames(name, act, text) {
-  const [times, slowest] = [[], []];
-  const stop = timeFrames(times);
-  for (let round = 0; round < ROUNDS; round++) {
-    const before = text();
-    act(round);
-    while (text() === before) await nextFrame();
-    await nextFrame();
-    slowest.push(Math.max(...times.splice(0)));
+/** Stretches may overlap. */
+function covered(list) {
+  let [total, reached] = [0, 0];
+  for (const { from, to } of list.toSorted((a, b) => a.from - b.from)) {
+    total += Math.max(0, to - Math.max(from, reached));
+    reached = Math.max(reached, to);
   }
-  stop();
-  slowest.sort((a, b) => a - b);
-  const [low, median, high] = [0.25, 0.5, 0.75].map((share) => slowest[Math.floor(share * ROUNDS)]);
+  return total;
+}
+
+function quartiles(name, times) {
+  times.sort((a, b) => a - b);
+  const [low, median, high] = [0.25, 0.5, 0.75].map((share) => times[Math.floor(share * ROUNDS)]);
   return { name, low, median, high };
 }
 
+/** Each round lasts from `act` until the picture's `text` has changed. */
+async function rounds(name, act, text) {
+  const [slowest, all] = [[], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    const before = text();
+    stretches.length = 0;
+    timed(act, false)(round);
+    while (text() === before) await nextFrame();
+    await nextFrame();
+    await new Promise(setTimeout);
+    slowest.push(Math.max(...stretches.filter(({ isFrame }) => isFrame).map(({ from, to }) => to - from)));
+    all.push(covered(stretches));
+  }
+  return [quartiles(`${name}, slowest frame`, slowest), quartiles(`${name}, all of the work`, all)];
+}
+
 export async function measure(_engine, tokens = 16_384) {
+  const unwatch = watchThread();
   await import("/dist/element.js");
   const data = Float32Array.from(
     { length: tokens * EXPERTS },
@@ -54,11 +80,14 @@ export async function measure(_engine, tokens = 16_384) {
     part(".stages-picture").dispatchEvent(new PointerEvent("pointermove", place));
   };
   const slide = (round) =>
-    Object.assign(part("[aria-label=capacity_factor]"), { value: 0.9 + round / 100 }).dispatchEvent(new Event("input"));
+    Object.assign(part("[aria-label=capacity_factor]"), { value: 0.9 + round / 100 }).dispatchEvent(
+      new Event("input", { bubbles: true }),
+    );
   const times = [
-    await slowestFrames("a new batch", slide, () => part(".outputs h2").textContent),
-    await slowestFrames("pointing", point, () => part(".story").textContent),
+    ...(await rounds("a new batch", slide, () => part(".outputs h2").textContent)),
+    ...(await rounds("pointing", point, () => part(".story").textContent)),
   ];
   element.remove();
+  unwatch();
   return times;
 }

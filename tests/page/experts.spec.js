@@ -15,8 +15,8 @@ test("the pictures show the batch that the report measures, on the way back too"
     await site.goTo(step);
     const { dropped, max_load } = (await site.report()).runs[0].metrics;
     expect(dropped).toBeGreaterThanOrEqual(0.25);
-    await expect(page.getByRole("region", { name: "Routing", exact: true })).toContainText(`${32 * dropped} dropped`);
-    await expect(page.getByRole("region", { name: "Load", exact: true })).toContainText(`${max_load.toFixed(2)}×`);
+    await expect(page.getByRole("group", { name: "Routing", exact: true })).toContainText(`${32 * dropped} dropped`);
+    await expect(page.getByRole("group", { name: "Load", exact: true })).toContainText(`${max_load.toFixed(2)}×`);
     await expect(page.locator(".trends b").first()).toHaveText(`${max_load.toFixed(2)}×`);
   }
 });
@@ -69,7 +69,7 @@ test.describe("on a phone", () => {
     await site.show(scene, 10);
     await page.locator(".plane .field").tap();
     await expect(page.locator(".plane output")).toHaveText(/^Here, expert \d is first/);
-    await page.locator(".stages-picture").tap({ position: { x: 8, y: 44 } });
+    await page.locator(".stages-picture").tap({ position: { x: 8, y: 26 } });
     await expect(page.locator(".story")).toContainText("Token 0 (class");
     expect(
       await violations(page, { fromShadowDom: ["optiscope-playground", ".stage, .experts, .inspector, .controls"] }),

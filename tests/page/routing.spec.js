@@ -188,8 +188,11 @@ test.describe("on the CPU", () => {
       return readFile(await download.path(), "utf8");
     };
     expect((await saved("CSV")).trim().split(/\r?\n/).slice(1)).toEqual(["0,2,1,0", "1,2,0,0", "2,1,0,1"]);
-    const bars = [...(await saved("SVG")).matchAll(/<rect [^>]*height="([\d.]+)"[^>]* fill="#(?:e69f00|009e73)"\/>/g)];
-    expect(bars[0][1] / bars[1][1]).toBeCloseTo(2, 1);
+    const drawn = (await saved("SVG")).matchAll(
+      /<polygon [^>]*points="\d+ (\d+) \d+ (\d+)[^>]* fill="#(?:e69f00|009e73)"/g,
+    );
+    const [taller, shorter] = Array.from(drawn, ([, foot, top]) => foot - top);
+    expect(taller / shorter).toBeCloseTo(2, 1);
   });
 
   test("the rotary picture turns each pair by its angle", async ({ page, site }) => {

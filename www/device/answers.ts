@@ -1,8 +1,8 @@
 // Asking the Worker from inside a template.
 
+import { perSession } from "../controls/per-session.js";
 import { type Fault, toFault } from "../engine/errors.js";
 import type { Context } from "../playground/context.js";
-import type { Session } from "../playground/session.js";
 
 export interface Answer<T> {
   value?: T;
@@ -16,15 +16,6 @@ export const settle = <T>(asked: Promise<T>): Promise<Answer<T>> =>
   );
 
 export const areSame = (a: unknown[], b: unknown[]): boolean => a.every((item, at) => item === b[at]);
-
-/** Gives each element a state of its own. */
-export function perSession<T>(create: (session: Session) => T): (context: Context) => T {
-  const states = new WeakMap<Session, T>();
-  return ({ session }) => {
-    if (!states.has(session)) states.set(session, create(session));
-    return states.get(session) as T;
-  };
-}
 
 /** A question that is asked again when its `inputs` change. Until then it gives the last answer. */
 export function standingQuestion<T>(): (context: Context, inputs: unknown[], ask: () => Promise<T>) => Answer<T> {

@@ -1,10 +1,11 @@
 // The queue of measurements that the panel is showing. They are made one at a time, and kept for
 // as long as only device settings change.
 
+import { perSession } from "../controls/per-session.js";
 import type { Scene } from "../engine/types.js";
 import type { Session } from "../playground/session.js";
 import type { Effect } from "../worker/trial.js";
-import { type Answer, areSame, perSession, settle } from "./answers.js";
+import { type Answer, areSame, settle } from "./answers.js";
 import type { Scope, Values } from "./scope.js";
 
 /** A dragged slider makes a new subject at every move, so measuring waits for it to rest. */

@@ -1,12 +1,12 @@
 // The device panel: four leading settings, and the rest in groups under Advanced.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { perSession } from "../controls/per-session.js";
 import { labelOf } from "../controls/run-edits.js";
 import { iconButton, menu, textButton } from "../controls/widgets.js";
 import { marked, phrase, say, t } from "../engine/language.js";
 import type { Context } from "../playground/context.js";
 import { addStyles } from "../styles/sheet.js";
-import { perSession } from "./answers.js";
 import { hardware } from "./hardware.js";
 import { measurementsOf } from "./measurements.js";
 import styles from "./panel.css?inline";
@@ -77,8 +77,8 @@ function method(scope: Scope): unknown {
 
 function body(scope: Scope): TemplateResult {
   measurementsOf(scope.context).follow(scope);
-  return html`${method(scope)}
-    <div class="settings">${Object.entries(LEADING).map(([key, more]) => setting(scope, key, more))}</div>
+  return html`<div class="settings">${Object.entries(LEADING).map(([key, more]) => setting(scope, key, more))}</div>
+    ${method(scope)}
     <h2 class="advanced">${t`Advanced`}</h2>
     ${GROUPS.map((each) => group(scope, each))}`;
 }
@@ -94,7 +94,7 @@ export function devicePanel(context: Context, alone: boolean): TemplateResult {
     context.glance({ deviceOpen: false });
   };
   const key = (event: KeyboardEvent) => event.key === "Escape" && !alone && close(event);
-  return html`<section class="device-panel ${alone ? "alone" : ""}" aria-label=${t`Device context`} aria-busy=${!scope} @keydown=${key}>
+  return html`<section class="device-panel ${alone ? "alone" : ""}" role="group" aria-label=${t`Device context`} aria-busy=${!scope} @keydown=${key}>
     <div class="heading">
       <h2>${t`Device context`}</h2>
       ${runs.length ? menu(t`Settings of`, owners, run, (deviceRun) => context.glance({ deviceRun })) : nothing}

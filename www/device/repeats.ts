@@ -1,6 +1,7 @@
 // "Run five times": the hash of each repeat's weights, and how the losses spread.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { perSession } from "../controls/per-session.js";
 import { textButton } from "../controls/widgets.js";
 import type { Fault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
@@ -9,7 +10,7 @@ import { complaintAbout } from "../playground/context.js";
 import { chartView, readSeries } from "../views/chart.js";
 import { showCount, showNumber } from "../views/format.js";
 import type { Repeat } from "../worker/trial.js";
-import { perSession, settle, standingQuestion } from "./answers.js";
+import { settle, standingQuestion } from "./answers.js";
 import { measurementsOf } from "./measurements.js";
 import type { Scope } from "./scope.js";
 

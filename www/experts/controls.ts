@@ -61,7 +61,7 @@ export function mixtureControls(context: Context, model: Model): TemplateResult 
     const { capacity_factor: _factor, ...rest } = model;
     context.edit(MODEL, { ...rest, mode: chosen, ...(FACTORS[chosen] && { capacity_factor: FACTORS[chosen] }) });
   };
-  return html`<section aria-label=${t`Router`}>
+  return html`<section role="group" aria-label=${t`Router`}>
     <h2>${t`Router`}</h2>
     ${option("experts")}${option("top_k")}
     ${segmented<typeof mode>(t`Routing mode`, modes(), mode, setMode)}

@@ -90,7 +90,7 @@ function heatmap(context: Context, view: ExpertView, map: Heatmap): TemplateResu
 
 export function loadOverTime(context: Context, view: ExpertView): TemplateResult {
   // Without its deepest ends, which a collapsed router would fill the picture with.
-  const ramp = [0.18, 0.34, 0.5, 0.7, 0.9].map((share) => colourAt(divergingRamp(context.view.dark), share));
+  const ramp = [0.28, 0.39, 0.5, 0.7, 0.9].map((share) => colourAt(divergingRamp(context.view.dark), share));
   const load = (expert: number, sample: number) => view.history[sample]?.loads[expert] ?? 0;
   const [idlest, least, busiest, most] = extremes(view, (expert) => load(expert, view.history.length - 1));
   return heatmap(context, view, {

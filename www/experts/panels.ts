@@ -11,13 +11,16 @@ import { expertLoad, expertParallel, routingStages } from "../routing/batch-view
 import { addStyles } from "../styles/sheet.js";
 import { badge, lookOf } from "../views/palette.js";
 import type { Training } from "../worker/protocol.js";
-import styles from "./experts.css?inline";
+import layoutStyles from "./layout.css?inline";
+import mapStyles from "./maps.css?inline";
 import { loadOverTime, momentsOverTime } from "./over-time.js";
 import { specialties } from "./specialties.js";
 import { stateOf } from "./state.js";
+import tabStyles from "./tabs.css?inline";
+import trendStyles from "./trends.css?inline";
 import { trends } from "./trends.js";
 
-addStyles(styles);
+addStyles(mapStyles + trendStyles + tabStyles + layoutStyles);
 
 const batches = new WeakMap<ExpertView, RoutedBatch>();
 
@@ -64,11 +67,11 @@ function tabs(context: Context, training: Training, view: ExpertView, shows: Sho
     context.glance();
   };
   const choices = offered.map(([, name]) => [name, say(name)] as const);
-  const { run } = training;
+  const [{ run }, { runs }] = [training, context.frame];
   // The Worker runs the model only for the tab that is being measured.
-  return html`<section class="experts" aria-label=${t`Experts`}>
+  return html`<section class="experts" role="group" aria-label=${t`Experts`}>
     <div class="heading">${segmented(t`View of the experts`, choices, chosen, choose)}
-      <small>${badge(lookOf(context.shown.runs?.[run], run))}${context.frame.runs[run]?.label}</small></div>
+      ${runs.length > 1 ? html`<small>${badge(lookOf(context.shown.runs?.[run], run))}${runs[run]?.label}</small>` : nothing}</div>
     <div class="tab of-${chosen.toLowerCase()}" data-measure=${chosen}>${content()}</div>
   </section>`;
 }

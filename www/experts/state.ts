@@ -1,5 +1,6 @@
 // How a mixture of experts is being looked at.
 
+import { perSession } from "../controls/per-session.js";
 import type { Context } from "../playground/context.js";
 
 interface State {
@@ -8,13 +9,7 @@ interface State {
   specialty?: [column: number, row: number];
 }
 
-const states = new WeakMap<object, State>();
-
-export function stateOf({ view }: Context): State {
-  const state = states.get(view) ?? {};
-  states.set(view, state);
-  return state;
-}
+export const stateOf = perSession((): State => ({}));
 
 /** The expert that is pointed at in any picture. */
 export function pointedExpert({ view: { pointed } }: Context): number | undefined {

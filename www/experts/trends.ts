@@ -4,6 +4,7 @@ import { html, type TemplateResult } from "lit-html";
 import { t } from "../engine/language.js";
 import type { ExpertView, Stretch } from "../generated/optiscope.js";
 import type { Context } from "../playground/context.js";
+import { percent } from "../routing/bars.js";
 import { joined } from "../routing/story.js";
 import { showNumber } from "../views/format.js";
 import { pixelOf } from "../views/gestures.js";
@@ -17,8 +18,6 @@ interface Trend {
   unit: number;
   show(value: number): string;
 }
-
-const percent = (share: number) => `${showNumber(100 * share, 2)}%`;
 
 const trendsOf = (experts: number): Trend[] => [
   { name: t`Busiest`, value: ({ max_load }) => max_load, unit: 2, show: (load) => `${load.toFixed(2)}×` },
@@ -49,8 +48,8 @@ export function trends(context: Context, { history, last_step, step, experts }: 
     return html`<li><span>${name}</span><b>${read ? show(value(read)) : ""}</b>
       <svg viewBox="0 0 100 1" preserveAspectRatio="none" role="img" aria-label=${t`${name} by step, from 0 to ${show(top)}`}
         @pointermove=${point} @pointerdown=${point} @pointerleave=${leave}>
-        <path class="area" d="M0 1L${line}V1z" /><path d="M${line}h0" />
-      </svg><small>${unit < 1 ? percent(top) : showNumber(top, 2)}</small></li>`;
+        <path class="axis" d="M100 0H0V1" /><path class="area" d="M0 1L${line}V1z" /><path d="M${line}h0" />
+      </svg><small><i>${unit < 1 ? percent(top) : showNumber(top, 2)}</i><i>0</i></small></li>`;
   };
   const latest = history.at(-1);
   const summary = latest && t`Lately: ${joined(all.map(({ name, value, show }) => `${name} ${show(value(latest))}`))}.`;

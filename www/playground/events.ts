@@ -6,6 +6,28 @@ import type { Player } from "./player.js";
 import type { Details } from "./public.js";
 import type { Session } from "./session.js";
 
+/** Of a value that has been accepted in a scene. Several times as fast as `structuredClone`. */
+function copyOf(value: unknown): unknown {
+  if (typeof value !== "object" || !value) return value;
+  if (Array.isArray(value)) return value.map(copyOf);
+  if (ArrayBuffer.isView(value)) return (value as Uint8Array).slice();
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, copyOf(member)]));
+}
+
+/** A scene may hold megabytes, so the listeners' copy is made only once it is read. */
+function withCopyOf(scene: Scene): { scene: Scene } {
+  let copy: Scene | undefined;
+  return {
+    get scene() {
+      copy ??= copyOf(scene) as Scene;
+      return copy;
+    },
+    set scene(other) {
+      copy = other;
+    },
+  };
+}
+
 /** Turns changes of state into events. */
 export class Announcer {
   #scene: Scene | undefined;
@@ -26,7 +48,7 @@ export class Announcer {
   }
 
   compare({ shown, frame, fault, refusal, target }: Session, { playing }: Player): void {
-    if (shown && shown !== this.#scene) this.send("scenechange", { scene: structuredClone(shown) });
+    if (shown && shown !== this.#scene) this.send("scenechange", withCopyOf(shown));
     if (frame && frame.step !== this.#step) this.send("step", { step: frame.step });
     if (playing !== this.#playing) this.send(playing ? "play" : "pause", { step: target });
     for (const found of [fault, refusal]) {

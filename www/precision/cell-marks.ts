@@ -1,6 +1,7 @@
 // The marks on a tensor's heatmaps, with their counts and legend.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { perSession } from "../controls/per-session.js";
 import { say, t } from "../engine/language.js";
 import type { BufferMarks, Mark, RoundingView } from "../generated/optiscope.js";
 import type { Mosaic } from "../network/heatmap.js";
@@ -10,9 +11,7 @@ import { pixels } from "../views/pixels.js";
 import { emulationNote, MARKS, markName, markSwatch } from "./marks.js";
 
 /** The marks that each figure's reader has switched off, to see the values under them. */
-const hiddenMarks = new WeakMap<object, Mark[]>();
-
-const hiddenIn = ({ session }: Context) => hiddenMarks.get(session);
+const stateOf = perSession(() => ({ hidden: [] as Mark[] }));
 
 export function markLayer(
   context: Context,
@@ -20,8 +19,8 @@ export function markLayer(
   { marks }: BufferMarks,
   mosaic: Mosaic,
 ): TemplateResult {
-  const hidden = hiddenIn(context);
-  const colours = legend.map((mark) => (hidden?.includes(mark) ? undefined : MARKS[mark]?.colour));
+  const { hidden } = stateOf(context);
+  const colours = legend.map((mark) => (hidden.includes(mark) ? undefined : MARKS[mark]?.colour));
   return pixels(mosaic.size, [marks, hidden], (x, y) => colours[marks[mosaic.cellAt(x, y) ?? -1] ?? -1]);
 }
 
@@ -39,10 +38,10 @@ export function markCounts({ legend }: RoundingView, { counts }: BufferMarks): T
 }
 
 export function markLegend(context: Context, view: RoundingView): TemplateResult {
-  const hidden = hiddenIn(context) ?? [];
+  const { hidden } = stateOf(context);
   const entry = (mark: Mark, code: number): Markup => {
     const toggle = () => {
-      hiddenMarks.set(context.session, hidden.includes(mark) ? hidden.filter((it) => it !== mark) : [...hidden, mark]);
+      stateOf(context).hidden = hidden.includes(mark) ? hidden.filter((it) => it !== mark) : [...hidden, mark];
       context.glance();
     };
     const count = view.buffers.reduce((sum, { counts }) => sum + (counts[code] ?? 0), 0);

@@ -16,7 +16,7 @@ export const MARKS: Partial<Record<Mark, { colour: Rgb; name: string; meaning: s
     name: phrase("stalled"),
     colour: [140, 146, 155],
     meaning: phrase("should have changed, and did not"),
-    brief: phrase("unchanged"),
+    brief: phrase("at the old value"),
   },
   underflowed: {
     name: phrase("underflowed"),

@@ -50,7 +50,7 @@ export function roundingSection(context: Context, view: RoundingView): TemplateR
       ? html`<li>${markSwatch(mark)}${single ? "" : `${count} `}${markName(mark)}: ${say(MARKS[mark].meaning)}</li>`
       : nothing;
   });
-  return html`<section class="rounding" aria-label=${t`Rounding`}>
+  return html`<section class="rounding" role="group" aria-label=${t`Rounding`}>
     <h2>${t`Stored in ${view.dtype}`} <small>${view.taken ? t`at step ${view.step}` : t`predicted for step ${view.step}`}</small></h2>
     <p class="help">${story(view)}</p>
     <table>

@@ -64,20 +64,25 @@ function gather(tally: Tally): Bands {
   const span = single ? 1 : Math.ceil(batch.tokens / Math.max(4, Math.min(12, Math.floor(MOST_BANDS / lanes.length))));
   const groups = Math.ceil(batch.tokens / span);
   const places = new Array<Band | undefined>(single ? slots : groups * lanes.length).fill(undefined);
-  for (let slot = 0; slot < slots; slot++) {
-    const [group, lane] = [Math.floor(slot / (span * batch.choices)), laneOf[slot] ?? 0];
-    const place = single ? slot : group * lanes.length + lane;
-    const band = places[place] ?? { group, lane, slot, kept: 0, lost: 0, gates: 0, inGroup: 0, inLane: 0 };
-    places[place] = band;
-    if (fateOf(batch, slot) === "kept") {
-      band.kept++;
-      band.gates += batch.gates?.[slot] ?? 1;
-    } else band.lost++;
+  const { gates, choices } = batch;
+  for (let group = 0; group < groups; group++) {
+    const end = Math.min(slots, (group + 1) * span * choices);
+    for (let slot = group * span * choices; slot < end; slot++) {
+      const lane = laneOf[slot] ?? 0;
+      const place = single ? slot : group * lanes.length + lane;
+      places[place] ??= { group, lane, slot, kept: 0, lost: 0, gates: 0, inGroup: 0, inLane: 0 };
+      const band = places[place];
+      if (fateOf(batch, slot) === "kept") {
+        band.kept++;
+        band.gates += gates?.[slot] ?? 1;
+      } else band.lost++;
+    }
   }
   const list = places.filter((band) => band !== undefined);
   const [inGroup, inLane] = [new Int32Array(groups), new Int32Array(lanes.length)];
   for (const band of list) {
-    [band.inGroup, band.inLane] = [inGroup[band.group] ?? 0, inLane[band.lane] ?? 0];
+    band.inGroup = inGroup[band.group] ?? 0;
+    band.inLane = inLane[band.lane] ?? 0;
     inGroup[band.group] = band.inGroup + band.kept + band.lost;
     inLane[band.lane] = band.inLane + band.kept + band.lost;
   }

@@ -103,7 +103,7 @@ export function routingControls(context: Context, problem: RoutingProblem): Temp
         );
   const modes = (Object.keys(MODES) as Mode[]).map((name) => [name, say(MODES[name][0])] as const);
   return html`${routingInput(context, problem, routing)}
-    <section aria-label=${t`Arguments`}>
+    <section class="routing-arguments" role="group" aria-label=${t`Arguments`}>
       <h2>${t`Mode`}</h2>
       ${segmented(t`Mode`, modes, mode, setMode)}
       <p class="help">${say(MODES[mode][1])}</p>

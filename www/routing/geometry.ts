@@ -4,8 +4,11 @@ import type { Pair } from "../worker/protocol.js";
 import { type Band, type Bands, slotIn } from "./bands.js";
 import type { Pointed } from "./batch.js";
 
-/** The room for the stages' names, and the tallest that a slot is drawn. */
-const TOP = 42;
+/** Below this width, the stages' names go without their notes. */
+const NARROW = 640;
+/** The room for the names alone, and with their notes. */
+const [LOW_HEAD, HEAD] = [24, 42];
+/** The tallest that a slot is drawn. */
 const TALLEST = 30;
 
 /** Each column's width at 320 pixels and at 760. The ribbons share what is left. */
@@ -44,12 +47,14 @@ export interface Geometry {
   narrow: boolean;
 }
 
-function stack(sizes: number[], height: number, gapShare: number): Stack {
+const headOf = (width: number) => (width < NARROW ? LOW_HEAD : HEAD);
+
+function stack(sizes: number[], head: number, height: number): Stack {
   const total = sizes.reduce((sum, size) => sum + size, 0);
   const gaps = sizes.length - 1;
-  const unit = Math.min(TALLEST, (height - Math.min(gapShare * height, 10 * gaps)) / total);
+  const unit = Math.min(TALLEST, (height - Math.min(0.16 * height, 10 * gaps)) / total);
   const gap = gaps && Math.min(36, (height - unit * total) / gaps);
-  let top = TOP + (height - unit * total - gap * gaps) / 2;
+  let top = head + (height - unit * total - gap * gaps) / 2;
   const tops = sizes.map((size) => {
     top += size * unit + gap;
     return top - size * unit - gap;
@@ -77,15 +82,16 @@ function columnsFor(width: number, routed: boolean): Record<Column, Pair> {
 export function geometryOf(bands: Bands, [width, height]: Pair): Geometry {
   const { tally, span, single } = bands;
   const { tokens, choices } = tally.batch;
-  const room = height - TOP - 2;
+  const head = headOf(width);
+  const room = height - head - 2;
   const sizes = Array.from({ length: bands.groups }, (_, at) => Math.min(span, tokens - at * span) * choices);
   // An expert that nobody chose keeps a place.
   const least = Math.max(single ? 1 : 0, (0.15 * tally.slots) / tally.lanes.length);
-  const groups = stack(sizes, room, 0.16);
+  const groups = stack(sizes, head, room);
   const lanes = stack(
     tally.lanes.map(({ chosen, rows }) => Math.max(chosen, rows, least)),
+    head,
     room,
-    0.16,
   );
   const roomy = single && Math.min(groups.unit, lanes.unit) >= 12;
   return {
@@ -95,16 +101,16 @@ export function geometryOf(bands: Bands, [width, height]: Pair): Geometry {
     groups,
     lanes,
     roomy,
-    narrow: width < 640,
+    narrow: width < NARROW,
   };
 }
 
 /** The top of a band among the tokens, and among the experts. */
-export function endsOf({ groups, lanes }: Geometry, band: Band): Pair {
-  return [
-    (groups.tops[band.group] ?? 0) + band.inGroup * groups.unit,
-    (lanes.tops[band.lane] ?? 0) + band.inLane * lanes.unit,
-  ];
+export function endsOf({ groups, lanes }: Geometry, band: Band): { from: number; to: number } {
+  return {
+    from: (groups.tops[band.group] ?? 0) + band.inGroup * groups.unit,
+    to: (lanes.tops[band.lane] ?? 0) + band.inLane * lanes.unit,
+  };
 }
 
 /** How far a ribbon has risen or fallen at `across` its width, both from 0 to 1. */
@@ -124,7 +130,7 @@ function bandNear(geometry: Geometry, among: Band[], rise: number, y: number): B
   const unit = geometry.groups.unit + (geometry.lanes.unit - geometry.groups.unit) * rise;
   let [nearest, least]: [Band | undefined, number] = [undefined, 10];
   for (const band of among) {
-    const [from, to] = endsOf(geometry, band);
+    const { from, to } = endsOf(geometry, band);
     const half = (unit * (band.kept + band.lost)) / 2;
     const distance = Math.abs(from + (to - from) * rise + half - y) - half;
     if (distance < least) [nearest, least] = [band, distance];
@@ -135,7 +141,7 @@ function bandNear(geometry: Geometry, among: Band[], rise: number, y: number): B
 export function partAt(geometry: Geometry, [x, y]: Pair): Pointed | undefined {
   const { bands, columns, groups, lanes } = geometry;
   const [column, [left, right]] = Object.entries(columns).find(([, edges]) => x < edges[1]) ?? ["output", [0, 1]];
-  if (y < TOP - 4) return undefined;
+  if (y < headOf(geometry.size[0]) - 4) return undefined;
   if (["token", "router", "output"].includes(column)) return { kind: "token", index: blockAt(groups, y) * bands.span };
   if (["choice", "sort", "combine"].includes(column)) {
     const across = (x - left) / (right - left);

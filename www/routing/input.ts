@@ -1,6 +1,7 @@
 // The box that a routing's ids or logits are typed, pasted or dropped into.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { filePicker } from "../controls/file-picker.js";
 import { segmented, textButton, textOf, unlessTyping } from "../controls/widgets.js";
 import { marked, phrase, say, t } from "../engine/language.js";
 import { wordNote } from "../engine/notes.js";
@@ -76,12 +77,6 @@ export function routingInput(context: Context, problem: RoutingProblem, routing:
     (event.target as HTMLElement).blur();
     take(context, given);
   };
-  const picked = ({ target }: Event) => {
-    const input = target as HTMLInputElement;
-    if (input.files?.[0]) take(context, input.files[0]);
-    // So that the same file can be picked again, once it has been mended.
-    input.value = "";
-  };
 
   const faulty = context.isFaulty(["problem", holds]);
   const lead = (path = "") => path.replace(/^[^[]*(?:\[(\d+)\].*)?$/, (_, row) => (row ? t`Row ${row}: ` : ""));
@@ -94,16 +89,16 @@ export function routingInput(context: Context, problem: RoutingProblem, routing:
     textButton(t`evenly`, () => draw(context, routing, holds, 1)),
     textButton(t`skewed`, () => draw(context, routing, holds, 0.3)),
   ];
+  const invitation = marked`Paste a printed tensor, or drop or ${html`<span>${t`choose`}</span>`} a .npy, CSV or JSON file. It never leaves this browser.`;
   const kinds = (Object.keys(HELP) as Holds[]).toReversed().map((name) => [name, name] as const);
-  return html`<section class="routing-input" aria-label=${t`Input`} @dragover=${(event: Event) => event.preventDefault()} @drop=${transferred}>
+  return html`<section class="routing-input" role="group" aria-label=${t`Input`} @dragover=${(event: Event) => event.preventDefault()} @drop=${transferred}>
     <div class="heading"><h2>${t`Input`}</h2>${segmented(t`The input holds`, kinds, holds, (to) => switchTo(context, routing, to))}</div>
-    <textarea class="ids" rows="8" spellcheck="false" wrap="off" aria-label=${holds} aria-invalid=${faulty || unread !== undefined}
+    <textarea class="ids" rows=${text || isTyped ? 8 : 2} spellcheck="false" wrap="off" aria-label=${holds} aria-invalid=${faulty || unread !== undefined}
       placeholder=${isTyped ? "" : t`Too many numbers to show here.`} .value=${unlessTyping(text)} @input=${typed} @paste=${transferred}></textarea>
     ${unread ? complaintAbout(unread, lead(unread.path)) : refused}
     <p class="help">${origin} ${say(HELP[holds])}</p>
     ${notes.length ? html`<ul class="assumed">${notes.map((note) => html`<li>${wordNote(note)}</li>`)}</ul>` : nothing}
-    <label class="own-file">${marked`Paste a printed tensor, or drop or ${html`<span>${t`choose`}</span>`} a .npy, CSV or JSON file. It never leaves this browser.`}
-      <input type="file" aria-label=${t`Routing file`} @change=${picked} /></label>
+    ${filePicker(invitation, t`Routing file`, (file) => take(context, file))}
     <p class="help">${marked`Draw at random: ${evenly} or ${skewed}`}</p>
   </section>`;
 }

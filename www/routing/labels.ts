@@ -6,7 +6,7 @@ import { showCount } from "../views/format.js";
 import type { Pair } from "../worker/protocol.js";
 import { lossCount } from "./batch.js";
 import { endsOf, type Geometry } from "./geometry.js";
-import { type Selection, shareEdges } from "./shapes.js";
+import { type Selection, shareEdge } from "./shapes.js";
 
 /** The height of a line, and the widths of a digit and of a title's letter, in pixels. */
 const LINE = 12;
@@ -14,7 +14,7 @@ const DIGIT = 6.4;
 const LETTER = 7.2;
 
 const text = (className: string, x: number, y: number, words: string | number) =>
-  svg`<text class=${className} x=${x.toFixed(1)} y=${y.toFixed(1)}>${words}</text>`;
+  svg`<text class=${className} x=${x.toFixed(1)} y=${Math.round(y)}>${words}</text>`;
 
 /** A Chinese character takes about two letters' room. */
 const lengthOf = (words: string | number = "") => String(words).replace(/\p{Script=Han}/gu, "..").length;
@@ -50,7 +50,7 @@ export function headings({ bands, columns, narrow }: Geometry): SVGTemplateResul
   return shown.flatMap(([name, note], at) => {
     const [className, middle = 0] = [note === lost && kept < slots ? "note alarming" : "note", middles[at]];
     return narrow
-      ? [text("title", middle, 26, name)]
+      ? [text("title", middle, 10, name)]
       : [text("title", middle, 10, name), text(className, middle, 26, note)];
   });
 }
@@ -59,16 +59,15 @@ function tokenLabels({ bands, columns, groups }: Geometry, chosen: number[]): SV
   const { token_classes: classes } = bands.tally.batch;
   const pitch = (groups.tops[1] ?? Infinity) - (groups.tops[0] ?? 0);
   const stride = chosen.length > 1 ? 2 ** Math.ceil(Math.log2(Math.max(1, LINE / pitch))) : 1;
-  return chosen
-    .filter((group) => group % stride === 0)
-    .map((group) => {
-      const [top = 0, height = 0, token] = [groups.tops[group], groups.heights[group], group * bands.span];
-      const wordings = bands.single
-        ? [stride === 1 && classes ? t`class ${classes[token]}` : `t${token}`, `t${token}`, token]
-        : [token, `${Math.round(token / 1000)}k`];
-      const y = top + (bands.single ? height / 2 : LINE / 2);
-      return text("token", columns.token[1] - 5, y, wordings.find((one) => fits(one, columns.token)) ?? "");
-    });
+  const wordings: ((token: number) => string | number)[] = bands.single
+    ? [(token) => (stride === 1 && classes ? t`class ${classes[token]}` : `t${token}`), (token) => `t${token}`, String]
+    : [String, (token) => `${Math.round(token / 1000)}k`];
+  const shown = chosen.filter((group) => group % stride === 0);
+  const wording = wordings.find((word) => shown.every((group) => fits(word(group * bands.span), columns.token)));
+  return shown.map((group) => {
+    const y = (groups.tops[group] ?? 0) + (bands.single ? (groups.heights[group] ?? 0) : LINE) / 2;
+    return text("token", columns.token[1] - 5, y, wording?.(group * bands.span) ?? "");
+  });
 }
 
 /** Where there is no room for every name, the busiest experts get theirs. */
@@ -92,13 +91,14 @@ function slotLabels(geometry: Geometry, selection: Selection): SVGTemplateResult
   const { batch } = bands.tally;
   const slots = selection.bands.flatMap((band) => {
     const { slot, group, lane, kept } = band;
-    const [from, to] = endsOf(geometry, band);
+    const { from, to } = endsOf(geometry, band);
     const [left, right, expert] = [from + groups.unit / 2, to + lanes.unit / 2, batch.expert_idx[slot] ?? 0];
     const share = batch.probabilities?.[group * batch.experts + expert];
     const middle = (groups.tops[group] ?? 0) + (groups.heights[group] ?? 0) / 2;
+    const edges: Pair = [shareEdge(geometry, group, lane), shareEdge(geometry, group, lane + 1)];
     const gate = batch.gates && fraction(batch.gates[slot] ?? 0);
     return [
-      share === undefined ? [] : within("share", shareEdges(geometry, group, lane), middle, fraction(share)),
+      share === undefined ? [] : within("share", edges, middle, fraction(share)),
       within("choice", columns.choice, left, `E${expert}`, expert),
       within("queued", columns.queue, right, `t${group}`),
       kept ? within("made", columns.row, right, `${batch.expanded_row_idx[slot]}: t${group}`, `t${group}`) : [],

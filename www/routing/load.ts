@@ -38,7 +38,6 @@ function barsOf(tally: Tally, dark: boolean): Bar[] {
     parts: [lane.kept, lane.chosen - lane.kept, lane.rows - lane.kept],
     style: laneStyle(tally, at, dark),
     point: `expert ${lane.first}`,
-    lit: false,
   }));
 }
 
@@ -46,23 +45,21 @@ export function expertLoad(context: Context, batch: RoutedBatch): TemplateResult
   const { pointed, dark } = context.view;
   const tally = tallyOf(batch);
   const { lanes, slots, kept } = tally;
-  const own = lanes[pointed?.kind === "expert" || pointed?.kind === "padding" ? laneWith(tally, pointed.index) : -1];
-  const lit = new Set([own, ...litBands(bandsOf(tally), pointed).map(({ lane }) => lanes[lane])]);
-  const list = loads(batch, dark + t`Load`, () => barsOf(tally, dark)).map((bar, at) => ({
-    ...bar,
-    lit: lit.has(lanes[at]),
-  }));
+  const place = pointed?.kind === "expert" || pointed?.kind === "padding" ? laneWith(tally, pointed.index) : -1;
+  const own = lanes[place];
+  const lit = own ? [place] : [...new Set(litBands(bandsOf(tally), pointed).map(({ lane }) => lane))];
+  const list = loads(batch, dark + t`Load`, () => barsOf(tally, dark));
   const level = batch.capacity ? (lanes[0]?.rows ?? 0) : slots / lanes.length;
   const line = batch.capacity ? t`capacity ${showCount(level)}` : t`mean ${showNumber(level, 3)}`;
   const shown: [string, string][] = [
     [percent(slots - kept, slots), lossWord(batch)],
     [percent(batch.rows - kept, batch.rows), t`padding`],
   ];
-  if (tally.bounded) shown.push([`${((tally.busiest * batch.experts) / slots).toFixed(2)}×`, t`busiest ÷ mean`]);
+  if (tally.bounded) shown.push([`${((tally.busiest * batch.experts) / slots).toFixed(2)}×`, t`max ÷ mean`]);
   const { probabilities, tokens, experts } = batch;
   if (probabilities) {
     const entropy = entropies(batch, 0, () => entropyOf(probabilities, tokens));
-    shown.push([entropy.toFixed(2), t`entropy, of ${showNumber(Math.log2(experts), 2)} bits`]);
+    shown.push([`${entropy.toFixed(2)} / ${showNumber(Math.log2(experts), 2)}`, t`entropy, bits`]);
   }
   const table = () => [
     [t`expert`, t`kept`, lossWord(batch), t`padding`],
@@ -71,13 +68,18 @@ export function expertLoad(context: Context, batch: RoutedBatch): TemplateResult
   const busiest = lanes.reduce((most, lane) => (lane.chosen > most.chosen ? lane : most));
   const title = t`Load of each expert`;
   const summary = `${t`${lossCount(batch, slots - kept)}, of ${showCount(slots, "slot")}. The busiest is ${laneName(busiest)}.`} ${laneStory(batch, busiest)}`;
+  const keys = {
+    dropless: t`Every slot is kept.`,
+    active: t`Red is cut.`,
+    drop_pad: t`Red is dropped, and grey is padding.`,
+  };
   const on = pointing(context);
   const merged = lanes[0]?.first !== lanes[0]?.last;
-  return html`<section class="expert-load" aria-label=${t`Load`}
+  return html`<section class="expert-load" role="group" aria-label=${t`Load`}
     @pointerover=${on.over} @pointerleave=${on.out} @focusin=${on.over} @focusout=${on.out} @keydown=${on.key}>
     <h2>${t`Load`} <small>${merged ? t`slots for each group of experts` : t`slots for each expert`}</small></h2>
-    ${bars(title, list, [level, line])}
-    <p class="help reading">${own ? laneStory(batch, own) : t`Solid: kept. Hatched: ${lossWord(batch)}. Pale: padding.`}</p>
+    ${bars({ label: title, list, line: [level, line], lit })}
+    <p class="help reading">${own ? laneStory(batch, own) : keys[batch.mode]}</p>
     ${figures(shown)}
     ${saveButton(context, { title, summary, table })}
   </section>`;

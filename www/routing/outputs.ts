@@ -12,7 +12,7 @@ import { laneStyle, laneWith, tallyOf } from "./tally.js";
 
 /** A longer list shows only its start. */
 const MOST_ENTRIES = 256;
-const FIRST_ENTRIES = 24;
+const FIRST_ENTRIES = 16;
 
 export function routingOutputs(context: Context, report: RoutingReport, batch: RoutedBatch): TemplateResult {
   const { pointed, dark } = context.view;
@@ -28,8 +28,10 @@ export function routingOutputs(context: Context, report: RoutingReport, batch: R
         .style=${laneStyle(tally, laneWith(tally, expert), dark)} data-point="${kind} ${index}"
         tabindex=${index ? -1 : 0}>${String(values[index]).replace("-", "−")}</span>`;
     };
+    // So that the entries stand in columns, and stay put as they change.
+    const digits = Math.max(2, String(Math.max(batch.rows, tally.slots)).length);
     const length = values.length > MOST_ENTRIES ? FIRST_ENTRIES : values.length;
-    return html`<div class="entries" role="list" aria-label=${name}>${Array.from({ length }, entry)}</div>
+    return html`<div class="entries" role="list" aria-label=${name} .style=${`--digits:${digits}`}>${Array.from({ length }, entry)}</div>
       ${length < values.length ? html`<p class="help">${t`…and ${showCount(values.length - length)} more.`}</p>` : nothing}`;
   };
   return html`<section class="outputs"

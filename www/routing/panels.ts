@@ -1,6 +1,8 @@
 // The panels of a routing layout.
 
 import { html, nothing } from "lit-html";
+import { perSession } from "../controls/per-session.js";
+import { segmented } from "../controls/widgets.js";
 import { t } from "../engine/language.js";
 import type { Panels } from "../playground/kinds.js";
 import { addStyles } from "../styles/sheet.js";
@@ -8,6 +10,7 @@ import { bandsOf } from "./bands.js";
 import { batchOf } from "./batch.js";
 import { expertLoad, expertParallel, routingStages } from "./batch-views.js";
 import { routingControls, routingOptions } from "./controls.js";
+import figureStyles from "./figure.css?inline";
 import { routingOutputs } from "./outputs.js";
 import rotaryStyles from "./rotary.css?inline";
 import { rotaryPairs } from "./rotary.js";
@@ -15,7 +18,9 @@ import styles from "./routing.css?inline";
 import { story } from "./story.js";
 import { tallyOf } from "./tally.js";
 
-addStyles(styles + rotaryStyles);
+addStyles(styles + rotaryStyles + figureStyles);
+
+const stateOf = perSession(() => ({ tab: "load" }));
 
 export { shortcut } from "./shortcut.js";
 
@@ -32,13 +37,21 @@ export const pictures: Panels["pictures"] = (context, shows) => {
   if (!routing || !shows("routing")) return [shows("rotary") ? rotaryPairs(context) : nothing];
   const batch = batchOf(routing);
   const { pointed } = context.view;
+  const state = stateOf(context);
+  const names = { load: t`Load`, outputs: t`Outputs`, ranks: t`Ranks`, ...(shows("rotary") && { rotary: t`Rotary` }) };
+  const tab = state.tab in names ? state.tab : "load";
+  const choose = (chosen: string) => {
+    state.tab = chosen;
+    context.glance();
+  };
   return [
     html`<div class="flow">${routingStages(context, batch)}
       ${pointed ? html`<p class="notice at-hand" aria-hidden="true">${story(bandsOf(tallyOf(batch)), pointed)}</p>` : nothing}
     </div>`,
-    html`<aside class="inspector routed" aria-label=${t`Outputs`}>
+    html`<div class="inspector routed on-${tab}" role="group" aria-label=${t`Outputs`}>
+      ${segmented(t`View of the experts`, Object.entries(names), tab, choose)}
       ${expertLoad(context, batch)}${routingOutputs(context, routing, batch)}${expertParallel(context, batch)}
       ${shows("rotary") ? rotaryPairs(context) : nothing}
-    </aside>`,
+    </div>`,
   ];
 };

@@ -1,6 +1,7 @@
 // What a batch would cost with its experts split over several ranks.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { perSession } from "../controls/per-session.js";
 import { numberBox } from "../controls/widgets.js";
 import { type Fault, toFault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
@@ -27,7 +28,7 @@ interface Settings {
 const ALIGNMENT = 8;
 const MOST_NUMBERED = 6;
 
-const settings = new WeakMap<object, Settings>();
+const settingsOf = perSession((): Settings => ({}));
 const layouts = perBatch<RankLayout | Fault>();
 
 const rowsOf = ({ kept, padding, rounding }: RankLoad) => kept + padding + rounding;
@@ -105,7 +106,6 @@ function pictures(
       label: loadStory(load, rank),
       parts: [load.kept, 0, load.padding + load.rounding],
       point: String(rank),
-      lit: rank === to && (!level || own.route !== undefined),
     }),
   );
   const over = ({ target }: Event) => {
@@ -124,7 +124,7 @@ function pictures(
   const summary = `${t`Over ${showCount(ranks, "rank")}, ${crossing} of the kept slots cross ranks, and alignment wastes ${waste} of the rows.`} ${loadStory(loads[slowest] as RankLoad, slowest)}`;
   return html`<div class="rank-pictures" @pointerover=${over} @focusin=${over} @pointerleave=${leave} @focusout=${leave}
       @keydown=${pointing(context).key}>
-      ${traffic(context, layout, own, set)}${bars(t`Rows that each rank computes`, list, [rows / ranks, t`mean rows`])}
+      ${traffic(context, layout, own, set)}${bars({ label: t`Rows that each rank computes`, list, line: [rows / ranks, t`mean rows`], lit: level && !own.route ? [] : [to] })}
     </div>
     <p class="help reading" role="status" aria-live=${own.route ? "polite" : "off"}>${reading}</p>
     ${figures([
@@ -138,8 +138,7 @@ function pictures(
 }
 
 export function expertParallel(context: Context, batch: RoutedBatch): TemplateResult {
-  const own = settings.get(context.view) ?? {};
-  settings.set(context.view, own);
+  const own = settingsOf(context);
   const set = (change: Settings) => {
     Object.assign(own, change);
     context.glance();
@@ -154,7 +153,7 @@ export function expertParallel(context: Context, batch: RoutedBatch): TemplateRe
   });
   const box = (name: "ranks" | "alignment", label: string, value: unknown) =>
     html`<label>${label} ${numberBox(label, value, "path" in layout && layout.path === name, (typed) => set({ [name]: typed }))}</label>`;
-  return html`<section class="expert-parallel" aria-label=${t`Expert parallelism`}>
+  return html`<section class="expert-parallel" role="group" aria-label=${t`Expert parallelism`}>
     <h2><span class="unsaved">${t`Expert parallelism`}</span> <small>${t`calculated, not run`}</small></h2>
     <div class="rank-settings unsaved">${box("ranks", t`ranks`, ranks)}${box("alignment", t`alignment`, alignment)}</div>
     ${"path" in layout ? complaintAbout(layout) : pictures(context, layout, own, set)}

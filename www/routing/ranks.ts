@@ -4,8 +4,8 @@ import { failure } from "../engine/errors.js";
 import { fateOf, type RoutedBatch } from "./batch.js";
 import { tallyOf } from "./tally.js";
 
-export const MOST_RANKS = 256;
-export const MOST_ALIGNMENT = 4096;
+const MOST_RANKS = 256;
+const MOST_ALIGNMENT = 4096;
 
 export interface RankLoad {
   kept: number;
@@ -34,23 +34,26 @@ export function layOutRanks(batch: RoutedBatch, typedRanks: unknown, typedAlignm
   if (!tallyOf(batch).bounded) throw failure("ranks_need_experts", "expert_num", { experts: String(experts) });
   if (experts % ranks)
     throw failure("ranks_do_not_divide", "ranks", { experts: String(experts), ranks: String(ranks) });
-  const rankOf = (expert: number) => Math.floor(expert / (experts / ranks));
-  const [sent, keptBy] = [new Int32Array(ranks * ranks), new Map<number, number>()];
-  for (let slot = 0; slot < ids.length; slot++) {
-    if (fateOf(batch, slot) !== "kept") continue;
-    const expert = ids[slot] ?? 0;
-    const route = Math.floor((Math.floor(slot / choices) * ranks) / tokens) * ranks + rankOf(expert);
-    sent[route] = (sent[route] ?? 0) + 1;
-    keptBy.set(expert, (keptBy.get(expert) ?? 0) + 1);
+  const [sent, perRank] = [new Int32Array(ranks * ranks), experts / ranks];
+  // Ids that are few and huge get no table.
+  const keptBy: Record<number, number> = experts <= ids.length ? new Int32Array(experts) : {};
+  for (let from = 0, slot = 0; from < ranks; from++) {
+    for (const end = Math.ceil(((from + 1) * tokens) / ranks) * choices; slot < end; slot++) {
+      if (fateOf(batch, slot) !== "kept") continue;
+      const expert = ids[slot] ?? 0;
+      const route = from * ranks + Math.floor(expert / perRank);
+      sent[route] = (sent[route] ?? 0) + 1;
+      keptBy[expert] = (keptBy[expert] ?? 0) + 1;
+    }
   }
   const rounding = (rows: number) => Math.ceil(rows / alignment) * alignment - rows;
   const loads = Array.from({ length: ranks }, () => ({
     kept: 0,
-    padding: (capacity * experts) / ranks,
-    rounding: (rounding(capacity) * experts) / ranks,
+    padding: capacity * perRank,
+    rounding: rounding(capacity) * perRank,
   }));
-  for (const [expert, kept] of keptBy) {
-    const load = loads[rankOf(expert)] as RankLoad;
+  for (const [expert, kept] of Object.entries(keptBy)) {
+    const load = loads[Math.floor(Number(expert) / perRank)] as RankLoad;
     load.kept += kept;
     if (capacity) load.padding -= kept;
     else load.rounding += rounding(kept);

@@ -2,6 +2,7 @@
 
 import { html, nothing, svg, type TemplateResult } from "lit-html";
 import { optionControl } from "../controls/option.js";
+import { perSession } from "../controls/per-session.js";
 import { segmented } from "../controls/widgets.js";
 import { type Fault, toFault } from "../engine/errors.js";
 import { marked, phrase, t } from "../engine/language.js";
@@ -32,7 +33,7 @@ interface State {
   fault?: Fault;
 }
 
-const states = new WeakMap<object, State>();
+const stateOf = perSession((): State => ({ mode: 0, position: 5, results: [] }));
 
 const pairOf = (mode: number, column: number) => (mode ? Math.floor(column / 2) : column % PAIRS);
 const speedOf = (pair: number) => BASE ** (-pair / PAIRS);
@@ -73,8 +74,7 @@ function dial({ mode, position }: State, y: ArrayLike<number>, pair: number, sty
 }
 
 export function rotaryPairs(context: Context): TemplateResult {
-  const state = states.get(context.view) ?? { mode: 0, position: 5, results: [] };
-  states.set(context.view, state);
+  const state = stateOf(context);
   const { mode, position, results, fault } = state;
   if (results[mode] === undefined) compute(context, state, mode);
   const y = results[mode];
@@ -105,7 +105,7 @@ export function rotaryPairs(context: Context): TemplateResult {
     ...X.map((x, at) => [at, pairOf(mode, at), position * speedOf(pairOf(mode, at)), x, y?.[position * WIDTH + at]]),
   ];
   const divisor = html`${BASE}<sup>i/${PAIRS}</sup>`;
-  return html`<section class="rotary" aria-label=${title}>
+  return html`<section class="rotary" role="group" aria-label=${title}>
     <h2><code>rotary_position_embedding</code></h2>
     ${segmented<number>(t`Rotary mode`, modes, mode, (chosen) => set({ mode: chosen }))}
     ${fault ? complaintAbout(fault) : nothing}

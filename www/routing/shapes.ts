@@ -1,14 +1,18 @@
-// The cells and ribbons of the stages. Each lane's are joined into a few paths, to keep the page light.
+// The cells and ribbons of the stages. The browser's work goes by the number of paths that change, so they are few.
 
-import { nothing, type SVGTemplateResult, svg } from "lit-html";
-import type { Pair } from "../worker/protocol.js";
+import { type SVGTemplateResult, svg } from "lit-html";
 import type { Band } from "./bands.js";
 import { endsOf, type Geometry } from "./geometry.js";
+import { box, Pile, ribbonsAcross, short } from "./outlines.js";
 import { laneStyle } from "./tally.js";
 
-/** In the order of painting. */
-const INKS = ["ribbons", "unchosen", "slots", "expert", "padding", "lost", "crosses", "limit"] as const;
-type Inks = Record<(typeof INKS)[number], string>;
+/** In the order of painting. The first list are in a lane's colour. */
+const COLOURED = ["ribbons", "unchosen", "choices", "slots", "expert"] as const;
+const PLAIN = ["padding", "lost", "crosses", "limit"] as const;
+type Inks = Record<(typeof COLOURED)[number] | (typeof PLAIN)[number], string>;
+
+/** Among more than twice this many lanes, neighbours are too close in hue to tell apart, and share their paths. */
+const HUES = 16;
 
 /** The part of the picture to draw. */
 export interface Selection {
@@ -20,99 +24,131 @@ export interface Selection {
   padded: number[];
 }
 
-const short = (pixels: number) => Math.round(pixels * 20) / 20;
-
-function box([left, right]: Pair, top: number, height: number, round = 0): string {
-  const r = short(Math.min(round, height / 2, (right - left) / 2));
-  const [across, down] = [short(right - left - 2 * r), short(height - 2 * r)];
-  if (r <= 0) return `M${short(left)} ${short(top)}h${across}v${down}h${-across}z`;
-  const corner = (x: number, y: number) => `a${r} ${r} 0 0 1 ${x * r} ${y * r}`;
-  return `M${short(left + r)} ${short(top)}h${across}${corner(1, 1)}v${down}${corner(-1, 1)}h${-across}${corner(-1, -1)}v${-down}${corner(1, -1)}z`;
-}
-
-/** Each end is a middle and a thickness. */
-function ribbon([left, right]: Pair, [from, thick]: Pair, [to, thickThere]: Pair): string {
-  const middle = (left + right) / 2;
-  const [a, b] = [short(from - thick / 2), short(to - thickThere / 2)];
-  const [c, d] = [short(to + thickThere / 2), short(from + thick / 2)];
-  return `M${left} ${a}C${middle} ${a} ${middle} ${b} ${right} ${b}V${c}C${middle} ${c} ${middle} ${d} ${left} ${d}z`;
-}
-
-/** The edges of a lane's share of a group's probability. */
-export function shareEdges({ bands, columns }: Geometry, group: number, lane: number): Pair {
-  const [left, right] = columns.router;
-  const at = group * (bands.tally.lanes.length + 1) + lane;
-  const edge = (share = 0) => left + (right - left - 6) * share;
-  return [edge(bands.shares?.[at]), edge(bands.shares?.[at + 1])];
+/** Where a lane's share of a group's probability starts. */
+export function shareEdge({ bands, columns: { router } }: Geometry, group: number, lane: number): number {
+  const share = bands.shares?.[group * (bands.tally.lanes.length + 1) + lane] ?? 0;
+  return router[0] + (router[1] - router[0] - 6) * share;
 }
 
 function shareBox(geometry: Geometry, group: number, lane: number): string {
-  const { groups, roomy, bands } = geometry;
-  const [[left, right], inset] = [shareEdges(geometry, group, lane), roomy ? 1 : 0];
-  if (!bands.shares || right - left < 0.05) return "";
-  const edges: Pair = [left, Math.max(left + 0.2, right - inset)];
-  return box(edges, (groups.tops[group] ?? 0) + inset, (groups.heights[group] ?? 0) - 2 * inset, 2 * inset);
+  const { tops, heights } = geometry.groups;
+  const left = shareEdge(geometry, group, lane);
+  const right = shareEdge(geometry, group, lane + 1);
+  if (right - left < 0.05) return "";
+  const inset = geometry.roomy ? 1 : 0;
+  const top = (tops[group] ?? 0) + inset;
+  return box(left, Math.max(left + 0.2, right - inset), top, (heights[group] ?? 0) - 2 * inset, 2 * inset);
 }
 
-function drawBand(geometry: Geometry, band: Band, inks: Inks): void {
-  const { columns, groups, lanes, roomy, bands } = geometry;
-  const { kept, lost } = band;
-  const [from, to] = endsOf(geometry, band);
-  const cell = (edges: Pair, top: number, unit: number, slots: number) => {
-    const inset = roomy ? 1 : bands.single && unit >= 4 ? 0.4 : 0;
-    return box(edges, top + inset, unit * slots - 2 * inset, roomy ? 4 : 0);
+/** Gives what draws the bands of one lane. */
+function bandPainter(geometry: Geometry): (bands: Band[], inks: Inks) => void {
+  const { columns, groups, lanes, roomy } = geometry;
+  const { single, heaviest } = geometry.bands;
+  const [sorting, combining] = [ribbonsAcross(columns.sort), ribbonsAcross(columns.combine)];
+  const stop = columns.cut[0] + (columns.cut[1] - columns.cut[0]) * (roomy ? 0.3 : 0.55);
+  const [near, far] = columns.output;
+  const cells = (left: number, right: number) => new Pile(left, right, roomy ? 4 : 0);
+  const [choice, queue, output] = [cells(...columns.choice), cells(...columns.queue), cells(near, far)];
+  const [row, missing] = [cells(columns.row[0], columns.row[1] - 2), cells(roomy ? near : (near + far) / 2, far)];
+  const [passed, stopped] = [new Pile(...columns.cut), new Pile(columns.cut[0], stop)];
+  const cell = (pile: Pile, top: number, height: number) => {
+    const inset = roomy ? 1 : single && height >= 4 ? 0.4 : 0;
+    pile.add(top + inset, height - 2 * inset);
   };
   // A slot's own ribbon is slimmer than its cell, so that crossings can be followed.
-  const end = (top: number, unit: number, slots: number, weight = 1): Pair => [
-    top + (unit * slots) / 2,
-    weight * (bands.single ? Math.min(0.62 * unit, 12) : unit * slots),
-  ];
-  const all = kept + lost;
-  inks.slots += shareBox(geometry, band.group, band.lane);
-  inks.slots += cell(columns.choice, from, groups.unit, all) + cell(columns.queue, to, lanes.unit, all);
-  inks.ribbons += ribbon(columns.sort, end(from, groups.unit, all), end(to, lanes.unit, all));
-  if (kept) {
-    const [[middle, thick], gate] = [end(to, lanes.unit, kept), band.gates / kept / bands.heaviest];
-    inks.ribbons += box(columns.cut, middle - thick / 2, thick);
-    inks.ribbons += ribbon(columns.combine, end(to, lanes.unit, kept, gate), end(from, groups.unit, kept, gate));
-    inks.slots += cell([columns.row[0], columns.row[1] - 2], to, lanes.unit, kept);
-    inks.slots += cell(columns.output, from, groups.unit, kept);
-  }
-  if (lost) {
-    const [[left, right], [middle, thick]] = [columns.cut, end(to + kept * lanes.unit, lanes.unit, lost)];
-    const stop = left + (right - left) * (roomy ? 0.3 : 0.55);
-    inks.lost += box([left, stop], middle - thick / 2, thick);
-    const [near, far] = columns.output;
-    inks.lost += cell([roomy ? near : (near + far) / 2, far], from + kept * groups.unit, groups.unit, lost);
-    if (roomy) inks.crosses += `M${short(stop + 4)} ${short(middle - 3.5)}l7 7m0-7l-7 7`;
-  }
+  const slim = (height: number) => (single ? Math.min(0.62 * height, 12) : height);
+  const strip = (pile: Pile, top: number, height: number) => pile.add(top + (height - slim(height)) / 2, slim(height));
+  const draw = (band: Band, inks: Inks) => {
+    const { kept, lost } = band;
+    const { from, to } = endsOf(geometry, band);
+    // Heights among the tokens and among the experts: of the band, and of its kept part.
+    const here = (kept + lost) * groups.unit;
+    const there = (kept + lost) * lanes.unit;
+    const keptHere = kept * groups.unit;
+    const keptThere = kept * lanes.unit;
+    inks.choices += shareBox(geometry, band.group, band.lane);
+    cell(choice, from, here);
+    cell(queue, to, there);
+    inks.ribbons += sorting(from + here / 2, slim(here), to + there / 2, slim(there));
+    if (kept) {
+      const gate = band.gates / kept / heaviest;
+      strip(passed, to, keptThere);
+      cell(row, to, keptThere);
+      inks.ribbons += combining(to + keptThere / 2, gate * slim(keptThere), from + keptHere / 2, gate * slim(keptHere));
+      cell(output, from, keptHere);
+    }
+    if (lost) {
+      strip(stopped, to + keptThere, there - keptThere);
+      cell(missing, from + keptHere, here - keptHere);
+      if (roomy) inks.crosses += `M${short(stop + 4)} ${short(to + there / 2 - 3.5)}l7 7m0-7l-7 7`;
+    }
+  };
+  return (bands, inks) => {
+    for (const band of bands) draw(band, inks);
+    inks.choices += choice.take();
+    inks.ribbons += passed.take();
+    inks.slots += queue.take() + row.take() + output.take();
+    inks.lost += stopped.take() + missing.take();
+  };
+}
+
+function drawExpert({ columns, lanes, roomy, bands }: Geometry, lane: number, inks: Inks): void {
+  const { chosen = 0, kept = 0, rows = 0 } = bands.tally.lanes[lane] ?? {};
+  const [top = 0, inset] = [lanes.tops[lane], roomy ? 1 : 0];
+  const height = rows ? rows * lanes.unit : Math.min(lanes.heights[lane] ?? 0, 20);
+  // A sliver has no room for an outline, and cannot be told from a ribbon.
+  const [idle, busy] = height < 8 ? (["unchosen", "ribbons"] as const) : (["padding", "expert"] as const);
+  const ink = rows ? busy : idle;
+  inks[ink] += box(...columns.expert, top + inset, height - 2 * inset, height < 8 ? 0 : 4);
+  if (kept < chosen && chosen * lanes.unit >= 4)
+    inks.limit += `M${columns.queue[0] - 2} ${short(top + kept * lanes.unit)}H${columns.cut[1]}`;
+}
+
+function drawPadding({ columns, lanes, roomy, bands }: Geometry, lane: number, inks: Inks): void {
+  const { kept = 0, rows = 0 } = bands.tally.lanes[lane] ?? {};
+  const [top = 0, inset, step] = [lanes.tops[lane], roomy ? 1 : 0, roomy ? 1 : rows - kept];
+  const [left, right] = [columns.row[0] + 0.5, columns.row[1] - 2.5];
+  for (let row = kept; row < rows; row += step)
+    inks.padding += box(left, right, top + row * lanes.unit + 1.5 * inset, step * lanes.unit - 3 * inset, 4 * inset);
+}
+
+/** The lane whose colour an ink of `lane` takes. Cells keep their alternating shades, which a ribbon is too thin to show. */
+function tintOf(ink: keyof Inks, lane: number, lanes: number): number {
+  if (lanes <= 2 * HUES) return lane;
+  const span = 2 * Math.ceil(lanes / HUES / 2);
+  return lane - (lane % span) + 2 * Math.floor(span / 4) + (ink === "ribbons" ? 0 : lane % 2);
 }
 
 export function shapes(geometry: Geometry, selection: Selection, dark: boolean): SVGTemplateResult[] {
-  const { columns, lanes, roomy, bands } = geometry;
-  const { tally } = bands;
-  const byLane = tally.lanes.map(() => Object.fromEntries(INKS.map((ink) => [ink, ""])) as Inks);
-  for (const band of selection.bands) drawBand(geometry, band, byLane[band.lane] as Inks);
-  const drawn = new Set(selection.bands.map(({ group, lane }) => group * byLane.length + lane));
-  const inset = roomy ? 1 : 0;
-  return tally.lanes.flatMap(({ chosen, kept, rows }, lane) => {
-    const [inks, top] = [byLane[lane] as Inks, lanes.tops[lane] ?? 0];
+  const { tally } = geometry.bands;
+  const byLane = tally.lanes.map((): Band[] => []);
+  for (const band of selection.bands) byLane[band.lane]?.push(band);
+  const drawBands = bandPainter(geometry);
+  const inks = Object.fromEntries(PLAIN.map((ink) => [ink, ""])) as Inks;
+  const coloured = COLOURED.map((ink) => ({ ink, byTint: new Map<number, string>() }));
+  byLane.forEach((bands, lane) => {
+    for (const ink of COLOURED) inks[ink] = "";
+    drawBands(bands, inks);
     for (const group of selection.groups) {
-      if (!drawn.has(group * byLane.length + lane)) inks.unchosen += shareBox(geometry, group, lane);
+      if (!bands.some((band) => band.group === group)) inks.unchosen += shareBox(geometry, group, lane);
     }
-    if (selection.lanes.includes(lane)) {
-      const height = rows ? rows * lanes.unit : Math.min(lanes.heights[lane] ?? 0, 20);
-      inks[rows ? "expert" : "padding"] = box(columns.expert, top + inset, height - 2 * inset, height < 8 ? 0 : 4);
-      const reach = columns.cut[1] - columns.queue[0] + 2;
-      if (kept < chosen && chosen * lanes.unit >= 4)
-        inks.limit = `M${columns.queue[0] - 2} ${short(top + kept * lanes.unit)}h${reach}`;
+    if (selection.lanes.includes(lane)) drawExpert(geometry, lane, inks);
+    if (selection.padded.includes(lane)) drawPadding(geometry, lane, inks);
+    // The choices have paths of their own only in the whole picture, where they outlast a change of capacity.
+    if (selection.bands !== geometry.bands.list) {
+      inks.slots += inks.choices;
+      inks.choices = "";
     }
-    const step = roomy ? 1 : rows - kept;
-    for (let row = kept; row < rows && selection.padded.includes(lane); row += step) {
-      const edges: Pair = [columns.row[0] + 0.5, columns.row[1] - 2.5];
-      inks.padding += box(edges, top + row * lanes.unit + 1.5 * inset, step * lanes.unit - 3 * inset, 4 * inset);
+    for (const { ink, byTint } of coloured) {
+      const tint = tintOf(ink, lane, byLane.length);
+      if (inks[ink]) byTint.set(tint, (byTint.get(tint) ?? "") + inks[ink]);
     }
-    if (!INKS.some((ink) => inks[ink])) return [];
-    return svg`<g .style=${laneStyle(tally, lane, dark)}>${INKS.map((ink) => (inks[ink] ? svg`<path class=${ink} d=${inks[ink]} />` : nothing))}</g>`;
   });
+  const path = (ink: string, d: string, style = "") => svg`<path class=${ink} d=${d} .style=${style} />`;
+  return [
+    ...coloured.map(
+      ({ ink, byTint }) => svg`${Array.from(byTint, ([tint, d]) => path(ink, d, laneStyle(tally, tint, dark)))}`,
+    ),
+    ...PLAIN.map((ink) => path(ink, inks[ink])),
+  ];
 }

@@ -39,7 +39,7 @@ function thread(geometry: Geometry, { bands: [band] }: Selection, slot: number):
   if (!band) return nothing;
   const one = threadOf(geometry.bands, band, slot);
   const { choice, sort, cut, combine, output } = geometry.columns;
-  const [top, there] = endsOf(geometry, one);
+  const { from: top, to: there } = endsOf(geometry, one);
   const [from, to] = [top + geometry.groups.unit / 2, there + geometry.lanes.unit / 2];
   const curve = ([left = 0, right = 0]: number[], a: number, b: number) =>
     `H${left}C${(left + right) / 2} ${a} ${(left + right) / 2} ${b} ${right} ${b}`;
@@ -117,14 +117,14 @@ export function routingStages(context: Context, batch: RoutedBatch): TemplateRes
   const { out } = pointing(context);
   const summary = t`${showCount(batch.tokens, "token")} in ${showCount(slots, "slot")}, ${lossCount(batch, slots - kept)}`;
   const about = bands.single ? summary : t`${summary}, in bands of ${showCount(bands.span, "token")}`;
-  return html`<section class="stages" aria-label=${t`Routing`}>
+  return html`<section class="stages" role="group" aria-label=${t`Routing`}>
     <h2>${t`Routing, stage by stage`} <small>${about}</small></h2>
     <div class="stages-picture" data-measure="stages" tabindex="0" role="img" .style=${`--slots:${slots}`}
       aria-label=${t`${summary}. Arrow keys move among tokens, slots and experts.`}
       @pointermove=${point} @pointerdown=${point} @click=${point} @pointerleave=${out} @blur=${out} @keydown=${key}>
       ${geometry ? drawing(geometry, pointed, dark) : nothing}
     </div>
-    <p class="story unsaved" role="status" tabindex="0">${story(bands, pointed)}</p>
+    <p class="story unsaved ${pointed ? "" : "hint"}" role="status" tabindex="0">${story(bands, pointed)}</p>
     ${saveButton(context, { title: t`Routing`, summary, table: () => slotTable(batch) })}
   </section>`;
 }

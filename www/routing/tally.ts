@@ -45,7 +45,8 @@ export function perBatch<T>(
 
 function count(batch: RoutedBatch): Tally {
   const { expert_idx: ids, expanded_row_idx: rowOf, experts, capacity, rows } = batch;
-  const bounded = ids.every((id) => id < experts);
+  let bounded = true;
+  for (let slot = 0; slot < ids.length; slot++) bounded &&= (ids[slot] ?? 0) < experts;
   // A table with a place for each id would be too large when a few ids are huge.
   const dense = bounded && (capacity > 0 || experts <= ids.length + MOST_LANES);
   const listed = dense ? undefined : Int32Array.from(new Set(ids)).sort();
@@ -54,7 +55,8 @@ function count(batch: RoutedBatch): Tally {
   const span = Math.ceil(length / MOST_LANES);
   const [chosen, kept, laneOf] = [new Int32Array(length), new Int32Array(length), new Uint8Array(ids.length)];
   for (let slot = 0; slot < ids.length; slot++) {
-    const [id, row] = [ids[slot] ?? 0, rowOf[slot] ?? -1];
+    const id = ids[slot] ?? 0;
+    const row = rowOf[slot] ?? -1;
     const place = places?.get(id) ?? id;
     laneOf[slot] = place / span;
     chosen[place] = (chosen[place] ?? 0) + 1;

@@ -1,6 +1,7 @@
 // What the kernels' exhibits share: a measurement made on request, and ways to show its figures.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { perSession } from "../../controls/per-session.js";
 import { textButton } from "../../controls/widgets.js";
 import { type Fault, toFault } from "../../engine/errors.js";
 import { t } from "../../engine/language.js";
@@ -9,7 +10,6 @@ import type { KernelReport } from "../../generated/optiscope.js";
 import { type Context, complaintAbout, type Markup } from "../../playground/context.js";
 import { addStyles } from "../../styles/sheet.js";
 import type { Examination, Finding } from "../../worker/examine.js";
-import { perSession } from "../answers.js";
 import { showTime } from "../words.js";
 import styles from "./kernels.css?inline";
 

@@ -1,6 +1,7 @@
 // The benchmark's own workloads, on this machine's CPU and on its WebGPU adapter.
 
 import { html, nothing } from "lit-html";
+import { perSession } from "../../controls/per-session.js";
 import { textButton } from "../../controls/widgets.js";
 import { type Fault, describe as wordingOf } from "../../engine/errors.js";
 import { phrase, say, t } from "../../engine/language.js";
@@ -9,7 +10,7 @@ import type { Context } from "../../playground/context.js";
 import { withWorker } from "../../sweep/pool.js";
 import { showNumber } from "../../views/format.js";
 import type { BenchmarkServices } from "../../worker/benchmark.js";
-import { perSession, settle } from "../answers.js";
+import { settle } from "../answers.js";
 import type { Section } from "../section.js";
 import { showTime } from "../words.js";
 

@@ -1,13 +1,13 @@
 // Each convolution algorithm's time, workspace and error, on this scene's layers.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { perSession } from "../../controls/per-session.js";
 import { segmented } from "../../controls/widgets.js";
 import { describe as wordingOf } from "../../engine/errors.js";
 import { phrase, say, t } from "../../engine/language.js";
 import type { Algorithm, ConvolutionInUse, Direction, Measured } from "../../generated/optiscope.js";
 import type { Context, Markup } from "../../playground/context.js";
 import { showBytes, showCount, showNumber } from "../../views/format.js";
-import { perSession } from "../answers.js";
 import { Measurement, softwareCaveat, subjectOf, timeBar } from "../kernels/exhibit.js";
 import type { Section } from "../section.js";
 import { showTime } from "../words.js";

@@ -1,6 +1,7 @@
 // The selected run's rule as one kernel and as one for each operator: its graph, and what each costs.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { perSession } from "../../controls/per-session.js";
 import { marked, t } from "../../engine/language.js";
 import type { Diagram, Trial } from "../../generated/optiscope.js";
 import { type Context, complaintAbout } from "../../playground/context.js";
@@ -8,7 +9,7 @@ import { addStyles } from "../../styles/sheet.js";
 import { showCount, showNumber } from "../../views/format.js";
 import { badge, lookOf } from "../../views/palette.js";
 import { saveButton } from "../../views/save.js";
-import { type Answer, areSame, perSession, settle, standingQuestion } from "../answers.js";
+import { type Answer, areSame, settle, standingQuestion } from "../answers.js";
 import styles from "../fusion.css?inline";
 import { operatorGraph, operatorSummary, operatorTable } from "../operator-graph.js";
 import type { Section } from "../section.js";

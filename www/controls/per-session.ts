@@ -1,0 +1,12 @@
+// State that a lazily loaded view keeps for each element.
+
+import type { Context } from "../playground/context.js";
+import type { Session } from "../playground/session.js";
+
+export function perSession<T>(create: (session: Session) => T): (context: Context) => T {
+  const states = new WeakMap<Session, T>();
+  return ({ session }) => {
+    if (!states.has(session)) states.set(session, create(session));
+    return states.get(session) as T;
+  };
+}
