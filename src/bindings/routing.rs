@@ -10,7 +10,7 @@ use crate::experiment::Subject;
 use crate::input::{Numbers, Tensor};
 use crate::lane::Dtype;
 use crate::problem::routing_file::{Holds, read_routing};
-use crate::routing::{self, Mode, Routed};
+use crate::routing::{self, Load, Mode, Routed};
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
@@ -36,6 +36,9 @@ struct RoutingReport {
     /// Where the scene gives logits: the softmax of each row, and the weight of each choice.
     probabilities: Option<Tensor>,
     gates: Option<Tensor>,
+    /// The mean over tokens, in nats.
+    router_entropy: Option<f64>,
+    metrics: Load,
     outputs: Routed,
 }
 
@@ -76,6 +79,8 @@ impl ExperimentHandle {
                 expert_idx: Tensor { data: Numbers::I32(request.ids.clone()), shape, dtype: Dtype::I32 },
                 probabilities: router.map(|router| by_token(&router.probabilities)),
                 gates: router.map(|router| by_token(&router.gates)),
+                router_entropy: router.map(|router| router.entropy),
+                metrics: request.load(),
                 outputs: request.route(&placement).await?,
             }))
         }))

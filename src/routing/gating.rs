@@ -58,20 +58,6 @@ pub(super) fn gate_token<T: Element>(
     [entropy, (largest + log_total) * (largest + log_total), largest + log_total]
 }
 
-/// Gives the probabilities, ids and gates of `logits`, which has a row for each token.
-pub fn on_cpu(logits: &[f32], experts: usize, gating: Gating) -> (Vec<f32>, Vec<i32>, Vec<f32>) {
-    let slots = logits.len() / experts * gating.choices;
-    let (mut probabilities, mut ids, mut gates) =
-        (vec![0.0; logits.len()], vec![0.0; slots], vec![0.0; slots]);
-    let chosen = ids.chunks_exact_mut(gating.choices).zip(gates.chunks_exact_mut(gating.choices));
-    for ((logits, probabilities), (ids, gates)) in
-        logits.chunks_exact(experts).zip(probabilities.chunks_exact_mut(experts)).zip(chosen)
-    {
-        gate_token(logits, None, gating.renorm, probabilities, ids, gates);
-    }
-    (probabilities, ids.into_iter().map(|id| id as i32).collect(), gates)
-}
-
 /// Checks a number of choices, which was given at `path`.
 pub fn check_choices(choices: f64, experts: usize, path: &str) -> Result<usize> {
     if choices > experts as f64 {

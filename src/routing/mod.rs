@@ -6,6 +6,7 @@ mod cpu;
 pub mod gating;
 mod gpu;
 pub mod kernels;
+mod load;
 mod operand;
 mod request;
 mod rotary;
@@ -13,6 +14,7 @@ mod router;
 
 pub use combine::Combine;
 pub use cpu::Tables;
+pub use load::Load;
 pub use request::{Mode, Request};
 pub use rotary::Rotary;
 

@@ -1,6 +1,6 @@
 //! A routing scene that starts from a router's logits.
 
-use super::gating::{check_choices, on_cpu};
+use super::gating::{check_choices, gate_token};
 use super::kernels::Gating;
 use super::operand::rounded_values;
 use crate::error::{Code, Result};
@@ -17,9 +17,26 @@ pub struct Router {
     pub probabilities: Vec<f32>,
     /// Tokens × choices.
     pub gates: Vec<f32>,
+    /// The mean over tokens, in nats.
+    pub entropy: f64,
 }
 
 impl Router {
+    /// With the ids that it chose. `logits` has a row for each token.
+    fn gating(logits: &[f32], experts: usize, Gating { choices, renorm }: Gating) -> (Self, Vec<f32>) {
+        let tokens = logits.len() / experts;
+        let (mut probabilities, mut ids, mut gates) =
+            (vec![0.0; logits.len()], vec![0.0; tokens * choices], vec![0.0; tokens * choices]);
+        let rows = logits.chunks_exact(experts).zip(probabilities.chunks_exact_mut(experts));
+        let chosen = ids.chunks_exact_mut(choices).zip(gates.chunks_exact_mut(choices));
+        let mut entropy = 0.0;
+        for ((logits, probabilities), (ids, gates)) in rows.zip(chosen) {
+            let [of_token, ..] = gate_token(logits, None, renorm, probabilities, ids, gates);
+            entropy += f64::from(of_token);
+        }
+        (Self { experts, probabilities, gates, entropy: entropy / tokens as f64 }, ids)
+    }
+
     /// With the ids that it chose, if the problem has logits.
     pub(super) fn read(problem: &Field) -> Result<Option<(Self, TensorInput<'static>)>> {
         let [field, top_k, renorm] = KEYS.map(|key| problem.get(key));
@@ -46,9 +63,9 @@ impl Router {
         limits::ROUTING_SLOTS.check(tokens as f64 * choices as f64, &field.path)?;
         let gating = Gating { choices, renorm: renorm.flag_or(false)? };
         let values = rounded_values(&logits, logits.dtype.unwrap_or(Dtype::F32))?;
-        let (probabilities, ids, gates) = on_cpu(&values, experts, gating);
+        let (router, ids) = Self::gating(&values, experts, gating);
         let ids =
             TensorInput::listed(ids.into_iter().map(f64::from).collect(), &[tokens, choices], &field.path);
-        Ok(Some((Self { experts, probabilities, gates }, ids)))
+        Ok(Some((router, ids)))
     }
 }

@@ -88,7 +88,7 @@ test.describe("on the CPU", () => {
     await expect(settingOf(page, "fused")).toContainText("Online tuning");
     // With the inspector, for its table of roundings.
     await page.locator("optiscope-playground").evaluate((it) => it.removeAttribute("panels"));
-    await expect(page.getByRole("group", { name: "Rounding" })).toBeVisible();
+    await expect(page.getByRole("group", { name: "Rounding", exact: true })).toBeVisible();
     expect(await violations(page)).toEqual([]);
   });
 });

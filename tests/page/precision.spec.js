@@ -16,7 +16,7 @@ test.describe("marks", () => {
   test("the inspector says which of a surface's values stalled or overflowed", async ({ page, site }) => {
     const sgd = { optimizer: "SGD", options: { lr: 2 ** -12 } };
     await site.show({ problem: plane, runs: [{ ...sgd, device: { dtype: "bf16" } }] }, 1);
-    const section = page.getByRole("group", { name: "Rounding" });
+    const section = page.getByRole("group", { name: "Rounding", exact: true });
     // A step of 3/4096 is lost beside 1, and one of 1/4096 is kept beside 0.
     await expect(section.getByRole("row").nth(3).getByRole("cell")).toHaveText(["0.999268", "1", "stalled"]);
     await expect(section.getByRole("row").nth(4).getByRole("cell")).toHaveText(["2.44141e−4", "2.44141e−4", "bf16"]);

@@ -86,7 +86,7 @@ test.describe("on the CPU", () => {
     await page.locator(".stages h2").click();
     await expect(page.locator(".stages h2")).toContainText("8,000 slots, 1,000 dropped, in bands");
     // Expert 2 is full after 3,000 tokens, so its red starts three quarters of the way down.
-    const lost = page.locator(".whole .lost");
+    const lost = page.locator("svg.whole .lost");
     await expect(lost).toHaveCount(1);
     const [red, queue] = [await lost.boundingBox(), await page.locator(".whole .slots").last().boundingBox()];
     expect((red.y - queue.y) / queue.height).toBeGreaterThan(0.7);

@@ -24,10 +24,12 @@ addStyles(mapStyles + trendStyles + tabStyles + layoutStyles);
 
 const batches = new WeakMap<ExpertView, RoutedBatch>();
 
-function batchOf(view: ExpertView, classes: string[] = []): RoutedBatch {
+function batchOf({ frame }: Context, { run, summary }: Training, view: ExpertView): RoutedBatch {
+  const classes = summary?.classes ?? [];
   const [probabilities = [], ids = [], gates = [], rows = [], targets = []] = view.batch;
   const batch = batches.get(view) ?? {
     ...view,
+    metrics: frame.runs[run]?.metrics ?? {},
     expert_idx: Int32Array.from(ids),
     expanded_row_idx: Int32Array.from(rows),
     probabilities: Float32Array.from(probabilities),
@@ -45,7 +47,7 @@ interface Plain {
 }
 
 function tabs(context: Context, training: Training, view: ExpertView, shows: Shows, plain: Plain): Markup {
-  const batch = batchOf(view, training.summary?.classes);
+  const batch = batchOf(context, training, view);
   const all: [shown: boolean, name: string, content: () => unknown][] = [
     [
       shows("network"),
@@ -84,7 +86,7 @@ export function expertPanels(
   shows: Shows,
   plain: Plain,
 ): [Markup, Markup, TemplateResult] {
-  const batch = batchOf(view, training.summary?.classes);
+  const batch = batchOf(context, training, view);
   return [
     shows("routing") ? routingStages(context, batch) : nothing,
     tabs(context, training, view, shows, plain),

@@ -1,7 +1,7 @@
 // One batch's routing, as the pictures take it.
 
 import { t } from "../engine/language.js";
-import type { Mode, RoutingReport } from "../generated/optiscope.js";
+import type { Metrics, Mode, RoutingReport } from "../generated/optiscope.js";
 import { showCount } from "../views/format.js";
 
 /** Pictures are cached by `expanded_row_idx`, so a new batch needs a new array. */
@@ -20,6 +20,7 @@ export interface RoutedBatch {
   /** Tokens × experts. */
   probabilities?: Float32Array;
   gates?: Float32Array;
+  metrics: Pick<Metrics, "max_load" | "dropped" | "padding" | "router_entropy">;
   /** The name of each token's class. */
   token_classes?: string[];
 }
@@ -53,6 +54,7 @@ export function batchOf({ expert_idx: ids, outputs, ...report }: RoutingReport):
     rows: outputs.expanded_x.data.length / (outputs.expanded_x.shape.at(-1) ?? 1),
     expert_idx: ids.data as Int32Array,
     expanded_row_idx: outputs.expanded_row_idx.data as Int32Array,
+    metrics: { ...report.metrics, router_entropy: report.router_entropy ?? undefined },
     probabilities: report.probabilities?.data as Float32Array | undefined,
     gates: report.gates?.data as Float32Array | undefined,
   };

@@ -12,23 +12,18 @@ import { pointing } from "./pointing.js";
 import { laneStory } from "./story.js";
 import { laneName, laneStyle, laneWith, perBatch, type Tally, tallyOf } from "./tally.js";
 
-const entropies = perBatch<number>("probabilities");
 const loads = perBatch<Bar[]>();
 
-/** The logarithm of each 12-bit fraction. A million calls of `Math.log` would take most of a frame. */
-const FRACTION_LOGS = Float64Array.from({ length: 1 << 12 }, (_, fraction) =>
-  Math.log2(1 + (fraction + 0.5) / (1 << 12)),
-);
-
-/** The mean over tokens, in bits, to within 0.0002. */
-function entropyOf(probabilities: Float32Array, tokens: number): number {
-  const words = new Int32Array(probabilities.buffer, probabilities.byteOffset, probabilities.length);
-  let sum = 0;
-  for (let at = 0; at < words.length; at++) {
-    const bits = words[at] ?? 0;
-    sum -= (probabilities[at] ?? 0) * ((bits >> 23) - 127 + (FRACTION_LOGS[(bits >> 11) & 0xfff] ?? 0));
-  }
-  return Math.max(0, sum / tokens);
+function figuresOf({ batch, bounded }: Tally): [string, string][] {
+  const { dropped = 0, padding = 0, max_load = 0, router_entropy: nats } = batch.metrics;
+  const shown: [string, string][] = [
+    [percent(dropped), lossWord(batch)],
+    [percent(padding), t`padding`],
+  ];
+  if (bounded) shown.push([`${max_load.toFixed(2)}×`, t`max ÷ mean`]);
+  const most = showNumber(Math.log2(batch.experts), 2);
+  if (nats != null) shown.push([`${Math.max(0, nats / Math.LN2).toFixed(2)} / ${most}`, t`entropy, bits`]);
+  return shown;
 }
 
 function barsOf(tally: Tally, dark: boolean): Bar[] {
@@ -51,16 +46,6 @@ export function expertLoad(context: Context, batch: RoutedBatch): TemplateResult
   const list = loads(batch, dark + t`Load`, () => barsOf(tally, dark));
   const level = batch.capacity ? (lanes[0]?.rows ?? 0) : slots / lanes.length;
   const line = batch.capacity ? t`capacity ${showCount(level)}` : t`mean ${showNumber(level, 3)}`;
-  const shown: [string, string][] = [
-    [percent(slots - kept, slots), lossWord(batch)],
-    [percent(batch.rows - kept, batch.rows), t`padding`],
-  ];
-  if (tally.bounded) shown.push([`${((tally.busiest * batch.experts) / slots).toFixed(2)}×`, t`max ÷ mean`]);
-  const { probabilities, tokens, experts } = batch;
-  if (probabilities) {
-    const entropy = entropies(batch, 0, () => entropyOf(probabilities, tokens));
-    shown.push([`${entropy.toFixed(2)} / ${showNumber(Math.log2(experts), 2)}`, t`entropy, bits`]);
-  }
   const table = () => [
     [t`expert`, t`kept`, lossWord(batch), t`padding`],
     ...list.map(({ name, parts }) => [name, ...parts]),
@@ -80,7 +65,7 @@ export function expertLoad(context: Context, batch: RoutedBatch): TemplateResult
     <h2>${t`Load`} <small>${merged ? t`slots for each group of experts` : t`slots for each expert`}</small></h2>
     ${bars({ label: title, list, line: [level, line], lit })}
     <p class="help reading">${own ? laneStory(batch, own) : keys[batch.mode]}</p>
-    ${figures(shown)}
+    ${figures(figuresOf(tally))}
     ${saveButton(context, { title, summary, table })}
   </section>`;
 }

@@ -10,9 +10,12 @@ export const shortcut: Panels["shortcut"] = (scene, { problem: before }, { routi
   if (problem.kind !== "routing" || before.kind !== "routing" || !routing?.probabilities) return undefined;
   if (GATING.some((key) => problem[key] !== before[key])) return undefined;
   const { logits, top_k, renorm, ...rest } = problem;
-  const { expert_idx, expert_num, probabilities, gates } = routing;
+  const { expert_idx, expert_num, probabilities, gates, router_entropy } = routing;
   return {
     scene: { ...scene, problem: { ...rest, expert_idx, expert_num } },
-    complete: (frame) => ({ ...frame, routing: frame.routing && { ...frame.routing, probabilities, gates } }),
+    complete: (frame) => ({
+      ...frame,
+      routing: frame.routing && { ...frame.routing, probabilities, gates, router_entropy },
+    }),
   };
 };
