@@ -216,7 +216,8 @@ export class Session {
   }
 
   async #show({ scene, revision, whole = false, restarts }: Version): Promise<void> {
-    const position = { figure: this.#figure, revision, step: whole || restarts ? 0 : this.target };
+    const { target } = this;
+    const position = { figure: this.#figure, revision, step: whole || restarts ? 0 : target };
     const wants: Wants = whole
       ? { lastStep: 1, run: 0, weight: 0, tensor: 0, cell: 0, logLoss: true }
       : this.listener.wants(scene);
@@ -252,6 +253,7 @@ export class Session {
       this.listener.loaded(scene);
     }
     this.target = Math.min(this.target, scene.steps ?? Infinity);
-    this.#stale ||= whole || frame.step !== this.target;
+    // The charts' axes were made to reach the old target.
+    this.#stale ||= whole || frame.step !== this.target || target !== this.target;
   }
 }
