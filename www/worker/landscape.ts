@@ -4,6 +4,8 @@ import type { Runtime } from "../engine/runtime.js";
 import type { Catalog, ExperimentHandle } from "../generated/optiscope.js";
 import type { Inspection, Landscape, Wants } from "./protocol.js";
 
+const FEWEST_STEPS = 5;
+
 let commonSlots: Catalog["slots"] | undefined;
 
 function inspect(handle: ExperimentHandle, run: number, wants: Wants, slots: Catalog["slots"]): Inspection {
@@ -16,7 +18,9 @@ function inspect(handle: ExperimentHandle, run: number, wants: Wants, slots: Cat
     charts: {},
   };
   if (!wants.bufferSize) return inspection;
-  const size = [...wants.bufferSize, wants.lastStep];
+  // A run that diverged early would otherwise be a sliver at the left.
+  const end = Math.max(FEWEST_STEPS, handle.reports()[run]?.diverged_at ?? Infinity);
+  const size = [...wants.bufferSize, Math.min(wants.lastStep, end)];
   const signed = [slots.parameter, slots.gradient, ...(handle.path(run, true).length ? [slots.ema] : [])];
   for (const slot of signed) inspection.charts[slot] = handle.chart(slot, run, size, false);
   for (const { slot, role } of inspection.buffers) {
