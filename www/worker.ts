@@ -34,9 +34,9 @@ function servicesOf(engine: Owned<EngineHandle>): Services {
     },
     rotate: (operands) => engine.useAsync((handle) => handle.rotate(operands)),
     exportScript: async (scene, request) => engine.use((handle) => handle.exportScript(scene, request)),
-    async readTable(source) {
+    async readTable(source, header) {
       const contents = typeof source === "string" ? source : await source.arrayBuffer();
-      return runtime.call(() => runtime.wasm.readTable(contents));
+      return runtime.call(() => runtime.wasm.readTable(contents, header));
     },
     ...sweepServices(engine),
     ...benchmarkServices(runtime),

@@ -36,13 +36,12 @@ export class Figure {
 
   frame(position: Position, wants: Wants): Promise<Frame> {
     return this.#at(position, PATIENCE_MS, async (experiment, { problem }) => {
-      const { step, runs, routing, device_lost } = await reportOf(experiment, false, false);
+      const { step, runs, routing } = await reportOf(experiment, false, false);
       const frame: Frame = {
         step,
         runs,
         routing,
         fallback: this.#fallback,
-        deviceLost: device_lost?.message,
         recovery: experiment.use((it) => it.recovery()),
         devices: experiment.use((it) => it.devices()),
         kernels: experiment.use((it) => it.kernels?.()),

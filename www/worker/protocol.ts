@@ -125,8 +125,6 @@ export interface Frame {
   kernels?: KernelReport[];
   /** Why the CPU is standing in for the GPU, if it is. */
   fallback?: Fault;
-  /** Says where the CPU took over, if the GPU was lost on the way. */
-  deviceLost?: string;
   /** Why and from which step the CPU took over, if the GPU was lost on the way. */
   recovery?: Recovery | null;
   landscape?: Landscape;
@@ -144,7 +142,7 @@ export interface Services extends FusionServices, DeviceServices, SweepServices,
   rotate(operands: RotaryArguments): Promise<Tensor>;
   exportScript(scene: Scene, request: ScriptRequest): Promise<string>;
   examine(scene: Scene, topic: Examination): Promise<unknown>;
-  readTable(source: Blob | string): Promise<CodedTable>;
+  readTable(source: Blob | string, header?: boolean): Promise<CodedTable>;
   checkLessonShape(lesson: unknown): Promise<void>;
   takeReadings(scene: Scene, readings: Readonly<Record<string, Reading>>): Promise<[string, number][]>;
   provideFile(name: string, bytes: Uint8Array): Promise<void>;
