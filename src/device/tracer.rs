@@ -2,7 +2,7 @@
 
 use super::buffer::Storage;
 use super::{Buffer, Device, Kernel, Matrix, Reduction, Slot, Slots, Weight, dot};
-use crate::lane::{Label, Lane, Op, Scalar, Sym};
+use crate::lane::{Label, Lane, Op, Scalar, Sym, trace};
 
 /// What a real update found across a whole tensor, so that one weight can be traced alone.
 #[derive(Clone, Copy)]
@@ -22,6 +22,17 @@ pub struct Tracer {
 }
 
 impl Tracer {
+    /// How many of the `available` coefficients a chain takes.
+    pub fn coefficients_of(chain: &[&'static Kernel], available: usize) -> usize {
+        let (_, taken) = trace(|| {
+            let mut slots = Slots(std::array::from_fn(|_| Some(Self::default().alloc(1))));
+            let (tracer, coefficients) = (&mut Self::default(), vec![Sym::zero(); available]);
+            let mut weight = TracedWeight { tracer, slots: &mut slots, at: 0, reduced: Sym::zero() };
+            chain.iter().map(|kernel| (kernel.traced)(&mut weight, &coefficients)).sum()
+        });
+        taken
+    }
+
     pub fn label(&self, slot: Slot, weight: usize) -> Label {
         Label { slot: Some(slot.0 as u8), weight: Some(weight as u8), ..Label::new(self.symbols[slot.0]) }
     }

@@ -4,13 +4,16 @@ use super::with_field;
 use crate::device::Settings;
 use crate::error::{Code, Result};
 use crate::experiment::{Experiment, Subject};
-use crate::plot::{Chart, ChartRequest, ContourField, FieldRequest, Topic};
+use crate::plot::{
+    Chart, ChartRequest, ContourField, FieldRequest, Topic, TrainingChartRequest, TrainingTopic,
+};
 use crate::problem::{Surface, provide_file};
 use crate::scene::{Problem, Scene};
 use crate::script;
 use serde_json::{Value as Json, json};
 
 const STEPS: u32 = 4;
+const SIZE: [u32; 2] = [400, 200];
 /// Multiplications in a step. A larger scene is only read, so that the fuzzer keeps its pace.
 const MOST_WORK: f64 = 5e4;
 
@@ -70,15 +73,21 @@ fn state_at(experiment: &mut Experiment, step: u32) -> String {
 }
 
 fn draw(experiment: &mut Experiment) {
+    if let Subject::Network(training) = &mut experiment.subject {
+        let request =
+            TrainingChartRequest { topic: TrainingTopic::Loss, size: SIZE, last_step: None, log: true };
+        Chart::of_training(training, experiment.step, &request);
+        for run in &mut training.runs {
+            run.report(experiment.step, true).finish().unwrap();
+            run.view(0, 0);
+        }
+    }
     let Ok(surface) = experiment.surface() else { return };
     ContourField::new(
         surface,
         &FieldRequest { window: [[-2.0, 2.0]; 2], grid: [6, 6], step: experiment.step },
     );
-    Chart::new(
-        experiment,
-        &ChartRequest { topic: Topic::Loss, size: [400, 200], last_step: STEPS, log: true },
-    );
+    Chart::new(experiment, &ChartRequest { topic: Topic::Loss, size: SIZE, last_step: STEPS, log: true });
     for run in &mut experiment.runs {
         run.explain(experiment.step, 0);
     }
@@ -91,6 +100,9 @@ fn run(document: &Json) {
     }
     let repeats = scene.settings_in_use().all(|settings| settings.deterministic);
     let Ok(mut experiment) = Experiment::new(scene, None) else { return };
+    if let Subject::Network(training) = &mut experiment.subject {
+        training.runs.iter_mut().for_each(|run| run.start_monitoring());
+    }
     let states = [1, STEPS, 1, STEPS].map(|step| state_at(&mut experiment, step));
     assert!(!repeats || states[..2] == states[2..], "going back changed the result");
     draw(&mut experiment);

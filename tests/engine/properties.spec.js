@@ -1,7 +1,7 @@
 // WebGPU against the CPU, on scenes drawn from the catalog. docs/fuzzing.md says how to try more.
 
 import { weightsOf } from "../support/device.js";
-import { race } from "../support/drive.js";
+import { race, surfaceScene } from "../support/drive.js";
 import { expect, test } from "../support/engine.js";
 import { expectClose, PARAMETER } from "../support/numbers.js";
 import { randomScene, sceneNumbers } from "../support/random-scenes.js";
@@ -33,15 +33,40 @@ test("the GPU agrees with the CPU wherever f32 agrees with f64", async ({ create
   let compared = 0;
   for (const number of numbers) {
     const scene = inPlainFloats(randomScene(catalog, number));
+    // This Adan asks whether a gradient sums to exactly 0. A softmax's does, but for rounding.
+    const [{ optimizer, dialect } = {}] = scene.runs ?? [];
+    if (optimizer === "Adan" && dialect === "mindspore" && scene.problem.kind === "network") continue;
     const [precise, expected, found] = await Promise.all([exact, cpu, gpu].map((it) => race(it, scene, STEPS)));
+    const label = `SEED=${number} CASES=1`;
+    expect.soft(found.device_lost, label).toBeUndefined();
     // Where rounding alone moves the result by a hundredth of the tolerance, the scene decides nothing.
     const [wide, narrow] = [precise, expected].map(numbersOf);
     const isSteady = narrow.every((value, at) => Math.abs(value - wide[at]) <= PARAMETER(value) / 10);
     if (!isSteady) continue;
     compared++;
-    const label = `SEED=${number} CASES=1`;
     expectClose(numbersOf(found), narrow, (value) => 10 * PARAMETER(value), label);
     expect.soft(found.runs[0]?.diverged_at, label).toBe(expected.runs[0]?.diverged_at);
   }
   expect(compared).toBeGreaterThan(numbers.length / 2);
+});
+
+test("an update with more buffers than a shader may bind stays on the GPU", async ({ createEngine, webgpu }) => {
+  test.skip(!webgpu, "It needs an adapter.");
+  const problem = {
+    name: "beale",
+    noise: {},
+    bounds: [
+      [0.9, 1.2],
+      [-1, 1],
+    ],
+    start: [1, 0.5],
+  };
+  const run = { optimizer: "Adan", options: { lr: 0.1 }, ema: { tau: 0.5 } };
+  // Loss scaling takes a surface's steps one at a time, with each buffer bound.
+  const scene = surfaceScene(problem, [run], { device: { loss_scaling: "static" } });
+  const on = async (device) => (await race(await createEngine({ device }), scene, STEPS)).runs[0];
+  const [expected, found] = [await on("cpu"), await on("webgpu")];
+  expect(found.device).toBe("webgpu");
+  const values = ({ params, state }) => [...params.xy.data, ...state.xy.ema.data];
+  expectClose(values(found), values(expected), PARAMETER);
 });

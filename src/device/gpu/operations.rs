@@ -11,6 +11,9 @@ use std::rc::Rc;
 pub const REDUCED: usize = Slot::COUNT;
 const COEFFICIENTS: usize = REDUCED + 1;
 
+/// WebGPU promises a shader 8 storage buffers, and the reduced value takes one.
+const MOST_SLOTS: usize = 7;
+
 type Presence = [bool; Slot::COUNT];
 
 /// A chain of kernels compiled into one shader.
@@ -19,6 +22,8 @@ pub struct FusedChain {
     present: Presence,
     source: String,
     bound: Vec<Slot>,
+    /// The coefficients of the kernels before the last.
+    before_last: usize,
 }
 
 /// The chain's effect on one weight, and the slots that it changes, in the order of its outputs.
@@ -92,7 +97,8 @@ impl Gpu {
         let used = |slot: &usize| program.reads(*slot) || written.contains(slot);
         let bound: Vec<_> = (0..Slot::COUNT).filter(used).map(Slot).collect();
         let source = chain_shader(&program, &bound, &written);
-        let fused = Rc::new(FusedChain { chain: chain.to_vec(), present, source, bound });
+        let before_last = Tracer::coefficients_of(&chain[..chain.len() - 1], coefficients);
+        let fused = Rc::new(FusedChain { chain: chain.to_vec(), present, source, bound, before_last });
         self.chains.borrow_mut().push(fused.clone());
         fused
     }
@@ -105,6 +111,12 @@ impl Device<f64> for Gpu {
 
     fn map(&mut self, chain: &[&'static Kernel], coefficients: &[f64], reduced: &Buffer, slots: &mut Slots) {
         let fused = self.fused(chain, coefficients.len(), slots.0.each_ref().map(Option::is_some));
+        // Kernels pass values on only through slots, so a chain may be cut anywhere. One alone always fits.
+        if fused.bound.len() > MOST_SLOTS && chain.len() > 1 {
+            let (earlier, last) = coefficients.split_at(fused.before_last);
+            self.map(&chain[..chain.len() - 1], earlier, reduced, slots);
+            return self.map(&chain[chain.len() - 1..], last, reduced, slots);
+        }
         let arguments: Vec<_> = coefficients.iter().map(|value| (*value as f32).to_bits()).collect();
         let mut buffers = vec![reduced.on_gpu()];
         buffers.extend(fused.bound.iter().map(|slot| slots[*slot].on_gpu()));
