@@ -123,6 +123,18 @@ test("the user's table is picked, previewed, shaped and learnt @cpu", async ({ p
   await expect(page.locator(".curves h2")).not.toContainText("accuracy");
 });
 
+test("a header that looks like data can be declared one @cpu", async ({ page, site }) => {
+  await site.show({ problem: network("iris"), runs: [adam] });
+  await site.menu("Data").selectOption("Your own table");
+  const rows = Array.from({ length: 12 }, (_, row) => `${row % 5},${row % 2}`);
+  await site.box("Paste a table").fill(["450,520", ...rows].join("\n"));
+  await site.box("Paste a table").blur();
+  await expect(site.menu("Target")).toHaveValue("column 2");
+  await page.getByRole("checkbox", { name: "The first row names the columns" }).click();
+  await expect(site.menu("Target")).toHaveValue("520");
+  expect((await site.scene()).problem.data.columns[0].values).toHaveLength(12);
+});
+
 test("a table is dropped or pasted, and a broken one names its line @cpu", async ({ page, site }) => {
   await site.show({ problem: network("iris"), runs: [adam] });
   await site.menu("Data").selectOption("Your own table");

@@ -74,10 +74,11 @@ export class Guide {
     this.host.open(async () => new Guide(this.host, place, await writePlace(place), true));
   }
 
-  /** Opens up the run that the reader will edit. Arrows would be clutter without their terms. */
+  /** Opens up the run that the reader will edit, on the contours that the words describe. Arrows would be clutter without their terms. */
   arrange(view: ViewState): void {
     const { controls = [], panels = "" } = this.visit?.step ?? {};
     view.selected = Number(/^runs\[(\d+)\]/.exec(controls[0] ?? "")?.[1] ?? 0);
+    if (this.visit) view.relief = false;
     view.arrows = !this.visit || /equation|moments/.test(panels);
   }
 

@@ -15,11 +15,16 @@ type TableData = Extract<Data, { target: string }>;
 const PREVIEW_ROWS = 5;
 const PREVIEW_COLUMNS = 100;
 
-async function take(context: Context, source: Blob | string | undefined): Promise<void> {
+/** What each table was read from, for reading it again. One that came in a scene has no source. */
+const readings = new WeakMap<TableData["columns"], { source: Blob | string; header: boolean }>();
+
+/** Without `named`, the reader decides whether the first row is a header. */
+async function take(context: Context, source: Blob | string | undefined, named?: boolean): Promise<void> {
   const { session, view } = context;
   if (!source) return;
   try {
-    const { columns, notes, target } = await session.connection.call("readTable", source);
+    const { columns, notes, target, header } = await session.connection.call("readTable", source, named);
+    readings.set(columns, { source, header });
     Object.assign(view, { importing: false, tableFault: undefined, tableNotes: notes });
     setData(context, { columns, target });
   } catch (error) {
@@ -71,6 +76,7 @@ export function tableEditor(context: Context, data: TableData): TemplateResult {
   const rows = columns[0]?.values.length ?? 0;
   const [height, width] = [showCount(rows, "row"), showCount(columns.length, "column")];
   const role = (name: string) => (name === target ? "target" : features.includes(name) ? "" : "unused");
+  const reading = readings.get(columns);
   const tasks = [
     [undefined, t`by its values`],
     ["classify", t`as classes`],
@@ -85,6 +91,7 @@ export function tableEditor(context: Context, data: TableData): TemplateResult {
       <tbody>${Array.from({ length: Math.min(PREVIEW_ROWS, rows) }, (_, row) => html`<tr>${shown.map(({ name, values }) => html`<td class=${role(name)}>${values[row] ?? "–"}</td>`)}</tr>`)}</tbody>
     </table></div>
     <p class="help">${shown.length < columns.length ? t`${height} and ${width}, of which ${shown.length} are shown.` : t`${height} and ${width}.`} ${t`Ticked columns are the features.`}</p>
+    ${reading ? checkbox(t`The first row names the columns`, reading.header, (named) => take(context, reading.source, named)) : nothing}
     <div class="row"><span class="name">${t`target`}</span>${menu(
       t`Target`,
       names.map((name) => [name, name] as const),

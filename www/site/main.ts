@@ -144,9 +144,9 @@ addEventListener("drop", (event) => {
   );
 });
 
-// The header has room for the tools only on a wide screen.
+// The header has room for the tools on anything wider than a phone.
 const tools = document.getElementById("tools") as HTMLElement;
-const wide = matchMedia("(width >= 1120px)");
+const wide = matchMedia("(width >= 680px)");
 const placeTools = () => (wide.matches ? playground : document.querySelector("footer"))?.append(tools);
 wide.onchange = placeTools;
 placeTools();

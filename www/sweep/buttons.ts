@@ -18,8 +18,8 @@ export function sweepButtons(context: Context): Markup {
     );
   const note = part.loaded?.tuningNote(context);
   const unsettled = session.fault !== undefined;
-  return html`<div class="heading">
+  return html`<div class="heading links">
       ${textButton(t`Tune for me`, act("tune"), unsettled || part.loaded?.isTuning(context))}
-      ${draft.sweep ? nothing : html`<small>·</small>${textButton(t`Sweep the selected run`, act("sweepSelectedRun"), unsettled)}`}
+      ${draft.sweep ? nothing : textButton(t`Sweep the selected run`, act("sweepSelectedRun"), unsettled)}
     </div>${note}`;
 }
