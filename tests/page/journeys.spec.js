@@ -56,7 +56,7 @@ test.describe("on a phone", () => {
 const PUPILS = Array.from({ length: 30 }, (_, row) => [
   (row * 7) % 12,
   5 + (row % 4),
-  (row * 7) % 12 > 5 ? "yes" : "no",
+  ((row * 7) % 12) + (row % 5) > 7 ? "yes" : "no",
   `S${row}`,
 ]);
 
@@ -77,7 +77,7 @@ test.describe("at a projector", () => {
     await page.keyboard.press("Enter");
     await site.button("Tune for me").click();
     await expect(site.button("Undo")).toBeInViewport();
-    const promised = (await page.locator(".tuning").textContent()).match(/(?<=test loss of )\S+\d/g).map(shownNumber);
+    const promised = (await page.locator(".tuning").textContent()).match(/(?<=test loss of )\S*\d/g).map(shownNumber);
     await site.goTo(20);
     const lossesOf = ({ runs }) => runs.map(({ metrics }) => metrics.test_loss);
     const losses = lossesOf(await site.report());

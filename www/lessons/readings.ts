@@ -5,7 +5,7 @@ import { reportOf } from "../engine/experiment.js";
 import type { Owned } from "../engine/owned.js";
 import { nextTask, SLICE_MS, travel } from "../engine/travel.js";
 import type { Report, Scene } from "../engine/types.js";
-import type { ExperimentHandle, RoutingReport } from "../generated/optiscope.js";
+import type { ExperimentHandle } from "../generated/optiscope.js";
 import type { Reading } from "./format.js";
 
 type Numbers = number | ArrayLike<number>;
@@ -23,22 +23,6 @@ function lookUp(holder: unknown, path: string): Numbers | undefined {
   if (key === undefined) return undefined;
   const rest = path.slice(key.length + (path.startsWith("[") ? 2 : 0));
   return lookUp(Reflect.get(found, key), rest.replace(/^\./, ""));
-}
-
-/** A routing scene's outputs, with the metrics that a mixture of experts has. */
-function routed(report: RoutingReport): object {
-  const { outputs, expert_idx, expert_num } = report;
-  const [slots, rows] = [expert_idx.data.length, outputs.expanded_x.shape.slice(0, -1).reduce((a, b) => a * b)];
-  const kept = outputs.expanded_row_idx.data.filter((row) => row >= 0 && row < rows).length;
-  const counts = new Map<number, number>();
-  let busiest = 0;
-  for (const id of expert_idx.data) busiest = Math.max(busiest, counts.set(id, (counts.get(id) ?? 0) + 1).get(id) ?? 0);
-  const metrics = {
-    dropped: (slots - kept) / slots,
-    padding: (rows - kept) / rows,
-    max_load: (busiest * expert_num) / slots,
-  };
-  return { ...report, ...outputs, metrics };
 }
 
 /** Gathers one reading from the steps that it spans. */
@@ -112,7 +96,7 @@ export async function takeReadings(
     )) as Report;
     const readable = (index: number, read: string) => {
       const run = runs[index];
-      if (!run) return routing && routed(routing);
+      if (!run) return routing && { ...routing, ...routing.outputs };
       const [x = 0, y = 0] = run.params?.xy?.data ?? [];
       const sharpness =
         read === "sharpness" && run.params.xy ? experiment.use((it) => it.probe(x, y).sharpness) : undefined;
