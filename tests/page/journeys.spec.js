@@ -27,7 +27,7 @@ test.describe("on a phone", () => {
   test("a student learns why SGD blows up, and reads Adam's v at step 30 @cpu", async ({ page, site }) => {
     expect((await page.locator("#message p").evaluate((it) => it.offsetHeight)) / 22).toBeLessThanOrEqual(3);
     expect((await page.locator("header").boundingBox()).height).toBeLessThan(85);
-    await site.box("Go to step").fill("30");
+    await page.getByRole("spinbutton", { name: "Go to step" }).fill("30");
     await page.keyboard.press("Enter");
 
     await site.button("Go to Runs").tap();

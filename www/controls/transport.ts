@@ -10,9 +10,6 @@ import { lookOf } from "../views/palette.js";
 import { labelOf } from "./run-edits.js";
 import { iconButton, menu, numberBox, readNumber, textOf } from "./widgets.js";
 
-/** A count has no decimals, so its commas can only be thousands. */
-const readCount = (text: string) => readNumber(text.replaceAll(",", ""));
-
 /** Where options change, and where runs diverge. */
 function marks({ shown, frame, session }: Context): TemplateResult[] {
   return (shown.runs ?? []).flatMap((run, index) => {
@@ -36,12 +33,13 @@ function stepBox({ player, session, frame }: Context): TemplateResult {
     if (player.playing) player.stop();
     (target as HTMLInputElement).select();
   };
-  const typed = (event: Event) => {
-    const step = readCount(textOf(event));
-    (event.target as HTMLInputElement).value = String(frame.step);
-    if (typeof step === "number") player.seek(Math.min(Math.round(step), session.lastStep));
+  const typed = ({ target }: Event) => {
+    const box = target as HTMLInputElement;
+    const step = box.value ? Math.max(0, Math.min(Math.round(box.valueAsNumber), session.lastStep)) : frame.step;
+    box.value = String(step);
+    player.seek(step);
   };
-  return html`<span class="now"><b aria-hidden="true">${frame.step}</b><input class="number" type="text" inputmode="numeric"
+  return html`<span class="now"><b aria-hidden="true">${frame.step}</b><input class="number" type="number" inputmode="numeric" min="0" max=${session.lastStep}
     autocomplete="off" aria-label=${t`Go to step`} .value=${String(frame.step)} @focus=${begin} @change=${typed} /></span>`;
 }
 
@@ -53,7 +51,9 @@ export function transport(context: Context): TemplateResult {
     player.speed = speed;
     context.glance();
   };
-  const setLength = (steps: unknown) => context.edit(["steps"], typeof steps === "string" ? readCount(steps) : steps);
+  // A count has no decimals, so its commas can only be thousands.
+  const setLength = (steps: unknown) =>
+    context.edit(["steps"], typeof steps === "string" ? readNumber(steps.replaceAll(",", "")) : steps);
   const now = stepBox(context);
   return html`<div class="transport" role="group" aria-label=${t`Playback`}>
     ${iconButton("reset", t`Reset`, () => player.seek(0))}
