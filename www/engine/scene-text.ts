@@ -28,7 +28,7 @@ function numberText(value: number): string {
 }
 
 /** The fewest digits that give the same f32 again. */
-function shortest(single: number): number {
+export function shortest(single: number): number {
   for (let digits = 6; single && digits < 10; digits++) {
     const rounded = Number(single.toPrecision(digits));
     if (Math.fround(rounded) === single) return rounded;
