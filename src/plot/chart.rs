@@ -27,7 +27,7 @@ pub enum Topic {
 pub struct ChartRequest {
     pub topic: Topic,
     pub size: [u32; 2],
-    /// The step at the right edge.
+    /// The step at the right edge, unless a curve goes further.
     pub last_step: u32,
     /// Granted unless some value is negative.
     pub log: bool,
@@ -148,14 +148,10 @@ impl Chart {
     pub fn new(experiment: &Experiment, request: &ChartRequest) -> Self {
         let scaling =
             if matches!(request.topic, Topic::Slot(..)) { Scaling::Centred } else { Scaling::FromZero };
-        let end = request.last_step.max(experiment.step).max(1).into();
-        let chart = Self::draw(
-            sources(&experiment.runs, experiment.step, request.topic),
-            request.size,
-            end,
-            request.log,
-            scaling,
-        );
+        let sources = sources(&experiment.runs, experiment.step, request.topic);
+        let ends = sources.iter().filter_map(|source| Some(source.spans.last()?.step));
+        let end = ends.fold(request.last_step.max(1).into(), f64::max);
+        let chart = Self::draw(sources, request.size, end, request.log, scaling);
         #[cfg(feature = "full")]
         if matches!(request.topic, Topic::Loss) {
             return chart.with_skips(experiment.runs.iter().map(Run::skipped_steps));

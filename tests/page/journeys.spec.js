@@ -40,6 +40,8 @@ test.describe("on a phone", () => {
 
     await site.button("Inspect SGD").tap();
     await site.button("Go to Inside").tap();
+    // Its charts end where it did, and not at step 30.
+    await expect(page.locator(".buffer").last().locator(".below").last()).toHaveText(/^\d$/);
     await site.button("Inside Adam").tap();
     await expect(page.locator(".update h2")).toHaveText("Step 30");
     const v = page.locator(".equation .result").nth(3);

@@ -49,7 +49,7 @@ function ground(context: Context, field: ContourField, size: Pair, relief: Relie
 function startHandle(context: Context, size: Pair, pixel: Pair, movable: boolean): Markup {
   if (!(Math.hypot(...pixel) < 1e5)) return nothing;
   const { down, move, key } = startGestures(context, size, pixel);
-  return html`<button type="button" class="start" aria-label=${t`Start point: drag it, or use the arrow keys`} ?disabled=${!movable}
+  return html`<button type="button" class="start ${pixel[1] < 32 ? "high" : ""}" aria-label=${t`Start point: drag it, or use the arrow keys`} ?disabled=${!movable}
     .style=${`left:${pixel[0]}px;top:${pixel[1]}px`} @pointerdown=${down} @pointermove=${move} @keydown=${key}><span>${t`start`}</span></button>`;
 }
 
