@@ -60,6 +60,7 @@ async function test() {
   lint();
   setup.ensureVulkan();
   await setup.ensureChromium();
+  setup.ensureFirefox();
   run("cargo", "test", "--locked");
   run("npx", "playwright", "test", ...args);
 }

@@ -20,14 +20,14 @@ impl Loads {
         let Self(layout, totals) = self;
         let (counts, (probabilities, summary)) =
             (self.counts(), totals[layout.experts..].split_at(layout.experts));
-        let (tokens, slots, kept) = (layout.tokens as f64, layout.slots() as f64, layout.kept(counts));
-        let even = slots / layout.experts as f64;
+        let (tokens, load) = (layout.tokens as f64, layout.load(counts));
+        let even = layout.slots() as f64 / layout.experts as f64;
         let overlap: f64 =
             counts.iter().zip(probabilities).map(|(count, probability)| count * probability).sum();
         Metrics {
-            max_load: Some(counts.iter().copied().fold(0.0, f64::max) / even),
-            dropped: Some((slots - kept) / slots),
-            padding: Some((layout.rows as f64 - kept) / layout.rows as f64),
+            max_load: Some(load.max_load),
+            dropped: Some(load.dropped),
+            padding: Some(load.padding),
             router_entropy: Some(summary[0] / tokens),
             balance_loss: Some(overlap / (even * tokens)),
             z_loss: Some(summary[1] / tokens),
