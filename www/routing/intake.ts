@@ -1,6 +1,7 @@
 // Taking a user's ids or logits into the scene.
 
 import { type Fault, toFault } from "../engine/errors.js";
+import { shortest } from "../engine/scene-text.js";
 import type { RoutingProblem, TensorLike } from "../engine/types.js";
 import type { Holds, Note, Tensor } from "../generated/optiscope.js";
 import type { Context } from "../playground/context.js";
@@ -20,15 +21,6 @@ export interface Pasted {
 }
 
 export const holdsOf = (problem: RoutingProblem): Holds => (problem.logits == null ? "expert_idx" : "logits");
-
-/** The shortest decimal that is the same f32. */
-function shortest(value: number): number {
-  for (let digits = 1; digits < 9; digits++) {
-    const short = Number(value.toPrecision(digits));
-    if (Math.fround(short) === value) return short;
-  }
-  return value;
-}
 
 function rowsOf(data: ArrayLike<number>, columns: number): number[][] {
   const values = Array.from(data, data instanceof Float32Array ? shortest : Number);

@@ -13,6 +13,8 @@ type Inks = Record<(typeof COLOURED)[number] | (typeof PLAIN)[number], string>;
 
 /** Among more than twice this many lanes, neighbours are too close in hue to tell apart, and share their paths. */
 const HUES = 16;
+/** An expert is drawn plainly below this height, in pixels. */
+const SLIVER = 11;
 
 /** The part of the picture to draw. */
 export interface Selection {
@@ -97,9 +99,9 @@ function drawExpert({ columns, lanes, roomy, bands }: Geometry, lane: number, in
   const [top = 0, inset] = [lanes.tops[lane], roomy ? 1 : 0];
   const height = rows ? rows * lanes.unit : Math.min(lanes.heights[lane] ?? 0, 20);
   // A sliver has no room for an outline, and cannot be told from a ribbon.
-  const [idle, busy] = height < 8 ? (["unchosen", "ribbons"] as const) : (["padding", "expert"] as const);
+  const [idle, busy] = height < SLIVER ? (["unchosen", "ribbons"] as const) : (["padding", "expert"] as const);
   const ink = rows ? busy : idle;
-  inks[ink] += box(...columns.expert, top + inset, height - 2 * inset, height < 8 ? 0 : 4);
+  inks[ink] += box(...columns.expert, top + inset, height - 2 * inset, height < SLIVER ? 0 : 4);
   if (kept < chosen && chosen * lanes.unit >= 4)
     inks.limit += `M${columns.queue[0] - 2} ${short(top + kept * lanes.unit)}H${columns.cut[1]}`;
 }
