@@ -8,8 +8,8 @@ import type { Context } from "../playground/context.js";
 
 /** Up to here a tensor is kept as plain lists, which read well in a scene file. */
 const MOST_LISTED = 4096;
-/** Past this, laying out the text would make the whole page slow. */
-export const MOST_WRITTEN = 40_000;
+/** Past this, laying out and painting the text would make the whole page slow. */
+export const MOST_WRITTEN = 8192;
 
 /** What the user last gave, and what came of reading it. */
 export interface Pasted {
