@@ -24,7 +24,7 @@ export interface Bars {
 }
 
 /** Past this many, the bars touch. */
-const FEW = 32;
+const FEW = 16;
 /** The drawing is this high, and as wide for each bar, before it is stretched to its box. */
 const SIDE = 1000;
 
