@@ -1,5 +1,6 @@
 // Edits that outrun the Worker. Whatever is drawn meanwhile is one scene's result, and is marked unless it is the newest's.
 
+import { smallNetwork } from "../support/device.js";
 import { bowl, expect, shownNumber, test } from "./site.js";
 
 /** Runs in the page: from then on, `globalThis.seen` gains an entry at each render. */
@@ -68,4 +69,16 @@ test("nor does a device that is switched in mid-step", async ({ page, site, webg
   const seen = await expectHonesty(page);
   expect(seen.some(({ inUse, chosen }) => !inUse.startsWith(chosen))).toBe(true);
   expect(seen.at(-1)).toMatchObject({ chosen: "CPU", step: (await site.report()).step });
+});
+
+test("a seek that is given up leaves the charts no wider than their steps need @cpu", async ({ page, site }) => {
+  await site.show({ ...smallNetwork({}), steps: 1e7 });
+  await page.getByRole("slider", { name: "Timeline" }).fill("10000000");
+  await site.button("Pause").click();
+  const step = await page.locator("optiscope-playground").evaluate((it) => it.pause().then(() => it.currentStep));
+  const ticks = page.locator('[data-measure="loss"] .below');
+  const drawn = await ticks.allTextContents();
+  expect(drawn.length).toBeGreaterThan(2);
+  await site.goTo(step);
+  await expect(ticks).toHaveText(drawn);
 });
