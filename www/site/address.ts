@@ -6,6 +6,8 @@ import { VIEWS, viewOf } from "./views.js";
 
 /** Safari throws after 100 changes of address in 30 seconds. */
 const BETWEEN_WRITES_MS = 350;
+/** A longer link takes over a frame to write, so it waits until the edits rest. */
+const LONG_LINK = 4000;
 
 const packedLogits = ({ problem }: Scene) =>
   problem.kind === "routing" ? (problem.logits as { data?: ArrayLike<number> } | undefined)?.data : undefined;
@@ -25,6 +27,7 @@ export class Address {
   #moves = 0;
   /** The logits of the last scene, if they left no room for a link. Finding that out again would stall a slider. */
   #tooLarge: ArrayLike<number> | undefined;
+  #wasLong = false;
 
   /** `written` is told whether the scene was too large. Its entry then names only its view, and is marked. */
   constructor(readonly written: (tooLarge: boolean) => void) {}
@@ -38,7 +41,13 @@ export class Address {
   keep(scene: Scene, push: boolean): void {
     if (push) this.flush();
     this.#waiting = { scene, push };
-    if (push || this.#timer === undefined) this.flush();
+    if (this.#wasLong && !push) this.#flushLater();
+    else if (push || this.#timer === undefined) this.flush();
+  }
+
+  #flushLater(): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.flush(), BETWEEN_WRITES_MS);
   }
 
   flush(): void {
@@ -46,13 +55,14 @@ export class Address {
     clearTimeout(this.#timer);
     this.#waiting = this.#timer = undefined;
     if (!waiting) return;
-    this.#timer = setTimeout(() => this.flush(), BETWEEN_WRITES_MS);
+    this.#flushLater();
     const write = async () => {
       const { scene, push } = waiting;
       const view = viewOf(scene);
       const logits = packedLogits(scene);
       const link = areEqual(logits, this.#tooLarge) ? undefined : await encodeLink(scene).catch(() => undefined);
       this.#tooLarge = link ? undefined : logits;
+      this.#wasLong = !link || link.length > LONG_LINK;
       const fragment = !link || link === (await encodeLink(VIEWS.get(view))) ? view : link;
       if (moves !== this.#moves) return;
       const same = `#${fragment}` === (location.hash || "#landscape") && this.lacksData === !link;
