@@ -58,7 +58,7 @@ async function rounds(name, act, text) {
     slowest.push(Math.max(...stretches.filter(({ isFrame }) => isFrame).map(({ from, to }) => to - from)));
     all.push(covered(stretches));
   }
-  return [quartiles(`${name}, slowest frame`, slowest), quartiles(`${name}, all of the work`, all)];
+  return [quartiles(`${name}, slowest frame`, slowest), quartiles(`${name}, in all`, all)];
 }
 
 export async function measure(_engine, tokens = 16_384) {
