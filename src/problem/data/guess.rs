@@ -32,8 +32,9 @@ fn is_worth_predicting(column: &Column) -> bool {
             let varies = given.next().is_some_and(|first| given.any(|number| number != first));
             let counts_up = rows > 4 && numbers.windows(2).all(|pair| pair[0] + 1.0 == pair[1]);
             // A `class_id` repeats, and a key does not.
-            let is_key = || numbers.iter().skip(1).all(|number| *number != numbers[0]);
-            varies && !counts_up && !numbers_the_rows(column) && !(ends_in_id(&column.name) && is_key())
+            let is_key =
+                ends_in_id(&column.name) && numbers.iter().skip(1).all(|number| *number != numbers[0]);
+            varies && !(counts_up || is_key || numbers_the_rows(column))
         }
     }
 }
