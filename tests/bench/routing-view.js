@@ -74,9 +74,10 @@ export async function measure(_engine, tokens = 16_384) {
   const part = (selector) => element.shadowRoot.querySelector(selector);
   check(part(".stages h2").textContent.includes((tokens * CHOICES).toLocaleString("en")), "some slots are not drawn");
 
+  // A sixth of the height is one band of tokens, so each move reaches another.
   const point = (round) => {
     const { left, top, width, height } = part(".stages-picture").getBoundingClientRect();
-    const place = { clientX: left + 0.1 * width, clientY: top + (0.2 + 0.15 * (round % 5)) * height };
+    const place = { clientX: left + 0.1 * width, clientY: top + (0.2 + 0.17 * (round % 5)) * height };
     part(".stages-picture").dispatchEvent(new PointerEvent("pointermove", place));
   };
   const slide = (round) =>
