@@ -10,7 +10,7 @@ const strides = new WeakMap<object, number>();
 
 /** One channel serves all, as opening one costs more than a message. */
 let channel: MessageChannel | undefined;
-const waiting: (() => void)[] = [];
+const waiting: ((value: unknown) => void)[] = [];
 
 /** Unlike a timer, neither way is delayed when used again and again. */
 export function nextTask(): Promise<unknown> {
@@ -18,9 +18,14 @@ export function nextTask(): Promise<unknown> {
   return new Promise((resume) => {
     if (setImmediate) return setImmediate(resume);
     channel ??= new MessageChannel();
-    channel.port1.onmessage = () => waiting.shift()?.();
-    waiting.push(() => resume(null));
-    channel.port2.postMessage(null);
+    const { port1, port2 } = channel;
+    waiting.push(resume);
+    port1.onmessage = () => {
+      waiting.shift()?.(null);
+      // A port that listens keeps a server's process alive.
+      if (!waiting.length) port1.onmessage = null;
+    };
+    port2.postMessage(null);
   });
 }
 
