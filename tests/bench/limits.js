@@ -45,7 +45,8 @@ const GROWING = {
   ],
   "Rows in a table": [1e4, (size) => trainedOn(csv(size, 20))],
   "Columns in a table": [400, (size) => trainedOn(csv(100, size))],
-  "Routing slots": [131_072, (size) => call("moeInitRoutingV2", { x: tensor([size / 8, 16]), expert_idx: ids(size) })],
+  // Narrow rows. A result of tens of MB comes in fresh pages, which doubles the cost of every slot at one stroke.
+  "Routing slots": [131_072, (size) => call("moeInitRoutingV2", { x: tensor([size / 8, 4]), expert_idx: ids(size) })],
   "Pasted numbers": [
     131_072,
     (size) => call("readRouting", JSON.stringify(many(size / 8, (row) => many(8, (at) => (row + at) % 64)))),
