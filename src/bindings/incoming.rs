@@ -123,6 +123,10 @@ fn convert_attempt(attempt: Attempt<JsValue>, depth: usize, seen: &mut f64) -> R
     attempt.map_or_else(|_| Ok(unreadable()), |value| convert(&value, depth, seen))
 }
 
+fn length_of_row(list: &Array, index: u32) -> Option<f64> {
+    Reflect::get(&Reflect::get_u32(list, index).ok()?, &"length".into()).ok()?.as_f64()
+}
+
 fn convert_items(list: &Array, depth: usize, seen: &mut f64) -> Result<Value> {
     let length = list.length();
     *seen += f64::from(length);
@@ -131,11 +135,13 @@ fn convert_items(list: &Array, depth: usize, seen: &mut f64) -> Result<Value> {
     for index in 0..length {
         let item = convert_attempt(Reflect::get_u32(list, index), depth, seen);
         items.push(item.map_err(|error| under(error, &format!("[{index}]")))?);
-        // A tensor's rows are all as large as its first, so the rest need not be copied to be refused.
+        // Rows as long as the first need not be copied to be refused. Ragged ones have a better error to come.
         if let [Value::List(row)] = &items[..]
             && matches!(row[..], [Value::Number(_) | Value::List(_), ..])
+            && let Err(error) = limits::INPUT_VALUES.check(before + (*seen - before) * f64::from(length), "")
+            && (1..length).all(|other| length_of_row(list, other) == Some(row.len() as f64))
         {
-            limits::INPUT_VALUES.check(before + (*seen - before) * f64::from(length), "")?;
+            return Err(error);
         }
     }
     Ok(Value::List(items))

@@ -2,7 +2,7 @@
 
 use super::{parse_json, with_field};
 use crate::input::Tensor;
-use crate::problem::data::{DataSpec, Spacing, likely_target};
+use crate::problem::data::{DataSpec, likely_target};
 use crate::problem::routing_file::{Holds, RoutingFile, read_routing};
 use crate::problem::table::{Cells, Column, decode, read_table};
 use serde_json::{Value as Json, json};
@@ -33,7 +33,7 @@ pub fn table(bytes: &[u8]) {
     assert_eq!(read_table(&utf16, "").unwrap().columns.iter().map(as_json).collect::<Vec<_>>(), columns);
 
     let data = json!({ "columns": columns, "target": likely_target(&table.columns).name });
-    let Ok(spec) = with_field(&data, |data| DataSpec::read(data, 0, Spacing::Ignored)) else { return };
+    let Ok(spec) = with_field(&data, |data| DataSpec::read(data, 0)) else { return };
     let data = spec.build(&[]).unwrap();
     for split in [&data.train, &data.test] {
         assert!(split.rows > 0 && split.x.len() == split.rows * data.features);

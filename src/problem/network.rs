@@ -1,6 +1,6 @@
 //! A model, the data that it learns from, and the order in which it sees that data.
 
-use super::data::{DataSpec, Dataset, Spacing, Task};
+use super::data::{DataSpec, Dataset, Task};
 use super::random::{Purpose, normal, uniform};
 use crate::device::layers::Loss;
 use crate::error::{Code, Result};
@@ -33,8 +33,8 @@ pub fn provide_file(name: &str, bytes: Vec<u8>) {
     });
 }
 
-fn read_data(field: &Field, seed: u32, spacing: Spacing) -> Result<Dataset> {
-    let spec = DataSpec::read(field, seed, spacing)?;
+fn read_data(field: &Field, seed: u32) -> Result<Dataset> {
+    let spec = DataSpec::read(field, seed)?;
     let Some(wanted) = spec.file() else { return spec.build(&[]) };
     FILES.with_borrow(|files| match files.iter().find(|(name, _)| name == wanted) {
         Some((_, bytes)) => spec.build(bytes),
@@ -57,9 +57,7 @@ pub struct Network {
 impl Network {
     pub fn read(field: &Field, seed: u32) -> Result<Self> {
         let options = Options::read(TRAINING_OPTIONS, field, Dialect::Torch, &["kind", "data", "model"])?;
-        let weights = field.get("model").get("weights");
-        let spacing = if weights.is_given() { Spacing::Kept } else { Spacing::Ignored };
-        let data = read_data(&field.get("data"), seed, spacing)?;
+        let data = read_data(&field.get("data"), seed)?;
         let (outputs, loss) = match (&data.task, options.choice("loss")) {
             (Task::Classify(classes), "mse") => (classes.len(), Loss::SquaredError),
             (Task::Classify(classes), _) => (classes.len(), Loss::CrossEntropy),
@@ -72,6 +70,7 @@ impl Network {
         let choices = model.mixture.as_ref().map_or(0, |mixture| mixture.gating.choices);
         limits::ROUTING_SLOTS.check(batch * choices as f64, &field.get("batch_size").path)?;
 
+        let weights = field.get("model").get("weights");
         if weights.is_given() {
             weights.only(
                 &model.parameters.iter().map(|parameter| parameter.name.as_str()).collect::<Vec<_>>(),

@@ -57,6 +57,12 @@ test("sizes that are claimed, shared or endless are refused as cheaply", async (
   expect(megabytes()).toBeLessThan(8);
 });
 
+test("a long first row above short ones is ragged, not too large", async () => {
+  const expert_idx = [Array(4000).fill(0), ...Array(3000).fill([0, 1])];
+  const call = (await createEngine()).moeInitRoutingV2({ x: [[1]], expert_idx });
+  expect(await refusal(call)).toMatchObject({ kind: "ShapeError", path: "expert_idx[1]" });
+});
+
 test("the limit on a list's entries is none on tokens", async () => {
   const finished = Array.from({ length: 300 }, (_, token) => token === 299);
   const { expert_idx } = await (await createEngine()).moeGatingTopKSoftmax({ x: tensor([300, 2]), finished });

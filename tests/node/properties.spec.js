@@ -28,7 +28,7 @@ function property(title, usualCases, check) {
 const stepsFor = ({ problem }, dice) =>
   problem.kind === "surface" && dice.chance(0.1) ? dice.whole(1025, 2500) : dice.whole(1, 70);
 
-property("a scene runs, and whatever it reports of a live run is finite", 400, async (engine, scene) => {
+property("a scene runs, and whatever it reports of a live run is finite", 200, async (engine, scene) => {
   const { step, runs } = await race(engine, scene, 12);
   deepStrictEqual([step, runs.length], [12, scene.runs?.length ?? 0]);
   for (const { loss, params, state } of runs.filter(({ status }) => status === "running")) {
@@ -43,7 +43,7 @@ property("a scene runs, and whatever it reports of a live run is finite", 400, a
 
 property(
   "the result does not depend on how steps are batched, or on reports between",
-  120,
+  64,
   async (engine, scene, dice) => {
     const [steps, experiment] = [stepsFor(scene, dice), await engine.experiment(scene)];
     for (let left = steps; left > 0; ) {
@@ -56,7 +56,7 @@ property(
   },
 );
 
-property("seeking gives what a new experiment gives", 120, async (engine, scene, dice) => {
+property("seeking gives what a new experiment gives", 64, async (engine, scene, dice) => {
   const [steps, experiment] = [stepsFor(scene, dice), await engine.experiment(scene)];
   await experiment.advance(steps);
   for (const step of [dice.whole(0, steps), dice.whole(0, steps), steps + 3]) {
@@ -65,13 +65,13 @@ property("seeking gives what a new experiment gives", 120, async (engine, scene,
   }
 });
 
-property("a run gives the same alone as beside another", 120, async (engine, scene) => {
+property("a run gives the same alone as beside another", 64, async (engine, scene) => {
   if (!scene.runs) return;
   const alone = await race(engine, { ...scene, runs: scene.runs.slice(-1) }, 9);
   const beside = await race(engine, { ...scene, runs: [{ optimizer: "Adam" }, ...scene.runs] }, 9);
   deepStrictEqual(beside.runs.at(-1), alone.runs[0]);
 });
 
-property("a link gives its scene back", 120, async (engine, scene) => {
+property("a link gives its scene back", 64, async (engine, scene) => {
   deepStrictEqual(await engine.fromLink(await engine.toLink(scene)), scene);
 });

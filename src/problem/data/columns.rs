@@ -8,16 +8,7 @@ use crate::limits;
 use crate::problem::table::{Categories, Cells, Column, Note, NoteCode};
 use std::collections::BTreeMap;
 
-/// What becomes of categories that differ only in the spaces around them.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Spacing {
-    /// They are one, as in a CSV file.
-    Ignored,
-    /// For a scene with weights, whose shapes count each as written.
-    Kept,
-}
-
-pub fn read(field: &Field, spacing: Spacing) -> Result<Supervised> {
+pub fn read(field: &Field) -> Result<Supervised> {
     field.only(&["columns", "target", "features", "task"])?;
     let columns = field.get("columns").items(limits::TABLE_COLUMNS)?;
     let names = read_names(&columns, &field.get("columns").path)?;
@@ -28,7 +19,7 @@ pub fn read(field: &Field, spacing: Spacing) -> Result<Supervised> {
 
     let rows = row_count(&columns[target_index].get("values"))?;
     limits::TENSOR_VALUES.check(rows as f64 * chosen.len() as f64, &field.path)?;
-    let target_cells = read_cells(&columns[target_index], rows, spacing)?;
+    let target_cells = read_cells(&columns[target_index], rows)?;
     let kept: Vec<_> = (0..rows).filter(|row| !target_cells.is_missing(*row)).collect();
     let column = |index: usize, cells: Cells| Column {
         name: names[index].to_owned(),
@@ -48,7 +39,7 @@ pub fn read(field: &Field, spacing: Spacing) -> Result<Supervised> {
 
     let mut features = Vec::new();
     for (index, asked_at) in chosen {
-        let feature = column(index, read_cells(&columns[index], rows, spacing)?);
+        let feature = column(index, read_cells(&columns[index], rows)?);
         let (levels, most) = (encoded_width(&feature.cells), most_levels(kept.len()));
         if asked_at.is_none() && numbers_the_rows(&feature) {
             notes.push(Note::about(&feature.name, NoteCode::LeftOut).count("count", kept.len()));
@@ -115,7 +106,7 @@ fn row_count(values: &Field) -> Result<usize> {
 }
 
 /// Without a `kind`, a column with any text in it is a category.
-fn read_cells(column: &Field, rows: usize, spacing: Spacing) -> Result<Cells> {
+fn read_cells(column: &Field, rows: usize) -> Result<Cells> {
     let values = column.get("values");
     let length = row_count(&values)?;
     if length != rows {
@@ -126,30 +117,21 @@ fn read_cells(column: &Field, rows: usize, spacing: Spacing) -> Result<Cells> {
         (None, Value::List(items)) => items.iter().any(|item| matches!(item, Value::Text(_))),
         (None, _) => false,
     };
-    if is_category { read_categories(&values, spacing) } else { read_numbers(&values, rows) }
+    if is_category { read_categories(&values) } else { read_numbers(&values, rows) }
 }
 
 fn cell_path(values: &Field, row: usize) -> String {
     format!("{}[{row}]", values.path)
 }
 
-fn read_categories(values: &Field, spacing: Spacing) -> Result<Cells> {
+fn read_categories(values: &Field) -> Result<Cells> {
     let Value::List(items) = values.value else { return Err(values.expected("list")) };
     let texts = items.iter().enumerate().map(|(row, item)| match item {
         Value::Text(text) => Ok(Some(text.as_str())),
         Value::Null => Ok(None),
         _ => Err(Field::new(item, &cell_path(values, row)).expected("text")),
     });
-    let mut texts = texts.collect::<Result<Vec<_>>>()?;
-    let as_written = Categories::new(&texts);
-    if spacing == Spacing::Kept || as_written.levels.iter().all(|level| level.trim() == level) {
-        return Ok(Cells::Categories(as_written));
-    }
-    texts.iter_mut().flatten().for_each(|text| *text = text.trim());
-    let trimmed = Categories::new(&texts);
-    // Where only spaces tell the values apart, they must be meant.
-    let merges = (2..as_written.levels.len()).contains(&trimmed.levels.len());
-    Ok(Cells::Categories(if merges { trimmed } else { as_written }))
+    Ok(Cells::Categories(Categories::new(&texts.collect::<Result<Vec<_>>>()?)))
 }
 
 fn read_numbers(values: &Field, rows: usize) -> Result<Cells> {

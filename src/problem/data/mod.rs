@@ -14,7 +14,6 @@ mod tests;
 
 pub use super::table::Note;
 pub use catalog::{DATASETS, DatasetSpec};
-pub use columns::Spacing;
 pub use guess::likely_target;
 
 use crate::error::Result;
@@ -75,11 +74,11 @@ enum Source {
 }
 
 impl DataSpec {
-    pub fn read(field: &Field, seed: u32, spacing: Spacing) -> Result<Self> {
+    pub fn read(field: &Field, seed: u32) -> Result<Self> {
         let keys = field.keys()?;
         let has_any = |wanted: [&str; 2]| wanted.iter().any(|key| keys.contains(key));
         let source = if !keys.contains(&"name") && has_any(["columns", "target"]) {
-            Source::Columns(Rc::new(columns::read(field, spacing)?))
+            Source::Columns(Rc::new(columns::read(field)?))
         } else if !keys.contains(&"name") && has_any(["x", "y"]) {
             Source::Tensors(Rc::new(tensors::read(field)?))
         } else {

@@ -5,7 +5,7 @@ use crate::problem::table::NoteCode;
 use serde_json::{Value as Json, json};
 
 fn try_build(data: Json, seed: u32) -> Result<Dataset> {
-    let spec = DataSpec::read(&Field::new(&Value::from(data), "data"), seed, Spacing::Ignored)?;
+    let spec = DataSpec::read(&Field::new(&Value::from(data), "data"), seed)?;
     let read = |name| std::fs::read(format!("{}/www/data/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     spec.build(&spec.file().map(read).unwrap_or_default())
 }
@@ -105,16 +105,11 @@ fn categories_are_one_hot_and_rows_without_a_target_are_dropped() {
 }
 
 #[test]
-fn spaces_around_a_category_do_not_count_unless_something_rests_on_them() {
-    let data = table(json!(["a", " a", "b\t", "B"]), json!(["p ", "p", " p", "p"]));
-    let dataset = build(data.clone());
-    assert_eq!(dataset.feature_names, ["a = B", "a = a", "a = b"]);
-    assert_eq!(dataset.task, Task::Classify([" p", "p", "p "].map(String::from).to_vec()));
+fn categories_that_differ_in_case_or_spaces_stay_apart_with_a_note() {
+    let dataset = build(table(json!(["é", "É", "b", "b"]), json!(["p ", "p", "p", "q"])));
+    assert_eq!(dataset.feature_names, ["a = b", "a = É", "a = é"]);
+    assert_eq!(dataset.task, Task::Classify(["p", "p ", "q"].map(String::from).to_vec()));
     assert_eq!(dataset.notes.iter().filter(|note| note.code == NoteCode::SimilarLevels).count(), 2);
-
-    let model = json!({ "kind": "linear", "weights": { "fc1.weight": vec![[0; 4]; 3] } });
-    let problem = json!({ "data": data, "model": model }).into();
-    assert_eq!(crate::problem::Network::read(&Field::new(&problem, ""), 0).unwrap().data.features, 4);
 }
 
 #[test]
@@ -224,7 +219,6 @@ fn faults_name_their_field() {
         let error = try_build(data, 0).unwrap_err().0;
         assert_eq!((error.code, &error.path[..]), (code, path));
     }
-    let iris =
-        DataSpec::read(&Field::new(&json!({ "name": "iris" }).into(), ""), 0, Spacing::Ignored).unwrap();
+    let iris = DataSpec::read(&Field::new(&json!({ "name": "iris" }).into(), ""), 0).unwrap();
     assert_eq!(iris.build(b"<!doctype html>").unwrap_err().0.code, Code::WrongDataFile);
 }
