@@ -82,3 +82,12 @@ test("a seek that is given up leaves the charts no wider than their steps need @
   await site.goTo(step);
   await expect(ticks).toHaveText(drawn);
 });
+
+test("text that is half typed when another scene arrives does not reach it, or spoil its controls @cpu", async ({ page, site }) => {
+  await site.box("lr").first().fill("");
+  await page.keyboard.type("-");
+  await site.show(DESCENT);
+  expect(await site.scene()).toMatchObject(DESCENT);
+  await expect(site.box("lr")).toHaveValue("0.1");
+  await expect(page.getByRole("alert")).toHaveCount(0);
+});

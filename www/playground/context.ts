@@ -23,6 +23,7 @@ export class Context {
   faultShown = false;
   /** Words something later, in this render's language. */
   readonly worded = keepLanguage();
+  readonly #scenesLoaded: number;
 
   constructor(
     readonly session: Session,
@@ -32,7 +33,9 @@ export class Context {
     readonly draft: Scene,
     readonly shown: Scene,
     readonly frame: Frame,
-  ) {}
+  ) {
+    this.#scenesLoaded = view.scenesLoaded;
+  }
 
   /** The run that the pictures have opened up. */
   get inspected(): number | undefined {
@@ -40,8 +43,9 @@ export class Context {
     return runs.length ? (landscape?.inspection ?? training)?.run : undefined;
   }
 
+  /** A control outlives its scene until the next render, and must not edit the scene that has replaced it. */
   edit(path: Path, value: unknown): void {
-    this.session.edit(path, value);
+    if (this.#scenesLoaded === this.view.scenesLoaded) this.session.edit(path, value);
   }
 
   /** Whether the author lets the reader edit `path`. */

@@ -64,6 +64,7 @@ const elementClass = (connection: Connection) =>
     /** The lesson on screen. */
     #guide: Guide | undefined;
     #renderDue = false;
+    #rendering = false;
 
     constructor() {
       super();
@@ -75,7 +76,8 @@ const elementClass = (connection: Connection) =>
           const early = (event.target as Element).matches(
             type === "click" ? "label, input" : "[type=checkbox], select",
           );
-          if (this.#renderDue && (type === "change" || !early)) this.#render();
+          // A box that a render removes in mid-typing sends its change from inside that render.
+          if (this.#renderDue && !this.#rendering && (type === "change" || !early)) this.#render();
         });
       }
       // A scene set before this script ran hides the accessor.
@@ -210,7 +212,12 @@ const elementClass = (connection: Connection) =>
       const inside = context
         ? (this.#guide?.view(context, framing) ?? contents(context, framing))
         : placeholder(refusal, this.#view.dark);
-      render(figure(framing, inside), this.#root);
+      this.#rendering = true;
+      try {
+        render(figure(framing, inside), this.#root);
+      } finally {
+        this.#rendering = false;
+      }
       // Errors and events that programs see stay in English.
       speak(undefined);
       this.#measurer.watch(this.#root);
