@@ -83,7 +83,10 @@ test("a seek that is given up leaves the charts no wider than their steps need @
   await expect(ticks).toHaveText(drawn);
 });
 
-test("text that is half typed when another scene arrives does not reach it, or spoil its controls @cpu", async ({ page, site }) => {
+test("text that is half typed when another scene arrives does not reach it, or spoil its controls @cpu", async ({
+  page,
+  site,
+}) => {
   await site.box("lr").first().fill("");
   await page.keyboard.type("-");
   await site.show(DESCENT);

@@ -31,7 +31,7 @@ async function takeControl(page) {
 /** Runs the clock ahead until another Worker is started. */
 async function outwait(page) {
   const count = () => page.evaluate(() => globalThis.started.length);
-  for (const before = await count(); (await count()) === before; ) await page.clock.runFor(3000);
+  for (const before = await count(); (await count()) === before; ) await page.clock.runFor(10_000);
 }
 
 test("a Worker that throws, traps, closes or is terminated is replaced, and the reader told", async ({
@@ -118,6 +118,18 @@ test("a figure that fails every time stops and says so, spares the others, and c
   await expect(element.getByRole("button", { name: "Play" })).toBeVisible();
   expect(await xAfter(element, 100)).toBeCloseTo(-5 * 0.98 ** 110, 5);
   await expect(element.getByRole("alert")).toHaveCount(0);
+});
+
+test("a trap that comes back far into a replay is given up on", async ({ page, server }) => {
+  await beforeEachWorker(page, () => {
+    const [send, fault] = [postMessage, { kind: "InternalError", code: "trapped", path: "", args: [] }];
+    let frames = 0;
+    // Each Worker gets part of the way first.
+    globalThis.postMessage = (reply) => send(reply.result?.step > 0 && ++frames > 2 ? { id: reply.id, fault } : reply);
+  });
+  const element = await host({ page, server }, tag(smallNetwork(), 'panels="loss"'));
+  await element.evaluate((it) => it.step(1e7));
+  await expect(element.getByRole("alert")).toContainText("keeps stopping");
 });
 
 test("a sweep outlives Workers of its pool that throw or close in mid-tile", async ({ page, server }) => {

@@ -3,7 +3,7 @@
 
 import { failure, fileWanted, fromFault } from "../engine/errors.js";
 import { phrase } from "../engine/language.js";
-import type { Call, Reply, Services } from "../worker/protocol.js";
+import type { Call, Frame, Position, Reply, Services } from "../worker/protocol.js";
 import type { Thread } from "./thread.js";
 import { Watchdog } from "./watchdog.js";
 
@@ -17,7 +17,6 @@ export interface Parts {
 
 interface Pending {
   call: Call;
-  retried: boolean;
   resolve(result: never): void;
   reject(error: unknown): void;
 }
@@ -30,6 +29,20 @@ const MOST_FILES = 2;
 
 const PING: Call = { id: -1, method: "ping", args: [] };
 
+/** Seconds of silence. A surface always works in short slices, but one step of a network, or a download, may take minutes. */
+const PATIENCE = { surfaces: 10, otherwise: 300 };
+
+/** A long job takes many calls, each of which gets part of the way. This names the job that a call belongs to. */
+function jobOf({ id, method, args }: Call): string {
+  if (method === "frame") return `figure ${(args[0] as Position).figure}`;
+  return method === "sweepTile" ? "sweep" : `call ${id}`;
+}
+
+function endsJob({ method, args }: Call, result: unknown): boolean {
+  if (method === "frame") return (result as Frame).step === (args[0] as Position).step;
+  return method !== "sweepTile" || typeof result !== "number";
+}
+
 export class Connection {
   /** The last failure of any of the page's Workers. */
   static lastFailure: { reason: string } | undefined;
@@ -41,6 +54,10 @@ export class Connection {
   readonly #pending = new Map<number, Pending>();
   #module: Promise<WebAssembly.Module> | undefined;
   #worker: Thread | undefined;
+  /** Whether the Worker has been heard from, and so has loaded. */
+  #heard = false;
+  /** The jobs that are on their second and last try. */
+  readonly #retried = new Set<string>();
   #nextId = 0;
   #light = true;
 
@@ -54,7 +71,7 @@ export class Connection {
     for (let files = 0; ; files++) {
       try {
         return await new Promise<never>((resolve, reject) => {
-          this.#send({ call: { id: this.#nextId++, method, args }, retried: false, resolve, reject });
+          this.#send({ call: { id: this.#nextId++, method, args }, resolve, reject });
         });
       } catch (error) {
         const file = fileWanted(error);
@@ -80,14 +97,19 @@ export class Connection {
       this.#worker ??= this.#start(module);
       this.#worker.postMessage(pending.call);
       this.#pending.set(pending.call.id, pending);
-      this.#watchdog.start();
+      this.#watch();
     } catch (error) {
       this.#module = undefined;
       pending.reject(error);
     }
   }
 
+  #watch(): void {
+    this.#watchdog.start(this.#light && this.#heard ? PATIENCE.surfaces : PATIENCE.otherwise);
+  }
+
   #start(module: WebAssembly.Module): Thread {
+    this.#heard = false;
     const worker = this.parts.startWorker(this.#light);
     worker.postMessage(module);
     worker.onerror = ({ message }) => this.#replace(message);
@@ -99,8 +121,11 @@ export class Connection {
         return this.#replace(reply.fault.args[0]?.[1] ?? "", reply.id);
       const pending = this.#pending.get(reply.id);
       this.#pending.delete(reply.id);
+      if (pending && "result" in reply && endsJob(pending.call, reply.result))
+        this.#retried.delete(jobOf(pending.call));
+      this.#heard = true;
       this.#watchdog.stop();
-      if (this.#pending.size) this.#watchdog.start();
+      if (this.#pending.size) this.#watch();
       if ("fault" in reply) pending?.reject(fromFault(reply.fault));
       else pending?.resolve(reply.result as never);
     };
@@ -123,8 +148,11 @@ export class Connection {
     const known = this.#pending.has(culprit ?? PING.id);
     for (const pending of this.#stop()) {
       if (known && pending.call.id !== culprit) this.#send(pending);
-      else if (pending.retried) pending.reject(failure("worker_failed", "", { reason }));
-      else this.#send({ ...pending, retried: true });
+      else if (this.#retried.delete(jobOf(pending.call))) pending.reject(failure("worker_failed", "", { reason }));
+      else {
+        this.#retried.add(jobOf(pending.call));
+        this.#send(pending);
+      }
     }
   }
 }

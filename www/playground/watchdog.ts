@@ -1,12 +1,10 @@
 // Noticing a Worker that has died without a word: no event tells of `close()`, or of a browser that ends it.
 
-/** In ticks of a second. Unlike a deadline, ticks stand still while the page is frozen or busy. */
-const FIRST_PATIENCE = 10;
 /** One long step is as silent as death, so each Worker that is given up on buys the next more time. */
 const PATIENCE_GROWTH = 4;
 
 export class Watchdog {
-  #patience = FIRST_PATIENCE;
+  #leniency = 1;
   #timer: ReturnType<typeof setInterval> | undefined;
 
   constructor(
@@ -15,12 +13,15 @@ export class Watchdog {
     readonly giveUp: () => void,
   ) {}
 
-  /** Counts the silence from now, unless it is counting already. */
-  start(): void {
+  /**
+   * Counts the silence from now, unless it is counting already. It counts in ticks of a second,
+   * which unlike a deadline stand still while the page is frozen or busy.
+   */
+  start(seconds: number): void {
     let ticks = 0;
     this.#timer ??= setInterval(() => {
-      if (++ticks < this.#patience) return this.prod();
-      this.#patience *= PATIENCE_GROWTH;
+      if (++ticks < seconds * this.#leniency) return this.prod();
+      this.#leniency *= PATIENCE_GROWTH;
       this.stop();
       this.giveUp();
     }, 1000);
