@@ -2,7 +2,7 @@
 
 import { compileBytes } from "./engine/wasm-file.js";
 import { register } from "./playground/element.js";
-import { type Script, Thread } from "./playground/thread.js";
+import { type Script, Thread } from "./state/thread.js";
 
 /** Filled in by the build: each file's gzip in base64, and the Worker's script as a function. */
 declare const EMBEDDED_FILES: Record<string, string>;

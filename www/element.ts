@@ -3,7 +3,7 @@
 import { failure } from "./engine/errors.js";
 import { compileBytes, loadFile, locate } from "./engine/wasm-file.js";
 import { register } from "./playground/element.js";
-import { type Script, Thread } from "./playground/thread.js";
+import { type Script, Thread } from "./state/thread.js";
 
 export type { Playground, PlaygroundEvents } from "./playground/public.js";
 

@@ -10,11 +10,11 @@ export type { DeviceEntry } from "./engine/devices.js";
 export type { Engine } from "./engine/engine.js";
 export type { ErrorKind, OptiscopeError } from "./engine/errors.js";
 export type { Experiment } from "./engine/experiment.js";
+export type { Verdict } from "./engine/lesson/check.js";
+export type { Lesson } from "./engine/lesson/format.js";
 export type { Optimizer } from "./engine/optimizer.js";
 export type { SweepAxis, SweepRequest, SweepResult, SweepSupervision } from "./engine/sweep.js";
 export type * from "./engine/types.js";
-export type { Verdict } from "./lessons/check.js";
-export type { Lesson } from "./lessons/format.js";
 
 export async function createEngine(settings?: DeviceSettings): Promise<Engine> {
   // Copied now, since loading takes a while. Anything else is left for the engine to refuse.

@@ -2,10 +2,10 @@
 
 import { openEngine, startExperiment } from "./engine/engine.js";
 import { toFault } from "./engine/errors.js";
+import { takeReadings } from "./engine/lesson/readings.js";
 import { Owned } from "./engine/owned.js";
 import { currentRuntime } from "./engine/runtime.js";
 import type { EngineHandle } from "./generated/optiscope.js";
-import { takeReadings } from "./lessons/readings.js";
 import { benchmarkServices } from "./worker/benchmark.js";
 import { deviceServices } from "./worker/device.js";
 import { withExaminations } from "./worker/examine.js";

@@ -1,7 +1,7 @@
 // Imports run one way, in the order of the tables in docs/architecture.md.
 
 import { readFileSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
 import { expect, test } from "@playwright/test";
 import { root } from "../../tools/shell.js";
 import { filesIn } from "../../tools/strings.js";
@@ -24,6 +24,23 @@ test("a Rust module imports only those above it", () => {
     const paths = readFileSync(file, "utf8").match(/(?<=\bcrate::)(\w+|\{[^;]*)/g) ?? [];
     const used = paths.flatMap((path) => path.match(/(?<!::)\b\w+/g)).filter((name) => order.includes(name));
     return used.filter((name) => !allowed.includes(name)).map((name) => `${file} imports ${name}`);
+  });
+  expect(upward).toEqual([]);
+});
+
+test("a folder of www/ imports only those above it", () => {
+  const order = orderIn("www");
+  const upward = filesIn("www", /^(?!generated).*\.ts$/).flatMap((file) => {
+    const own = partOf("www", file);
+    expect(order).toContain(own);
+    // The page reaches what it loads on demand by `import()` and by its types. The engine and the Worker have no such part.
+    const imports = /^(engine|worker)/.test(own)
+      ? /(?:from |import[ (])"(\.[^"]+)"/g
+      : /^(?:import|export) (?!type )(?:[^;"]* from )?"(\.[^"]+)"/gm;
+    const allowed = order.slice(0, order.indexOf(own) + 1);
+    return [...readFileSync(file, "utf8").matchAll(imports)]
+      .filter(([, path]) => !allowed.includes(partOf("www", join(dirname(file), path))))
+      .map(([, path]) => `${file} imports ${path}`);
   });
   expect(upward).toEqual([]);
 });

@@ -4,11 +4,11 @@ import { html, nothing, type TemplateResult } from "lit-html";
 import { describe as wordingOf } from "../engine/errors.js";
 import { wordRecovery } from "../engine/experiment.js";
 import { phrase, say, t } from "../engine/language.js";
+import type { Path } from "../engine/paths.js";
 import type { DeviceSettings } from "../engine/types.js";
 import type { DeviceFacts } from "../generated/optiscope.js";
-import type { Context, Markup } from "../playground/context.js";
-import { Lazy } from "../playground/lazy.js";
-import type { Path } from "../playground/paths.js";
+import type { Context, Markup } from "../state/context.js";
+import { Lazy } from "../state/lazy.js";
 import { optionalSection } from "./option.js";
 import { segmented } from "./widgets.js";
 

@@ -1,9 +1,9 @@
 // Saying why a run stopped, and what to try.
 
+import { showNumber } from "../display/format.js";
 import { phrase, say, t } from "../engine/language.js";
 import type { Cause } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
-import { showNumber } from "../views/format.js";
+import type { Context } from "../state/context.js";
 import { entriesOf } from "./option.js";
 import { variantOf } from "./run-edits.js";
 

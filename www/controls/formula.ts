@@ -2,8 +2,8 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { fromFault } from "../engine/errors.js";
-import type { Context } from "../playground/context.js";
-import type { Path } from "../playground/paths.js";
+import type { Path } from "../engine/paths.js";
+import type { Context } from "../state/context.js";
 import { textOf, unlessTyping } from "./widgets.js";
 
 export function formulaBox(

@@ -3,9 +3,9 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { live } from "lit-html/directives/live.js";
 import { say, t } from "../engine/language.js";
+import { type Path, valueAt } from "../engine/paths.js";
 import type { OptionSpec, Slider } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
-import { type Path, valueAt } from "../playground/paths.js";
+import type { Context } from "../state/context.js";
 import { checkbox, menu, numberBox, readNumber, textOf, unlessTyping } from "./widgets.js";
 
 const NOTCHES = 200;

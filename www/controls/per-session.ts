@@ -1,7 +1,7 @@
 // State that a lazily loaded view keeps for each element.
 
-import type { Context } from "../playground/context.js";
-import type { Session } from "../playground/session.js";
+import type { Context } from "../state/context.js";
+import type { Session } from "../state/session.js";
 
 export function perSession<T>(create: (session: Session) => T): (context: Context) => T {
   const states = new WeakMap<Session, T>();

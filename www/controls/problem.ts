@@ -2,10 +2,10 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { phrase, say, t } from "../engine/language.js";
+import { type Path, valueAt } from "../engine/paths.js";
 import type { SurfaceProblem } from "../engine/types.js";
 import type { SurfaceSpec } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
-import { type Path, valueAt } from "../playground/paths.js";
+import type { Context } from "../state/context.js";
 import { formulaBox } from "./formula.js";
 import { entriesOf, holderAt, optionalSection, optionControl, optionControls } from "./option.js";
 import { retuned } from "./run-edits.js";

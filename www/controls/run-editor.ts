@@ -4,7 +4,7 @@ import { html, nothing, type TemplateResult } from "lit-html";
 import { marked, say, t } from "../engine/language.js";
 import type { Dialect, Options, Run } from "../engine/types.js";
 import type { OptimizerDialect } from "../generated/optiscope.js";
-import type { Context, Markup } from "../playground/context.js";
+import type { Context, Markup } from "../state/context.js";
 import { ownDeviceSettings } from "./device.js";
 import {
   entriesOf,

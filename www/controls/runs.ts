@@ -2,16 +2,16 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { repeat } from "lit-html/directives/repeat.js";
+import { badge, lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
 import type { Run } from "../engine/types.js";
-import type { Context } from "../playground/context.js";
-import { sweepButtons } from "../sweep/buttons.js";
-import { badge, lookOf } from "../views/palette.js";
+import type { Context } from "../state/context.js";
 import { settingWords } from "./device.js";
 import { explainDivergence } from "./divergence.js";
 import { entriesOf, optionControl } from "./option.js";
 import { DIALECT_NAMES, optionsOf, runEditor } from "./run-editor.js";
 import { coloured, distinct, labelOf, optimizerChoices, suggestedRate, variantOf } from "./run-edits.js";
+import { sweepButtons } from "./sweep-buttons.js";
 import { iconButton, menu } from "./widgets.js";
 
 function setRuns(context: Context, runs: Run[], selected: number): void {

@@ -2,10 +2,10 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { say, t } from "../engine/language.js";
+import { type Path, valueAt } from "../engine/paths.js";
 import type { ScheduleConfig } from "../engine/types.js";
 import type { ScheduleSpec } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
-import { type Path, valueAt } from "../playground/paths.js";
+import type { Context } from "../state/context.js";
 import { formulaBox } from "./formula.js";
 import { exampleOf, optionControls } from "./option.js";
 import { iconButton, menu, textButton } from "./widgets.js";

@@ -2,8 +2,8 @@
 
 import { html, nothing } from "lit-html";
 import { t } from "../engine/language.js";
-import type { Markup } from "../playground/context.js";
-import type { Shows } from "../playground/kinds.js";
+import type { Markup } from "../state/context.js";
+import type { Shows } from "../state/kinds.js";
 
 function goTo({ target }: Event, selector: string): void {
   const part = (target as Element).closest(".root")?.querySelector<HTMLElement>(selector);

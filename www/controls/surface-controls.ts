@@ -2,7 +2,7 @@
 
 import type { TemplateResult } from "lit-html";
 import type { SurfaceProblem } from "../engine/types.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 import { problemControls } from "./problem.js";
 import { runList } from "./runs.js";
 

@@ -2,11 +2,11 @@
 
 import { html, type TemplateResult } from "lit-html";
 import { live } from "lit-html/directives/live.js";
+import { showCount } from "../display/format.js";
+import { lookOf } from "../display/palette.js";
 import { marked, t } from "../engine/language.js";
-import type { Context } from "../playground/context.js";
-import { SPEEDS } from "../playground/player.js";
-import { showCount } from "../views/format.js";
-import { lookOf } from "../views/palette.js";
+import type { Context } from "../state/context.js";
+import { SPEEDS } from "../state/player.js";
 import { labelOf } from "./run-edits.js";
 import { iconButton, menu, numberBox, readNumber, textOf } from "./widgets.js";
 

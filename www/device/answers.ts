@@ -2,7 +2,7 @@
 
 import { perSession } from "../controls/per-session.js";
 import { type Fault, toFault } from "../engine/errors.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 
 export interface Answer<T> {
   value?: T;

@@ -1,10 +1,10 @@
 // A setting's measured effect: a row for each of its values.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { showBytes, showNumber } from "../display/format.js";
 import { describe as wordingOf } from "../engine/errors.js";
 import { phrase, say, t } from "../engine/language.js";
-import type { Markup } from "../playground/context.js";
-import { showBytes, showNumber } from "../views/format.js";
+import type { Markup } from "../state/context.js";
 import type { Effect } from "../worker/trial.js";
 import { measurementsOf } from "./measurements.js";
 import type { Scope } from "./scope.js";

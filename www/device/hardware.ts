@@ -2,10 +2,10 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { TARGET_NAMES } from "../controls/device.js";
+import { showBytes, showCount } from "../display/format.js";
 import { type AdapterDetails, type DeviceEntry, reasonFor } from "../engine/devices.js";
 import { t } from "../engine/language.js";
 import type { Counts } from "../generated/optiscope.js";
-import { showBytes, showCount } from "../views/format.js";
 import { standingQuestion } from "./answers.js";
 import { measurementsOf } from "./measurements.js";
 import type { Scope } from "./scope.js";

@@ -3,7 +3,7 @@
 
 import { perSession } from "../controls/per-session.js";
 import type { Scene } from "../engine/types.js";
-import type { Session } from "../playground/session.js";
+import type { Session } from "../state/session.js";
 import type { Effect } from "../worker/trial.js";
 import { type Answer, areSame, settle } from "./answers.js";
 import type { Scope, Values } from "./scope.js";

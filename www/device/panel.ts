@@ -5,7 +5,7 @@ import { perSession } from "../controls/per-session.js";
 import { labelOf } from "../controls/run-edits.js";
 import { iconButton, menu, textButton } from "../controls/widgets.js";
 import { marked, phrase, say, t } from "../engine/language.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 import { addStyles } from "../styles/sheet.js";
 import { hardware } from "./hardware.js";
 import { measurementsOf } from "./measurements.js";

@@ -3,12 +3,12 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { perSession } from "../controls/per-session.js";
 import { textButton } from "../controls/widgets.js";
+import { showCount, showNumber } from "../display/format.js";
 import type { Fault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
 import type { Chart } from "../generated/optiscope.js";
-import { complaintAbout } from "../playground/context.js";
+import { complaintAbout } from "../state/context.js";
 import { chartView, readSeries } from "../views/chart.js";
-import { showCount, showNumber } from "../views/format.js";
 import type { Repeat } from "../worker/trial.js";
 import { settle, standingQuestion } from "./answers.js";
 import { measurementsOf } from "./measurements.js";

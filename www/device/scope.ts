@@ -1,10 +1,10 @@
 // Whose settings are being edited: the scene's, or one run's.
 
 import { editSetting } from "../controls/device.js";
+import { type Path, valueAt } from "../engine/paths.js";
 import type { Catalog, DeviceSettings, Run, Scene } from "../engine/types.js";
 import type { DeviceFacts, Lack, OptionSpec } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
-import { type Path, valueAt } from "../playground/paths.js";
+import type { Context } from "../state/context.js";
 import { standingQuestion } from "./answers.js";
 
 export type Values = Readonly<Record<string, unknown>>;

@@ -1,6 +1,6 @@
 // What a file in `sections/` gives the device panel.
 
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 
 export type Group = "precision" | "rounding" | "fusion" | "convolution" | "compilation" | "benchmark";
 

@@ -1,10 +1,10 @@
 // How the panel writes settings, their values and its measurements.
 
 import { TARGET_NAMES } from "../controls/device.js";
+import { showNumber } from "../display/format.js";
 import { phrase, t } from "../engine/language.js";
 import type { DeviceSettings } from "../engine/types.js";
 import type { Lack } from "../generated/optiscope.js";
-import { showNumber } from "../views/format.js";
 
 export const LACKS: Record<Lack, string> = {
   runs: phrase("A routing layout trains nothing."),

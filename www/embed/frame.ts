@@ -1,6 +1,6 @@
 // The iframe page: one element, with its attributes from the query and its scene from the fragment.
 
-import { surroundingsAreDark, watchTheme } from "../playground/theme.js";
+import { surroundingsAreDark, watchTheme } from "../display/theme.js";
 
 const ATTRIBUTES = ["src", "lesson", "lang", "panels", "controls", "theme", "autoplay", "step", "playground"];
 

@@ -6,11 +6,11 @@ import { surfaceChoices } from "../controls/problem.js";
 import { inDialect, optimizerChoices, variantOf, withOptimizer } from "../controls/run-edits.js";
 import { checkbox, menu, numberBox, textOf, unlessTyping } from "../controls/widgets.js";
 import { say, t } from "../engine/language.js";
+import { type Path, pathText } from "../engine/paths.js";
 import type { Run } from "../engine/types.js";
 import type { OptionSpec } from "../generated/optiscope.js";
 import { setData } from "../network/edits.js";
-import type { Context } from "../playground/context.js";
-import { type Path, pathText } from "../playground/paths.js";
+import type { Context } from "../state/context.js";
 import { optionsAt, shapeOf } from "./options.js";
 
 export interface Knob {

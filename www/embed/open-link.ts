@@ -4,8 +4,8 @@ import { html, nothing, type TemplateResult } from "lit-html";
 import { t } from "../engine/language.js";
 import { encodeLink } from "../engine/link.js";
 import type { Scene } from "../engine/types.js";
-import type { Context } from "../playground/context.js";
-import type { Session } from "../playground/session.js";
+import type { Context } from "../state/context.js";
+import type { Session } from "../state/session.js";
 
 /** The scene last asked about, and the newest text. It has none if it is too large. */
 const links = new WeakMap<Session, { scene?: Scene; text?: string; tooLarge?: boolean }>();

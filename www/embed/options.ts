@@ -1,11 +1,11 @@
 // Which rows of the catalog describe the object at a path in a scene.
 
 import { variantOf } from "../controls/run-edits.js";
+import { type Path, pathText, valueAt } from "../engine/paths.js";
 import type { ScheduleConfig } from "../engine/types.js";
 import type { OptionSpec } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
-import { panelsOf } from "../playground/kinds.js";
-import { type Path, pathText, valueAt } from "../playground/paths.js";
+import type { Context } from "../state/context.js";
+import { panelsOf } from "../views/panels.js";
 
 /** The path with its positions left out, as `runs[].options`. */
 export const shapeOf = (path: Path): string => pathText(path).replace(/\[\d+\]/g, "[]");

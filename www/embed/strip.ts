@@ -3,13 +3,13 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { keyed } from "lit-html/directives/keyed.js";
 import { labelOf } from "../controls/run-edits.js";
+import { badge, lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
-import type { Context } from "../playground/context.js";
-import { Lazy } from "../playground/lazy.js";
-import { type Path, pathOf, pathText } from "../playground/paths.js";
-import type { Session } from "../playground/session.js";
+import { type Path, pathOf, pathText } from "../engine/paths.js";
+import type { Context } from "../state/context.js";
+import { Lazy } from "../state/lazy.js";
+import type { Session } from "../state/session.js";
 import { addStyles } from "../styles/sheet.js";
-import { badge, lookOf } from "../views/palette.js";
 import { heldAt, type Knob, keysUnder, knobsAt } from "./knobs.js";
 import styles from "./strip.css?inline";
 

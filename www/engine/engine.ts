@@ -1,12 +1,12 @@
 import type { Counts, EngineHandle, ExperimentHandle, SceneHandle } from "../generated/optiscope.js";
-import { type Verdict, verify } from "../lessons/check.js";
-import type { Lesson } from "../lessons/format.js";
-import { takeReadings } from "../lessons/readings.js";
-import type { Reader } from "../lessons/steps.js";
 import { type DeviceTensor, move, multiply, type Operand } from "./device-tensor.js";
 import { type DeviceEntry, listDevices, reasonFor } from "./devices.js";
 import { fileWanted } from "./errors.js";
 import { checked as checkedKeys, Experiment, SUPERVISION } from "./experiment.js";
+import { type Verdict, verify } from "./lesson/check.js";
+import type { Lesson } from "./lesson/format.js";
+import { takeReadings } from "./lesson/readings.js";
+import type { Reader } from "./lesson/steps.js";
 import { decodeLink, encodeLink } from "./link.js";
 import { wordNote } from "./notes.js";
 import { Optimizer } from "./optimizer.js";

@@ -6,7 +6,7 @@ import { labelOf, variantOf } from "../controls/run-edits.js";
 import { segmented } from "../controls/widgets.js";
 import { t } from "../engine/language.js";
 import type { NetworkProblem } from "../engine/types.js";
-import type { Context, Markup } from "../playground/context.js";
+import type { Context, Markup } from "../state/context.js";
 
 type Model = NetworkProblem["model"];
 

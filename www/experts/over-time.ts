@@ -1,11 +1,11 @@
 // Heatmaps with a row for each expert and steps across: its load, and the size of its moments.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { showCount, showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
 import type { ExpertMoments, ExpertView } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 import type { Rgb } from "../views/contour-canvas.js";
-import { showCount, showNumber } from "../views/format.js";
 import { symbolMarkup } from "../views/mathml.js";
 import { colourAt, divergingRamp, gradientOf, magnitudeRamp, pixels, type Ramp } from "../views/pixels.js";
 import { saveButton } from "../views/save.js";

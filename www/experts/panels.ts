@@ -2,14 +2,14 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { segmented } from "../controls/widgets.js";
+import { badge, lookOf } from "../display/palette.js";
 import { phrase, say, t } from "../engine/language.js";
 import type { ExpertView } from "../generated/optiscope.js";
-import type { Context, Markup } from "../playground/context.js";
-import type { Shows } from "../playground/kinds.js";
 import type { RoutedBatch } from "../routing/batch.js";
 import { expertLoad, expertParallel, routingStages } from "../routing/batch-views.js";
+import type { Context, Markup } from "../state/context.js";
+import type { Shows } from "../state/kinds.js";
 import { addStyles } from "../styles/sheet.js";
-import { badge, lookOf } from "../views/palette.js";
 import type { Training } from "../worker/protocol.js";
 import layoutStyles from "./layout.css?inline";
 import mapStyles from "./maps.css?inline";

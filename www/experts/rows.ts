@@ -1,8 +1,8 @@
 // The labels of a picture that has a row for each expert.
 
 import { html, type TemplateResult } from "lit-html";
-import type { Context } from "../playground/context.js";
 import { expertColour } from "../routing/batch-views.js";
+import type { Context } from "../state/context.js";
 
 /** More numbers than this would overlap. */
 const MOST_NAMED = 10;

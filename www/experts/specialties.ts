@@ -1,14 +1,14 @@
 // Who learned what: the input plane coloured by expert, or experts against classes.
 
 import { html, svg, type TemplateResult } from "lit-html";
+import { showCount, showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
 import type { ExpertView, NetworkSummary } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
 import { percent } from "../routing/bars.js";
 import { expertColour } from "../routing/batch-views.js";
 import { joined } from "../routing/story.js";
+import type { Context } from "../state/context.js";
 import type { Rgb } from "../views/contour-canvas.js";
-import { showCount, showNumber } from "../views/format.js";
 import { colourAt, divergingRamp, pixels } from "../views/pixels.js";
 import { saveButton } from "../views/save.js";
 import type { Pair, Plane, Training } from "../worker/protocol.js";

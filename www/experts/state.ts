@@ -1,7 +1,7 @@
 // How a mixture of experts is being looked at.
 
 import { perSession } from "../controls/per-session.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 
 interface State {
   tab?: string;

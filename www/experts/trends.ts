@@ -1,12 +1,12 @@
 // The router's health over time, as small curves.
 
 import { html, type TemplateResult } from "lit-html";
+import { showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
 import type { ExpertView, Stretch } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
 import { percent } from "../routing/bars.js";
 import { joined } from "../routing/story.js";
-import { showNumber } from "../views/format.js";
+import type { Context } from "../state/context.js";
 import { pixelOf } from "../views/gestures.js";
 import { saveButton } from "../views/save.js";
 import { sampleAt } from "./over-time.js";

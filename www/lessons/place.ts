@@ -1,12 +1,12 @@
 // A place in a lesson as text: `LESSON/STEP/ANSWER`. A teacher's own lesson is spelled out as a link.
 
 import { failure } from "../engine/errors.js";
+import { accept } from "../engine/lesson/check.js";
+import type { Edits, Lesson } from "../engine/lesson/format.js";
+import type { Reader } from "../engine/lesson/steps.js";
 import { decodeLink, encodeLink } from "../engine/link.js";
-import type { Connection } from "../playground/connection.js";
-import { isLight } from "../playground/kinds.js";
-import { accept } from "./check.js";
-import type { Edits, Lesson } from "./format.js";
-import type { Reader } from "./steps.js";
+import type { Connection } from "../state/connection.js";
+import { isLight } from "../state/kinds.js";
 import { TITLES } from "./titles.js";
 
 export interface Place {

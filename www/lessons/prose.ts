@@ -1,8 +1,8 @@
 // A lesson's text on the page. It only ever becomes text nodes.
 
 import { html, type TemplateResult } from "lit-html";
-import { showCount, showNumber } from "../views/format.js";
-import type { Values } from "./steps.js";
+import { showCount, showNumber } from "../display/format.js";
+import type { Values } from "../engine/lesson/steps.js";
 
 export function showValue(value: number | undefined, percent = false): string {
   if (value === undefined) return "…";

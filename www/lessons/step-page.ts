@@ -6,12 +6,12 @@ import { ref } from "lit-html/directives/ref.js";
 import { textButton } from "../controls/widgets.js";
 import { fromFault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
-import type { Context, Markup } from "../playground/context.js";
-import type { Challenge, Claim, Wording } from "./format.js";
+import type { Challenge, Claim, Wording } from "../engine/lesson/format.js";
+import { meets } from "../engine/lesson/steps.js";
+import type { Context, Markup } from "../state/context.js";
 import type { Guide } from "./guide.js";
 import { solvedSteps } from "./progress.js";
 import { inline, paragraphs, showValue } from "./prose.js";
-import { meets } from "./steps.js";
 import { TITLES, worded } from "./titles.js";
 import type { Visit } from "./visit.js";
 

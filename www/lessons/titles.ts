@@ -1,7 +1,7 @@
 // The built-in lessons' titles, in the order of the courses. The build takes nothing else from their files.
 
+import type { Wording } from "../engine/lesson/format.js";
 import { courses } from "./courses.json";
-import type { Wording } from "./format.js";
 
 const titles = import.meta.glob<Wording>("../data/lesson-*.json", { eager: true, import: "title" });
 

@@ -3,12 +3,21 @@
 //   predicting ──choose──▶ trying ──explain──▶ explained
 
 import { type Fault, toFault } from "../engine/errors.js";
+import type { Edits, LessonStep } from "../engine/lesson/format.js";
+import {
+  edited,
+  inLesson,
+  meets,
+  type Reader,
+  reachOf,
+  sceneOf,
+  type Values,
+  valuesOf,
+} from "../engine/lesson/steps.js";
+import { pathOf, valueAt } from "../engine/paths.js";
 import type { Scene } from "../engine/types.js";
-import { pathOf, valueAt } from "../playground/paths.js";
-import type { Edits, LessonStep } from "./format.js";
 import { type Place, writePlace } from "./place.js";
 import { noteSolved } from "./progress.js";
-import { edited, inLesson, meets, type Reader, reachOf, sceneOf, type Values, valuesOf } from "./steps.js";
 import { TITLES } from "./titles.js";
 
 export class Visit {

@@ -3,13 +3,13 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { exampleOf, holderAt, optionControl, optionControls } from "../controls/option.js";
 import { menu, numberBox, segmented } from "../controls/widgets.js";
+import { showCount } from "../display/format.js";
 import { say, t } from "../engine/language.js";
 import { wordNote } from "../engine/notes.js";
 import type { NetworkProblem } from "../engine/types.js";
 import { mixtureControls } from "../experts/controls.js";
 import type { Note } from "../generated/optiscope.js";
-import type { Context, Markup } from "../playground/context.js";
-import { showCount } from "../views/format.js";
+import type { Context, Markup } from "../state/context.js";
 import { optionsOfKind, setData, setKind } from "./edits.js";
 import { preparation, tableEditor, tableSource } from "./table.js";
 

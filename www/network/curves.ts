@@ -2,12 +2,12 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { segmented } from "../controls/widgets.js";
+import { showCount, showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
 import type { Chart, Part, Series } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 import { chartView, readSeries } from "../views/chart.js";
 import { legendButton, rateChart, scaleSwitch, skipKey } from "../views/curves.js";
-import { showCount, showNumber } from "../views/format.js";
 import type { Training } from "../worker/protocol.js";
 
 export function trainingCurves(context: Context, { loss, accuracy, lr, summary }: Training): TemplateResult {

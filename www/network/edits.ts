@@ -2,7 +2,7 @@
 
 import { retuned } from "../controls/run-edits.js";
 import type { NetworkProblem } from "../engine/types.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 
 type Model = NetworkProblem["model"];
 

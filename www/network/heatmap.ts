@@ -1,9 +1,9 @@
 // One buffer of one tensor: its values now, and their histogram over time.
 
 import { html, type TemplateResult } from "lit-html";
+import { showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
 import type { PanelView, TensorView } from "../generated/optiscope.js";
-import { showNumber } from "../views/format.js";
 import { colourAt, divergingRamp, gradientOf, magnitudeRamp, pixels, type Ramp } from "../views/pixels.js";
 import type { Pair } from "../worker/protocol.js";
 

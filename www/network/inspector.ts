@@ -1,14 +1,14 @@
 // The selected run of a network: one weight's update, each layer's pace, and its memory.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { showBytes, showNumber } from "../display/format.js";
+import { badge, lookOf } from "../display/palette.js";
 import { marked, t } from "../engine/language.js";
-import type { Context, Markup } from "../playground/context.js";
 import { roundingSection } from "../precision/rounding.js";
+import type { Context, Markup } from "../state/context.js";
 import { chartView, readSeries } from "../views/chart.js";
 import { equationList } from "../views/equations.js";
-import { showBytes, showNumber } from "../views/format.js";
 import { inspectorFrame, type Shown } from "../views/inspector.js";
-import { badge, lookOf } from "../views/palette.js";
 import type { Training } from "../worker/protocol.js";
 import { cellName } from "./tensors.js";
 

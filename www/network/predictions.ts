@@ -1,12 +1,12 @@
 // What each run's model makes of the data: a decision boundary, sample pictures, or its test rows.
 
 import { html, nothing, type SVGTemplateResult, svg, type TemplateResult } from "lit-html";
+import { showCount, showNumber } from "../display/format.js";
+import { badge, lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
 import type { NetworkSummary } from "../generated/optiscope.js";
-import type { Context, Markup } from "../playground/context.js";
+import type { Context, Markup } from "../state/context.js";
 import type { Rgb } from "../views/contour-canvas.js";
-import { showCount, showNumber } from "../views/format.js";
-import { badge, lookOf } from "../views/palette.js";
 import { colourAt, divergingRamp, gradientOf, pixels } from "../views/pixels.js";
 import { saveButton } from "../views/save.js";
 import type { Plane, Prediction, Training } from "../worker/protocol.js";

@@ -3,11 +3,11 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { filePicker } from "../controls/file-picker.js";
 import { checkbox, menu } from "../controls/widgets.js";
+import { showCount } from "../display/format.js";
 import { toFault } from "../engine/errors.js";
 import { marked, t } from "../engine/language.js";
 import type { Data } from "../engine/types.js";
-import { type Context, complaintAbout } from "../playground/context.js";
-import { showCount } from "../views/format.js";
+import { type Context, complaintAbout } from "../state/context.js";
 import { setData } from "./edits.js";
 
 type TableData = Extract<Data, { target: string }>;

@@ -2,15 +2,15 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { menu } from "../controls/widgets.js";
+import { showCount, showNumber } from "../display/format.js";
+import { badge, lookOf } from "../display/palette.js";
 import { marked, say, t } from "../engine/language.js";
 import type { NetworkSummary, PanelView, TensorView } from "../generated/optiscope.js";
-import type { Context, Markup } from "../playground/context.js";
 import { markAt, markCounts, markLayer, markLegend } from "../precision/cell-marks.js";
-import { showCount, showNumber } from "../views/format.js";
+import type { Context, Markup } from "../state/context.js";
 import { ARROWS, pixelOf } from "../views/gestures.js";
 import { lighting } from "../views/lighting.js";
 import { symbolMarkup } from "../views/mathml.js";
-import { badge, lookOf } from "../views/palette.js";
 import { saveButton } from "../views/save.js";
 import { extremes } from "../views/summaries.js";
 import type { Training } from "../worker/protocol.js";

@@ -1,9 +1,9 @@
 // What the models predict, as counts, sentences and tables.
 
+import { showCount, showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
 import type { NetworkSummary } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
-import { showCount, showNumber } from "../views/format.js";
+import type { Context } from "../state/context.js";
 import type { Cell } from "../views/save.js";
 import { divergences, extremes } from "../views/summaries.js";
 import type { Plane, Prediction } from "../worker/protocol.js";

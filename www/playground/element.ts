@@ -1,26 +1,27 @@
 // The custom element: attributes, lifecycle and public methods.
 
 import { nothing, render } from "lit-html";
+import { surroundingsAreDark, watchTheme } from "../display/theme.js";
 import { fromFault } from "../engine/errors.js";
 import { speak } from "../engine/language.js";
 import type { Report, Scene } from "../engine/types.js";
 import type { Guide } from "../lessons/guide.js";
 import { TITLES, worded } from "../lessons/titles.js";
+import { Connection, type Parts } from "../state/connection.js";
+import { Context } from "../state/context.js";
+import { Player, USUAL_SPEED } from "../state/player.js";
+import { Session } from "../state/session.js";
+import { ViewState } from "../state/view-state.js";
 import { adoptStyles } from "../styles/sheet.js";
-import { Connection, type Parts } from "./connection.js";
-import { Context } from "./context.js";
+import { contents, figure, framingOf } from "../views/figure.js";
+import { placeholder } from "../views/layout.js";
+import { panelsOf } from "../views/panels.js";
 import { Announcer } from "./events.js";
-import { contents, figure, framingOf } from "./figure.js";
-import { placeholder } from "./layout.js";
 import { Loader } from "./loader.js";
 import { Measurer } from "./measure.js";
 import { watchNearness } from "./nearness.js";
-import { Player, USUAL_SPEED } from "./player.js";
 import type { Playground } from "./public.js";
-import { Session } from "./session.js";
-import { surroundingsAreDark, watchTheme } from "./theme.js";
 import { languageOf, translationsFor } from "./tongue.js";
-import { ViewState } from "./view-state.js";
 
 const TAG = "optiscope-playground";
 
@@ -33,6 +34,7 @@ const elementClass = (connection: Connection) =>
     readonly #root = this.attachShadow({ mode: "open" });
     readonly #view = new ViewState();
     readonly #session: Session = new Session(connection, {
+      panelsOf,
       wants: (scene) => this.#view.wants(this.#session.target, Number(scene.steps ?? this.#session.lastStep)),
       loaded: (scene) => {
         // A lesson has its own ideas about these.

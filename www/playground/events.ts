@@ -2,9 +2,9 @@
 
 import { type Fault, fromFault } from "../engine/errors.js";
 import type { Scene } from "../engine/types.js";
-import type { Player } from "./player.js";
+import type { Player } from "../state/player.js";
+import type { Session } from "../state/session.js";
 import type { Details } from "./public.js";
-import type { Session } from "./session.js";
 
 /** Of a value that has been accepted in a scene. Several times as fast as `structuredClone`. */
 function copyOf(value: unknown): unknown {

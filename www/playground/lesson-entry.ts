@@ -1,8 +1,8 @@
 // The way in to lessons, whose code is loaded only when one is opened.
 
-import { isLesson } from "../lessons/format.js";
+import { isLesson } from "../engine/lesson/format.js";
 import type { Guide, Host } from "../lessons/guide.js";
-import { Lazy } from "./lazy.js";
+import { Lazy } from "../state/lazy.js";
 
 const part = new Lazy(() => import("../lessons/guide.js"));
 

@@ -5,11 +5,11 @@ import { failure, fromFault, toFault } from "../engine/errors.js";
 import { sceneFromText } from "../engine/link.js";
 import type { Scene } from "../engine/types.js";
 import type { Guide, Host } from "../lessons/guide.js";
-import { framingOf } from "./figure.js";
+import { OPENING_SCENE } from "../state/opening-scene.js";
+import type { Player } from "../state/player.js";
+import type { Session } from "../state/session.js";
+import { framingOf } from "../views/figure.js";
 import { guideAt, guideFor } from "./lesson-entry.js";
-import { OPENING_SCENE } from "./opening-scene.js";
-import type { Player } from "./player.js";
-import type { Session } from "./session.js";
 
 /** A render may ask for parts, whose pictures then have to be measured and drawn. */
 const RENDERS_TO_SETTLE = 3;

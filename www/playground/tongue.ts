@@ -1,8 +1,8 @@
 // The language that an element inherits, and its strings.
 
 import type { Translations } from "../engine/language.js";
-import type { Parts } from "./connection.js";
-import { Lazy } from "./lazy.js";
+import type { Parts } from "../state/connection.js";
+import { Lazy } from "../state/lazy.js";
 
 const TRANSLATED = ["zh"];
 

@@ -2,11 +2,11 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { perSession } from "../controls/per-session.js";
+import { showCount } from "../display/format.js";
 import { say, t } from "../engine/language.js";
 import type { BufferMarks, Mark, RoundingView } from "../generated/optiscope.js";
 import type { Mosaic } from "../network/heatmap.js";
-import type { Context, Markup } from "../playground/context.js";
-import { showCount } from "../views/format.js";
+import type { Context, Markup } from "../state/context.js";
 import { pixels } from "../views/pixels.js";
 import { emulationNote, MARKS, markName, markSwatch } from "./marks.js";
 

@@ -3,7 +3,7 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { phrase, say, t } from "../engine/language.js";
 import type { Mark, RoundingView } from "../generated/optiscope.js";
-import type { Markup } from "../playground/context.js";
+import type { Markup } from "../state/context.js";
 import { addStyles } from "../styles/sheet.js";
 import type { Rgb } from "../views/contour-canvas.js";
 import styles from "./rounding.css?inline";

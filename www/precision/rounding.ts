@@ -1,10 +1,10 @@
 // What one update computed, and what a 16-bit format kept of it.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { showCount, showNumber } from "../display/format.js";
 import { say, t } from "../engine/language.js";
 import type { BufferMarks, CellRounding, RoundingView } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
-import { showCount, showNumber } from "../views/format.js";
+import type { Context } from "../state/context.js";
 import { lighting } from "../views/lighting.js";
 import { symbolMarkup } from "../views/mathml.js";
 import { emulationNote, MARKS, markName, markSwatch } from "./marks.js";

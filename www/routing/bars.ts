@@ -2,7 +2,7 @@
 
 import { html, svg, type TemplateResult } from "lit-html";
 import { guard } from "lit-html/directives/guard.js";
-import { showCount } from "../views/format.js";
+import { showCount } from "../display/format.js";
 
 export interface Bar {
   name: number;

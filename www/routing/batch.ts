@@ -1,8 +1,8 @@
 // One batch's routing, as the pictures take it.
 
+import { showCount } from "../display/format.js";
 import { t } from "../engine/language.js";
 import type { Metrics, Mode, RoutingReport } from "../generated/optiscope.js";
-import { showCount } from "../views/format.js";
 
 /** Pictures are cached by `expanded_row_idx`, so a new batch needs a new array. */
 export interface RoutedBatch {

@@ -3,11 +3,11 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { type Holder, holderAt, optionControl } from "../controls/option.js";
 import { checkbox, menu, segmented } from "../controls/widgets.js";
+import { showCount, showNumber } from "../display/format.js";
 import { marked, phrase, say, t } from "../engine/language.js";
 import type { RoutingProblem } from "../engine/types.js";
 import type { Mode, OptionSpec, RoutingReport } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
-import { showCount, showNumber } from "../views/format.js";
+import type { Context } from "../state/context.js";
 import { percent } from "./bars.js";
 import { batchOf } from "./batch.js";
 import { routingInput } from "./input.js";

@@ -3,12 +3,12 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { filePicker } from "../controls/file-picker.js";
 import { segmented, textButton, textOf, unlessTyping } from "../controls/widgets.js";
+import { showCount } from "../display/format.js";
 import { marked, phrase, say, t } from "../engine/language.js";
 import { wordNote } from "../engine/notes.js";
 import type { RoutingProblem, TensorLike } from "../engine/types.js";
 import type { Holds, RoutingReport } from "../generated/optiscope.js";
-import { type Context, complaintAbout } from "../playground/context.js";
-import { showCount } from "../views/format.js";
+import { type Context, complaintAbout } from "../state/context.js";
 import { forScene, holdsOf, MOST_WRITTEN, randomLogits, setInput, take, written } from "./intake.js";
 
 const HELP: Record<Holds, string> = {

@@ -4,7 +4,7 @@ import { type Fault, toFault } from "../engine/errors.js";
 import { shortest } from "../engine/scene-text.js";
 import type { RoutingProblem, TensorLike } from "../engine/types.js";
 import type { Holds, Note, Tensor } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 
 /** Up to here a tensor is kept as plain lists, which read well in a scene file. */
 const MOST_LISTED = 4096;

@@ -1,8 +1,8 @@
 // The words and numbers on the stages.
 
 import { type SVGTemplateResult, svg } from "lit-html";
+import { showCount } from "../display/format.js";
 import { t } from "../engine/language.js";
-import { showCount } from "../views/format.js";
 import type { Pair } from "../worker/protocol.js";
 import { lossCount } from "./batch.js";
 import { endsOf, type Geometry } from "./geometry.js";

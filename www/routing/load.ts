@@ -1,9 +1,9 @@
 // How evenly a batch loads the experts.
 
 import { html, type TemplateResult } from "lit-html";
+import { showCount, showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
-import type { Context } from "../playground/context.js";
-import { showCount, showNumber } from "../views/format.js";
+import type { Context } from "../state/context.js";
 import { saveButton } from "../views/save.js";
 import { bandsOf, litBands } from "./bands.js";
 import { type Bar, bars, figures, percent } from "./bars.js";

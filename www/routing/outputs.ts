@@ -1,10 +1,10 @@
 // What the operator returned.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { showCount } from "../display/format.js";
 import { marked, t } from "../engine/language.js";
 import type { RoutingReport } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
-import { showCount } from "../views/format.js";
+import type { Context } from "../state/context.js";
 import { figures } from "./bars.js";
 import { fateOf, lossWord, type RoutedBatch } from "./batch.js";
 import { pointing } from "./pointing.js";

@@ -4,7 +4,7 @@ import { html, nothing } from "lit-html";
 import { perSession } from "../controls/per-session.js";
 import { segmented } from "../controls/widgets.js";
 import { t } from "../engine/language.js";
-import type { Panels } from "../playground/kinds.js";
+import type { Panels } from "../state/kinds.js";
 import { addStyles } from "../styles/sheet.js";
 import { bandsOf } from "./bands.js";
 import { batchOf } from "./batch.js";

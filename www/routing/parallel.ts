@@ -3,10 +3,10 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { perSession } from "../controls/per-session.js";
 import { numberBox } from "../controls/widgets.js";
+import { showCount } from "../display/format.js";
 import { type Fault, toFault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
-import { type Context, complaintAbout } from "../playground/context.js";
-import { showCount } from "../views/format.js";
+import { type Context, complaintAbout } from "../state/context.js";
 import { pixelOf } from "../views/gestures.js";
 import { colourAt, divergingRamp, gradientOf, pixels } from "../views/pixels.js";
 import { type Cell, saveButton } from "../views/save.js";

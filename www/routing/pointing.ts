@@ -1,7 +1,7 @@
 // Pointing at part of a batch, by pointer, tap or focus. The parts of a list carry
 // `data-point="kind index"`, and their container takes the events.
 
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 import type { Pointed } from "./batch.js";
 
 const partOf = ({ target }: Event) => (target as Element).closest<HTMLElement>("[data-point]");

@@ -1,6 +1,6 @@
 // Routing again without gating again, so that a slider never sends megabytes of logits to the Worker.
 
-import type { Panels } from "../playground/kinds.js";
+import type { Panels } from "../state/kinds.js";
 
 /** All that the gating reads. An edit copies only what it changes, so the same logits are the same object. */
 const GATING = ["logits", "top_k", "renorm", "expert_idx", "expert_num"] as const;

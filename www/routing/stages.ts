@@ -2,9 +2,9 @@
 
 import { html, nothing, svg, type TemplateResult } from "lit-html";
 import { guard } from "lit-html/directives/guard.js";
+import { showCount } from "../display/format.js";
 import { t } from "../engine/language.js";
-import type { Context } from "../playground/context.js";
-import { showCount } from "../views/format.js";
+import type { Context } from "../state/context.js";
 import { pixelOf } from "../views/gestures.js";
 import { type Cell, saveButton } from "../views/save.js";
 import { type Bands, bandsOf, litBands, threadOf } from "./bands.js";

@@ -1,7 +1,7 @@
 // What happened to the part of a batch that is pointed at, in words.
 
+import { showCount, showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
-import { showCount, showNumber } from "../views/format.js";
 import { type Band, type Bands, litBands } from "./bands.js";
 import { fateOf, lossCount, type Pointed, type RoutedBatch } from "./batch.js";
 import { type Lane, laneName, laneWith } from "./tally.js";

@@ -1,13 +1,13 @@
 // A picture that stands alone: with its title, its legend and the names of its axes.
 
 import { html, nothing, render, type TemplateResult } from "lit-html";
+import { badge, lookOf } from "../display/palette.js";
 import { phrase, say, t } from "../engine/language.js";
+import { type Path, valueAt } from "../engine/paths.js";
 import type { Scene } from "../engine/types.js";
 import type { Chart, Series } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
-import { type Path, valueAt } from "../playground/paths.js";
+import type { Context } from "../state/context.js";
 import { drawing } from "../views/chart.js";
-import { badge, lookOf } from "../views/palette.js";
 import type { Subject } from "../views/save.js";
 import { isTimed, seriesName } from "../views/summaries.js";
 import type { Pair, Wants } from "../worker/protocol.js";

@@ -1,12 +1,12 @@
 // The numbers behind a picture, and a table of them that is short enough to read.
 
 import { html, type TemplateResult } from "lit-html";
+import { roundUp, showCount, showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
 import type { Report } from "../engine/types.js";
 import type { Chart, Series } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 import { addStyles } from "../styles/sheet.js";
-import { roundUp, showCount, showNumber } from "../views/format.js";
 import type { Cell, Subject } from "../views/save.js";
 import { namedCurves } from "../views/summaries.js";
 import type { Landscape, Pair } from "../worker/protocol.js";

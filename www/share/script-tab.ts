@@ -5,7 +5,7 @@ import { numberBox, segmented } from "../controls/widgets.js";
 import { toFault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
 import type { DeviceSettings, Dialect, Scene, ScriptRequest } from "../engine/types.js";
-import type { Session } from "../playground/session.js";
+import type { Session } from "../state/session.js";
 import { type Dialog, messageOf } from "./dialog.js";
 import { download } from "./files.js";
 

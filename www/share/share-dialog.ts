@@ -4,18 +4,18 @@ import { html, type TemplateResult } from "lit-html";
 import { encode } from "uqr";
 import { filePicker } from "../controls/file-picker.js";
 import { segmented } from "../controls/widgets.js";
+import { showCount } from "../display/format.js";
 import { toFault, describe as wordingOf } from "../engine/errors.js";
 import { marked, phrase, say, t } from "../engine/language.js";
 import { encodeLink } from "../engine/link.js";
 import type { Report, Scene } from "../engine/types.js";
-import { saveAsLessonStep } from "../lessons/template.js";
-import type { Context } from "../playground/context.js";
 import type { Playground } from "../playground/public.js";
-import { showCount } from "../views/format.js";
+import type { Context } from "../state/context.js";
 import { bufferRows, csvOf } from "./csv.js";
 import { Dialog, textBox } from "./dialog.js";
 import { embedTab } from "./embed-tab.js";
 import { download, readSceneFile, saveSceneFile } from "./files.js";
+import { saveAsLessonStep } from "./lesson-template.js";
 import { scriptTab } from "./script-tab.js";
 
 /** Past this, a code's modules are too fine for a phone to read from a screen. */

@@ -3,8 +3,8 @@
 import type { Playground } from "../element.js";
 import { t } from "../engine/language.js";
 import type { Scene } from "../engine/types.js";
-import { OPENING_SCENE } from "../playground/opening-scene.js";
 import { readSceneFile, saveSceneFile } from "../share/files.js";
+import { OPENING_SCENE } from "../state/opening-scene.js";
 import { Address, watchGestures } from "./address.js";
 import { greet } from "./greeting.js";
 import { followLanguage } from "./language.js";

@@ -2,8 +2,8 @@
 
 import type { Scene } from "../engine/types.js";
 import { EXPERTS_SCENE } from "../experts/opening-scene.js";
-import { OPENING_SCENE } from "../playground/opening-scene.js";
 import { ROUTING_SCENE } from "../routing/opening-scene.js";
+import { OPENING_SCENE } from "../state/opening-scene.js";
 import { SWEEP_SCENE } from "../sweep/opening-scene.js";
 
 const NETWORK_SCENE: Scene = {

@@ -5,7 +5,7 @@ import { suggestedRate, variantOf } from "../controls/run-edits.js";
 import { t } from "../engine/language.js";
 import type { SweepAxis, SweepRequest } from "../engine/sweep.js";
 import type { Run } from "../engine/types.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 
 export type Span = Pick<SweepAxis, "from" | "to" | "scale">;
 

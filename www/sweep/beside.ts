@@ -2,9 +2,9 @@
 
 import { html, nothing, svg, type TemplateResult } from "lit-html";
 import { textButton } from "../controls/widgets.js";
+import { showCount, showNumber } from "../display/format.js";
 import { marked, t } from "../engine/language.js";
-import type { Context } from "../playground/context.js";
-import { showCount, showNumber } from "../views/format.js";
+import type { Context } from "../state/context.js";
 import { surfaceView } from "../views/surface.js";
 import { place, withinReach } from "../views/trails.js";
 import type { Frame } from "../worker/protocol.js";

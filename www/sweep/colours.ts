@@ -1,10 +1,10 @@
 // Colouring a sweep's cells by final loss, steps to converge or the minimum reached.
 
+import { showNumber } from "../display/format.js";
 import { phrase, t } from "../engine/language.js";
 import type { SweepRequest } from "../engine/sweep.js";
 import type { Minimum, SweepFacts } from "../generated/optiscope.js";
 import type { Rgb } from "../views/contour-canvas.js";
-import { showNumber } from "../views/format.js";
 import { colourAt, type Ramp } from "../views/pixels.js";
 import type { Span } from "./axes.js";
 import type { Cells } from "./job.js";

@@ -3,11 +3,11 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { labelOf } from "../controls/run-edits.js";
 import { type Choice, menu, numberBox, textButton } from "../controls/widgets.js";
+import { showCount, showNumber } from "../display/format.js";
 import { phrase, say, t } from "../engine/language.js";
+import { type Path, pathText, withValue } from "../engine/paths.js";
 import type { SweepAxis, SweepRequest } from "../engine/sweep.js";
-import type { Context } from "../playground/context.js";
-import { type Path, pathText, withValue } from "../playground/paths.js";
-import { showCount, showNumber } from "../views/format.js";
+import type { Context } from "../state/context.js";
 import { axisOf, type Dial, dialFor, dialsOf, firstRequest } from "./axes.js";
 import { requestOf, stateOf } from "./state.js";
 

@@ -3,10 +3,10 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { labelOf } from "../controls/run-edits.js";
 import { segmented, textButton } from "../controls/widgets.js";
+import { showCount, showNumber } from "../display/format.js";
 import { fromFault } from "../engine/errors.js";
 import { phrase, say, t } from "../engine/language.js";
-import type { Context } from "../playground/context.js";
-import { showCount, showNumber } from "../views/format.js";
+import type { Context } from "../state/context.js";
 import { saveButton } from "../views/save.js";
 import { firstRequest } from "./axes.js";
 import { beside } from "./beside.js";

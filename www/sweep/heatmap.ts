@@ -2,12 +2,12 @@
 
 import { html, nothing, svg, type TemplateResult } from "lit-html";
 import { ref } from "lit-html/directives/ref.js";
+import { showNumber } from "../display/format.js";
 import { say, t } from "../engine/language.js";
 import type { SweepAxis } from "../engine/sweep.js";
 import type { Minimum } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 import type { Rgb } from "../views/contour-canvas.js";
-import { showNumber } from "../views/format.js";
 import { gradientOf } from "../views/pixels.js";
 import { place } from "../views/trails.js";
 import { titleOf } from "./axes.js";

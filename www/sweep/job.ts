@@ -4,7 +4,7 @@ import { type Fault, toFault } from "../engine/errors.js";
 import type { SweepRequest } from "../engine/sweep.js";
 import type { Run, Scene } from "../engine/types.js";
 import type { SweepCells, SweepFacts } from "../generated/optiscope.js";
-import type { Session } from "../playground/session.js";
+import type { Session } from "../state/session.js";
 import type { SweepOrder, TileOrder } from "../worker/sweeper.js";
 import { POOL_SIZE, withWorker } from "./pool.js";
 import { tilesOf } from "./tiles.js";

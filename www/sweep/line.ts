@@ -2,7 +2,7 @@
 
 import { html, nothing, svg, type TemplateResult } from "lit-html";
 import { t } from "../engine/language.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 import { place } from "../views/trails.js";
 import { titleOf } from "./axes.js";
 import { lossScale, type Scale, type Show, stepsScale } from "./colours.js";

@@ -1,6 +1,6 @@
 // The sweep's chunk: its panel, its controls, and tuning.
 
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 import { addStyles } from "../styles/sheet.js";
 import { firstRequest } from "./axes.js";
 import besideStyles from "./beside.css?inline";

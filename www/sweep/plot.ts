@@ -1,11 +1,11 @@
 // What the heatmap and the line chart share: axes, and pointing at a cell by mouse, touch or key.
 
 import { html, nothing, type SVGTemplateResult, svg, type TemplateResult } from "lit-html";
+import { lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
 import type { SweepAxis } from "../engine/sweep.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 import { ARROWS, pixelOf } from "../views/gestures.js";
-import { lookOf } from "../views/palette.js";
 import { place } from "../views/trails.js";
 import type { Pair } from "../worker/protocol.js";
 import { dialFor, dialsOf, type Span, titleOf } from "./axes.js";

@@ -1,6 +1,6 @@
 // The Workers that all of a page's sweeps share. They start when wanted, and end when left idle.
 
-import { Connection, type Parts } from "../playground/connection.js";
+import { Connection, type Parts } from "../state/connection.js";
 
 const IDLE_MS = 20_000;
 

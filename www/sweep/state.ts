@@ -3,8 +3,8 @@
 import { coloured, distinct } from "../controls/run-edits.js";
 import type { SweepRequest } from "../engine/sweep.js";
 import type { Run } from "../engine/types.js";
-import type { Context } from "../playground/context.js";
-import type { Session } from "../playground/session.js";
+import type { Context } from "../state/context.js";
+import type { Session } from "../state/session.js";
 import type { Pair } from "../worker/protocol.js";
 import { firstRequest, runWith } from "./axes.js";
 import { Job } from "./job.js";

@@ -1,8 +1,8 @@
 // A sweep in words, and as a table.
 
+import { showCount, showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
 import type { Minimum } from "../generated/optiscope.js";
-import { showCount, showNumber } from "../views/format.js";
 import type { Cell } from "../views/save.js";
 import { titleOf } from "./axes.js";
 import type { Cells, Job } from "./job.js";

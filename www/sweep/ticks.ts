@@ -1,6 +1,6 @@
 // Placing values along an axis, and choosing which to label.
 
-import { roundUp, showNumber } from "../views/format.js";
+import { roundUp, showNumber } from "../display/format.js";
 import type { Span } from "./axes.js";
 
 interface Tick {

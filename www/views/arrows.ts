@@ -1,13 +1,13 @@
 // The parts of one update, drawn where it began.
 
 import { nothing, type SVGTemplateResult, svg } from "lit-html";
+import { roundUp, showNumber } from "../display/format.js";
+import { lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
-import type { Context } from "../playground/context.js";
+import type { Projection } from "../state/camera.js";
+import type { Context } from "../state/context.js";
 import type { Inspection, Pair } from "../worker/protocol.js";
-import type { Projection } from "./camera.js";
-import { roundUp, showNumber } from "./format.js";
 import { lighting } from "./lighting.js";
-import { lookOf } from "./palette.js";
 import { place } from "./trails.js";
 
 /** In pixels. Gradients and rates have no length on the plane, so only their proportions are true. */

@@ -1,13 +1,13 @@
 // Showing a chart that plotters drew, with a cursor that all charts share.
 
 import { html, nothing, type SVGTemplateResult, svg, type TemplateResult } from "lit-html";
+import { showNumber } from "../display/format.js";
+import { lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
 import type { Axis, Chart, Series } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 import type { Pair } from "../worker/protocol.js";
-import { showNumber } from "./format.js";
 import { pixelOf } from "./gestures.js";
-import { lookOf } from "./palette.js";
 import { saveButton } from "./save.js";
 import { chartSummary, isTimed, moment, namedCurves } from "./summaries.js";
 import { place } from "./trails.js";

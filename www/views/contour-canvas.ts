@@ -1,8 +1,8 @@
 // Painting a contour field.
 
 import type { ContourField } from "../generated/optiscope.js";
+import type { Projection } from "../state/camera.js";
 import type { Pair } from "../worker/protocol.js";
-import type { Projection } from "./camera.js";
 
 export type Rgb = [number, number, number];
 

@@ -2,13 +2,13 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { segmented } from "../controls/widgets.js";
+import { showNumber } from "../display/format.js";
+import { badge, lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
 import type { Chart, Part, Series } from "../generated/optiscope.js";
-import type { Context, Markup } from "../playground/context.js";
+import type { Context, Markup } from "../state/context.js";
 import type { Landscape } from "../worker/protocol.js";
 import { chartView, readSeries } from "./chart.js";
-import { showNumber } from "./format.js";
-import { badge, lookOf } from "./palette.js";
 
 export function legendButton(context: Context, run: number, part: Part, value: string): TemplateResult {
   const report = context.frame.runs[run];

@@ -4,7 +4,7 @@ import { html, mathml, nothing, type TemplateResult } from "lit-html";
 import { ref } from "lit-html/directives/ref.js";
 import { t } from "../engine/language.js";
 import type { Equation } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 import { lighting } from "./lighting.js";
 import { condition, numberPiece, type Style, summands, symbolMarkup } from "./mathml.js";
 

@@ -1,6 +1,6 @@
 // Pointer, wheel and keys on the surface. The page's own scrolling is never taken over.
 
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 import type { Pair } from "../worker/protocol.js";
 
 export const ARROWS: Record<string, Pair> = {

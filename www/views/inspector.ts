@@ -2,18 +2,18 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { menu, segmented } from "../controls/widgets.js";
+import { showNumber } from "../display/format.js";
+import { badge, lookOf } from "../display/palette.js";
 import { marked, say, t } from "../engine/language.js";
 import type { Chart } from "../generated/optiscope.js";
-import type { Context, Markup } from "../playground/context.js";
-import type { Shows } from "../playground/kinds.js";
-import { Lazy } from "../playground/lazy.js";
+import type { Context, Markup } from "../state/context.js";
+import type { Shows } from "../state/kinds.js";
+import { Lazy } from "../state/lazy.js";
 import type { Inspection, Landscape } from "../worker/protocol.js";
 import { chartView, readSeries } from "./chart.js";
 import { equationList } from "./equations.js";
-import { showNumber } from "./format.js";
 import { lighting } from "./lighting.js";
 import { symbolMarkup } from "./mathml.js";
-import { badge, lookOf } from "./palette.js";
 
 const ROUNDING = new Lazy(() => import("../precision/rounding.js"));
 

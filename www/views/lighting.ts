@@ -1,6 +1,6 @@
 // Pointing at a term, a chart or an arrow lights up the others that show the same buffer.
 
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 
 export interface Lighting {
   className: string;

@@ -3,8 +3,8 @@
 import { marked, phrase, say } from "../engine/language.js";
 import "../styles/math-font.js";
 import { html, mathml, type TemplateResult } from "lit-html";
+import { showNumber } from "../display/format.js";
 import type { Op, Quantity, Term } from "../generated/optiscope.js";
-import { showNumber } from "./format.js";
 
 /** How tightly a piece holds together. A looser one needs brackets inside a tighter one. */
 const SUM = 0;

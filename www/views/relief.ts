@@ -1,8 +1,8 @@
 // The surface in three dimensions: a WebGL2 mesh, and the same projection for what is drawn over it.
 
 import type { ContourField } from "../generated/optiscope.js";
+import type { Camera, Projection } from "../state/camera.js";
 import type { Pair } from "../worker/protocol.js";
-import type { Camera, Projection } from "./camera.js";
 import { groundColours, sharpen } from "./contour-canvas.js";
 import fragmentShader from "./relief.frag?raw";
 import vertexShader from "./relief.vert?raw";

@@ -4,8 +4,8 @@ import { html, nothing, type TemplateResult } from "lit-html";
 import { toFault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
 import type { Chart, Series } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
-import { Lazy } from "../playground/lazy.js";
+import type { Context } from "../state/context.js";
+import { Lazy } from "../state/lazy.js";
 
 export type Cell = string | number | undefined;
 

@@ -1,11 +1,11 @@
 // A chart, and the race on a surface, in words.
 
+import { showNumber } from "../display/format.js";
 import { phrase, say, t } from "../engine/language.js";
 import type { SurfaceProblem } from "../engine/types.js";
 import type { Chart, Series } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
+import type { Context } from "../state/context.js";
 import type { Landscape } from "../worker/protocol.js";
-import { showNumber } from "./format.js";
 
 const PART_NAMES: Record<string, string> = {
   ema: phrase("average"),

@@ -4,9 +4,9 @@ import { html, nothing, type SVGTemplateResult, svg, type TemplateResult } from 
 import { t } from "../engine/language.js";
 import type { SurfaceProblem } from "../engine/types.js";
 import type { ContourField } from "../generated/optiscope.js";
-import type { Context } from "../playground/context.js";
+import type { Projection } from "../state/camera.js";
+import type { Context } from "../state/context.js";
 import type { Pair } from "../worker/protocol.js";
-import type { Projection } from "./camera.js";
 import { groundColours } from "./contour-canvas.js";
 import type { Relief } from "./relief.js";
 import { place, withinReach } from "./trails.js";

@@ -4,8 +4,8 @@ import { nothing } from "lit-html";
 import { signposts } from "../controls/signposts.js";
 import { transport } from "../controls/transport.js";
 import { t } from "../engine/language.js";
-import type { Panels } from "../playground/kinds.js";
-import { Lazy } from "../playground/lazy.js";
+import type { Panels } from "../state/kinds.js";
+import { Lazy } from "../state/lazy.js";
 import { curves } from "./curves.js";
 import { surfaceView } from "./surface.js";
 

@@ -1,10 +1,10 @@
 // The runs' paths, over either view of the surface.
 
 import { nothing, type SVGTemplateResult, svg } from "lit-html";
-import type { Context } from "../playground/context.js";
+import { lookOf } from "../display/palette.js";
+import type { Projection } from "../state/camera.js";
+import type { Context } from "../state/context.js";
 import type { Landscape, Pair } from "../worker/protocol.js";
-import type { Projection } from "./camera.js";
-import { lookOf } from "./palette.js";
 
 /** SVG gives up on coordinates far larger than this. */
 const FARTHEST = 1e5;

@@ -2,6 +2,7 @@
 // one can take over from a dead one at any time.
 
 import type { Fault } from "../engine/errors.js";
+import type { Reading } from "../engine/lesson/format.js";
 import type { Catalog, Report, RotaryArguments, Scene, ScriptRequest } from "../engine/types.js";
 import type {
   BufferSummary,
@@ -24,7 +25,6 @@ import type {
   Tensor,
   TensorView,
 } from "../generated/optiscope.js";
-import type { Reading } from "../lessons/format.js";
 import type { BenchmarkServices } from "./benchmark.js";
 import type { DeviceServices } from "./device.js";
 import type { Examination } from "./examine.js";

@@ -1,10 +1,10 @@
 // The kernel cache: this experiment's hits and misses, and a workload that makes it thrash.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { showCount } from "../../display/format.js";
 import { t } from "../../engine/language.js";
 import type { Cycle } from "../../generated/optiscope.js";
-import type { Context, Markup } from "../../playground/context.js";
-import { showCount } from "../../views/format.js";
+import type { Context, Markup } from "../../state/context.js";
 import { showTime } from "../words.js";
 import { Measurement, subjectOf } from "./exhibit.js";
 

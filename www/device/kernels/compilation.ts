@@ -1,10 +1,10 @@
 // Generic shaders against shaders compiled for this scene's shapes.
 
 import { html, nothing } from "lit-html";
+import { showCount } from "../../display/format.js";
 import { t } from "../../engine/language.js";
 import type { Candidate } from "../../generated/optiscope.js";
-import type { Context, Markup } from "../../playground/context.js";
-import { showCount } from "../../views/format.js";
+import type { Context, Markup } from "../../state/context.js";
 import { showTime } from "../words.js";
 import { Measurement, subjectOf, timeBar } from "./exhibit.js";
 

@@ -7,7 +7,7 @@ import { type Fault, toFault } from "../../engine/errors.js";
 import { t } from "../../engine/language.js";
 import type { DeviceSettings, Scene } from "../../engine/types.js";
 import type { KernelReport } from "../../generated/optiscope.js";
-import { type Context, complaintAbout, type Markup } from "../../playground/context.js";
+import { type Context, complaintAbout, type Markup } from "../../state/context.js";
 import { addStyles } from "../../styles/sheet.js";
 import type { Examination, Finding } from "../../worker/examine.js";
 import { showTime } from "../words.js";

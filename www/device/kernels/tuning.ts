@@ -3,7 +3,7 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { t } from "../../engine/language.js";
 import type { Candidate, Contest } from "../../generated/optiscope.js";
-import type { Context, Markup } from "../../playground/context.js";
+import type { Context, Markup } from "../../state/context.js";
 import { showTime } from "../words.js";
 import { Measurement, subjectOf, timeBar } from "./exhibit.js";
 

@@ -3,12 +3,12 @@
 import { html, nothing } from "lit-html";
 import { perSession } from "../../controls/per-session.js";
 import { textButton } from "../../controls/widgets.js";
+import { showNumber } from "../../display/format.js";
 import { type Fault, describe as wordingOf } from "../../engine/errors.js";
 import { phrase, say, t } from "../../engine/language.js";
-import type { Connection } from "../../playground/connection.js";
-import type { Context } from "../../playground/context.js";
+import type { Connection } from "../../state/connection.js";
+import type { Context } from "../../state/context.js";
 import { withWorker } from "../../sweep/pool.js";
-import { showNumber } from "../../views/format.js";
 import type { BenchmarkServices } from "../../worker/benchmark.js";
 import { settle } from "../answers.js";
 import type { Section } from "../section.js";

@@ -3,11 +3,11 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { perSession } from "../../controls/per-session.js";
 import { segmented } from "../../controls/widgets.js";
+import { showBytes, showCount, showNumber } from "../../display/format.js";
 import { describe as wordingOf } from "../../engine/errors.js";
 import { phrase, say, t } from "../../engine/language.js";
 import type { Algorithm, ConvolutionInUse, Direction, Measured } from "../../generated/optiscope.js";
-import type { Context, Markup } from "../../playground/context.js";
-import { showBytes, showCount, showNumber } from "../../views/format.js";
+import type { Context, Markup } from "../../state/context.js";
 import { Measurement, softwareCaveat, subjectOf, timeBar } from "../kernels/exhibit.js";
 import type { Section } from "../section.js";
 import { showTime } from "../words.js";

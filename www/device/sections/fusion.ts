@@ -2,12 +2,12 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { perSession } from "../../controls/per-session.js";
+import { showCount, showNumber } from "../../display/format.js";
+import { badge, lookOf } from "../../display/palette.js";
 import { marked, t } from "../../engine/language.js";
 import type { Diagram, Trial } from "../../generated/optiscope.js";
-import { type Context, complaintAbout } from "../../playground/context.js";
+import { type Context, complaintAbout } from "../../state/context.js";
 import { addStyles } from "../../styles/sheet.js";
-import { showCount, showNumber } from "../../views/format.js";
-import { badge, lookOf } from "../../views/palette.js";
 import { saveButton } from "../../views/save.js";
 import { type Answer, areSame, settle, standingQuestion } from "../answers.js";
 import styles from "../fusion.css?inline";

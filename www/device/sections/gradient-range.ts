@@ -1,12 +1,12 @@
 // The sizes of the selected run's gradients, against the range of its 16-bit format.
 
 import { html, nothing, svg, type TemplateResult } from "lit-html";
+import { showCount, showNumber } from "../../display/format.js";
+import { lookOf } from "../../display/palette.js";
 import { marked, t } from "../../engine/language.js";
 import type { Mark, RoundingView } from "../../generated/optiscope.js";
 import { MARKS } from "../../precision/marks.js";
 import { addStyles } from "../../styles/sheet.js";
-import { showCount, showNumber } from "../../views/format.js";
-import { lookOf } from "../../views/palette.js";
 import { saveButton } from "../../views/save.js";
 import styles from "../gradient-range.css?inline";
 import type { Section } from "../section.js";

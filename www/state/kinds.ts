@@ -1,11 +1,9 @@
-// What each kind of problem needs downloaded.
+// What each kind of problem must provide, and which wasm it needs.
 
 import type { Scene } from "../engine/types.js";
 import type { OptionSpec } from "../generated/optiscope.js";
-import * as surfacePanels from "../views/surface-panels.js";
 import type { Frame } from "../worker/protocol.js";
 import type { Context, Markup } from "./context.js";
-import { Lazy } from "./lazy.js";
 
 export type Shows = (panel: string) => boolean;
 
@@ -18,14 +16,6 @@ export interface Panels {
   /** The picture, then the panels that go with it. The last goes after the controls. */
   pictures(context: Context, shows: Shows): [Markup, ...Markup[]];
 }
-
-const PANELS = new Map<unknown, Lazy<Panels>>([
-  ["surface", new Lazy<Panels>(async () => surfacePanels)],
-  ["network", new Lazy<Panels>(() => import("../network/panels.js"))],
-  ["routing", new Lazy<Panels>(() => import("../routing/panels.js"))],
-]);
-
-export const panelsOf = (kind: unknown) => PANELS.get(kind);
 
 const PLAIN_SETTINGS = ["device,auto", "device,cpu", "dtype,f32", "deterministic,true"];
 

@@ -1,11 +1,11 @@
 // Reading a lesson's numbers off an experiment, in one pass forwards.
 
-import { failure } from "../engine/errors.js";
-import { reportOf } from "../engine/experiment.js";
-import type { Owned } from "../engine/owned.js";
-import { nextTask, SLICE_MS, travel } from "../engine/travel.js";
-import type { Report, Scene } from "../engine/types.js";
-import type { ExperimentHandle } from "../generated/optiscope.js";
+import type { ExperimentHandle } from "../../generated/optiscope.js";
+import { failure } from "../errors.js";
+import { reportOf } from "../experiment.js";
+import type { Owned } from "../owned.js";
+import { nextTask, SLICE_MS, travel } from "../travel.js";
+import type { Report, Scene } from "../types.js";
 import type { Reading } from "./format.js";
 
 type Numbers = number | ArrayLike<number>;

@@ -4,15 +4,16 @@ import { html, nothing, type TemplateResult } from "lit-html";
 import { keyed } from "lit-html/directives/keyed.js";
 import { deviceControl, fallbackNotice } from "../controls/device.js";
 import { explainDivergence } from "../controls/divergence.js";
+import { withSweep } from "../controls/sweep-entry.js";
 import { textButton } from "../controls/widgets.js";
 import { type Fault, fromFault } from "../engine/errors.js";
 import { say, t } from "../engine/language.js";
-import { withSweep } from "../sweep/entry.js";
-import { shareButton } from "../views/save.js";
-import { Connection } from "./connection.js";
-import type { Context, Markup } from "./context.js";
-import { panelsOf, type Shows } from "./kinds.js";
-import { PANELS, PANELS_OF } from "./panel-names.js";
+import { PANELS, PANELS_OF } from "../engine/panel-names.js";
+import { Connection } from "../state/connection.js";
+import type { Context, Markup } from "../state/context.js";
+import type { Shows } from "../state/kinds.js";
+import { panelsOf } from "./panels.js";
+import { shareButton } from "./save.js";
 
 /** Keeps the keys typed into a control from the host page's shortcuts. */
 export function keepKeys(event: KeyboardEvent): void {

@@ -1,11 +1,11 @@
 // Where the sweep joins a problem's panels. Everything behind this loads on demand.
 
 import { html } from "lit-html";
-import type { Context } from "../playground/context.js";
-import type { Panels, Shows } from "../playground/kinds.js";
-import { Lazy } from "../playground/lazy.js";
+import type { Context } from "../state/context.js";
+import type { Panels, Shows } from "../state/kinds.js";
+import { Lazy } from "../state/lazy.js";
 
-export const part = new Lazy(() => import("./panels.js"));
+export const part = new Lazy(() => import("../sweep/panels.js"));
 
 /** What the sweep's own picture stands in for, and what it leaves out unless the author names it. */
 const PICTURES = ["surface", "network", "routing"];

@@ -1,8 +1,8 @@
 // Checking a lesson file: its shape and scenes, and then its claims.
 
-import { failure, fromFault, toFault } from "../engine/errors.js";
-import type { Scene } from "../engine/types.js";
-import { PANELS, panelNames } from "../playground/panel-names.js";
+import { failure, fromFault, toFault } from "../errors.js";
+import { PANELS, panelNames } from "../panel-names.js";
+import type { Scene } from "../types.js";
 import type { Claim, Edits, Lesson } from "./format.js";
 import { edited, holds, inLesson, meets, type Reader, sceneOf, type Values, valuesOf } from "./steps.js";
 

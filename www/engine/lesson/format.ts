@@ -1,6 +1,6 @@
 // A lesson file, as docs/lessons.md defines it. Rust checks its shape.
 
-import type { Scene } from "../engine/types.js";
+import type { Scene } from "../types.js";
 
 /** Plain text, or plain text by language tag. */
 export type Wording = string | Readonly<Record<string, string>>;

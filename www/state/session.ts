@@ -6,12 +6,12 @@
 // One frame is requested at a time, always for the newest draft, so the latest edit wins.
 
 import { type Fault, fromFault, toFault } from "../engine/errors.js";
+import { type Path, valueAt, withValue } from "../engine/paths.js";
 import type { Catalog, Report, Scene } from "../engine/types.js";
 import type { Frame, Wants } from "../worker/protocol.js";
 import type { Connection } from "./connection.js";
-import { isLight, panelsOf } from "./kinds.js";
+import { isLight, type Panels } from "./kinds.js";
 import type { Lazy } from "./lazy.js";
-import { type Path, valueAt, withValue } from "./paths.js";
 
 const DEFAULT_STEPS = 500;
 const DATA = ["problem", "data"];
@@ -30,6 +30,7 @@ const keepsThePast = (path: Path) =>
   path[0] === "steps" || path[0] === "sweep" || path[2] === "label" || path[2] === "changes";
 
 export interface Listener {
+  panelsOf(kind: unknown): Lazy<Panels> | undefined;
   wants(scene: Scene): Wants;
   /** A whole new scene has been accepted. */
   loaded(scene: Scene): void;
@@ -187,7 +188,7 @@ export class Session {
       try {
         const full = version !== undefined && !isLight(version.scene);
         if (full) this.connection.requireFull();
-        const panels = version && panelsOf(version.scene?.problem?.kind)?.load();
+        const panels = version && this.listener.panelsOf(version.scene?.problem?.kind)?.load();
         const known = full && !this.catalog?.datasets.length ? undefined : this.catalog;
         [this.catalog] = await Promise.all([known ?? this.connection.call("catalog"), panels]);
         const step = this.frame?.step;
@@ -225,7 +226,7 @@ export class Session {
       !whole &&
       this.shown &&
       this.frame &&
-      panelsOf(scene.problem.kind)?.loaded?.shortcut?.(scene, this.shown, this.frame);
+      this.listener.panelsOf(scene.problem.kind)?.loaded?.shortcut?.(scene, this.shown, this.frame);
     // Under a revision of its own, so that no report is ever taken from it.
     const withScene = () =>
       short

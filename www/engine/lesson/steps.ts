@@ -1,8 +1,8 @@
 // What a lesson's step means: its scene, its values, and whether a claim holds.
 
-import { fromFault, toFault, describe as wordingOf } from "../engine/errors.js";
-import type { Scene } from "../engine/types.js";
-import { pathOf, pathText, valueAt, withValue } from "../playground/paths.js";
+import { fromFault, toFault, describe as wordingOf } from "../errors.js";
+import { pathOf, pathText, valueAt, withValue } from "../paths.js";
+import type { Scene } from "../types.js";
 import type { Claim, Edits, Lesson, Reading } from "./format.js";
 
 export type Values = ReadonlyMap<string, number>;

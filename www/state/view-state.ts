@@ -1,13 +1,13 @@
 // How the scene is being looked at. None of this changes a number.
 
+import { roundUp } from "../display/format.js";
 import type { Fault } from "../engine/errors.js";
 import type { Catalog, Data, Scene } from "../engine/types.js";
 import type { Note, Series } from "../generated/optiscope.js";
 import type { Pointed } from "../routing/batch.js";
 import type { Pasted } from "../routing/intake.js";
-import { Camera } from "../views/camera.js";
-import { roundUp } from "../views/format.js";
 import type { Frame, Landscape, Pair, Wants } from "../worker/protocol.js";
+import { Camera } from "./camera.js";
 import { Connection } from "./connection.js";
 
 /** CSS pixels between samples of the surface. */

@@ -3,10 +3,10 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { type Fault, describe as wordingOf } from "../engine/errors.js";
 import { keepLanguage } from "../engine/language.js";
+import { type Path, pathText } from "../engine/paths.js";
 import type { Catalog, Scene } from "../engine/types.js";
 import type { Frame } from "../worker/protocol.js";
 import type { Lazy } from "./lazy.js";
-import { type Path, pathText } from "./paths.js";
 import type { Player } from "./player.js";
 import type { Session } from "./session.js";
 import type { ViewState } from "./view-state.js";

@@ -1,13 +1,13 @@
 // What an author's attributes make of the panels: which are shown, and the box that is held for them.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
-import { legendButton } from "../views/curves.js";
-import { showNumber } from "../views/format.js";
-import type { Context, Markup } from "./context.js";
+import { panelNames } from "../engine/panel-names.js";
+import type { Context, Markup } from "../state/context.js";
+import { Lazy } from "../state/lazy.js";
+import { legendButton } from "./curves.js";
 import { layout } from "./layout.js";
-import { Lazy } from "./lazy.js";
-import { panelNames } from "./panel-names.js";
 
 const strip = new Lazy(() => import("../embed/strip.js"));
 const openLink = new Lazy(() => import("../embed/open-link.js"));

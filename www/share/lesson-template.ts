@@ -1,10 +1,10 @@
 // A scene as the first step of a new lesson, for a teacher to fill in.
 
 import { t } from "../engine/language.js";
+import type { Lesson } from "../engine/lesson/format.js";
 import { writeScene } from "../engine/scene-text.js";
-import type { Context } from "../playground/context.js";
-import { download } from "../share/files.js";
-import type { Lesson } from "./format.js";
+import type { Context } from "../state/context.js";
+import { download } from "./files.js";
 
 export function saveAsLessonStep({ shown, session }: Context): void {
   const { sweep: _sweep, ...scene } = shown;

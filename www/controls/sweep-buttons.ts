@@ -1,11 +1,11 @@
 // The buttons that lead to tuning and sweeping, which load on demand.
 
 import { html, nothing } from "lit-html";
-import { textButton } from "../controls/widgets.js";
 import { toFault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
-import type { Context, Markup } from "../playground/context.js";
-import { part } from "./entry.js";
+import type { Context, Markup } from "../state/context.js";
+import { part } from "./sweep-entry.js";
+import { textButton } from "./widgets.js";
 
 /** Goes under the list of runs. */
 export function sweepButtons(context: Context): Markup {
