@@ -28,6 +28,7 @@ let surfaceStep = 0;
 /** Rises with each scene that the site gives the element. `opening` holds until the last is shown or refused. */
 let opened = 0;
 let opening = false;
+let editedWhileOpening = false;
 let warned = false;
 
 const address = new Address((tooLarge) => {
@@ -64,15 +65,17 @@ function adopt(scene: Scene): void {
 /** Says whether it is now on screen. If it is refused, what was there stays. */
 async function open(given: { scene: Scene | string } | { lesson: string }): Promise<boolean> {
   const turn = ++opened;
-  opening = true;
+  [opening, editedWhileOpening] = [true, false];
   hush();
   warned = false;
   Object.assign(playground, given);
   const refusal = await playground.ready.catch((error: unknown) => error as Error);
   if (turn !== opened) return false;
   if (playground.lesson !== undefined) keepLesson(playground.lesson, false);
-  else if (!refusal) adopt(playground.scene as Scene);
-  else if (current) address.keep(current, false);
+  else if (!refusal) {
+    adopt(playground.scene as Scene);
+    if (editedWhileOpening) address.keep(current as Scene, false);
+  } else if (current) address.keep(current, false);
   else if (given !== OPENING && (await open(OPENING))) {
     // The element has dropped its own complaint, having had no scene to show it over.
     tell(t`The link could not be opened. ${refusal.message.replace(/^(link|lesson): /, "")}`);
@@ -119,6 +122,7 @@ for (const link of links) {
 playground.addEventListener("scenechange", ({ detail: { scene } }) => {
   if (playground.lesson !== undefined) return;
   // A late edit belongs to the view that is being left, and not to the new address.
+  editedWhileOpening ||= opening;
   if (opening) return void kept.set(viewOf(scene), scene);
   adopt(scene);
   address.keep(scene, beginsGesture());
