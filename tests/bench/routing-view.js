@@ -61,6 +61,20 @@ async function rounds(name, act, text) {
   return [quartiles(`${name}, slowest frame`, slowest), quartiles(`${name}, in all`, all)];
 }
 
+/** With an input in every frame, as a hand gives them: the time from one new picture to the next. */
+async function unbroken(name, act, text) {
+  const gaps = [];
+  for (let frame = 0, shown = text(), since; gaps.length < ROUNDS; frame++) {
+    act(frame % 60);
+    await nextFrame();
+    if (text() === shown) continue;
+    const now = performance.now();
+    if (since) gaps.push(now - since);
+    [shown, since] = [text(), now];
+  }
+  return quartiles(name, gaps);
+}
+
 export async function measure(_engine, tokens = 16_384) {
   const unwatch = watchThread();
   await import("/dist/element.js");
@@ -86,6 +100,7 @@ export async function measure(_engine, tokens = 16_384) {
     );
   const times = [
     ...(await rounds("a new batch", slide, () => part(".outputs h2").textContent)),
+    await unbroken("dragging, between pictures", slide, () => part(".outputs h2").textContent),
     ...(await rounds("pointing", point, () => part(".story").textContent)),
   ];
   element.remove();

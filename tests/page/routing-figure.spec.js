@@ -50,15 +50,22 @@ test("a listener's scene is its own, packed numbers included @cpu", async ({ pag
   expect(await figure.evaluate(held)).toEqual(["0,0,0,0 in 2", "1,2,4,3 in 2,2"]);
 });
 
-test("many experts share paths, and each still has its band and its bar @cpu", async ({ page, server }) => {
+test("among many experts, each still has its ribbons and its bar @cpu", async ({ page, server }) => {
   // Each of 64 experts is chosen by every 64th token.
   const expert_idx = Array.from({ length: 1536 }, (_, token) => [token % 64]);
-  const figure = await host({ page, server }, tag(routing({ expert_idx }), SLIDER));
+  const figure = await host({ page, server }, tag(routing({ expert_idx }), 'panels="routing" style="--optiscope-height:1200px"'));
   await expect(figure.locator(".expert-load polygon")).toHaveCount(64);
-  const ribbons = await figure.locator(".whole .ribbons").evaluateAll((all) => all.map((it) => it.getAttribute("d")));
-  expect(ribbons).toHaveLength(16);
-  // Six runs of tokens go to each expert and back, and a ribbon has two curved edges.
-  expect(ribbons.join("").match(/c/g)).toHaveLength(6 * 64 * 2 * 2);
+  // Down each canvas's left edge and its right: how many separate stretches are painted.
+  const stretchesAtEdges = (canvas) =>
+    [0, canvas.width - 1].map((x) => {
+      const { data } = canvas.getContext("2d").getImageData(x, 0, 1, canvas.height);
+      const painted = data.filter((_, at) => at % 4 === 3).map((alpha) => alpha > 90);
+      return painted.filter((on, y) => on && !painted[y - 1]).length;
+    });
+  const [sort, combine] = await figure.locator(".backdrop canvas").all();
+  // Four runs of tokens go to 64 experts, and back.
+  expect(await sort.evaluate(stretchesAtEdges)).toEqual([4, 64]);
+  expect(await combine.evaluate(stretchesAtEdges)).toEqual([64, 4]);
   await figure.locator(".expert-load").getByRole("listitem").nth(37).hover();
   await expect(figure.locator(".lit .expert-name")).toHaveText("E37");
   await expect(figure.locator(".story")).toHaveText("Expert 37: chosen by 24 slots, 24 kept.");

@@ -5,7 +5,7 @@ import { laneWith, perBatch, type Tally } from "./tally.js";
 
 /** Up to here each slot is a band. Past it, drawing costs the same however large the batch. */
 const MOST_SLOTS = 256;
-const MOST_BANDS = 384;
+const MOST_BANDS = 256;
 
 /** The slots that one group of tokens sends to one lane. The kept ones come first. */
 export interface Band {

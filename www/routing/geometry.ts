@@ -113,8 +113,25 @@ export function endsOf({ groups, lanes }: Geometry, band: Band): { from: number;
   };
 }
 
+/** A slot's own ribbon is slimmer than its cell, so that crossings can be followed. */
+export const slimmed = ({ bands }: Geometry, height: number): number =>
+  bands.single ? Math.min(0.62 * height, 12) : height;
+
+/** The middle and the thickness of its left end, and of its right. */
+export type Ribbon = [from: number, thick: number, to: number, thickThere: number];
+
+/** A band's way to its expert, or that of its kept part back, which is as thick as its gate. */
+export function ribbonOf(geometry: Geometry, band: Band, column: "sort" | "combine"): Ribbon {
+  const { from, to } = endsOf(geometry, band);
+  const slots = column === "sort" ? band.kept + band.lost : band.kept;
+  const [here, there] = [slots * geometry.groups.unit, slots * geometry.lanes.unit];
+  if (column === "sort") return [from + here / 2, slimmed(geometry, here), to + there / 2, slimmed(geometry, there)];
+  const gate = band.gates / band.kept / geometry.bands.heaviest;
+  return [to + there / 2, gate * slimmed(geometry, there), from + here / 2, gate * slimmed(geometry, here)];
+}
+
 /** How far a ribbon has risen or fallen at `across` its width, both from 0 to 1. */
-function riseAt(across: number): number {
+export function riseAt(across: number): number {
   let t = across;
   for (let round = 0; round < 4; round++) t -= (t ** 3 + 1.5 * t * (1 - t) - across) / (3 * t * t - 3 * t + 1.5);
   return t * t * (3 - 2 * t);

@@ -1,6 +1,7 @@
 // Path data for the stages' boxes and ribbons. It is kept short, since a large batch has a thousand of them.
 
 import type { Pair } from "../worker/protocol.js";
+import type { Ribbon } from "./geometry.js";
 
 const PER_PIXEL = 20;
 
@@ -27,14 +28,11 @@ export function box(left: number, right: number, top: number, height: number, ro
   return `M${short(left + r)} ${short(top)}H${short(right - r)}${corner(1, 1)}V${short(top + height - r)}${corner(-1, 1)}H${short(left + r)}${corner(-1, -1)}V${short(top + r)}${corner(1, -1)}z`;
 }
 
-/** The middle of each end, and its thickness. */
-type Ribbon = (from: number, thick: number, to: number, thickThere: number) => string;
-
-export function ribbonsAcross([left, right]: Pair): Ribbon {
+export function ribbonsAcross([left, right]: Pair): (ribbon: Ribbon) => string {
   const half = (right - left) / 2;
   const [start, out, across] = [`M${left} `, `c${half} 0 ${half} `, ` ${2 * half} `];
   const [home, back] = [`c${-half} 0 ${-half} `, ` ${-2 * half} `];
-  return (from, thick, to, thickThere) => {
+  return ([from, thick, to, thickThere]) => {
     const top = snapped(from - thick / 2);
     const fall = snapped(to - thickThere / 2) - top;
     const down = snapped(thickThere);

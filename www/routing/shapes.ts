@@ -2,8 +2,9 @@
 
 import { type SVGTemplateResult, svg } from "lit-html";
 import type { Band } from "./bands.js";
-import { endsOf, type Geometry } from "./geometry.js";
+import { endsOf, type Geometry, ribbonOf, slimmed } from "./geometry.js";
 import { box, Pile, ribbonsAcross, short } from "./outlines.js";
+import { needsPixels } from "./ribbon-pixels.js";
 import { laneStyle } from "./tally.js";
 
 /** In the order of painting. The first list are in a lane's colour. */
@@ -42,10 +43,10 @@ function shareBox(geometry: Geometry, group: number, lane: number): string {
   return box(left, Math.max(left + 0.2, right - inset), top, (heights[group] ?? 0) - 2 * inset, 2 * inset);
 }
 
-/** Gives what draws the bands of one lane. */
-function bandPainter(geometry: Geometry): (bands: Band[], inks: Inks) => void {
+/** Gives what draws the bands of one lane, with their ribbons if those are `traced`. */
+function bandPainter(geometry: Geometry, traced: boolean): (bands: Band[], inks: Inks) => void {
   const { columns, groups, lanes, roomy } = geometry;
-  const { single, heaviest } = geometry.bands;
+  const { single } = geometry.bands;
   const [sorting, combining] = [ribbonsAcross(columns.sort), ribbonsAcross(columns.combine)];
   const stop = columns.cut[0] + (columns.cut[1] - columns.cut[0]) * (roomy ? 0.3 : 0.55);
   const [near, far] = columns.output;
@@ -57,8 +58,7 @@ function bandPainter(geometry: Geometry): (bands: Band[], inks: Inks) => void {
     const inset = roomy ? 1 : single && height >= 4 ? 0.4 : 0;
     pile.add(top + inset, height - 2 * inset);
   };
-  // A slot's own ribbon is slimmer than its cell, so that crossings can be followed.
-  const slim = (height: number) => (single ? Math.min(0.62 * height, 12) : height);
+  const slim = (height: number) => slimmed(geometry, height);
   const strip = (pile: Pile, top: number, height: number) => pile.add(top + (height - slim(height)) / 2, slim(height));
   const draw = (band: Band, inks: Inks) => {
     const { kept, lost } = band;
@@ -71,12 +71,11 @@ function bandPainter(geometry: Geometry): (bands: Band[], inks: Inks) => void {
     inks.choices += shareBox(geometry, band.group, band.lane);
     cell(choice, from, here);
     cell(queue, to, there);
-    inks.ribbons += sorting(from + here / 2, slim(here), to + there / 2, slim(there));
+    if (traced) inks.ribbons += sorting(ribbonOf(geometry, band, "sort"));
     if (kept) {
-      const gate = band.gates / kept / heaviest;
       strip(passed, to, keptThere);
       cell(row, to, keptThere);
-      inks.ribbons += combining(to + keptThere / 2, gate * slim(keptThere), from + keptHere / 2, gate * slim(keptHere));
+      if (traced) inks.ribbons += combining(ribbonOf(geometry, band, "combine"));
       cell(output, from, keptHere);
     }
     if (lost) {
@@ -125,7 +124,7 @@ export function shapes(geometry: Geometry, selection: Selection, dark: boolean):
   const { tally } = geometry.bands;
   const byLane = tally.lanes.map((): Band[] => []);
   for (const band of selection.bands) byLane[band.lane]?.push(band);
-  const drawBands = bandPainter(geometry);
+  const drawBands = bandPainter(geometry, selection.bands !== geometry.bands.list || !needsPixels(geometry));
   const inks = Object.fromEntries(PLAIN.map((ink) => [ink, ""])) as Inks;
   const coloured = COLOURED.map((ink) => ({ ink, byTint: new Map<number, string>() }));
   byLane.forEach((bands, lane) => {

@@ -12,6 +12,7 @@ import { fateOf, lossCount, type Pointed, type RoutedBatch } from "./batch.js";
 import { endsOf, type Geometry, geometryOf, partAt } from "./geometry.js";
 import { headings, labels } from "./labels.js";
 import { pointAt, pointing } from "./pointing.js";
+import { needsPixels, ribbonPixels } from "./ribbon-pixels.js";
 import { type Selection, shapes } from "./shapes.js";
 import { story } from "./story.js";
 import { laneWith, perBatch, tallyOf } from "./tally.js";
@@ -78,7 +79,10 @@ function drawing(geometry: Geometry, pointed: Pointed | undefined, dark: boolean
   const grain = roomy ? "roomy" : bands.single ? "fine" : "banded";
   // Three pictures, so that the browser can fade the whole without painting it again.
   // The guard watches a word, since a language's strings arrive some time after it is set.
-  return html`<svg width=${width} height=${height} class="whole ${grain} ${lit ? "faded" : ""}">${guard([geometry, dark, t`Routing`], () => layer(everything(bands)))}</svg>
+  const whole = () =>
+    html`${needsPixels(geometry) ? [ribbonPixels(geometry, "sort", dark), ribbonPixels(geometry, "combine", dark)] : nothing}
+      <svg width=${width} height=${height} class="whole">${layer(everything(bands))}</svg>`;
+  return html`<div class="backdrop ${grain} ${lit ? "faded" : ""}">${guard([geometry, dark, t`Routing`], whole)}</div>
     <svg width=${width} height=${height} class="lit ${grain}">${lit ? layer(lit) : nothing}
       ${lit && pointed.kind === "slot" && !bands.single ? thread(geometry, lit, pointed.index) : nothing}</svg>
     <svg width=${width} height=${height}>${headings(geometry)}</svg>`;

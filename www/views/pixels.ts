@@ -31,25 +31,33 @@ export const gradientOf = (ramp: Ramp): string =>
 
 const painted = new WeakMap<Element, unknown[]>();
 
-/** Repainted only when one of `sources` changes. A pixel with no colour stays clear. */
-export function pixels(
-  [width, height]: Pair,
-  sources: unknown[],
-  colour: (x: number, y: number) => Rgb | undefined,
-): TemplateResult {
+/** Repainted only when one of `sources` changes. */
+export function bitmap([width, height]: Pair, sources: unknown[], fill: (image: ImageData) => void): TemplateResult {
   const paint = (canvas?: Element) => {
     if (!(canvas instanceof HTMLCanvasElement) || painted.get(canvas)?.every((source, at) => source === sources[at]))
       return;
     painted.set(canvas, sources);
     const image = new ImageData(width, height);
-    for (let at = 0; at < width * height; at++) {
-      const rgb = colour(at % width, Math.floor(at / width));
-      if (!rgb) continue;
-      image.data.set(rgb, 4 * at);
-      image.data[4 * at + 3] = 255;
-    }
-    [canvas.width, canvas.height] = [width, height];
+    fill(image);
+    // Setting a size lays the page out again, even if it is the same.
+    if (canvas.width !== width || canvas.height !== height) [canvas.width, canvas.height] = [width, height];
     canvas.getContext("2d")?.putImageData(image, 0, 0);
   };
   return html`<canvas aria-hidden="true" ${ref(paint)}></canvas>`;
+}
+
+/** A pixel with no colour stays clear. */
+export function pixels(
+  size: Pair,
+  sources: unknown[],
+  colour: (x: number, y: number) => Rgb | undefined,
+): TemplateResult {
+  return bitmap(size, sources, ({ data, width, height }) => {
+    for (let at = 0; at < width * height; at++) {
+      const rgb = colour(at % width, Math.floor(at / width));
+      if (!rgb) continue;
+      data.set(rgb, 4 * at);
+      data[4 * at + 3] = 255;
+    }
+  });
 }
