@@ -14,6 +14,10 @@ const MOST_SCALE = 1.5;
 const OPACITY = 140;
 /** Two of a pixel's four channels, which one multiplication can scale together. */
 const PAIR = 0xff00ff;
+/** Rounds both to the nearest. */
+const HALVES = 0x800080;
+/** In pixels. One slot's ribbon may be too thin to see. */
+const SLOT_OUTLINE = 0.4;
 
 export const needsPixels = ({ bands }: Geometry): boolean => bands.list.length > MOST_TRACED;
 
@@ -41,8 +45,8 @@ function paint(words: Int32Array, rises: Int32Array, ribbon: Int32Array, [red, g
     for (let at = first * width + x, off = (first << 8) + 128 - middle; off < reach; off += 256, at += width) {
       const alpha = (least(most, reach - (off ^ (off >> 31))) * strength) >> 16;
       const under = words[at] ?? 0;
-      const evens = Math.imul(even, alpha) + Math.imul(under & PAIR, 256 - alpha);
-      const odds = Math.imul(odd, alpha) + Math.imul((under >>> 8) & PAIR, 256 - alpha);
+      const evens = Math.imul(even, alpha) + Math.imul(under & PAIR, 256 - alpha) + HALVES;
+      const odds = Math.imul(odd, alpha) + Math.imul((under >>> 8) & PAIR, 256 - alpha) + HALVES;
       words[at] = ((evens >>> 8) & PAIR) | (odds & ~PAIR);
     }
     left = right;
@@ -63,14 +67,16 @@ function unpremultiply(words: Int32Array): void {
 export function ribbonPixels(geometry: Geometry, column: "sort" | "combine", dark: boolean): TemplateResult {
   const { bands, columns, size } = geometry;
   const [[left, right], scale] = [columns[column], Math.min(MOST_SCALE, devicePixelRatio)];
+  const outline = bands.single ? SLOT_OUTLINE : 0;
   const fill = (image: ImageData) => {
     const [words, unit] = [new Int32Array(image.data.buffer), (256 * image.height) / size[1]];
     const rises = Int32Array.from({ length: image.width }, (_, x) => 4096 * riseAt((x + 1) / image.width));
     const colours = bands.tally.lanes.map((_, lane, { length }) => expertColour(lane, length, dark).rgb);
     for (const band of bands.list.toSorted((a, b) => a.lane - b.lane)) {
       if (column === "combine" && !band.kept) continue;
-      const ribbon = new Int32Array(ribbonOf(geometry, band, column).map((length) => unit * length));
-      paint(words, rises, ribbon, colours[band.lane] as Rgb);
+      const [from, thick, to, thickThere] = ribbonOf(geometry, band, column);
+      const lengths = [from, thick + outline, to, thickThere + outline];
+      paint(words, rises, new Int32Array(lengths.map((length) => unit * length)), colours[band.lane] as Rgb);
     }
     unpremultiply(words);
   };
