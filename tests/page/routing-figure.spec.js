@@ -53,7 +53,10 @@ test("a listener's scene is its own, packed numbers included @cpu", async ({ pag
 test("among many experts, each still has its ribbons and its bar @cpu", async ({ page, server }) => {
   // Each of 64 experts is chosen by every 64th token.
   const expert_idx = Array.from({ length: 1536 }, (_, token) => [token % 64]);
-  const figure = await host({ page, server }, tag(routing({ expert_idx }), 'panels="routing" style="--optiscope-height:1200px"'));
+  const figure = await host(
+    { page, server },
+    tag(routing({ expert_idx }), 'panels="routing" style="--optiscope-height:1200px"'),
+  );
   await expect(figure.locator(".expert-load polygon")).toHaveCount(64);
   // Down each canvas's left edge and its right: how many separate stretches are painted.
   const stretchesAtEdges = (canvas) =>

@@ -5,6 +5,8 @@ import type { Pair, Window } from "../worker/protocol.js";
 
 const MOST_ZOOM = 1e5;
 const LEAST_ZOOM = 1e-4;
+/** The pixels that the picture's tools and the start's label need above the start. */
+const HEADROOM = 72;
 
 /** Maps between the plane and the pixels of a picture. */
 export interface Projection {
@@ -19,6 +21,7 @@ export class Camera {
     [-3, 3],
     [-3, 3],
   ];
+  #startHeight = -Infinity;
   #shift: Pair = [0, 0];
   #zoom = 1;
   /** In radians, for the 3-D view. */
@@ -34,17 +37,24 @@ export class Camera {
       const [at = (from + to) / 2, margin] = [start?.[axis], (to - from) / 10];
       return [Math.min(from, at - margin), Math.max(to, at + margin)];
     }) as Window;
-    [this.#shift, this.#zoom] = [[0, 0], 1];
+    [this.#startHeight, this.#shift, this.#zoom] = [start?.[1] ?? -Infinity, [0, 0], 1];
   }
 
-  #unitsPerPixel([width, height]: Pair): number {
-    const [[left, right], [bottom, top]] = this.home;
-    return Math.max((right - left) / width, (top - bottom) / height) / this.#zoom;
+  #homeIn([, height]: Pair): Window {
+    const [across, [bottom, top]] = this.home;
+    const share = Math.min(0.3, HEADROOM / height);
+    return [across, [bottom, Math.max(top, bottom + (this.#startHeight - bottom) / (1 - share))]];
+  }
+
+  #unitsPerPixel(size: Pair): number {
+    const [[left, right], [bottom, top]] = this.#homeIn(size);
+    return Math.max((right - left) / size[0], (top - bottom) / size[1]) / this.#zoom;
   }
 
   window(size: Pair): Window {
     const span = (axis: 0 | 1): Pair => {
-      const middle = (this.home[axis][0] + this.home[axis][1]) / 2 + this.#shift[axis];
+      const [from, to] = this.#homeIn(size)[axis];
+      const middle = (from + to) / 2 + this.#shift[axis];
       const half = (this.#unitsPerPixel(size) * size[axis]) / 2;
       return [middle - half, middle + half];
     };
