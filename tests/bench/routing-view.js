@@ -52,7 +52,7 @@ async function rounds(name, act, text) {
     const before = text();
     stretches.length = 0;
     timed(act, false)(round);
-    while (text() === before) await nextFrame();
+    for (let frames = 0; text() === before; await nextFrame()) check(frames++ < 600, `${name} changed nothing`);
     await nextFrame();
     await new Promise(setTimeout);
     slowest.push(Math.max(...stretches.filter(({ isFrame }) => isFrame).map(({ from, to }) => to - from)));
@@ -88,10 +88,10 @@ export async function measure(_engine, tokens = 16_384) {
   const part = (selector) => element.shadowRoot.querySelector(selector);
   check(part(".stages h2").textContent.includes((tokens * CHOICES).toLocaleString("en")), "some slots are not drawn");
 
-  // A sixth of the height is one band of tokens, so each move reaches another.
+  // A quarter of the height is one band of tokens, so each move reaches another.
   const point = (round) => {
     const { left, top, width, height } = part(".stages-picture").getBoundingClientRect();
-    const place = { clientX: left + 0.1 * width, clientY: top + (0.2 + 0.17 * (round % 5)) * height };
+    const place = { clientX: left + 0.1 * width, clientY: top + (0.15 + 0.24 * (round % 4)) * height };
     part(".stages-picture").dispatchEvent(new PointerEvent("pointermove", place));
   };
   const slide = (round) =>
