@@ -57,7 +57,10 @@ test.describe("the documented example", () => {
 
     await page.mouse.move(0, 0);
     await page.locator(".stages-picture").focus();
-    for (const key of ["Down", "Down"]) await page.keyboard.press(`Arrow${key}`);
+    // Both within one frame.
+    await page.locator(".stages-picture").evaluate((picture) => {
+      for (const key of ["ArrowDown", "ArrowDown"]) picture.dispatchEvent(new KeyboardEvent("keydown", { key }));
+    });
     await expect(story(page)).toContainText("Token 1 gets row 4 at expert 2, is dropped at expert 1, which 2 earlier");
     for (const key of ["Right", "Down"]) await page.keyboard.press(`Arrow${key}`);
     await expect(story(page)).toContainText("2 slots ahead of it at expert 1, which has room for 2. It is dropped");

@@ -82,6 +82,8 @@ const elementClass = (connection: Connection) =>
           if (this.#renderDue && !this.#rendering && (type === "change" || !early)) this.#render();
         });
       }
+      // Keys may come faster than frames, and each moves on from where the last one left off.
+      this.#root.addEventListener("keydown", () => this.#renderDue && !this.#rendering && this.#render(), true);
       // A scene set before this script ran hides the accessor.
       const early = Object.getOwnPropertyDescriptor(this, "scene");
       if (early && Reflect.deleteProperty(this, "scene")) queueMicrotask(() => Reflect.set(this, "scene", early.value));
