@@ -58,7 +58,16 @@ test("a slider that is dragged fast never passes off an old result as new @cpu",
   expect(new Set(seen.map(({ loss }) => loss)).size).toBeGreaterThan(2);
 });
 
-test("nor does a device that is switched in mid-step", async ({ page, site, webgpu }) => {
+test("playback is not marked as late, however slow its steps @cpu", async ({ page, site }) => {
+  await site.show({ ...DESCENT, steps: 5000 }, 1);
+  await delayReplies(page);
+  await page.locator("optiscope-playground").evaluate(watch);
+  await site.button("Play").click();
+  await page.waitForFunction(() => new Set(globalThis.seen.map(({ step }) => step)).size > 5);
+  expect((await expectHonesty(page)).filter(({ busy }) => busy)).toEqual([]);
+});
+
+test("a device that is switched in mid-step never passes off an old result as new", async ({ page, site, webgpu }) => {
   test.skip(!webgpu, "This project's browser is started without an adapter.");
   await site.show({ ...DESCENT, steps: 5000, runs: [{ optimizer: "SGD", options: { lr: 1 } }] }, 100);
   await delayReplies(page);

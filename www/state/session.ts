@@ -94,9 +94,14 @@ export class Session {
     return this.shown?.steps ?? Math.max(DEFAULT_STEPS, this.target);
   }
 
+  /** Whether an edit or a new scene has yet to reach the frame. */
+  get changing(): boolean {
+    return this.#proposed !== undefined;
+  }
+
   /** Whether the frame is behind the controls. */
   get busy(): boolean {
-    return this.#proposed !== undefined || this.frame?.step !== this.target;
+    return this.changing || this.frame?.step !== this.target;
   }
 
   load(scene: unknown): void {

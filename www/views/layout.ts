@@ -78,10 +78,12 @@ export function layout(context: Context, chosen: string[], below: unknown): Temp
   const [picture, ...rest] = own?.pictures(context, shows) ?? [nothing];
   const classes = [context.shown.problem.kind, chosen.length ? "some" : "all", context.view.dark ? "dark" : ""];
   const messages = notices(context, chosen, shows);
+  // Playback always has its next step on order, which is no delay.
+  const late = context.player.playing ? context.session.changing : context.session.busy;
   return html`<div class="root of-${classes.join(" ")}" @keydown=${keepKeys} @keypress=${keepKeys} @keyup=${keepKeys}
     @focusout=${() => context.glance()}>
     ${header}
-    <div class="stage ${picture === nothing ? "bare" : ""}" aria-busy=${context.session.busy}>${picture}${messages}</div>
+    <div class="stage ${picture === nothing ? "bare" : ""}" aria-busy=${late}>${picture}${messages}</div>
     ${rest.slice(0, -1)}${side}${rest.at(-1)}${below}
   </div>`;
 }
