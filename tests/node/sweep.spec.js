@@ -1,5 +1,6 @@
 import { expect, test } from "@playwright/test";
 import { createEngine } from "../../dist/index.js";
+import { steadiestCell } from "../../www/sweep/best.ts";
 import { axis, lossesAlone, runsOf, surfaceScene } from "../support/sweep.js";
 
 let engine;
@@ -202,4 +203,12 @@ test("a bad request gets a typed error that names its field", async () => {
     const message = expect.stringContaining(words);
     await expect(engine.sweep(surfaceScene(run), request), path).rejects.toMatchObject({ kind, path, message });
   }
+});
+
+test("tuning a network takes the bottom of the valley, and not a lucky rate among bad ones", () => {
+  expect(steadiestCell([0.9, 0.5, 0.3, 0.4, 2, 0.1, 3])).toBe(2);
+  expect(steadiestCell([0.9, 0.5, 0.3, Infinity, 0.1, NaN])).toBe(2);
+  expect(steadiestCell([0.9, 0.5, 0.3])).toBe(2);
+  expect(steadiestCell([Infinity, 0.7, Infinity])).toBe(1);
+  expect(steadiestCell([Infinity, NaN])).toBeUndefined();
 });

@@ -46,6 +46,26 @@ test("the address follows the scene, through a drag, Back, Forward and a reload"
   await expect(page.getByRole("link", { name: "Landscape" })).toHaveAttribute("aria-current", "page");
 });
 
+test("an edit that is made as a view first appears reaches the address", async ({ page, site }) => {
+  await page.locator("optiscope-playground").evaluate((element) => {
+    globalThis.events = [];
+    for (const name of ["scenechange", "ready"]) element.addEventListener(name, () => globalThis.events.push(name));
+    const observer = new MutationObserver(() => {
+      if (element.scene.problem.kind !== "network" || !element.shadowRoot.querySelector(".of-network")) return;
+      observer.disconnect();
+      const box = element.shadowRoot.querySelector('.run input[aria-label="lr"]');
+      box.value = "0.02";
+      for (const name of ["input", "change"]) box.dispatchEvent(new Event(name));
+    });
+    observer.observe(element.shadowRoot, { subtree: true, childList: true });
+  });
+  await page.getByRole("link", { name: "Network" }).click();
+  await expect.poll(() => page.evaluate(() => globalThis.events)).toEqual(["scenechange", "ready"]);
+  await expect(page).toHaveURL(/#v1\./);
+  await page.reload();
+  expect(await rateOf(site)).toBe(0.02);
+});
+
 test("released links and the views' names open", async ({ page, site }) => {
   for (const { link, scene } of RELEASED) {
     await page.evaluate((link) => location.assign(`#${link}`), link);

@@ -5,6 +5,7 @@ import { t } from "../engine/language.js";
 import type { Minimum } from "../generated/optiscope.js";
 import type { Cell } from "../views/save.js";
 import { titleOf } from "./axes.js";
+import { bestCell } from "./best.js";
 import type { Cells, Job } from "./job.js";
 
 /** The most that are named in words or in a key. */
@@ -20,17 +21,6 @@ interface Tally {
 
 /** Of complete jobs, since counting a million cells is too slow for every render. */
 const tallies = new WeakMap<Job, Tally>();
-
-/** The fewest steps to converge, and then the lowest loss. Nothing if all diverged. */
-export function bestCell({ steps, test_loss: losses }: Cells): number | undefined {
-  let best: number | undefined;
-  for (let cell = 0; cell < losses.length; cell++) {
-    const loss = losses[cell] ?? NaN;
-    if (!Number.isFinite(loss)) continue;
-    if (best === undefined || ((steps[cell] ?? 0) - (steps[best] ?? 0) || loss - (losses[best] ?? 0)) < 0) best = cell;
-  }
-  return best;
-}
 
 function tallyOf(cells: Cells, minima: Minimum[]): Tally {
   const reached = new Uint32Array(minima.length);

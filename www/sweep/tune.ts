@@ -12,8 +12,8 @@ import type { Run, Scene } from "../engine/types.js";
 import type { Context } from "../state/context.js";
 import type { Session } from "../state/session.js";
 import { runWith } from "./axes.js";
-import { type Cells, Job } from "./job.js";
-import { bestCell } from "./summary.js";
+import { bestCell, steadiestCell } from "./best.js";
+import { Job } from "./job.js";
 
 /** Rounded before they are tried, so that the rate which is set is the one that won. */
 const RATES: Record<string, SweepAxis> = {
@@ -35,17 +35,6 @@ interface Tuning {
 }
 
 const tunings = new WeakMap<Session, Tuning>();
-
-/**
- * A far too high rate can end on a low loss by luck. So each rate counts as no better than the better of its two
- * neighbours, which leaves the bottom of a smooth valley the winner.
- */
-function steadiestCell(losses: Cells["test_loss"]): number | undefined {
-  const at = (cell: number) => (Number.isFinite(losses[cell]) ? (losses[cell] as number) : Infinity);
-  const judged = (cell: number) => Math.max(at(cell), Math.min(at(cell - 1), at(cell + 1)));
-  const working = [...losses.keys()].filter((cell) => at(cell) < Infinity);
-  return working.sort((a, b) => judged(a) - judged(b) || at(a) - at(b))[0];
-}
 
 /** It has no rate if none works, or if the rate makes no difference. */
 function verdictOf({ cells, facts, fault, scene }: Job): Verdict {
