@@ -2,6 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { showCount, showNumber } from "../display/format.js";
+import { byTouch } from "../display/touch.js";
 import { t } from "../engine/language.js";
 import type { ExpertMoments, ExpertView } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
@@ -146,5 +147,5 @@ export function momentsOverTime(context: Context, view: ExpertView): TemplateRes
   const decay =
     view.moments.length > 1 ? t`An expert with no tokens gets no gradient, so its averages decay.` : nothing;
   return html`${view.moments.map((moments) => momentMap(context, view, moments))}
-    <p class="help">${t`Root mean square over each expert's first layer.`} ${decay} ${t`Click a row for its weights.`}</p>`;
+    <p class="help">${t`Root mean square over each expert's first layer.`} ${decay} ${byTouch() ? t`Tap a row for its weights.` : t`Click a row for its weights.`}</p>`;
 }

@@ -4,6 +4,7 @@ import { html, nothing, type TemplateResult } from "lit-html";
 import { menu } from "../controls/widgets.js";
 import { showCount, showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
+import { byTouch } from "../display/touch.js";
 import { marked, say, t } from "../engine/language.js";
 import type { NetworkSummary, PanelView, TensorView } from "../generated/optiscope.js";
 import { markAt, markCounts, markLayer, markLegend } from "../precision/cell-marks.js";
@@ -118,7 +119,7 @@ export function tensorPanels(context: Context, { summary, view, tensor, run, rou
     <div class="heading">
       ${badge(lookOf(context.shown.runs?.[run], run))}
       ${menu(t`Tensor`, choices, tensor, (chosen) => context.look({ tensor: chosen, cell: 0, hoveredCell: undefined }))}
-      <small>${marked`Values at ${cell}.`} <span class="unsaved">${t`Click a cell for its equations.`}</span></small>
+      <small>${marked`Values at ${cell}.`} <span class="unsaved">${byTouch() ? t`Tap a cell for its equations.` : t`Click a cell for its equations.`}</span></small>
     </div>
     <div class="panels">${view.panels.map((panel) => panelFigure(context, view, panel, mosaic))}</div>
     ${rounding ? markLegend(context, rounding) : nothing}

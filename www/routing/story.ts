@@ -1,6 +1,7 @@
 // What happened to the part of a batch that is pointed at, in words.
 
 import { showCount, showNumber } from "../display/format.js";
+import { byTouch } from "../display/touch.js";
 import { t } from "../engine/language.js";
 import { type Band, type Bands, litBands } from "./bands.js";
 import { fateOf, lossCount, type Pointed, type RoutedBatch } from "./batch.js";
@@ -9,7 +10,9 @@ import { type Lane, laneName, laneWith } from "./tally.js";
 const MOST_CHOICES_TOLD = 8;
 
 const hint = () =>
-  t`Point at a token, a ribbon or an expert to follow it through. Red marks the slots that get no row.`;
+  byTouch()
+    ? t`Tap a token, a ribbon or an expert to follow it through. Red marks the slots that get no row.`
+    : t`Point at a token, a ribbon or an expert to follow it through. Red marks the slots that get no row.`;
 
 const capital = (words: string) => words.charAt(0).toUpperCase() + words.slice(1);
 

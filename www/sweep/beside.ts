@@ -3,6 +3,7 @@
 import { html, nothing, svg, type TemplateResult } from "lit-html";
 import { textButton } from "../controls/widgets.js";
 import { showCount, showNumber } from "../display/format.js";
+import { byTouch } from "../display/touch.js";
 import { marked, t } from "../engine/language.js";
 import type { Context } from "../state/context.js";
 import { surfaceView } from "../views/surface.js";
@@ -30,6 +31,7 @@ function basinMarks({ view }: Context, { facts }: Job): unknown {
 const bold = (text: string) => html`<b>${text}</b>`;
 
 function hint({ request }: Job, onSurface: boolean): string {
+  if (byTouch()) return t`Tap the picture to read one whole run, which you can then add to the race.`;
   if (request.y)
     return t`Each pixel is a whole run. Point at one to see its path, click to add it to the race, or drag to zoom in.`;
   return onSurface
