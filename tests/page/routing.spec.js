@@ -132,11 +132,18 @@ test.describe("on the CPU", () => {
     await expect(page.locator(".controls")).toContainText("Drops 2 slots, or 33.3%. A factor of 1.34 keeps them all.");
     await site.box("capacity_factor").fill("1.34");
     await expect(figures(page, "expert-load").first()).toHaveText("0%");
+    await site.box("capacity_factor").fill("1.01");
+    await expect(page.getByText("Drops none.", { exact: true })).toBeVisible();
+    await site.box("capacity_factor").fill("1.34");
 
     await pick(buffer.subarray(0, -1));
     await expect(page.getByRole("alert")).toContainText("cut short, from row 2 on");
     await pick(buffer);
     await expect(page.getByRole("alert")).toHaveCount(0);
+    await site.button("expert_idx").click();
+    await expect(site.box("expert_idx")).toHaveValue("2 0\n3 1\n0 2");
+    await site.button("logits").click();
+    await expect(site.box("logits")).toHaveValue(/^ +0.5 +-1.25 +2 +0\n/);
     await site.button("expert_idx").click();
     await expect(site.box("expert_idx")).toHaveValue("2 0\n3 1\n0 2");
 
@@ -145,6 +152,43 @@ test.describe("on the CPU", () => {
     await expect(page.locator(".run")).toHaveCount(4);
     await page.getByRole("link", { name: "Routing" }).click();
     await expect(site.box("expert_idx")).toHaveValue("2 0\n3 1\n0 2");
+  });
+
+  test("the switch above the input loses no ids, whether pasted or from a scene", async ({ page, site }) => {
+    const there = async () => {
+      await site.button("logits").click();
+      await expect.poll(async () => (await site.scene()).problem.logits).toBeDefined();
+    };
+    const andBack = async (ids) => {
+      await site.button("expert_idx").click();
+      await expect.poll(async () => (await site.report()).routing.expert_idx.data).toEqual(ids);
+    };
+    const expert_idx = [
+      [0, 1],
+      [2, 7],
+      [1, 3],
+    ];
+    await site.show({ problem: { kind: "routing", expert_idx } });
+    await there();
+    expect((await site.scene()).problem.logits).toEqual(expert_idx);
+    await expect(page).toHaveURL(/#v1\./);
+    await andBack(expert_idx.flat());
+
+    await input(page).fill("[[5, 4], [3, 6]]");
+    await expect(entries(page, "expanded_row_idx")).toHaveCount(4);
+    await there();
+    await andBack([5, 4, 3, 6]);
+
+    const many = Array.from({ length: 6000 }, (_, slot) => slot % 7);
+    await page.locator("optiscope-playground").evaluate((it, many) => {
+      it.scene = {
+        version: 1,
+        problem: { kind: "routing", expert_idx: { data: Int32Array.from(many), shape: [3000, 2] } },
+      };
+      return it.ready;
+    }, many);
+    await there();
+    await andBack(many);
   });
 
   test("a new capacity sends no logits to the Worker, and the report still has their gates", async ({ page, site }) => {

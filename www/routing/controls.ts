@@ -38,7 +38,9 @@ function dialsOf(routing: RoutingReport) {
   const enough = Math.ceil((100 * busiest) / even) / 100;
   const outcome =
     kept < slots ? t`Drops ${showCount(slots - kept, "slot")}, or ${percent(slots - kept, slots)}.` : t`Drops none.`;
-  const advice = busiest <= tokens ? ` ${t`A factor of ${showNumber(enough)} keeps them all.`}` : "";
+  // A capacity is rounded up, so one that just fits may come from a factor below `enough`.
+  const advice =
+    busiest <= tokens && capacity !== busiest ? ` ${t`A factor of ${showNumber(enough)} keeps them all.`}` : "";
   return {
     factor: {
       ...sized("capacity_factor", outcome + advice, 1, Number((capacity / even).toPrecision(3))),

@@ -9,7 +9,7 @@ import { wordNote } from "../engine/notes.js";
 import type { RoutingProblem, TensorLike } from "../engine/types.js";
 import type { Holds, RoutingReport } from "../generated/optiscope.js";
 import { type Context, complaintAbout } from "../state/context.js";
-import { forScene, holdsOf, MOST_WRITTEN, randomLogits, setInput, take, written } from "./intake.js";
+import { forScene, holdsOf, MOST_WRITTEN, randomLogits, sameNumbers, setInput, take, written } from "./intake.js";
 
 const HELP: Record<Holds, string> = {
   expert_idx: phrase("A row for each token, with the experts that it chose."),
@@ -36,21 +36,20 @@ function draw(context: Context, routing: RoutingReport, holds: Holds, skew: numb
   setInput(context, holds, holds === "logits" ? logits : logits.map(best), logits.length);
 }
 
+/** Whole numbers only change their meaning. Other logits give way to the ids that they choose. */
 function switchTo(context: Context, routing: RoutingReport, holds: Holds): void {
-  const { session, view, shown } = context;
+  const { pasted } = context.view;
+  const problem = context.draft.problem as RoutingProblem;
+  const given = problem[holdsOf(problem)] as TensorLike;
   const [tokens = 1] = routing.expert_idx.shape;
-  if (view.pasted?.fault || (view.pasted?.guessed && holds === "logits")) {
-    take(context, view.pasted.source, holds);
-  } else if (holds === "expert_idx") {
-    const [ids, { logits }] = [forScene(routing.expert_idx), shown.problem as RoutingProblem];
-    if (logits) origins.set(ids as object, logits);
-    context.glance({ pasted: undefined });
-    setInput(context, holds, ids, tokens);
-  } else {
-    const logits = origins.get((session.draft?.problem as RoutingProblem | undefined)?.expert_idx as object);
-    if (logits) setInput(context, holds, logits, tokens);
-    else draw(context, routing, holds, 0.5);
-  }
+  if (pasted?.fault) return void take(context, pasted.source, holds);
+  if (holds === holdsOf(problem)) return;
+  const same = sameNumbers(given, holds);
+  if (same && pasted) return void take(context, pasted.source, holds);
+  const next = origins.get(given as object) ?? same ?? forScene(routing.expert_idx);
+  if (!same) origins.set(next as object, given);
+  context.glance({ pasted: undefined });
+  setInput(context, holds, next, tokens);
 }
 
 export function routingInput(context: Context, problem: RoutingProblem, routing: RoutingReport): TemplateResult {

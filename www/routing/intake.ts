@@ -14,8 +14,6 @@ export const MOST_WRITTEN = 8192;
 /** What the user last gave, and what came of reading it. */
 export interface Pasted {
   source: Blob | string;
-  /** Set where nobody said what it holds, and it could be either. */
-  guessed?: boolean;
   fault?: Fault;
   notes?: Note[];
 }
@@ -41,6 +39,16 @@ export function written(tensor: TensorLike | undefined): string {
   return cells.map((row) => row.map((cell) => cell.padStart(width)).join(" ")).join("\n");
 }
 
+/** A table as `holds`, with no number changed. Nothing if they cannot be ids. */
+export function sameNumbers(tensor: TensorLike, holds: Holds): TensorLike | undefined {
+  const packed = typeof tensor === "object" && "data" in tensor ? tensor : undefined;
+  const rows = packed ? [packed.data] : Array.from(tensor as ArrayLike<ArrayLike<number>>);
+  const isId = (value: number) => value >= 0 && value === (value | 0);
+  if (holds === "expert_idx" && !rows.every((row) => Array.prototype.every.call(row, isId))) return undefined;
+  if (!packed) return tensor;
+  return { shape: packed.shape, data: (holds === "logits" ? Float32Array : Int32Array).from(packed.data) };
+}
+
 /** Keeps of the old problem whatever still applies. */
 export function setInput(context: Context, holds: Holds, tensor: TensorLike, tokens: number, isFile = false): void {
   const { draft, frame } = context.session;
@@ -64,7 +72,6 @@ export async function take(context: Context, source: Blob | string, holds?: Hold
     const file = await session.connection.call("readRouting", source, holds);
     if (view.pasted !== pasted) return;
     pasted.notes = file.notes;
-    pasted.guessed = !holds && file.holds === "expert_idx";
     setInput(context, file.holds, forScene(file.tensor), file.tensor.shape[0] ?? 0, typeof source !== "string");
   } catch (error) {
     pasted.fault = toFault(error);
