@@ -103,3 +103,26 @@ test("text that is half typed when another scene arrives does not reach it, or s
   await expect(site.box("lr")).toHaveValue("0.1");
   await expect(page.getByRole("alert")).toHaveCount(0);
 });
+
+for (const when of ["before", "after"]) {
+  test(`a step typed in mid-play is gone to, if the last frame arrives ${when} the keys @cpu`, async ({
+    page,
+    site,
+  }) => {
+    await site.show({ ...DESCENT, steps: 5000 }, 100);
+    await delayReplies(page);
+    await site.button("Play").click();
+    const box = page.getByRole("spinbutton", { name: "Go to step" });
+    await expect(box).not.toHaveValue("100");
+    await box.focus();
+    if (when === "before") await site.scene();
+    await page.keyboard.type("3");
+    await site.scene();
+    await page.keyboard.type("0\n");
+    await expect(page.locator(".count b")).toHaveText("30");
+    await page.keyboard.press("ArrowUp");
+    await expect(page.locator(".count b")).toHaveText("31");
+    await site.goTo(7);
+    await expect(box).toHaveValue("7");
+  });
+}

@@ -1,6 +1,7 @@
 // Play, pause and the timeline.
 
-import { html, type TemplateResult } from "lit-html";
+import { html, noChange, type TemplateResult } from "lit-html";
+import { Directive, directive, type PropertyPart } from "lit-html/directive.js";
 import { live } from "lit-html/directives/live.js";
 import { showCount } from "../display/format.js";
 import { lookOf } from "../display/palette.js";
@@ -27,6 +28,29 @@ function marks({ shown, frame, session }: Context): TemplateResult[] {
   });
 }
 
+/** A frame may still arrive once the box has the focus. It must spoil neither the selection nor what is typed. */
+const readyToReplace = directive(
+  class extends Directive {
+    #written = "";
+
+    render(text: string): string | typeof noChange {
+      return text;
+    }
+
+    override update({ element }: PropertyPart, [text]: [string]): typeof noChange {
+      const box = element as HTMLInputElement;
+      const focused = (box.getRootNode() as ShadowRoot).activeElement === box;
+      if (box.value !== text) {
+        if (focused && box.value !== this.#written) return noChange;
+        box.value = text;
+        if (focused) box.select();
+      }
+      this.#written = text;
+      return noChange;
+    }
+  },
+);
+
 /** The step on screen, in a box that goes to any other. */
 function stepBox({ player, session, frame }: Context): TemplateResult {
   const begin = ({ target }: Event) => {
@@ -40,7 +64,7 @@ function stepBox({ player, session, frame }: Context): TemplateResult {
     player.seek(step);
   };
   return html`<span class="now"><b aria-hidden="true">${frame.step}</b><input class="number" type="number" inputmode="numeric" min="0" max=${session.lastStep}
-    autocomplete="off" aria-label=${t`Go to step`} .value=${String(frame.step)} @focus=${begin} @change=${typed} /></span>`;
+    autocomplete="off" aria-label=${t`Go to step`} .value=${readyToReplace(String(frame.step))} @focus=${begin} @change=${typed} /></span>`;
 }
 
 export function transport(context: Context): TemplateResult {
