@@ -151,3 +151,14 @@ test("two sweeps on one page break no rule of axe-core's @cpu", async ({ page, s
   await expect(page.locator(".sweep-controls")).toHaveCount(2);
   expect(await violations(page)).toEqual([]);
 });
+
+test("a curve of steps shades the rates that neither converge nor diverge @cpu", async ({ site, page }) => {
+  // On x² + y², descent needs 0.05 or so to converge in 100 steps, and diverges past 1.
+  const sweep = { x: axis("lr", 1e-4, 10, 6, "log"), steps: 100, show: "steps" };
+  await site.show({ problem: { kind: "surface", formula: "x^2 + y^2", start: [3, 4] }, runs: [descent], sweep });
+  await finished(page).toBeVisible();
+  const columns = async (kind) => (await page.locator(`path.${kind}`).getAttribute("d")).match(/M/g).length;
+  // 1e-4, 1e-3 and 1e-2 are too slow, and 1 swings for ever.
+  expect([await columns("unfinished"), await columns("diverged")]).toEqual([4, 1]);
+  await expect(page.locator(".sweep-key")).toContainText("not converged");
+});

@@ -30,19 +30,22 @@ function curve(values: ArrayLike<number>, scale: Scale, plane: Plane, className:
 export function lineChart(context: Context, job: Job, show: Show): TemplateResult {
   const { cells, facts, request } = job;
   const onSurface = job.scene.problem.kind === "surface";
+  const bySteps = onSurface && show === "steps";
   const over = (plane: Plane) => {
     if (!cells || !facts) return nothing;
-    const bySteps = onSurface && show === "steps";
     const scale = bySteps
       ? stepsScale(cells.steps, facts.steps)
       : lossScale([...cells.loss, ...cells.test_loss], facts.minima, [0, 0.9]);
     const [width, height] = plane.size;
     const grid = ticksOf(scale, height / 45).map(({ share }) => `M0 ${(1 - share) * height}H${width}`);
     const gap = width / cells.loss.length;
-    const diverged = [...cells.loss].map((loss, column) =>
-      loss === Infinity ? `M${column * gap} 0h${gap}V${height}h${-gap}z` : "",
-    );
-    return svg`<path class="diverged" d=${diverged.join("")} /><path class="grid" d=${grid.join("")} />
+    const shade = (applies: (loss: number, column: number) => boolean) =>
+      [...cells.loss]
+        .map((loss, column) => (applies(loss, column) ? `M${column * gap} 0h${gap}V${height}h${-gap}z` : ""))
+        .join("");
+    const unfinished = shade((loss, column) => bySteps && Number.isFinite(loss) && cells.steps[column] === Infinity);
+    return svg`<path class="diverged" d=${shade((loss) => loss === Infinity)} /><path class="unfinished" d=${unfinished} />
+      <path class="grid" d=${grid.join("")} />
       ${axes(plane, request.x, scale, scale.title())}
       ${onSurface ? curve(bySteps ? cells.steps : cells.loss, scale, plane, "") : [curve(cells.loss, scale, plane, "batch"), curve(cells.test_loss, scale, plane, "")]}
       ${runMarks(context, job, plane)}`;
@@ -50,6 +53,7 @@ export function lineChart(context: Context, job: Job, show: Show): TemplateResul
   return html`${plot(context, job, t`A curve over ${titleOf(request.x)}`, nothing, over)}
     <div class="sweep-key">
       ${onSurface ? nothing : html`<span><i class="stroke"></i>${t`test loss`}</span><span class="batch"><i class="stroke"></i>${t`loss on the next batch`}</span>`}
+      ${bySteps ? html`<span><i class="chip unfinished"></i>${t`not converged`}</span>` : nothing}
       <span><i class="chip diverged"></i>${t`diverged`}</span>
     </div>`;
 }

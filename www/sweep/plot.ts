@@ -63,11 +63,14 @@ export function runMarks(context: Context, job: Job, plane: Plane): unknown {
   return context.shown.runs?.map((run, index) => {
     if (run.optimizer !== job.run.optimizer || run.dialect !== job.run.dialect) return nothing;
     const dials = dialsOf(context, run);
-    const share = (axis?: SweepAxis) => (axis ? shareOf(axis, dialFor(dials, axis)?.value ?? NaN) : 0);
+    const share = (axis?: SweepAxis) => (axis ? shareOf(axis, dialFor(dials, axis)?.value ?? NaN) : 1);
     const shares: Pair = [share(job.request.x), share(job.request.y)];
     if (!shares.every((it) => it > -1e-6 && it < 1 + 1e-6)) return nothing;
     const { className, marker } = lookOf(run, index);
-    return svg`<path class="marker ${className}" d=${marker} transform="translate(${place(plane.pixelFromShares(shares))}) scale(1.15)" />`;
+    const at = place(plane.pixelFromShares(shares));
+    // Over a curve only its place along the axis means anything.
+    const plumb = job.request.y ? nothing : svg`<path class="plumb ${className}" d="M${at}V${plane.size[1]}" />`;
+    return svg`${plumb}<path class="marker ${className}" d=${marker} transform="translate(${at}) scale(1.15)" />`;
   });
 }
 
