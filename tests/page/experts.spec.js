@@ -85,3 +85,17 @@ test.describe("on a phone", () => {
     await expect(site.menu("Tensor").locator("option:checked")).toContainText("experts.0.fc1.weight");
   });
 });
+
+test("the router's trends say when they are means of several steps @cpu", async ({ site, page }) => {
+  await site.show({ ...scene, steps: 1000 }, 999);
+  const shown = page.locator(".health figcaption");
+  await expect(shown).toHaveText(/^Means of \d+ steps$/);
+  const steps = Number(/\d+/.exec(await shown.textContent()));
+  const loads = [];
+  for (let step = 1000 - steps; step < 1000; step++) {
+    await site.goTo(step);
+    loads.push((await site.report()).runs[0].metrics.max_load);
+  }
+  const mean = loads.reduce((sum, load) => sum + load) / steps;
+  expect(Number.parseFloat(await page.locator(".trends b").first().textContent())).toBeCloseTo(mean, 1.9);
+});

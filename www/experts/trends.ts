@@ -1,7 +1,7 @@
 // The router's health over time, as small curves.
 
 import { html, type TemplateResult } from "lit-html";
-import { showNumber } from "../display/format.js";
+import { showCount, showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
 import type { ExpertView, Stretch } from "../generated/optiscope.js";
 import { percent } from "../routing/bars.js";
@@ -58,5 +58,6 @@ export function trends(context: Context, { history, last_step, step, experts }: 
     ...history.map((stretch) => [stretch.first, ...all.map(({ value }) => value(stretch))]),
   ];
   return html`<figure class="health"><ul class="trends">${all.map(curve)}</ul>
+    <figcaption>${read && read.steps > 1 ? t`Means of ${showCount(read.steps, "step")}` : ""}</figcaption>
     ${saveButton(context, { title: t`The router's health by step`, summary, table })}</figure>`;
 }
