@@ -37,6 +37,28 @@ test.describe("on a phone", () => {
     }
   });
 
+  test("a sweep that is asked for from far below comes into view @cpu", async ({ page, site }) => {
+    await site.button("Sweep the selected run").tap();
+    await expect(page.locator(".sweep-plot")).toBeInViewport({ ratio: 1 });
+  });
+
+  test("a tapped slot tells once, and in full, why it was dropped @cpu", async ({ page, site }) => {
+    const model = { kind: "moe", experts: 8, top_k: 1, hidden: [8], capacity_factor: 0.25 };
+    const mixture = { kind: "network", data: { name: "moons" }, batch_size: 256, model };
+    const ids = { kind: "routing", expert_idx: Array(8).fill([0]), expert_num: 4, capacity_factor: 1 };
+    for (const scene of [{ problem: mixture, runs: [{ optimizer: "Adam" }] }, { problem: ids }]) {
+      await site.show(scene);
+      const [picture, story] = [page.locator(".stages-picture"), page.locator(".story")];
+      const [column, { x, height }] = [await picture.getByText("Top-1").boundingBox(), await picture.boundingBox()];
+      await picture.tap({ position: { x: column.x + column.width / 2 - x, y: height - 12 } });
+      await expect(story).toContainText("It is dropped");
+      expect(await story.evaluate((it) => it.scrollHeight - it.clientHeight)).toBe(0);
+      await expect(page.locator(".at-hand")).toBeHidden();
+    }
+    await page.getByRole("list", { name: "expanded_row_idx" }).getByRole("listitem").last().tap();
+    await expect(page.locator(".at-hand")).toBeInViewport();
+  });
+
   test("a student learns why SGD blows up, and reads Adam's v at step 30 @cpu", async ({ page, site }) => {
     expect((await page.locator("#message p").evaluate((it) => it.offsetHeight)) / 22).toBeLessThanOrEqual(3);
     expect((await page.locator("header").boundingBox()).height).toBeLessThan(85);

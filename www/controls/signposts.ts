@@ -5,19 +5,21 @@ import { t } from "../engine/language.js";
 import type { Markup } from "../state/context.js";
 import type { Shows } from "../state/kinds.js";
 
-function goTo({ target }: Event, selector: string): void {
-  const part = (target as Element).closest(".root")?.querySelector<HTMLElement>(selector);
+export const rootOf = ({ target }: Event) => (target as Element).getRootNode() as ShadowRoot;
+
+export function goTo(root: ShadowRoot, selector: string, block: ScrollLogicalPosition = "start"): void {
+  const part = root.querySelector<HTMLElement>(selector);
   if (!part) return;
   part.tabIndex = -1;
   part.focus({ preventScroll: true });
-  part.scrollIntoView();
+  part.scrollIntoView({ block });
 }
 
 /** `problem` is the heading of the first controls. */
 export function signposts(shows: Shows, problem: string): Markup {
   if (!["loss", "controls", "equation", "moments", "device"].every(shows)) return nothing;
   const post = (name: string, selector: string) =>
-    html`<button type="button" aria-label=${t`Go to ${name}`} @click=${(event: Event) => goTo(event, selector)}>${name}</button>`;
+    html`<button type="button" aria-label=${t`Go to ${name}`} @click=${(event: Event) => goTo(rootOf(event), selector)}>${name}</button>`;
   return html`<div class="signposts">
     ${post(problem, ".controls")}${post(t`Runs`, "section:has(> .runs)")}${post(t`Inside`, ".inspector")}
   </div>`;

@@ -4,6 +4,7 @@ import { html, nothing } from "lit-html";
 import { toFault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
 import type { Context, Markup } from "../state/context.js";
+import { rootOf } from "./signposts.js";
 import { part } from "./sweep-entry.js";
 import { textButton } from "./widgets.js";
 
@@ -11,11 +12,13 @@ import { textButton } from "./widgets.js";
 export function sweepButtons(context: Context): Markup {
   const { draft, session } = context;
   if (!draft.runs?.some((run) => !run.ghost)) return nothing;
-  const act = (name: "tune" | "sweepSelectedRun") => () =>
+  const act = (name: "tune" | "sweepSelectedRun") => (event: Event) => {
+    const root = rootOf(event);
     part.load().then(
-      (loaded) => loaded[name](context),
+      (loaded) => loaded[name](context, root),
       (error: unknown) => session.refuse(toFault(error)),
     );
+  };
   const note = part.loaded?.tuningNote(context);
   const unsettled = session.fault !== undefined;
   return html`<div class="heading links">

@@ -29,7 +29,7 @@ export function iconButton(
   </button>`;
 }
 
-export function textButton(text: string, act: () => void, disabled = false): TemplateResult {
+export function textButton(text: string, act: (event: Event) => void, disabled = false): TemplateResult {
   return html`<button type="button" class="text" ?disabled=${disabled} @click=${act}>${text}</button>`;
 }
 

@@ -1,5 +1,6 @@
 // The sweep's chunk: its panel, its controls, and tuning.
 
+import { goTo } from "../controls/signposts.js";
 import type { Context } from "../state/context.js";
 import { addStyles } from "../styles/sheet.js";
 import { firstRequest } from "./axes.js";
@@ -15,9 +16,14 @@ export { sweepFigure } from "./figure.js";
 export { setAside } from "./state.js";
 export { isTuning, tune, tuningNote } from "./tune.js";
 
-export function sweepSelectedRun(context: Context): void {
+export async function sweepSelectedRun(context: Context, root: ShadowRoot): Promise<void> {
   context.edit(
     ["sweep"],
     firstRequest(context, Math.min(context.view.selected, (context.shown.runs?.length ?? 1) - 1)),
   );
+  await context.session.settled();
+  await new Promise(requestAnimationFrame);
+  // The button has gone, and may have been far below the picture.
+  root.querySelector(".controls")?.scrollTo(0, 0);
+  goTo(root, ".sweep-head", "nearest");
 }
