@@ -16,9 +16,14 @@ const ELLIPSE_RADIUS = 30;
 const SHORTEST_STEP = 30;
 /** A run whose step needs more magnifying than this is all but at rest, and its arrows fade. */
 const RESTING = 2000;
+/** Generous, since a label is placed before it can be measured. */
+const LETTER_WIDTH = 8.6;
 
-/** `side` puts the label to the left (1) or right (−1) of the tip, so that parallel arrows keep theirs apart. */
-function arrow([x, y]: Pair, label: string, side: number): SVGTemplateResult | typeof nothing {
+/**
+ * `side` puts the label to the left (1) or right (−1) of the tip, so that parallel arrows keep theirs apart. It stays
+ * between `edges`, since "×2000" with its end cut off is another number.
+ */
+function arrow([x, y]: Pair, label: string, side: number, edges: Pair): SVGTemplateResult | typeof nothing {
   const length = Math.hypot(x, y);
   if (!(length > 3 && length < 1e5)) return nothing;
   const shape = `M0 0H${(length - 1).toFixed(1)}m-7 -4l7 4l-7 4`;
@@ -26,8 +31,11 @@ function arrow([x, y]: Pair, label: string, side: number): SVGTemplateResult | t
   const [along, across] = [side ? -2 : 14, 14 * side];
   const away: Pair = [(x * along + y * across) / length, (y * along - x * across) / length];
   const anchor = away[0] > 6 ? "start" : away[0] < -6 ? "end" : "middle";
+  const width = LETTER_WIDTH * label.length;
+  const before = width * { start: 0, middle: 0.5, end: 1 }[anchor];
+  const left = Math.max(edges[0] + before, Math.min(x + away[0] * 0.7, edges[1] - width + before));
   return svg`<path class="halo" d=${shape} transform=${turn} /><path class="shaft" d=${shape} transform=${turn} />
-    <text class="label" text-anchor=${anchor} transform="translate(${place([x + away[0] * 0.7, y + away[1]])})">${label}</text>`;
+    <text class="label" text-anchor=${anchor} transform="translate(${place([left, y + away[1]])})">${label}</text>`;
 }
 
 export function arrows(context: Context, inspection: Inspection, view: Projection): SVGTemplateResult | typeof nothing {
@@ -43,6 +51,10 @@ export function arrows(context: Context, inspection: Inspection, view: Projectio
   const radii = rate.map((size) => Math.max(1, (ELLIPSE_RADIUS * Math.abs(size)) / Math.max(...rate.map(Math.abs))));
   const buffer = inspection.buffers.find(({ role }) => role === "momentum");
 
+  const [width = 0] = context.view.sizes.get("surface") ?? [];
+  const inPicture = origin[0] >= 0 && origin[0] <= width;
+  const edges: Pair = inPicture ? [-origin[0], width - origin[0]] : [-Infinity, Infinity];
+
   // The two longer arrows take their labels to their outer sides.
   const side = momentum && gradient[0] * momentum[1] < gradient[1] * momentum[0] ? -1 : 1;
   const part = (kind: string, slot: number, body: unknown) => {
@@ -51,8 +63,8 @@ export function arrows(context: Context, inspection: Inspection, view: Projectio
   };
   return svg`<g class="arrows ${times <= RESTING ? "" : "resting"} ${lookOf(context.shown.runs?.[inspection.run], inspection.run).className}" transform="translate(${place(origin)})">
     ${radii.every(Number.isFinite) ? part("scaling", slots.rate, svg`<ellipse rx=${radii[0]} ry=${radii[1]} />`) : nothing}
-    ${part("gradient", slots.gradient, arrow(downhill(gradient), "−g", momentum ? -side : 0))}
-    ${momentum && buffer ? part("momentum", buffer.slot, arrow(downhill(momentum), `−${buffer.symbol}`, side)) : nothing}
-    ${part("step", slots.parameter, arrow([step[0] * times, step[1] * times], times > 1 ? t`step ×${showNumber(times)}` : t`step`, -1.6 * side))}
+    ${part("gradient", slots.gradient, arrow(downhill(gradient), "−g", momentum ? -side : 0, edges))}
+    ${momentum && buffer ? part("momentum", buffer.slot, arrow(downhill(momentum), `−${buffer.symbol}`, side, edges)) : nothing}
+    ${part("step", slots.parameter, arrow([step[0] * times, step[1] * times], times > 1 ? t`step ×${showNumber(times)}` : t`step`, -1.6 * side, edges))}
   </g>`;
 }
