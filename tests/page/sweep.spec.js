@@ -112,7 +112,8 @@ test("a network's sweep can be cancelled and resumed", async ({ site, page, webg
   await site.box("Steps of each run").fill("50");
   await site.box("Steps of each run").press("Enter");
   await finished(page).toContainText("5 runs of 50 steps");
-  expect((await page.locator(".sweep-plot .dots").last().getAttribute("d")).match(/M/g)).toHaveLength(5);
+  const marks = (kind) => page.locator(`.sweep-plot .${kind}`).last().getAttribute("d");
+  expect(`${await marks("dots")}${await marks("beyond")}`.match(/M/g)).toHaveLength(5);
 });
 
 test("Tune for me finds the rate that theory gives, and can be undone @cpu", async ({ site, page, webgpu }) => {
@@ -161,4 +162,14 @@ test("a curve of steps shades the rates that neither converge nor diverge @cpu",
   // 1e-4, 1e-3 and 1e-2 are too slow, and 1 swings for ever.
   expect([await columns("unfinished"), await columns("diverged")]).toEqual([4, 1]);
   await expect(page.locator(".sweep-key")).toContainText("not converged");
+});
+
+test("a loss above the curve's scale gets a mark that points up, and no dot @cpu", async ({ site, page }) => {
+  // Ten steps multiply the loss by (1 − 2 lr)²⁰, so the last three end at 8.8e8, 3.5e9 and 1.3e10.
+  // The scale covers nine tenths of the runs, and so ends at 1e9.
+  const sweep = { x: axis("lr", 0.1, 2.1, 21), steps: 10 };
+  await site.show({ problem: { kind: "surface", formula: "x^2 + y^2", start: [1, 0] }, runs: [descent], sweep });
+  await finished(page).toBeVisible();
+  const marks = async (kind) => (await page.locator(`.sweep-plot .${kind}`).getAttribute("d")).match(/M/g)?.length;
+  expect([await marks("dots"), await marks("beyond")]).toEqual([19, 2]);
 });

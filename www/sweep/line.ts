@@ -14,17 +14,23 @@ import { shareOf, ticksOf } from "./ticks.js";
 const MOST_DOTS = 80;
 
 function curve(values: ArrayLike<number>, scale: Scale, plane: Plane, className: string): unknown {
-  let [line, dots, joined] = ["", "", false];
+  let [line, dots, beyond, joined, wasBeyond] = ["", "", "", false, false];
   for (let column = 0; column < values.length; column++) {
     const value = values[column] ?? NaN;
     // One that is yet to come is bridged, and one that diverged breaks the line.
     if (value === Infinity) joined = false;
     if (!Number.isFinite(value)) continue;
-    const share = Math.min(1, shareOf(scale, Math.max(scale.from, value - scale.floor)));
-    const at = place([plane.pixelFromCell([column, 0])[0], (1 - share) * plane.size[1]]);
-    [line, dots, joined] = [`${line}${joined ? "L" : "M"}${at}`, `${dots}M${at}h0`, true];
+    const share = shareOf(scale, Math.max(scale.from, value - scale.floor));
+    const at = place([plane.pixelFromCell([column, 0])[0], Math.max(0, 1 - share) * plane.size[1]]);
+    // Values above the scale point upwards, and are not joined, which would show a plateau.
+    const isBeyond = share > 1 + 1e-6;
+    line += `${joined && !(isBeyond && wasBeyond) ? "L" : "M"}${at}`;
+    if (isBeyond) beyond += `M${at}m-4 5l4 -5l4 5`;
+    else dots += `M${at}h0`;
+    [joined, wasBeyond] = [true, isBeyond];
   }
-  return svg`<g class=${className}><path class="line" d=${line} /><path class="line dots" d=${values.length > MOST_DOTS ? "" : dots} /></g>`;
+  const marks = svg`<path class="line beyond" d=${beyond} /><path class="line dots" d=${dots} />`;
+  return svg`<g class=${className}><path class="line" d=${line} />${values.length > MOST_DOTS ? nothing : marks}</g>`;
 }
 
 export function lineChart(context: Context, job: Job, show: Show): TemplateResult {
