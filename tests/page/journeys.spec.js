@@ -40,6 +40,28 @@ test.describe("on a phone", () => {
   test("a sweep that is asked for from far below comes into view @cpu", async ({ page, site }) => {
     await site.button("Sweep the selected run").tap();
     await expect(page.locator(".sweep-plot")).toBeInViewport({ ratio: 1 });
+    await site.button("Close").tap();
+    await expect(site.button("Sweep the selected run")).toBeInViewport();
+  });
+
+  test("a lesson shows its picture when it plays, and its explanation when asked @cpu", async ({ page, site }) => {
+    await page.evaluate(() => location.assign("#lesson/momentum"));
+    await page.locator(".choices button").first().tap();
+    const bottomOf = ({ y, height }) => y + height;
+    const covered = async () =>
+      bottomOf(await page.locator(".stage").boundingBox()) - (await page.locator(".strip").boundingBox()).y;
+    await expect.poll(covered).toBeLessThanOrEqual(1);
+    await site.button("Explain").tap();
+    await expect(page.locator(".explanation")).toBeFocused();
+    await expect(page.locator(".explanation")).toBeInViewport({ ratio: 0.9 });
+  });
+
+  test("an arrow's label stays whole at the picture's edge @cpu", async ({ page, site }) => {
+    for (const step of [200, 300, 349, 500]) {
+      await site.goTo(step);
+      const { x, width } = await page.locator(".arrow.step .label").boundingBox();
+      expect(x + width).toBeLessThanOrEqual(360);
+    }
   });
 
   test("a tapped slot tells once, and in full, why it was dropped @cpu", async ({ page, site }) => {

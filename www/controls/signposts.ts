@@ -2,17 +2,24 @@
 
 import { html, nothing } from "lit-html";
 import { t } from "../engine/language.js";
-import type { Markup } from "../state/context.js";
+import type { Context, Markup } from "../state/context.js";
 import type { Shows } from "../state/kinds.js";
 
 export const rootOf = ({ target }: Event) => (target as Element).getRootNode() as ShadowRoot;
 
-export function goTo(root: ShadowRoot, selector: string, block: ScrollLogicalPosition = "start"): void {
+function goTo(root: ShadowRoot, selector: string, block: ScrollLogicalPosition = "start"): void {
   const part = root.querySelector<HTMLElement>(selector);
   if (!part) return;
   part.tabIndex = -1;
   part.focus({ preventScroll: true });
   part.scrollIntoView({ block });
+}
+
+/** For a button that goes away when pressed: leads to its result, once that is drawn. */
+export async function leadTo({ session }: Context, root: ShadowRoot, selector: string): Promise<void> {
+  await session.settled();
+  await new Promise(requestAnimationFrame);
+  goTo(root, selector, "nearest");
 }
 
 /** `problem` is the heading of the first controls. */

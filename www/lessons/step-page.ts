@@ -3,6 +3,7 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { keyed } from "lit-html/directives/keyed.js";
 import { ref } from "lit-html/directives/ref.js";
+import { leadTo, rootOf } from "../controls/signposts.js";
 import { textButton } from "../controls/widgets.js";
 import { fromFault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
@@ -28,16 +29,18 @@ function prediction(context: Context, guide: Guide, visit: Visit): Markup {
   const { predict } = visit.step;
   if (!predict) return nothing;
   const { language } = context.view;
-  const choose = (choice: number) => {
+  const choose = (choice: number, root: ShadowRoot) => {
     if (visit.phase !== "predicting") return;
     [visit.choice, visit.phase] = [choice, "trying"];
     guide.begin(context);
     context.glance();
+    // In one column the picture lies below the question, and is about to play.
+    requestAnimationFrame(() => root.querySelector(".stage")?.scrollIntoView({ block: "nearest" }));
   };
   const option = (choice: Wording, index: number) => {
     const [chosen, right] = [index === visit.choice, visit.phase === "explained" && index === predict.answer];
     const verdict = right ? "right" : chosen && visit.phase === "explained" ? "wrong" : "";
-    return html`<button type="button" class=${verdict} aria-pressed=${chosen} aria-disabled=${visit.phase !== "predicting"} @click=${() => choose(index)}>
+    return html`<button type="button" class=${verdict} aria-pressed=${chosen} aria-disabled=${visit.phase !== "predicting"} @click=${(event: Event) => choose(index, rootOf(event))}>
       <span>${inline(worded(choice, language))}</span>${verdict ? html`<small>${right ? t`✓ right` : t`✗ not so`}</small>` : nothing}</button>`;
   };
   return html`<div class="part" role="group" aria-label=${t`Predict`}><h3>${t`Predict`}</h3>
@@ -117,13 +120,14 @@ function heading(context: Context, guide: Guide, visit: Visit): TemplateResult {
 export function stepPage(context: Context, guide: Guide, visit: Visit, home: URL | undefined): unknown {
   const { step, phase, values, fault } = visit;
   const words = (text: Wording | undefined) => paragraphs(worded(text, context.view.language), values);
-  const explain = () => {
-    [visit.phase, guide.wantsFocus] = ["explained", true];
+  const explain = (event: Event) => {
+    visit.phase = "explained";
     context.glance();
+    leadTo(context, rootOf(event), ".explanation");
   };
   const { source } = visit.place.lesson;
   const explanation = () => [
-    html`<div class="part explanation" tabindex="-1" ${focusWanted(guide)}><h3>${t`Why`}</h3>${words(step.explain)}</div>`,
+    html`<div class="part explanation"><h3>${t`Why`}</h3>${words(step.explain)}</div>`,
     step.challenge ? challenge(context, visit, step.challenge, home) : nothing,
   ];
   return keyed(

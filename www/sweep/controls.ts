@@ -2,6 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { labelOf } from "../controls/run-edits.js";
+import { leadTo, rootOf } from "../controls/signposts.js";
 import { type Choice, menu, numberBox, textButton } from "../controls/widgets.js";
 import { showCount, showNumber } from "../display/format.js";
 import { phrase, say, t } from "../engine/language.js";
@@ -76,9 +77,13 @@ export function sweepControls(context: Context): TemplateResult {
   const counts = [...new Set([...(onSurface ? SURFACE_COUNTS : NETWORK_COUNTS), x.count])].sort((a, b) => a - b);
   const resize = (count: number) =>
     replace(context, { ...request, x: { ...x, count }, ...(y && { y: { ...y, count } }) });
+  const close = (event: Event) => {
+    replace(context, undefined);
+    leadTo(context, rootOf(event), "section:has(> .runs)");
+  };
   const goal = stateOf(context).job?.facts?.goal;
   return html`<section class="sweep-controls" role="group" aria-label=${t`Sweep`}>
-    <div class="heading"><h2>${t`Sweep`}</h2>${draft.sweep ? textButton(t`Close`, () => replace(context, undefined)) : nothing}</div>
+    <div class="heading"><h2>${t`Sweep`}</h2>${draft.sweep ? textButton(t`Close`, close) : nothing}</div>
     ${runs.length > 1 ? menu(t`Run to sweep`, runs, request.run ?? 0, pickRun) : nothing}
     ${axisRows(context, request, "x", dials)}${onSurface ? axisRows(context, request, "y", dials) : nothing}
     <div class="row"><span class="name">${t`runs`}</span>${menu(

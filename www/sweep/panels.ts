@@ -1,6 +1,6 @@
 // The sweep's chunk: its panel, its controls, and tuning.
 
-import { goTo } from "../controls/signposts.js";
+import { leadTo } from "../controls/signposts.js";
 import type { Context } from "../state/context.js";
 import { addStyles } from "../styles/sheet.js";
 import { firstRequest } from "./axes.js";
@@ -21,9 +21,6 @@ export async function sweepSelectedRun(context: Context, root: ShadowRoot): Prom
     ["sweep"],
     firstRequest(context, Math.min(context.view.selected, (context.shown.runs?.length ?? 1) - 1)),
   );
-  await context.session.settled();
-  await new Promise(requestAnimationFrame);
-  // The button has gone, and may have been far below the picture.
+  await leadTo(context, root, ".sweep-head");
   root.querySelector(".controls")?.scrollTo(0, 0);
-  goTo(root, ".sweep-head", "nearest");
 }
