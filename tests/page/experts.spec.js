@@ -88,7 +88,7 @@ test.describe("on a phone", () => {
 
 test("the router's trends say when they are means of several steps @cpu", async ({ site, page }) => {
   await site.show({ ...scene, steps: 1000 }, 999);
-  const shown = page.locator(".health figcaption");
+  const shown = page.locator(".health .help");
   await expect(shown).toHaveText(/^Means of \d+ steps$/);
   const steps = Number(/\d+/.exec(await shown.textContent()));
   const loads = [];

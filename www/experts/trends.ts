@@ -58,6 +58,6 @@ export function trends(context: Context, { history, last_step, step, experts }: 
     ...history.map((stretch) => [stretch.first, ...all.map(({ value }) => value(stretch))]),
   ];
   return html`<figure class="health"><ul class="trends">${all.map(curve)}</ul>
-    <figcaption>${read && read.steps > 1 ? t`Means of ${showCount(read.steps, "step")}` : ""}</figcaption>
+    <p class="help">${read && read.steps > 1 ? t`Means of ${showCount(read.steps, "step")}` : ""}</p>
     ${saveButton(context, { title: t`The router's health by step`, summary, table })}</figure>`;
 }
