@@ -6,6 +6,7 @@ import { say, t } from "../engine/language.js";
 import { type Path, valueAt } from "../engine/paths.js";
 import type { OptionSpec, Slider } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
+import { switchPart } from "./switching.js";
 import { checkbox, menu, numberBox, readNumber, textOf, unlessTyping } from "./widgets.js";
 
 const NOTCHES = 200;
@@ -148,7 +149,7 @@ export function optionalSection(
 ): TemplateResult {
   const present = valueAt(context.draft, path) != null;
   return html`<div class="section">
-    ${checkbox(title, present, (on) => context.edit(path, on ? first : undefined))}
+    ${checkbox(title, present, (on) => switchPart(context, path, [present, on], on ? first : undefined))}
     ${present ? html`<div class="nested">${body()}${context.complaint(path)}</div>` : nothing}
   </div>`;
 }

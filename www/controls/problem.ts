@@ -8,6 +8,7 @@ import type { SurfaceSpec } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
 import { formulaBox } from "./formula.js";
 import { entriesOf, holderAt, optionalSection, optionControl, optionControls } from "./option.js";
+import { perSession } from "./per-session.js";
 import { retuned } from "./run-edits.js";
 import { menu, numberBox } from "./widgets.js";
 
@@ -62,6 +63,9 @@ function extras(context: Context, problem: SurfaceProblem, start: readonly unkno
   </details>`;
 }
 
+/** The user's own formula is kept aside while a named surface is tried. */
+const asideOf = perSession((): { own?: SurfaceProblem } => ({}));
+
 /** The two ways to choose a surface. The box is made on demand, since making it claims its fault. */
 export function surfaceChoices(context: Context, problem: SurfaceProblem) {
   const { catalog, view } = context;
@@ -73,8 +77,12 @@ export function surfaceChoices(context: Context, problem: SurfaceProblem) {
     context.edit(["problem"], { ...rest, start, formula: text });
   };
   const pick = (name: string) => {
-    if (!name) return type(formula);
-    const picked: SurfaceProblem = { kind: "surface", name, ...(problem.noise && { noise: problem.noise }) };
+    const aside = asideOf(context);
+    if (!spec) aside.own = problem;
+    const picked: SurfaceProblem | undefined = name
+      ? { kind: "surface", name, ...(problem.noise && { noise: problem.noise }) }
+      : aside.own;
+    if (!picked) return type(formula);
     view.camera.frame(picked, catalog);
     context.edit([], { ...context.draft, problem: picked, runs: retuned(catalog, context.draft, picked) });
   };

@@ -18,6 +18,7 @@ import {
 } from "./option.js";
 import { coloured, distinct, inDialect, labelOf, optimizerChoices, withOptimizer } from "./run-edits.js";
 import { scheduleEditor } from "./schedule.js";
+import { switchPart } from "./switching.js";
 import { checkbox, iconButton, menu, numberText, segmented, textButton, textOf, unlessTyping } from "./widgets.js";
 
 export const DIALECT_NAMES: Record<Dialect, string> = { torch: "PyTorch", mindspore: "MindSpore" };
@@ -74,8 +75,10 @@ function dialects(context: Context, run: Run, index: number, variant: OptimizerD
     context.edit(["runs"], runs.toSpliced(index + 1, 0, distinct(runs, rival)));
   };
   const choices = spec.dialects.map(({ dialect }) => [dialect, DIALECT_NAMES[dialect]] as const);
+  const speak = (dialect: OptimizerDialect["dialect"]) =>
+    switchPart(context, ["runs", index], [variant.dialect, dialect], inDialect(catalog, run, dialect));
   const full = (draft.runs?.length ?? 0) >= catalog.most_runs;
-  return html`${segmented(t`Dialect`, choices, variant.dialect, (dialect) => context.edit(["runs", index], inDialect(catalog, run, dialect)))}
+  return html`${segmented(t`Dialect`, choices, variant.dialect, speak)}
     <p class="help">${spec.difference ? [say(spec.difference), " ", textButton(t`Race the two`, race, full)] : t`Both have the same equations, under other names.`}</p>`;
 }
 

@@ -1,6 +1,7 @@
 // Reshaping a network problem so that its parts still fit.
 
 import { retuned } from "../controls/run-edits.js";
+import { switchPart } from "../controls/switching.js";
 import type { NetworkProblem } from "../engine/types.js";
 import type { Context } from "../state/context.js";
 
@@ -30,13 +31,16 @@ function asKind(model: Model, kind: string): Model {
 /** Parameter groups name the old model's tensors, so they go with it. */
 export function setKind(context: Context, problem: NetworkProblem, kind: string): void {
   const runs = context.draft.runs?.map(({ groups: _groups, ...run }) => run);
-  context.edit([], { ...context.draft, problem: { ...problem, model: asKind(problem.model, kind) }, runs });
+  const fresh = { ...context.draft, problem: { ...problem, model: asKind(problem.model, kind) }, runs };
+  switchPart(context, [], [problem.model.kind ?? "mlp", kind], fresh);
 }
 
 /** Moves to other data, with a model that can take it and rates that suit it. */
 export function setData(context: Context, data: NetworkProblem["data"], pictures = false): void {
   const scene = context.session.draft;
   if (scene?.problem.kind !== "network") return;
+  context.view.tableFault = undefined;
+  if (!("name" in data)) context.view.ownData = data;
   const problem = withData(scene.problem, data, pictures);
   context.edit([], { ...scene, problem, runs: retuned(context.catalog, scene, problem) });
 }

@@ -68,7 +68,11 @@ export async function openShare(context: Context, button: HTMLElement): Promise<
   };
   const body = () => {
     const names = Object.keys(tabs).map((name) => [name, say(name)] as const);
-    return html`${segmented(t`Share as`, names, chosen, choose)}${tabs[chosen]?.()}`;
+    const behind = context.session.draft !== context.session.shown;
+    const warning = behind
+      ? html`<p class="complaint" role="alert">${t`The controls hold a mistake, so this is the last valid scene, without the edits since.`}</p>`
+      : "";
+    return html`${warning}${segmented(t`Share as`, names, chosen, choose)}${tabs[chosen]?.()}`;
   };
   const dialog: Dialog = context.worded(() => new Dialog(button, t`Share`, body));
   const tabs: Record<string, () => TemplateResult> = {

@@ -22,7 +22,12 @@ const OPENING = { scene: OPENING_SCENE };
 const kept = new Map<string, Scene>();
 /** For each view, the last scene that was too large for the address. */
 const large = new Map<string, Scene>();
+/** The views whose scenes are the user's own. */
+const workedIn = new Set<string>();
 let current: Scene | undefined;
+let markedView = "";
+/** The view that an edit carried the scene out of. Carrying it back there displaces nothing. */
+let carriedFrom: string | undefined;
 /** Where the race on the surface was left. A network would take too long to replay. */
 let surfaceStep = 0;
 /** Rises with each scene that the site gives the element. `opening` holds until the last is shown or refused. */
@@ -44,6 +49,7 @@ const address = new Address((tooLarge) => {
 const beginsGesture = watchGestures(playground, () => address.flush());
 
 function markView(view: string): void {
+  markedView = view;
   for (const link of links) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
 }
 
@@ -62,10 +68,26 @@ function adopt(scene: Scene): void {
   markView(view);
 }
 
+/** Adopts the user's scene. It may belong to another view, whose own scene is then offered back. */
+function adoptWork(scene: Scene): void {
+  const view = viewOf(scene);
+  if (view !== markedView) {
+    const displaced = workedIn.has(view) && view !== carriedFrom && kept.get(view);
+    if (displaced)
+      tell(t`This has taken the place of your earlier scene in this view.`, [
+        t`Bring it back`,
+        () => (playground.scene = displaced),
+      ]);
+    carriedFrom = markedView;
+  }
+  workedIn.add(view);
+  adopt(scene);
+}
+
 /** Says whether it is now on screen. If it is refused, what was there stays. */
 async function open(given: { scene: Scene | string } | { lesson: string }): Promise<boolean> {
   const turn = ++opened;
-  [opening, editedWhileOpening] = [true, false];
+  [opening, editedWhileOpening, carriedFrom] = [true, false, undefined];
   hush();
   warned = false;
   Object.assign(playground, given);
@@ -74,6 +96,7 @@ async function open(given: { scene: Scene | string } | { lesson: string }): Prom
   if (playground.lesson !== undefined) keepLesson(playground.lesson, false);
   else if (!refusal) {
     adopt(playground.scene as Scene);
+    if (editedWhileOpening || ("scene" in given && typeof given.scene === "string")) workedIn.add(markedView);
     if (editedWhileOpening) address.keep(current as Scene, false);
   } else if (current) address.keep(current, false);
   else if (given !== OPENING && (await open(OPENING))) {
@@ -124,7 +147,7 @@ playground.addEventListener("scenechange", ({ detail: { scene } }) => {
   // A late edit belongs to the view that is being left, and not to the new address.
   editedWhileOpening ||= opening;
   if (opening) return void kept.set(viewOf(scene), scene);
-  adopt(scene);
+  adoptWork(scene);
   address.keep(scene, beginsGesture());
 });
 
@@ -132,7 +155,7 @@ playground.addEventListener("scenechange", ({ detail: { scene } }) => {
 playground.addEventListener("ready", ({ detail: { scene } }) => {
   if (opening) return;
   if (playground.lesson !== undefined) return keepLesson(playground.lesson, true);
-  adopt(scene);
+  adoptWork(scene);
   address.keep(scene, true);
 });
 
