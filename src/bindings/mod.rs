@@ -2,6 +2,8 @@
 //!
 //! Calls are synchronous, so inputs are copied before they return and no borrow spans an await.
 
+#[cfg(feature = "full")]
+mod allocator;
 mod catalog;
 #[cfg(feature = "full")]
 mod device;

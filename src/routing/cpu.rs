@@ -1,14 +1,15 @@
 //! Routing on the CPU.
 
 use super::request::Counts;
-use super::{DIGIT_BITS, Layout, Mode};
+use super::{Layout, Mode};
 use crate::lane::F32x4;
+use std::ops::Range;
 
 /// The results of a routing, and its working space. Used again, it allocates nothing.
 #[derive(Default)]
 pub struct Tables {
-    order: Vec<u32>,
-    sorted: Vec<u32>,
+    /// For each expert, the rows that its slots have yet to take.
+    free_rows: Vec<Range<i32>>,
     pub(super) row_of_slot: Vec<i32>,
     /// Empty unless the layout asks for them.
     pub(super) counts: Vec<i32>,
@@ -37,58 +38,50 @@ fn copy_row(from: &[f32], to: &mut [f32]) {
     }
 }
 
-impl Tables {
-    /// Leaves in `order` the slots by expert, and in their own order within one.
-    fn sort(&mut self, layout: &Layout, ids: &[i32]) {
-        let Self { order, sorted, .. } = self;
-        order.clear();
-        order.extend(0..ids.len() as u32);
-        sorted.resize(ids.len(), 0);
-        for shift in layout.digit_shifts() {
-            let digit = |slot: u32| (ids[slot as usize] >> shift) as usize % (1 << DIGIT_BITS);
-            let mut next = [0; 1 << DIGIT_BITS];
-            order.iter().for_each(|slot| next[digit(*slot)] += 1);
-            next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-            for slot in order.iter() {
-                sorted[next[digit(*slot)]] = *slot;
-                next[digit(*slot)] += 1;
-            }
-            std::mem::swap(order, sorted);
-        }
-    }
+/// Each id's place among the distinct ones, which sorts the same and needs no table as long as the largest.
+fn ranks(ids: &[i32]) -> Vec<i32> {
+    let mut distinct = ids.to_vec();
+    distinct.sort_unstable();
+    distinct.dedup();
+    ids.iter().map(|id| distinct.partition_point(|other| other < id) as i32).collect()
+}
 
-    /// Gives each slot its row, and zeroes the rows that no slot takes.
-    fn place<T: bytemuck::Pod>(&mut self, layout: &Layout, ids: &[i32], rows: &mut [T]) {
-        let Self { order, row_of_slot, counts, .. } = self;
-        refill(row_of_slot, ids.len(), -1);
-        refill(counts, layout.counts.map_or(0, |_| layout.experts), 0);
-        let mut filled = 0;
-        for queue in order.chunk_by(|a, b| ids[*a as usize] == ids[*b as usize]) {
-            let expert = ids[queue[0] as usize] as usize;
-            let (first_row, admitted) = match layout.mode {
-                Mode::DropPad => (expert * layout.capacity, queue.len().min(layout.capacity)),
-                _ => (filled, queue.len()),
-            };
-            if filled < first_row {
-                bytemuck::fill_zeroes(&mut rows[filled * layout.width..first_row * layout.width]);
-            }
-            for (row, slot) in (first_row..).zip(&queue[..admitted]) {
-                row_of_slot[*slot as usize] = row as i32;
-            }
-            if let Some(count) = counts.get_mut(expert) {
-                *count = queue.len() as i32;
-            }
-            filled = first_row + admitted;
+impl Tables {
+    /// A counting sort: gives each slot its row, and zeroes the rows that no slot takes.
+    fn place<T: bytemuck::Pod>(&mut self, layout: &Layout, ids: &[i32], experts: usize, rows: &mut [T]) {
+        let Self { free_rows, row_of_slot, counts } = self;
+        refill(free_rows, experts, 0..0);
+        ids.iter().for_each(|id| free_rows[*id as usize].end += 1);
+        counts.clear();
+        if layout.counts.is_some() {
+            counts.extend(free_rows.iter().map(|queue| queue.end));
         }
-        bytemuck::fill_zeroes(&mut rows[filled.min(layout.rows) * layout.width..]);
         if layout.counts == Some(Counts::RunningSum) {
             (1..counts.len()).for_each(|expert| counts[expert] += counts[expert - 1]);
         }
+        let mut first = 0;
+        for free in free_rows.iter_mut() {
+            let room = if layout.mode == Mode::DropPad { layout.capacity } else { free.len() };
+            let taken = first + free.len().min(room);
+            if taken < first + room {
+                bytemuck::fill_zeroes(&mut rows[taken * layout.width..(first + room) * layout.width]);
+            }
+            *free = first as i32..taken as i32;
+            first += room;
+        }
+        bytemuck::fill_zeroes(&mut rows[first.min(layout.rows) * layout.width..]);
+        row_of_slot.clear();
+        row_of_slot.extend(ids.iter().map(|id| free_rows[*id as usize].next().unwrap_or(-1)));
     }
 
     pub fn route<T: bytemuck::Pod>(&mut self, layout: &Layout, ids: &[i32], x: &[T], rows: &mut [T]) {
-        self.sort(layout, ids);
-        self.place(layout, ids, rows);
+        if layout.mode == Mode::DropPad || layout.counts.is_some() {
+            self.place(layout, ids, layout.experts, rows);
+        } else if (layout.largest_id as usize) < ids.len() {
+            self.place(layout, ids, layout.largest_id as usize + 1, rows);
+        } else {
+            self.place(layout, &ranks(ids), ids.len(), rows);
+        }
         // Token by token, so that each is fetched from memory once for all of its choices.
         for (token, places) in x.chunks_exact(layout.width).zip(self.row_of_slot.chunks_exact(layout.choices))
         {

@@ -23,7 +23,7 @@ use crate::error::Result;
 use crate::input::{Numbers, Tensor};
 use request::Counts;
 
-/// Both devices sort by one digit at a time, so that no table is sized by an expert's id.
+/// The GPU sorts by one digit at a time, so that no table is sized by an expert's id.
 const DIGIT_BITS: u32 = 8;
 
 /// The rows that each expert has in Drop/Pad mode.
