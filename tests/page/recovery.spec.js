@@ -153,10 +153,9 @@ test("a sweep outlives Workers of its pool that throw or close in mid-tile", asy
     const victim = page.workers().at(-1);
     await victim.evaluate((reason) => {
       const die = () => (reason === "no answer" ? close() : reportError(new Error(reason)));
-      addEventListener(
-        "message",
-        ({ data }) => data.method === "sweepTile" && Object.assign(globalThis, { postMessage: die }),
-      );
+      const send = postMessage;
+      // At its first tile, since the other Worker may take all the rest.
+      globalThis.postMessage = (reply) => (reply.result?.loss ? die() : send(reply));
     }, reason);
     const replaced = victim.waitForEvent("close").then(() => reason === "no answer" && outwait(page));
     expect(await sweepFor(120, replaced)).toEqual(healthy);
