@@ -5,7 +5,7 @@ use super::{Layout, Mode};
 use crate::lane::F32x4;
 use std::ops::Range;
 
-/// The results of a routing, and its working space. Used again, it allocates nothing.
+/// The results of a routing, and its working space. Used again, it allocates only for [`ranks`].
 #[derive(Default)]
 pub struct Tables {
     /// For each expert, the rows that its slots have yet to take.
@@ -13,11 +13,6 @@ pub struct Tables {
     pub(super) row_of_slot: Vec<i32>,
     /// Empty unless the layout asks for them.
     pub(super) counts: Vec<i32>,
-}
-
-fn refill<T: Clone>(table: &mut Vec<T>, len: usize, value: T) {
-    table.clear();
-    table.resize(len, value);
 }
 
 /// Lane by lane, since wasm's own copy leaves the module, which costs a fifth more for a row of 1 KB.
@@ -50,7 +45,8 @@ impl Tables {
     /// A counting sort: gives each slot its row, and zeroes the rows that no slot takes.
     fn place<T: bytemuck::Pod>(&mut self, layout: &Layout, ids: &[i32], experts: usize, rows: &mut [T]) {
         let Self { free_rows, row_of_slot, counts } = self;
-        refill(free_rows, experts, 0..0);
+        free_rows.clear();
+        free_rows.resize(experts, 0..0);
         ids.iter().for_each(|id| free_rows[*id as usize].end += 1);
         counts.clear();
         if layout.counts.is_some() {

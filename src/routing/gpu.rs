@@ -7,6 +7,14 @@ use crate::device::gpu::{GpuBuffer, WORKGROUP};
 use crate::error::Result;
 use crate::limits;
 
+/// The sort takes one digit at a time, so that no table is sized by an expert's id.
+const DIGIT_BITS: u32 = 8;
+
+/// Where each digit that some id uses starts.
+fn digit_shifts(largest_id: u32) -> impl Iterator<Item = u32> {
+    (0..(largest_id.max(1).ilog2() + 1).div_ceil(DIGIT_BITS)).map(|digit| digit * DIGIT_BITS)
+}
+
 /// The results of a routing, and its working space, all of 32-bit integers.
 pub(super) struct Tables {
     orders: [GpuBuffer; 2],
@@ -37,7 +45,7 @@ impl Tables {
         let (slots, blocks) = (layout.slots(), layout.slots().div_ceil(WORKGROUP));
         let pipeline = gpu.pipeline(include_str!("sort.wgsl"), 2, 2);
         let [mut order, mut sorted] = self.orders.each_ref();
-        for shift in layout.digit_shifts() {
+        for shift in digit_shifts(layout.largest_id) {
             for (stage, groups) in (0..).zip([blocks, 1, blocks]) {
                 let arguments = [stage, slots as u32, blocks as u32, shift];
                 gpu.dispatch(&pipeline, &arguments, &[ids, order, &self.digits, sorted], groups);

@@ -23,9 +23,6 @@ use crate::error::Result;
 use crate::input::{Numbers, Tensor};
 use request::Counts;
 
-/// The GPU sorts by one digit at a time, so that no table is sized by an expert's id.
-const DIGIT_BITS: u32 = 8;
-
 /// The rows that each expert has in Drop/Pad mode.
 pub fn capacity_for(factor: f64, tokens: usize, choices: usize, experts: usize) -> usize {
     rounded_up(factor * (tokens * choices) as f64 / experts as f64, tokens)
@@ -74,11 +71,6 @@ impl Layout {
             Mode::DropPad => counts.iter().map(|count| count.min(self.capacity as f64)).sum(),
             _ => self.rows as f64,
         }
-    }
-
-    /// Where each digit that some id uses starts.
-    fn digit_shifts(&self) -> impl Iterator<Item = u32> {
-        (0..(self.largest_id.max(1).ilog2() + 1).div_ceil(DIGIT_BITS)).map(|digit| digit * DIGIT_BITS)
     }
 }
 
