@@ -72,6 +72,16 @@ test("keys drive the site, except while typing", async ({ page, server }) => {
   await expect(page.getByRole("link", { name: "Routing" })).toHaveAttribute("aria-current", "page");
 });
 
+test("a key works in the same frame as a dialog closes", async ({ page, server }) => {
+  await visit(page, server, "#landscape");
+  await page.keyboard.press("?");
+  await page.getByRole("dialog").evaluate((dialog) => {
+    dialog.close();
+    document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: "p", bubbles: true }));
+  });
+  await expect(page.locator("[name=present]")).toHaveAttribute("aria-pressed", "true");
+});
+
 test("a first visit gets three lines, once, and the language is remembered", async ({ page, server }) => {
   await visit(page, server);
   await expect(page.locator("#message p")).toHaveText(/^.+\n.+\n.+$/);
