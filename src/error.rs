@@ -100,6 +100,7 @@ pub enum Code {
     TableRagged,
     TableRepeatedHeader,
     TableStrayWord,
+    TableHeaderAsData,
     TableAmbiguousNumber,
     TableMixedNumbers,
     TargetAsFeature,

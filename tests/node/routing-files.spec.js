@@ -22,6 +22,19 @@ test("whatever NumPy and PyTorch write or print is read back", async () => {
   for (const { id, expected } of cases) expect(await read(bytesOf(id)), id).toEqual(expected);
 });
 
+test("floats that are taken for ids get a note, unless the caller said which", async () => {
+  const header = "{'descr': '<f4', 'fortran_order': False, 'shape': (1, 2), }\n";
+  const start = Buffer.from(`\x93NUMPY\x01\x00${String.fromCharCode(header.length)}\x00${header}`, "latin1");
+  const saved = Buffer.concat([start, Buffer.from(Float32Array.of(3, 1).buffer)]);
+  const notesOn = async (...given) => (await engine.readRouting(...given)).notes;
+  for (const source of ["tensor([[3., 1.]])", saved]) {
+    expect(await notesOn(source)).toEqual([expect.stringContaining("taken for expert ids")]);
+    expect(await notesOn(source, "expert_idx")).toEqual([]);
+  }
+  for (const plain of ["[[3, 1]]", "[[3., 1.5]]", "[[np.int64(3), np.int64(1)]]"])
+    expect(await notesOn(plain)).toEqual([]);
+});
+
 test("ids are read as people paste and save them", async () => {
   for (const text of [
     "expert_idx = tensor([[ 0,  1],\n        [ 2, 10]], device='cuda:0')",

@@ -57,6 +57,8 @@ test("the caller may say whether the first row is a header", async ({ engine }) 
   expect(await read("Doses\n10;20\n1;2\n3;4", true)).toEqual(["10,1,3", "20,2,4"]);
   expect(await read("red,x\nblue,y")).toEqual(["red,blue", "x,y"]);
   expect(await read("red,x\nblue,y", false)).toEqual(["column 1,red,blue", "column 2,x,y"]);
+  await expect(read("age,kg\n1,2\n3,4\n5,6", false)).rejects.toThrow('Line 1 cannot be read as data, since "age"');
+  await expect(read("age,kg\n1,2\n3,x\n5,6", true)).rejects.toThrow('Line 3: "x" is not a number');
   await expect(read("a\n1", "yes")).rejects.toMatchObject({ kind: "TypeError", path: "header" });
 });
 

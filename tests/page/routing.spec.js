@@ -152,6 +152,8 @@ test.describe("on the CPU", () => {
     await expect(page.locator(".run")).toHaveCount(4);
     await page.getByRole("link", { name: "Routing" }).click();
     await expect(site.box("expert_idx")).toHaveValue("2 0\n3 1\n0 2");
+    await site.button("logits").click();
+    await expect(site.box("logits")).toHaveValue(/^ +0.5 +-1.25 +2 +0\n/);
   });
 
   test("the switch above the input loses no ids, whether pasted or from a scene", async ({ page, site }) => {
@@ -178,6 +180,14 @@ test.describe("on the CPU", () => {
     await expect(entries(page, "expanded_row_idx")).toHaveCount(4);
     await there();
     await andBack([5, 4, 3, 6]);
+
+    // As logits, a flat list is one token's.
+    await input(page).fill("[2, 0, 1]");
+    await expect(entries(page, "expanded_row_idx")).toHaveCount(3);
+    await there();
+    await site.show(await site.scene());
+    await andBack([2, 0, 1]);
+    expect((await site.scene()).problem.expert_idx).toEqual([[2], [0], [1]]);
 
     const many = Array.from({ length: 6000 }, (_, slot) => slot % 7);
     await page.locator("optiscope-playground").evaluate((it, many) => {

@@ -159,6 +159,8 @@ const ENGINE_FAULTS: Record<Code, Wording> = {
   table_repeated_header: (a) => t`Line ${a.line} repeats the header. Remove it, or keep one table in each file.`,
   table_stray_word: (a) =>
     t`Line ${a.line}: "${a.value}" is not a number, but most of column "${a.column}" is. Correct it, or empty the cell if the value is missing.`,
+  table_header_as_data: (a) =>
+    t`Line ${a.line} cannot be read as data, since "${a.value}" stands over a column of numbers. Keep it as the header, or correct it.`,
   table_ambiguous_number: (a) =>
     t`Line ${a.line}: "${a.value}" in column "${a.column}" could be ${a.decimal} or ${a.whole}. Save the numbers without thousands separators, or with other than three decimals.`,
   table_mixed_numbers: (a) =>

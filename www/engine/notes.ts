@@ -40,6 +40,7 @@ const NOTES: Record<NoteCode, (args: Args) => string> = {
       ? t`"${a.column}" has ${counted(grouped(a.count), "missing cell")}, marked "${a.value}", first on line ${a.line}.`
       : t`"${a.column}" has ${counted(grouped(a.count), "missing cell")}, first on line ${a.line}.`,
   assumed_token: (a) => t`Line ${a.line} was taken for a token. If it is pandas's column numbers, remove it.`,
+  assumed_ids: () => t`These floats are all whole numbers, and were taken for expert ids, not logits.`,
   token_labels: (a) => t`"${a.column}" seems to name the tokens, and was left out.`,
   flattened: (a) =>
     a.value

@@ -2,6 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { filePicker } from "../controls/file-picker.js";
+import { perSession } from "../controls/per-session.js";
 import { segmented, textButton, textOf, unlessTyping } from "../controls/widgets.js";
 import { showCount } from "../display/format.js";
 import { marked, phrase, say, t } from "../engine/language.js";
@@ -9,7 +10,8 @@ import { wordNote } from "../engine/notes.js";
 import type { RoutingProblem, TensorLike } from "../engine/types.js";
 import type { Holds, RoutingReport } from "../generated/optiscope.js";
 import { type Context, complaintAbout } from "../state/context.js";
-import { forScene, holdsOf, MOST_WRITTEN, randomLogits, sameNumbers, setInput, take, written } from "./intake.js";
+import { holdsOf, randomLogits, setInput, take } from "./intake.js";
+import { equalNumbers, forScene, MOST_WRITTEN, rowCount, sameNumbers, written } from "./tensors.js";
 
 const HELP: Record<Holds, string> = {
   expert_idx: phrase("A row for each token, with the experts that it chose."),
@@ -17,8 +19,8 @@ const HELP: Record<Holds, string> = {
 };
 
 const texts = new WeakMap<object, string>();
-/** The logits that some ids were taken from, so that switching back loses nothing. */
-const origins = new WeakMap<object, TensorLike>();
+/** So that switching back loses nothing. What it made is known by its numbers, since a scene may be copied. */
+const lastSwitch = perSession((): { from?: Holds; left?: TensorLike; made?: TensorLike } => ({}));
 
 function textFor(tensor: TensorLike | undefined): string {
   if (typeof tensor !== "object") return "";
@@ -41,15 +43,16 @@ function switchTo(context: Context, routing: RoutingReport, holds: Holds): void 
   const { pasted } = context.view;
   const problem = context.draft.problem as RoutingProblem;
   const given = problem[holdsOf(problem)] as TensorLike;
-  const [tokens = 1] = routing.expert_idx.shape;
   if (pasted?.fault) return void take(context, pasted.source, holds);
   if (holds === holdsOf(problem)) return;
   const same = sameNumbers(given, holds);
+  const last = lastSwitch(context);
+  const earlier = last.from === holds && last.made && equalNumbers(last.made, given) ? last.left : undefined;
+  const next = earlier ?? same ?? forScene(routing.expert_idx);
+  Object.assign(last, { from: holdsOf(problem), left: given, made: next });
   if (same && pasted) return void take(context, pasted.source, holds);
-  const next = origins.get(given as object) ?? same ?? forScene(routing.expert_idx);
-  if (!same) origins.set(next as object, given);
   context.glance({ pasted: undefined });
-  setInput(context, holds, next, tokens);
+  setInput(context, holds, next, rowCount(next));
 }
 
 export function routingInput(context: Context, problem: RoutingProblem, routing: RoutingReport): TemplateResult {

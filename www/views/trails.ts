@@ -44,7 +44,7 @@ function trace(points: Float32Array, view: Projection): Trail {
   return trail;
 }
 
-/** `between` is drawn over the paths and under their heads. */
+/** `between` is drawn over the paths and the other runs' heads, which would hide its labels. */
 export function trails(
   context: Context,
   { paths, inspection }: Landscape,
@@ -62,6 +62,9 @@ export function trails(
   });
   const head = (trail: Trail, marker: string, kind: string) =>
     trail.end ? svg`<path class="marker ${kind}" d=${marker} transform="translate(${place(trail.end)})" />` : nothing;
+  const heads = drawn.map(
+    ({ state, marker, main, ema }) => svg`<g class=${state}>${head(ema, marker, "ema")}${head(main, marker, "")}</g>`,
+  );
   const earlier = context.view.ghostOn(shown)?.paths ?? [];
   return svg`
     ${earlier.map(({ main }) => svg`<path class="earlier" d=${trace(main, view).seen} />`)}
@@ -72,6 +75,5 @@ export function trails(
         <path class="dots" d=${chosen ? main.dots : ""} />
       </g>`,
     )}
-    ${between}
-    ${drawn.map(({ state, marker, main, ema }) => svg`<g class=${state}>${head(ema, marker, "ema")}${head(main, marker, "")}</g>`)}`;
+    ${heads.slice(0, -1)}${between}${heads.at(-1)}`;
 }

@@ -41,12 +41,14 @@ struct Grid {
     shape: Vec<usize>,
     /// What the input itself suggests.
     holds: Holds,
+    /// Whether they were written as floats, which ids seldom are.
+    are_floats: bool,
 }
 
 impl Grid {
     fn new(values: Vec<f64>, shape: Vec<usize>) -> Self {
         let whole = values.iter().all(|value| value.fract() == 0.0);
-        Self { values, shape, holds: if whole { Holds::ExpertIdx } else { Holds::Logits } }
+        Self { values, shape, holds: if whole { Holds::ExpertIdx } else { Holds::Logits }, are_floats: false }
     }
 }
 
@@ -61,6 +63,9 @@ pub fn read_routing(
         error.0.path.insert_str(0, if error.0.path.starts_with(char::is_alphabetic) { "" } else { "bytes" });
         error
     })?;
+    if holds.is_none() && grid.holds == Holds::ExpertIdx && grid.are_floats {
+        notes.push(Note::new(NoteCode::AssumedIds));
+    }
     let holds = holds.unwrap_or(grid.holds);
     let (path, count) = (Holds::NAMES[holds as usize], grid.values.len());
     if count == 0 {

@@ -105,5 +105,5 @@ pub fn read(bytes: &[u8]) -> Result<Grid> {
             (data[stored * size..][..size].iter(), |bits, byte: &u8| bits << 8 | u64::from(*byte));
         meaning(if big_endian { bytes.fold(0, join) } else { bytes.rfold(0, join) })
     };
-    Ok(Grid::new((0..count).map(value).collect(), shape))
+    Ok(Grid { are_floats: descr.contains('f'), ..Grid::new((0..count).map(value).collect(), shape) })
 }

@@ -100,9 +100,10 @@ pub fn is_table(text: &str) -> bool {
 }
 
 pub fn read(text: &str, holds: Option<Holds>, notes: &mut Vec<Note>) -> Result<Grid> {
-    let mut reader = Reader { holds, line: 1, values: Vec::new(), rows: Vec::new(), first_other: None };
+    let mut reader =
+        Reader { holds, line: 1, values: Vec::new(), rows: Vec::new(), first_other: None, are_floats: false };
     let rank = if is_bracketed(text) { reader.bracketed(text)? } else { reader.lines(text)? };
-    let Reader { mut values, rows, first_other, .. } = reader;
+    let Reader { mut values, rows, first_other, are_floats, .. } = reader;
     let columns = rows.first().map_or(0, |row| row.length);
     if let Some((index, row)) = rows.iter().enumerate().find(|(_, row)| row.length != columns) {
         let error = Code::PastedRagged.at("").count("line", row.line).count("row", index);
@@ -120,7 +121,7 @@ pub fn read(text: &str, holds: Option<Holds>, notes: &mut Vec<Note>) -> Result<G
     if rank > 2 {
         notes.push(Note::new(NoteCode::Flattened).count("count", shape[0]));
     }
-    Ok(Grid { values, shape, holds: first_other.map_or(Holds::ExpertIdx, |_| Holds::Logits) })
+    Ok(Grid { values, shape, holds: first_other.map_or(Holds::ExpertIdx, |_| Holds::Logits), are_floats })
 }
 
 struct Row {
@@ -135,6 +136,7 @@ struct Reader {
     rows: Vec<Row>,
     /// The first value that cannot be an id.
     first_other: Option<usize>,
+    are_floats: bool,
 }
 
 impl Reader {
@@ -166,6 +168,7 @@ impl Reader {
         if !is_id(word, value) && (word.contains('.') || value.fract() != 0.0) {
             self.first_other.get_or_insert(self.values.len());
         }
+        self.are_floats |= bare.unwrap_or(word).contains('.');
         limits::TABLE_CELLS.check(self.values.len() as f64 + 1.0, "")?;
         self.values.push(value);
         if let Some(row) = self.rows.last_mut() {

@@ -12,6 +12,8 @@ pub struct Layout {
     pub columns: Vec<(usize, String)>,
     pub body: Vec<Row>,
     pub has_header: bool,
+    /// The line of a row that looks like a header, but is data on the caller's word.
+    pub overruled_header: Option<usize>,
 }
 
 /// What most rows look like.
@@ -57,7 +59,12 @@ impl Layout {
         let shape = Shape::of(&records.rows).ok_or_else(|| Code::TableEmpty.at(""))?;
         let sample: Vec<_> =
             records.rows.iter().filter(|row| shape.holds(row)).take(SAMPLE_ROWS).copied().collect();
-        let (first, has_header) = match (find_start(records, &sample), has_header) {
+        let start = find_start(records, &sample);
+        let overruled_header = match (&start, has_header) {
+            (Start::Header { index, .. }, Some(false)) => Some(sample[*index].line),
+            _ => None,
+        };
+        let (first, has_header) = match (start, has_header) {
             (Start::Header { index, .. } | Start::Data { index }, Some(told)) => (sample[index], told),
             (Start::Header { index, is_certain: true }, None) => (sample[index], true),
             (Start::Header { index, .. }, None) => {
@@ -102,7 +109,7 @@ impl Layout {
                 Note::new(NoteCode::SkippedComments).count("line", *line).count("count", comments.len()),
             );
         }
-        Ok(Self { columns: name_columns(records, header, &body, notes), body, has_header })
+        Ok(Self { columns: name_columns(records, header, &body, notes), body, has_header, overruled_header })
     }
 }
 

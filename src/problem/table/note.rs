@@ -25,6 +25,7 @@ pub enum NoteCode {
     SimilarLevels,
     MissingCells,
     AssumedToken,
+    AssumedIds,
     TokenLabels,
     Flattened,
     AssumedClassify,

@@ -145,7 +145,10 @@ impl<'a> Reading<'a> {
 
     fn categories(&self, survey: &Survey, word: Cell, notes: &mut Vec<Note>) -> Result<Cells> {
         if survey.has_slips(word) {
-            return Err(self.error(Code::TableStrayWord, word));
+            let is_a_name = self.layout.overruled_header == Some(word.line);
+            return Err(
+                self.error(if is_a_name { Code::TableHeaderAsData } else { Code::TableStrayWord }, word)
+            );
         }
         if survey.numbers > 0 {
             notes.push(self.note(NoteCode::MixedColumn, word));
