@@ -1,6 +1,7 @@
 // Playwright's `test`, with a server, and failing on any error in the page's console.
 
 import { test as base, expect } from "@playwright/test";
+import { lag } from "./lag.js";
 import { serve } from "./server.js";
 
 export { expect };
@@ -27,6 +28,7 @@ export const test = base.extend({
   page: async ({ page, pageErrors }, use) => {
     page.on("pageerror", (error) => pageErrors.push(error.message));
     page.on("console", (message) => message.type() === "error" && pageErrors.push(message.text()));
+    if (process.env.LAG_MS) await lag(page, Number(process.env.LAG_MS));
     await use(page);
   },
 });
