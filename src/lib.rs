@@ -11,7 +11,6 @@ mod error;
 
 mod limits;
 
-#[cfg(feature = "full")]
 mod clock;
 
 mod lane;

@@ -59,6 +59,7 @@ pub const FEATURES: Limit = Limit { unit: "features", most: 1 << 20 };
 pub const SCRIPT_VALUES: Limit = Limit { unit: "values", most: 1 << 23 };
 #[cfg(feature = "full")]
 pub const SCRIPT_RATES: Limit = Limit { unit: "steps", most: 100_000 };
+/// A small device has a lower budget.
 const MEMORY: Limit = Limit { unit: "bytes", most: 3 << 29 };
 
 impl Limit {
@@ -75,14 +76,31 @@ impl Limit {
     }
 }
 
-thread_local!(static RESERVED: Cell<usize> = const { Cell::new(0) });
+thread_local! {
+    static BUDGET: Cell<Limit> = const { Cell::new(MEMORY) };
+    static RESERVED: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Lowers the memory budget to what the device can spare.
+#[cfg(target_arch = "wasm32")]
+pub fn fit_memory_budget(bytes: f64) {
+    BUDGET.set(Limit { most: (bytes as usize).min(MEMORY.most), ..MEMORY });
+}
+
+pub fn memory_budget() -> f64 {
+    BUDGET.get().most as f64
+}
+
+pub fn memory_left() -> f64 {
+    (memory_budget() - RESERVED.get() as f64).max(0.0)
+}
 
 /// A share of the memory that all optimizers and experiments draw on, given back on drop.
 pub struct Reservation(usize);
 
 impl Reservation {
     pub fn new(bytes: f64, path: &str) -> Result<Self> {
-        RESERVED.set(MEMORY.check(RESERVED.get() as f64 + bytes, path)?);
+        RESERVED.set(BUDGET.get().check(RESERVED.get() as f64 + bytes, path)?);
         Ok(Self(bytes as usize))
     }
 }

@@ -1,22 +1,43 @@
 //! Scenes, and the experiments started from them.
 
-use super::engine::{DeviceFacts, shared_gpu};
+use super::engine::{DeviceFacts, EngineHandle, shared_gpu};
 use super::incoming::with_field;
 use super::outgoing::{NamedTensor, promise, to_js};
 use crate::error::Result;
-use crate::experiment::{Experiment, Subject};
+use crate::experiment::{Experiment, Identity, Subject, retired};
 use crate::scene::Scene;
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
-/// A checked copy of a scene, which can wait while a GPU is opened.
+/// A checked copy of a scene, which can wait while a GPU is opened. A figure's has its runs' identities too.
 #[wasm_bindgen]
-pub struct SceneHandle(pub(super) Scene);
+pub struct SceneHandle(pub(super) Scene, Option<(u32, Vec<Identity>)>);
 
 impl From<Scene> for SceneHandle {
     fn from(scene: Scene) -> Self {
-        Self(scene)
+        Self(scene, None)
     }
+}
+
+#[wasm_bindgen]
+impl EngineHandle {
+    /// A scene whose experiment keeps curves, and takes up the runs that `figure` has retired.
+    #[wasm_bindgen(js_name = sceneOfFigure)]
+    pub fn scene_of_figure(&self, scene: &JsValue, figure: u32) -> Result<SceneHandle> {
+        with_field(scene, "", |scene| {
+            Ok(SceneHandle(Scene::read(scene, &self.0)?, Some((figure, Identity::of_runs(scene)))))
+        })
+    }
+}
+
+#[wasm_bindgen(js_name = forgetRetiredRuns)]
+pub fn forget_retired_runs(figure: u32) {
+    retired::forget(figure);
+}
+
+#[wasm_bindgen(js_name = fitMemoryBudget)]
+pub fn fit_memory_budget(bytes: f64) {
+    crate::limits::fit_memory_budget(bytes);
 }
 
 #[wasm_bindgen]
@@ -27,7 +48,13 @@ impl SceneHandle {
     }
 
     pub fn start(self) -> Result<ExperimentHandle> {
-        Ok(ExperimentHandle { experiment: Experiment::new(self.0, shared_gpu().as_ref())? })
+        let experiment = match self.1 {
+            Some((figure, identities)) => {
+                Experiment::for_figure(figure, self.0, identities, shared_gpu().as_ref())
+            }
+            None => Experiment::new(self.0, shared_gpu().as_ref()),
+        };
+        Ok(ExperimentHandle { experiment: experiment? })
     }
 }
 
@@ -40,6 +67,17 @@ pub struct ExperimentHandle {
 impl ExperimentHandle {
     pub fn step(&self) -> u32 {
         self.experiment.step
+    }
+
+    /// Leaves its runs for the figure's later scenes. It can then only be freed.
+    pub fn retire(&mut self) {
+        self.experiment.retire();
+    }
+
+    /// From now on, runs that are ahead on the way to `step` wait for the others.
+    #[wasm_bindgen(js_name = headFor)]
+    pub fn head_for(&mut self, step: u32) {
+        self.experiment.destination = Some(step);
     }
 
     #[wasm_bindgen(js_name = nextStop)]

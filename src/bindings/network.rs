@@ -5,15 +5,12 @@ use super::outgoing::{NamedTensor, promise, to_js};
 use crate::device::Gpu;
 use crate::error::{Code, Result};
 use crate::experiment::Subject;
-use crate::experiment::network::{NetworkRun, Training};
+use crate::experiment::network::{NetworkRun, Training, subset_of};
 use crate::input::Numbers;
 use crate::plot::{Chart, TrainingChartRequest, TrainingTopic};
 use crate::problem::data::{Note, Split, Task};
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
-
-/// The most rows of each split that the page is given to draw.
-const ROWS_SHOWN: usize = 400;
 
 #[wasm_bindgen(js_name = provideFile)]
 pub fn provide_file(name: &str, bytes: Vec<u8>) {
@@ -28,7 +25,14 @@ struct TensorSummary {
     tile: Option<[usize; 2]>,
 }
 
-/// The first rows of a split.
+/// A run that an edit has restarted is behind the others, until it has caught up.
+#[derive(serde::Serialize, tsify::Tsify)]
+struct RunPosition {
+    id: u32,
+    step: u32,
+}
+
+/// The rows of a split that the curves are scored on: all, or a seeded sample.
 #[derive(serde::Serialize, tsify::Tsify)]
 struct Excerpt {
     /// In the whole split.
@@ -54,8 +58,6 @@ struct NetworkSummary {
     /// Multiplications in one example's forward pass.
     work: f64,
     batch: usize,
-    /// How many rows of each split the curves are scored on.
-    rows_scored: usize,
 }
 
 pub(super) fn gpu_of(training: &Training) -> Option<Gpu> {
@@ -79,20 +81,20 @@ impl ExperimentHandle {
 
 #[wasm_bindgen]
 impl ExperimentHandle {
-    /// Keeps curves and samples from now on. Call before any work.
-    pub fn monitor(&mut self) -> Result<()> {
-        self.training().map(|training| training.runs.iter_mut().for_each(NetworkRun::start_monitoring))
+    #[wasm_bindgen(js_name = runPositions, unchecked_return_type = "RunPosition[]")]
+    pub fn run_positions(&mut self) -> Result<JsValue> {
+        let position = |run: &NetworkRun| RunPosition { id: run.id, step: run.position };
+        Ok(to_js(&self.training()?.runs.iter().map(position).collect::<Vec<_>>()))
     }
 
     /// Each run's report, and its tensors if they are wanted.
     #[wasm_bindgen(js_name = networkReports, unchecked_return_type = "Promise<[RunReport, NamedTensor[]][]>")]
     pub fn network_reports(&mut self, with_test: bool, with_tensors: bool) -> Result<Promise> {
-        let step = self.experiment.step;
         let training = self.training()?;
         let pending = training
             .runs
             .iter_mut()
-            .map(|run| (run.report(step, with_test), with_tensors.then(|| run.read())));
+            .map(|run| (run.report(run.position, with_test), with_tensors.then(|| run.read())));
         let (pending, gpu) = (pending.collect::<Vec<_>>(), gpu_of(training));
         Ok(promise(async move {
             settled(gpu).await;
@@ -112,15 +114,15 @@ impl ExperimentHandle {
 
     #[wasm_bindgen(js_name = networkSummary, unchecked_return_type = "NetworkSummary")]
     pub fn network_summary(&mut self) -> Result<JsValue> {
-        let Training { network, runs } = self.training()?;
+        let Training { network, .. } = self.training()?;
         let (data, model) = (&network.data, &network.model);
-        let affordable = ((1e8 / model.work()) as usize).clamp(24, ROWS_SHOWN);
         let excerpt = |Split { rows, x, y }: &Split| {
-            let shown = affordable.min(*rows);
+            let shown = subset_of(network, *rows);
+            let inputs = shown.iter().flat_map(|row| &x[row * data.features..][..data.features]);
             Excerpt {
                 rows: *rows,
-                x: Numbers::F32(x[..shown * data.features].to_vec()),
-                y: Numbers::F32(y[..shown].to_vec()),
+                x: Numbers::F32(inputs.copied().collect()),
+                y: Numbers::F32(shown.iter().map(|row| y[*row]).collect()),
             }
         };
         let tensors = model.parameters.iter().map(|it| TensorSummary {
@@ -139,7 +141,6 @@ impl ExperimentHandle {
             tensors: tensors.collect(),
             work: model.work(),
             batch: network.batch,
-            rows_scored: runs.first().and_then(|run| run.monitor.as_ref()).map_or(0, |monitor| monitor.rows),
         }))
     }
 

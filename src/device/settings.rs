@@ -108,6 +108,13 @@ impl Settings {
         OPTIONS.iter().map(|option| option.name).chain([CACHE])
     }
 
+    /// Whether the two differ at most in the device that they ask for, which `place` settles.
+    pub fn same_arithmetic(&self, other: &Self) -> bool {
+        let mut options = other.options.clone();
+        options.set("device", self.options.number("device"));
+        self.options.same_as(&options) && self.aclnn_cache == other.aclnn_cache
+    }
+
     /// Whether an update does the arithmetic that it does by default.
     pub fn is_plain(&self) -> bool {
         let shortened = self.matmul_allow_tf32 || self.matmul_allow_hf32;

@@ -37,7 +37,7 @@ impl EmulatedWalk {
 
     pub fn move_to(&mut self, placement: &Placement) {
         let earlier = std::mem::replace(self, Self::new(placement, self.uses));
-        self.optimizer.inherit_skips(&earlier.optimizer);
+        self.optimizer.inherit_skips(&earlier.optimizer, u32::MAX);
     }
 
     pub fn skipped_by(&self, step: u32) -> impl Iterator<Item = f64> {

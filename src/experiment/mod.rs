@@ -8,16 +8,19 @@ mod equations;
 mod explain;
 mod gpu_walk;
 mod history;
+mod identity;
 #[cfg(feature = "full")]
 pub mod network;
 mod recovery;
 mod report;
+pub mod retired;
 mod run;
 mod snapshot;
 #[cfg(feature = "full")]
 pub mod sweep;
 
 pub use history::Span;
+pub use identity::Identity;
 pub use run::Run;
 pub use snapshot::Channel;
 
@@ -28,11 +31,16 @@ use crate::limits::{self, Reservation};
 use crate::problem::Surface;
 #[cfg(feature = "full")]
 use crate::routing;
-use crate::scene::{Problem, Scene};
+use crate::scene::{Problem, RunSetup, Scene};
+use retired::{Retired, RunKey};
 use std::rc::Rc;
 
 /// Steps on a surface are so cheap that fewer would not be worth a slice.
 const SHORTEST_WALK: u32 = 256;
+/// A shorter walk is quicker to repeat than to keep.
+const SHORTEST_KEPT_WALK: u32 = 4096;
+/// A rough cost, for weighing a retired walk against a network's training.
+const MS_PER_WALKED_STEP: f64 = 2e-4;
 
 pub enum Subject {
     Surface(Rc<Surface>),
@@ -53,12 +61,34 @@ pub struct Experiment {
     frontier: u32,
     /// Set once the CPU has taken over from a lost GPU.
     pub recovery: Option<recovery::Recovery>,
+    /// For each run, if a figure shows the experiment.
+    keys: Vec<RunKey>,
+    /// The step that a figure is heading for. Runs that are ahead on the way there wait for the others.
+    pub destination: Option<u32>,
     _memory: Reservation,
 }
 
 impl Experiment {
     /// `gpu` is needed if the scene wants one.
     pub fn new(scene: Scene, gpu: Option<&Gpu>) -> Result<Self> {
+        Self::start(scene, gpu, Vec::new())
+    }
+
+    /// For a figure: it keeps curves, and takes up those of the figure's retired runs that the scene has too.
+    pub fn for_figure(
+        figure: u32,
+        scene: Scene,
+        identities: Vec<Identity>,
+        gpu: Option<&Gpu>,
+    ) -> Result<Self> {
+        let key = |(identity, setup): (_, &RunSetup)| {
+            Ok(RunKey { figure, identity, placement: setup.settings.place(gpu)? })
+        };
+        let keys = identities.into_iter().zip(&scene.runs).map(key).collect::<Result<_>>()?;
+        Self::start(scene, gpu, keys)
+    }
+
+    fn start(scene: Scene, gpu: Option<&Gpu>, keys: Vec<RunKey>) -> Result<Self> {
         let mut runs = Vec::new();
         let (subject, memory) = match scene.problem {
             #[cfg(feature = "full")]
@@ -69,28 +99,55 @@ impl Experiment {
             }
             #[cfg(feature = "full")]
             Problem::Network(network) => {
-                let (training, memory) = network::Training::new(network.into(), scene.runs, gpu)?;
+                let (training, memory) = network::Training::new(network.into(), scene.runs, &keys, gpu)?;
                 (Subject::Network(training), memory)
             }
             Problem::Surface(surface) => {
                 let memory = Reservation::new((scene.runs.len() * history::MOST_BYTES) as f64, "runs")?;
                 let surface = Rc::new(surface);
-                for setup in scene.runs {
+                for (index, setup) in scene.runs.into_iter().enumerate() {
                     let placement = setup.settings.place(gpu)?;
-                    runs.push(Run::new(setup, surface.clone(), placement));
+                    let unchanged = |run: &Run, shared| (shared == u32::MAX).then(|| run.reached());
+                    runs.push(match keys.get(index).and_then(|key| key.take(unchanged)) {
+                        Some(mut run) => {
+                            (run.setup, run.placement) = (setup, placement);
+                            run
+                        }
+                        None => Run::new(setup, surface.clone(), placement),
+                    });
                 }
+                retired::trim();
                 (Subject::Surface(surface), memory)
             }
         };
+        let going = runs.iter().filter(|run| run.divergence_by(u32::MAX).is_none());
         Ok(Self {
             subject,
+            frontier: going.map(Run::reached).min().unwrap_or(0),
             runs,
             step: 0,
             last_step: scene.steps,
-            frontier: 0,
             recovery: None,
+            keys,
+            destination: None,
             _memory: memory,
         })
+    }
+
+    /// Leaves its runs for the figure's later scenes. It is of no further use.
+    pub fn retire(&mut self) {
+        let mut keys = std::mem::take(&mut self.keys).into_iter();
+        #[cfg(feature = "full")]
+        if let Subject::Network(training) = &mut self.subject {
+            training.retire(&mut keys);
+        }
+        for (run, key) in self.runs.drain(..).zip(keys) {
+            let reached = run.reached();
+            if reached >= SHORTEST_KEPT_WALK {
+                let (bytes, cost) = (history::MOST_BYTES as f64, f64::from(reached) * MS_PER_WALKED_STEP);
+                retired::keep(Retired { key, run: Box::new(run), bytes, cost });
+            }
+        }
     }
 
     pub fn surface(&self) -> Result<&Surface> {
@@ -116,7 +173,10 @@ impl Experiment {
     pub fn next_stop(&self, target: u32, stride: u32) -> u32 {
         target.min(match &self.subject {
             #[cfg(feature = "full")]
-            Subject::Network(training) => training.resume_point(target) + stride.max(training.least_stride()),
+            Subject::Network(training) => {
+                training.resume_point(self.destination.unwrap_or(target))
+                    + stride.max(training.least_stride())
+            }
             _ => self.frontier + stride.max(SHORTEST_WALK),
         })
     }
@@ -125,7 +185,7 @@ impl Experiment {
     fn work_in_place(&mut self, target: u32) -> Result<Option<Gpu>> {
         let mut busy = match &mut self.subject {
             #[cfg(feature = "full")]
-            Subject::Network(training) => training.work(target)?,
+            Subject::Network(training) => training.work(target, self.destination)?,
             _ => None,
         };
         for run in &mut self.runs {

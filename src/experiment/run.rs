@@ -93,6 +93,11 @@ impl Run {
         &self.setup.eras[0].plans[0]
     }
 
+    /// The furthest step that is quick to return to.
+    pub(super) fn reached(&self) -> u32 {
+        self.history.checkpoint(u32::MAX).step
+    }
+
     /// How it had diverged by `step`, if it had.
     pub fn divergence_by(&self, step: u32) -> Option<Divergence> {
         self.divergence.filter(|divergence| divergence.step <= step)

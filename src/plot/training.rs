@@ -65,7 +65,8 @@ impl Chart {
     pub fn of_training(training: &Training, step: u32, request: &TrainingChartRequest) -> Self {
         let mut all = Vec::new();
         for (index, run) in training.runs.iter().enumerate() {
-            let escaped = matches!(request.topic, TrainingTopic::Loss) && run.divergence_by(step).is_some();
+            let escaped =
+                matches!(request.topic, TrainingTopic::Loss) && run.divergence_by(run.position).is_some();
             for (owner, part, mut spans) in sources(training, index, run, request.topic) {
                 spans
                     .iter_mut()

@@ -18,5 +18,5 @@ pub use catalog::{SURFACES, SurfaceSpec};
 pub use network::{Network, TRAINING_OPTIONS, provide_file};
 pub use noise::NOISE_OPTIONS;
 #[cfg(feature = "full")]
-pub use random::Purpose;
+pub use random::{Purpose, uniform};
 pub use surface::{Surface, SurfaceInputs};

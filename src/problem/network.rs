@@ -49,7 +49,7 @@ pub struct Network {
     /// At most the number of training rows.
     pub batch: usize,
     shuffle: bool,
-    seed: u32,
+    pub seed: u32,
     /// For each parameter, its first values if the scene gives them.
     given: Vec<Option<Vec<f64>>>,
 }

@@ -17,6 +17,8 @@ pub enum Purpose {
     DataNoise = 17,
     #[cfg(feature = "full")]
     DataSplit = 18,
+    #[cfg(feature = "full")]
+    ScoredRows = 19,
 }
 
 /// Strictly between 0 and 1.

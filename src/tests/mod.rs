@@ -1,5 +1,6 @@
 //! Native tests that cut across modules. They live in the crate because its public Rust API is so small.
 
+mod edits;
 mod gpu;
 mod memory;
 mod surfaces;

@@ -5,7 +5,8 @@ use super::learner::{LASTING, Learner};
 use crate::device::{Buffer, Download};
 use crate::error::Result;
 use crate::input::Numbers;
-use crate::optim::{Plan, Progress};
+use crate::optim::{Parameter, Plan, Progress};
+use std::rc::Rc;
 
 const MOST: usize = 64;
 
@@ -22,12 +23,18 @@ pub fn affordable(bytes: f64, allowance: usize) -> usize {
 struct Checkpoint {
     /// Every lasting buffer, end to end.
     values: Numbers,
+    /// For each parameter, which lasting buffers it had. A later change of options may add or remove some.
+    buffers: Vec<[bool; LASTING.len()]>,
     progress: Vec<Progress>,
+}
+
+fn buffers_of(parameter: &Parameter) -> [bool; LASTING.len()] {
+    LASTING.map(|slot| parameter.space.slots.0[slot.0].is_some())
 }
 
 pub struct Checkpoints {
     /// Entry `i` is from step `(i + 1) · gap`. Step 0 needs none, as the seed gives it.
-    kept: Vec<Checkpoint>,
+    kept: Vec<Rc<Checkpoint>>,
     gap: u32,
     most: usize,
 }
@@ -66,8 +73,25 @@ impl Checkpoints {
     /// Call with what `request` gave, once that state is known to be good.
     pub fn keep(&mut self, values: Numbers, learner: &Learner) {
         let progress = learner.optimizer.parameters.iter().map(|it| it.progress).collect();
-        self.kept.push(Checkpoint { values, progress });
-        if self.kept.len() > self.most {
+        let buffers = learner.optimizer.parameters.iter().map(buffers_of).collect();
+        self.kept.push(Rc::new(Checkpoint { values, buffers, progress }));
+        self.thin();
+    }
+
+    /// Shares another run's checkpoints, up to `step`.
+    pub fn copy_from(&mut self, other: &Self, step: u32) {
+        (self.kept, self.gap) = (other.kept[..(step / other.gap) as usize].to_vec(), other.gap);
+        self.thin();
+    }
+
+    /// Keeps to a new allowance.
+    pub fn fit(&mut self, bytes: f64, allowance: usize) {
+        self.most = affordable(bytes, allowance);
+        self.thin();
+    }
+
+    fn thin(&mut self) {
+        while self.kept.len() > self.most {
             self.kept = std::mem::take(&mut self.kept).into_iter().skip(1).step_by(2).collect();
             self.gap *= 2;
         }
@@ -78,29 +102,31 @@ impl Checkpoints {
         learner.clear_batch();
         let Learner { optimizer, tools, network, training, .. } = learner;
         optimizer.steps = step.into();
-        let Some(checkpoint) = (step > 0).then(|| &self.kept[(step / self.gap) as usize - 1]) else {
-            for (index, (parameter, plan)) in optimizer.parameters.iter_mut().zip(first_plans).enumerate() {
+        let checkpoint = (step > 0).then(|| &self.kept[(step / self.gap) as usize - 1]);
+        for (index, (parameter, plan)) in optimizer.parameters.iter_mut().zip(first_plans).enumerate() {
+            if checkpoint.is_none_or(|checkpoint| checkpoint.buffers[index] != buffers_of(parameter)) {
                 parameter.start_over(&network.first_values(index), plan.clone(), tools.device.as_mut())?;
             }
-            return Ok(());
-        };
+        }
+        let Some(checkpoint) = checkpoint else { return Ok(()) };
         let mut at = 0;
-        let mut refill = |buffer: &mut Buffer| {
-            let own = at..at + buffer.len();
+        let mut refill = |len: usize, buffer: Option<&mut Buffer>| {
+            let own = at..at + len;
             at = own.end;
+            let Some(buffer) = buffer else { return };
             match &checkpoint.values {
                 Numbers::F32(values) => buffer.write_f32(&values[own]),
                 Numbers::F64(values) => buffer.write(&values[own]),
                 Numbers::I32(_) => unreachable!("a buffer holds floats"),
             }
         };
-        for (parameter, progress) in optimizer.parameters.iter_mut().zip(&checkpoint.progress) {
-            parameter.progress = *progress;
-            for slot in LASTING {
-                parameter.space.slots.0[slot.0].iter_mut().for_each(&mut refill);
+        for (index, parameter) in optimizer.parameters.iter_mut().enumerate() {
+            parameter.progress = checkpoint.progress[index];
+            for (slot, _) in LASTING.iter().zip(checkpoint.buffers[index]).filter(|(_, held)| *held) {
+                refill(network.model.parameters[index].len(), parameter.space.slots.0[slot.0].as_mut());
             }
         }
-        training.mixture.iter_mut().for_each(|mixture| refill(&mut mixture.bias));
+        training.mixture.iter_mut().for_each(|mixture| refill(mixture.bias.len(), Some(&mut mixture.bias)));
         Ok(())
     }
 }

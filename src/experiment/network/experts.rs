@@ -131,6 +131,11 @@ impl LoadHistory {
         }
     }
 
+    /// A copy without `step`, which begins a bucket, or any later one.
+    pub fn before(&self, step: u32) -> Self {
+        Self(self.0.iter().take_while(|stretch| stretch.first < step).cloned().collect())
+    }
+
     /// Up to `step`, in stretches of about `span` steps.
     pub fn up_to(&self, step: u32, span: u32) -> Vec<Stretch> {
         let past = &self.0[..self.0.len().min(Bucket::of(step).index + 1)];

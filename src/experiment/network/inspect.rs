@@ -2,7 +2,7 @@
 
 use super::NetworkRun;
 use super::experts::Loads;
-use super::learner::{Scoring, Split};
+use super::learner::{Rows, Scoring, Split};
 use super::monitor::{Histogram, Sample, panels};
 use super::sheet::{Panel, Part, sampling};
 use crate::device::{Download, Known, Slot};
@@ -89,7 +89,7 @@ impl NetworkRun {
         let slots =
             &[Slot::PARAMETER, Slot::EMA][..usize::from(with_test) * (1 + usize::from(self.has_average()))];
         let scorings =
-            slots.iter().map(|weights| self.learner.score(Split::Test, usize::MAX, *weights)).collect();
+            slots.iter().map(|weights| self.learner.score(Split::Test, Rows::All, *weights)).collect();
         PendingReport(report, scorings, self.learner.network.classifies())
     }
 

@@ -1,18 +1,20 @@
 //! A model on its device, with its optimizer and its data. Everything here only enqueues work.
 
+use super::subset::{self, subset_of};
 use crate::device::{Buffer, Download, Placement, Slot};
 use crate::error::Result;
 use crate::experiment::divergence::LARGEST;
 use crate::nn::{Pass, Tools};
 use crate::optim::Optimizer;
 use crate::problem::Network;
-use crate::problem::data::Dataset;
 use crate::scene::RunSetup;
 use std::rc::Rc;
 
 /// A log entry: the batch's summed loss, its rows classed rightly, and two flags for values that
 /// have diverged, among the parameters and among the state.
 pub const ENTRY: usize = 4;
+/// The most rows that are evaluated at once.
+const LARGEST_CHUNK: usize = 1024;
 
 /// The slots that make up a run's state.
 pub const LASTING: [Slot; 6] =
@@ -24,19 +26,35 @@ pub enum Split {
     Test,
 }
 
+/// Which of a split's rows are scored.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rows {
+    All,
+    /// Those of [`subset_of`].
+    Subset,
+}
+
 /// A data set on a device, shared by the runs there.
 pub struct Resident {
     placement: Placement,
     /// Inputs and targets, by split.
     splits: [[Buffer; 2]; 2],
+    /// The rows of each split's subset, repeated to fill the last chunk that is evaluated.
+    subsets: [Buffer; 2],
 }
 
 impl Resident {
-    pub fn new(data: &Dataset, placement: &Placement) -> Self {
-        let mut device = placement.device();
+    pub fn new(network: &Network, placement: &Placement) -> Self {
+        let (data, mut device) = (&network.data, placement.device());
         let splits = [&data.train, &data.test]
             .map(|split| [&split.x, &split.y].map(|values| Buffer::holding(values, device.as_mut())));
-        Self { placement: placement.clone(), splits }
+        let subsets = [&data.train, &data.test].map(|split| {
+            let rows = subset_of(network, split.rows).into_iter().map(|row| row as f64).cycle();
+            let mut order = device.alloc(subset::MOST_ROWS + LARGEST_CHUNK);
+            order.write(&rows.take(order.len()).collect::<Vec<_>>());
+            order
+        });
+        Self { placement: placement.clone(), splits, subsets }
     }
 
     pub fn suits(&self, placement: &Placement) -> bool {
@@ -56,6 +74,7 @@ impl Scoring {
 
 pub struct Learner {
     pub network: Rc<Network>,
+    pub placement: Placement,
     pub optimizer: Optimizer,
     pub tools: Tools,
     pub data: Rc<Resident>,
@@ -69,7 +88,7 @@ pub struct Learner {
 /// Rows evaluated at once: many, to save dispatches, but within 16 MB. On a GPU, a small model's
 /// dispatches cost more than its spare rows.
 fn evaluation_rows(network: &Network, on_gpu: bool) -> usize {
-    let most = if on_gpu && network.model.work() < 2e3 { 1024 } else { 128 };
+    let most = if on_gpu && network.model.work() < 2e3 { LARGEST_CHUNK } else { 128 };
     ((4e6 / Pass::values_per_row(&network.model)) as usize).clamp(1, most)
 }
 
@@ -93,6 +112,12 @@ impl Learner {
         (state * each, rest * each)
     }
 
+    /// Its share of the data's memory: the host's copy, and the device's.
+    pub fn data_bytes(&self) -> f64 {
+        let values: usize = self.data.splits.iter().flatten().map(Buffer::len).sum();
+        (2 * values * self.placement.dtype().bytes().max(4)) as f64 / Rc::strong_count(&self.data) as f64
+    }
+
     pub fn new(
         network: Rc<Network>,
         setup: &RunSetup,
@@ -100,7 +125,7 @@ impl Learner {
         placement: Placement,
     ) -> Result<Self> {
         let mut tools = Tools::new(&placement);
-        let mut optimizer = Optimizer::empty(placement);
+        let mut optimizer = Optimizer::empty(placement.clone());
         for (index, (parameter, plan)) in
             network.model.parameters.iter().zip(&setup.eras[0].plans).enumerate()
         {
@@ -114,13 +139,13 @@ impl Learner {
             &mut tools,
         );
         let order = tools.device.alloc(network.data.train.rows);
-        Ok(Self { network, optimizer, tools, data, training, evaluation, order, epoch: None })
+        Ok(Self { network, placement, optimizer, tools, data, training, evaluation, order, epoch: None })
     }
 
     /// Starts again from step 0 under another placement. It still knows which steps were skipped.
     pub fn rebuild(&mut self, setup: &RunSetup, data: Rc<Resident>, placement: Placement) -> Result<()> {
         let earlier = std::mem::replace(self, Self::new(self.network.clone(), setup, data, placement)?);
-        self.optimizer.inherit_skips(&earlier.optimizer);
+        self.optimizer.inherit_skips(&earlier.optimizer, u32::MAX);
         Ok(())
     }
 
@@ -172,11 +197,11 @@ impl Learner {
         }
     }
 
-    /// Runs the first `rows` of `inputs` through the model in chunks. `collect` is given each
+    /// Runs `rows` of `inputs`, the first or those in `order`, through the model in chunks. `collect` is given each
     /// chunk's pass, with its first row and how many rows count.
     fn evaluate(
         &mut self,
-        inputs: &Buffer,
+        (inputs, order): (&Buffer, Option<&Buffer>),
         rows: usize,
         weights: Slot,
         collect: &mut dyn FnMut(&mut Pass, &Tools, usize, usize),
@@ -187,21 +212,22 @@ impl Learner {
         }
         optimizer.lend_model_weights();
         for first in (0..rows).step_by(evaluation.rows()) {
-            tools.layers.gather(inputs, network.data.features, None, first, evaluation.inputs());
+            tools.layers.gather(inputs, network.data.features, order, first, evaluation.inputs());
             evaluation.forward(&network.model, &optimizer.parameters, weights, tools);
             collect(evaluation, tools, first, evaluation.rows().min(rows - first));
         }
         optimizer.take_back_master_weights();
     }
 
-    /// Over the first `most` rows of a split, with the weights in a slot.
-    pub fn score(&mut self, split: Split, most: usize, weights: Slot) -> Scoring {
+    /// With the weights in a slot.
+    pub fn score(&mut self, split: Split, rows: Rows, weights: Slot) -> Scoring {
         let (data, loss, chunk) = (self.data.clone(), self.network.loss, self.evaluation.rows());
         let [x, y] = &data.splits[split as usize];
-        let rows = y.len().min(most);
+        let order = (rows == Rows::Subset).then_some(&data.subsets[split as usize]);
+        let rows = order.map_or(y.len(), |_| y.len().min(subset::subset_size(&self.network)));
         let mut totals = self.tools.device.alloc(2 * rows.div_ceil(chunk));
-        self.evaluate(x, rows, weights, &mut |pass, tools, first, counted| {
-            tools.layers.gather(y, 1, None, first, &mut pass.targets);
+        self.evaluate((x, order), rows, weights, &mut |pass, tools, first, counted| {
+            tools.layers.gather(y, 1, order, first, &mut pass.targets);
             pass.score(loss, counted, tools);
             tools.layers.pick(pass.totals.as_row(), &mut totals, 2 * first / chunk);
         });
@@ -219,7 +245,7 @@ impl Learner {
         let width = part(&self.evaluation).len() / self.evaluation.rows();
         let inputs = Buffer::holding(inputs, self.tools.device.as_mut());
         let mut outputs = self.tools.device.alloc(rows.next_multiple_of(self.evaluation.rows()) * width);
-        self.evaluate(&inputs, rows, Slot::PARAMETER, &mut |pass, tools, first, _| {
+        self.evaluate((&inputs, None), rows, Slot::PARAMETER, &mut |pass, tools, first, _| {
             tools.layers.pick(part(pass).as_row(), &mut outputs, first * width);
         });
         outputs.download()

@@ -6,25 +6,29 @@ mod experts;
 mod inspect;
 mod learner;
 mod monitor;
+mod resume;
 mod rounding;
 mod run;
 mod sheet;
+mod subset;
 mod tuning;
 
 pub use monitor::Sample;
 pub use run::NetworkRun;
+pub use subset::subset_of;
 pub use tuning::KernelChoices;
 
+use super::retired::{self, Retired, RunKey};
 use crate::device::{Gpu, Placement};
 use crate::error::Result;
-use crate::limits::Reservation;
+use crate::limits::{self, Reservation};
 use crate::problem::Network;
 use crate::scene::RunSetup;
 use learner::{Learner, Resident};
 use std::rc::Rc;
 
-/// What all of an experiment's runs may spend on checkpoints.
-const CHECKPOINT_BYTES: usize = 256 << 20;
+/// An experiment's runs may spend one part in this many of the memory budget on checkpoints.
+const CHECKPOINT_SHARE: f64 = 6.0;
 
 pub struct Training {
     pub network: Rc<Network>,
@@ -34,18 +38,20 @@ pub struct Training {
 /// Runs with the same device and dtype share one copy of the data.
 fn resident_for(placement: &Placement, network: &Network, made: &mut Vec<Rc<Resident>>) -> Rc<Resident> {
     let shared = made.iter().find(|resident| resident.suits(placement)).cloned();
-    let resident = shared.unwrap_or_else(|| Rc::new(Resident::new(&network.data, placement)));
+    let resident = shared.unwrap_or_else(|| Rc::new(Resident::new(network, placement)));
     made.push(resident.clone());
     resident
 }
 
 impl Training {
+    /// With `keys`, one for each run, it keeps curves, and trains only what no earlier run of the figure has.
     pub(super) fn new(
         network: Rc<Network>,
         setups: Vec<RunSetup>,
+        keys: &[RunKey],
         gpu: Option<&Gpu>,
     ) -> Result<(Self, Reservation)> {
-        let allowance = CHECKPOINT_BYTES / setups.len().max(1);
+        let allowance = (limits::memory_budget() / CHECKPOINT_SHARE) as usize / setups.len().max(1);
         let mut bytes = 0.0;
         for setup in &setups {
             let (state, rest) = Learner::bytes(&network, setup);
@@ -53,18 +59,48 @@ impl Training {
         }
         let memory = Reservation::new(bytes, "runs")?;
 
-        let (mut runs, mut residents) = (Vec::new(), Vec::new());
-        for setup in setups {
+        let resumable = |(index, setup)| {
+            let key: &RunKey = keys.get(index)?;
+            key.take(|run: &NetworkRun, shared| run.steps_to_resume(setup, shared))
+        };
+        let mut runs: Vec<_> = setups.iter().enumerate().map(resumable).collect();
+        retired::trim();
+        // A run that goes on has this same problem already, in memory and on its device.
+        let network = runs.iter().flatten().next().map_or(network, |run| run.learner.network.clone());
+        let mut residents = runs.iter().flatten().map(|run| run.learner.data.clone()).collect();
+        for (index, setup) in setups.into_iter().enumerate() {
             let placement = setup.settings.place(gpu)?;
+            if let Some(run) = &mut runs[index] {
+                run.resume(setup, &placement, allowance);
+                continue;
+            }
             let resident = resident_for(&placement, &network, &mut residents);
-            runs.push(NetworkRun::new(setup, network.clone(), resident, placement, allowance)?);
+            let mut run = NetworkRun::new(setup, network.clone(), resident, placement, allowance)?;
+            if let Some(key) = keys.get(index) {
+                run.start_monitoring();
+                run.copy_best_past(
+                    key,
+                    runs.iter().zip(keys).filter_map(|(run, key)| Some((run.as_ref()?, key))),
+                );
+            }
+            runs[index] = Some(run);
         }
-        Ok((Self { network, runs }, memory))
+        Ok((Self { network, runs: runs.into_iter().flatten().collect() }, memory))
+    }
+
+    pub(super) fn retire(&mut self, keys: impl Iterator<Item = RunKey>) {
+        for (run, key) in self.runs.drain(..).zip(keys).filter(|(run, _)| run.frontier.0 > 0) {
+            let (state, rest) = Learner::bytes(&self.network, &run.setup);
+            // The data counts too, as nothing else may hold it by then.
+            let bytes = state * (1 + run.checkpoints.len()) as f64 + rest + run.learner.data_bytes();
+            retired::keep(Retired { key, bytes, cost: run.frontier.1, run: Box::new(run) });
+        }
     }
 
     /// Runs take turns, so that each one's time is its own.
-    pub(super) fn work(&mut self, target: u32) -> Result<Option<Gpu>> {
+    pub(super) fn work(&mut self, target: u32, destination: Option<u32>) -> Result<Option<Gpu>> {
         for run in &mut self.runs {
+            let target = destination.map_or(target, |destination| run.stop_towards(destination, target));
             if !run.work(target)? {
                 return Ok(run.placement().gpu().cloned());
             }

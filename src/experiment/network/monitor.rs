@@ -1,7 +1,8 @@
 //! What a page keeps of a run's past, in bounded memory. A headless run keeps none of it.
 
 use super::experts::LoadHistory;
-use super::sheet::{Capture, Panel};
+use super::sheet::{Capture, Panel, sampling};
+use super::subset::subset_size;
 use crate::device::Slot;
 use crate::experiment::history::{Bucket, Span};
 use crate::optim::{Parameter, Role};
@@ -27,6 +28,13 @@ impl Curve {
             Some(span) => (span.low, span.high) = (span.low.min(value), span.high.max(value)),
             None => self.spans.push(Span::point(step.into(), value)),
         }
+    }
+
+    /// As it was at `step`, which begins a bucket.
+    fn as_at(&self, step: u32) -> Self {
+        let mut spans = self.up_to(step).to_vec();
+        spans.last_mut().into_iter().for_each(|last| *last = Span::point(last.step, last.value));
+        Self { spans, next: step + 1 }
     }
 
     pub fn up_to(&self, step: u32) -> &[Span] {
@@ -79,6 +87,7 @@ pub fn panels(parameter: &Parameter) -> Vec<(Panel, bool)> {
     used.map(|(slot, magnitude)| (Panel::Slot(slot), magnitude)).chain([(Panel::Update, false)]).collect()
 }
 
+#[derive(Clone)]
 pub struct Sample {
     pub step: u32,
     /// Computing time so far.
@@ -129,8 +138,6 @@ pub struct Monitor {
     pub lr: Curve,
     pub loads: LoadHistory,
     pub samples: Vec<Sample>,
-    /// How many rows of each split a sample scores.
-    pub rows: usize,
     /// Of the latest step.
     pub capture: Option<Capture>,
     gap: u32,
@@ -139,17 +146,41 @@ pub struct Monitor {
 impl Monitor {
     /// Samples are spaced so that they add at most about a third to the work of training.
     pub fn new(network: &Network) -> Self {
-        let rows = ((2e8 / network.model.work()) as usize).clamp(64, 512);
-        let gap = (2 * rows.min(network.data.test.rows) / network.batch).clamp(2, 50) as u32;
+        let gap = (2 * subset_size(network).min(network.data.test.rows) / network.batch).clamp(2, 50) as u32;
         Self {
             loss: Curve::default(),
             lr: Curve::default(),
             loads: LoadHistory::default(),
             samples: Vec::new(),
-            rows,
             capture: None,
             gap,
         }
+    }
+
+    /// A copy up to the checkpoint at `step`, for a run with the parameters `to`. They may have other buffers.
+    pub fn as_at(&self, step: u32, from: &[Parameter], to: &[Parameter]) -> Self {
+        let mut samples = self.samples_up_to(step).to_vec();
+        for (tensor, (from, to)) in
+            from.iter().zip(to).enumerate().filter(|(_, (from, to))| from.uses != to.uses)
+        {
+            let (known, (sides, gaps)) = (panels(from), sampling(to));
+            let cells = sides[0].div_ceil(gaps[0]) * sides[1].div_ceil(gaps[1]);
+            // Where each histogram is, or else the one of a buffer that has not been used yet.
+            let source = |(panel, magnitude)| {
+                let first = if let Panel::Slot(slot) = panel { to.plan.first_value(slot) } else { None };
+                let at = known.iter().position(|(other, _)| *other == panel);
+                at.ok_or_else(|| Histogram::of(&vec![first.unwrap_or(0.0); cells], magnitude))
+            };
+            let sources: Vec<_> = panels(to).into_iter().map(source).collect();
+            for own in samples.iter_mut().map(|sample| &mut sample.histograms[tensor]) {
+                *own = sources
+                    .iter()
+                    .map(|it| it.as_ref().map_or_else(Clone::clone, |at| own[*at].clone()))
+                    .collect();
+            }
+        }
+        let [loss, lr] = [&self.loss, &self.lr].map(|curve| curve.as_at(step));
+        Self { loss, lr, loads: self.loads.before(step), samples, capture: None, gap: self.gap }
     }
 
     /// The first step not yet sampled that is due. The first steps change most, so they get more,

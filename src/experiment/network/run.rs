@@ -5,7 +5,7 @@
 
 use super::checkpoints::Checkpoints;
 use super::experts::{ExpertLog, Loads};
-use super::learner::{ENTRY, Learner, Resident, Scoring, Split};
+use super::learner::{ENTRY, Learner, Resident, Rows, Scoring, Split};
 use super::monitor::{Monitor, Sample};
 use super::sheet::{Capture, Sheet};
 use super::tuning::Tuning;
@@ -16,6 +16,7 @@ use crate::experiment::divergence::{self, Cause, Divergence, LARGEST};
 use crate::lane::Dtype;
 use crate::problem::Network;
 use crate::scene::RunSetup;
+use std::cell::Cell;
 use std::rc::Rc;
 
 /// Few enough that a diverged run soon stops, and that little waits in a GPU's queue.
@@ -36,7 +37,11 @@ struct Flight {
     aside: f64,
 }
 
+thread_local!(static LAST_ID: Cell<u32> = const { Cell::new(0) });
+
 pub struct NetworkRun {
+    /// It keeps this through the edits that leave its training alone.
+    pub id: u32,
     pub setup: RunSetup,
     pub(super) learner: Learner,
     pub(super) checkpoints: Checkpoints,
@@ -46,9 +51,11 @@ pub struct NetworkRun {
     pub(super) lr: f64,
     /// Of the same batch as the loss, in a mixture of experts.
     pub(super) loads: Option<Loads>,
-    divergence: Option<Divergence>,
+    pub(super) divergence: Option<Divergence>,
+    /// The step that it was last sent to. A run that has diverged stands short of it.
+    pub position: u32,
     /// Whose plans the optimizer holds.
-    era: usize,
+    pub(super) era: usize,
     flight: Option<Flight>,
     pub(super) tuning: Tuning,
     /// The furthest step reached, and the time that getting there took.
@@ -65,7 +72,9 @@ impl NetworkRun {
     ) -> Result<Self> {
         let checkpoints = Checkpoints::new(Learner::bytes(&network, &setup).0, allowance);
         let learner = Learner::new(network, &setup, data, placement)?;
+        LAST_ID.set(LAST_ID.get().wrapping_add(1));
         Ok(Self {
+            id: LAST_ID.get(),
             setup,
             learner,
             checkpoints,
@@ -74,6 +83,7 @@ impl NetworkRun {
             lr: f64::NAN,
             loads: None,
             divergence: None,
+            position: 0,
             era: 0,
             flight: None,
             tuning: Tuning::Due,
@@ -87,7 +97,11 @@ impl NetworkRun {
     }
 
     pub fn placement(&self) -> &Placement {
-        self.learner.optimizer.placement()
+        &self.learner.placement
+    }
+
+    pub(super) fn is_at_rest(&self) -> bool {
+        self.flight.is_none() && self.placement().check().is_ok()
     }
 
     /// Starts again on another device, and gives the step of the checkpoint that it will set out from.
@@ -123,6 +137,13 @@ impl NetworkRun {
         if self.step() == goal { target } else { self.origin(goal) }
     }
 
+    /// Where to go while the last of the runs goes to `stop`. A run that is ahead of that stays ahead.
+    pub(super) fn stop_towards(&self, destination: u32, stop: u32) -> u32 {
+        let resumed = self.resume_point(destination);
+        // Going to a checkpoint itself would replay from the one before it.
+        stop.max(resumed + u32::from(resumed != self.step())).min(destination)
+    }
+
     /// Says whether it has arrived. If not, it gets no further until the GPU has settled.
     pub(super) fn work(&mut self, target: u32) -> Result<bool> {
         if !self.settle_choices()? {
@@ -142,6 +163,7 @@ impl NetworkRun {
                 (self.loss, self.lr, self.era) = (None, f64::NAN, usize::MAX);
             }
             if self.step() == goal && self.loss.is_some() {
+                self.position = target;
                 return Ok(true);
             }
             self.flight = Some(self.launch(goal));
@@ -168,9 +190,8 @@ impl NetworkRun {
     fn launch(&mut self, goal: u32) -> Flight {
         let (began, from, to) = (clock::now(), self.step(), self.plan_flight(goal));
         let first = from + u32::from(self.loss.is_some());
-        let sampled =
-            self.monitor.as_ref().filter(|monitor| monitor.next_sample() == to).map(|monitor| monitor.rows);
-        let watched = self.monitor.is_some() && (to == goal || sampled.is_some());
+        let sampled = self.monitor.as_ref().is_some_and(|monitor| monitor.next_sample() == to);
+        let watched = self.monitor.is_some() && (to == goal || sampled);
         let learner = &mut self.learner;
         let entries = (to + 1 - first) as usize;
         // On a GPU every flight's log has one size, so that its buffer is used again.
@@ -205,8 +226,11 @@ impl NetworkRun {
                 learner.optimizer.parameters[0].uses[Slot::EMA.0].then_some((Split::Test, Slot::EMA));
             let wanted =
                 [(Split::Test, Slot::PARAMETER), (Split::Train, Slot::PARAMETER)].into_iter().chain(averaged);
-            scorings
-                .extend(wanted.filter_map(|(split, weights)| Some(learner.score(split, sampled?, weights))));
+            scorings.extend(
+                wanted
+                    .filter(|_| sampled)
+                    .map(|(split, weights)| learner.score(split, Rows::Subset, weights)),
+            );
         });
         // Asked for last, so that when it is ready everything is.
         let log = Download::of(&[(&log, entries * ENTRY)]);

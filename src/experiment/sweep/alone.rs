@@ -94,7 +94,7 @@ impl Cell for NetworkCell {
         }
         let (next, began) =
             (steps.min(self.step + self.stride.max(self.training.least_stride())), clock::now());
-        if let Some(gpu) = self.training.work(next)? {
+        if let Some(gpu) = self.training.work(next, None)? {
             return Ok(Progress::Waiting(gpu));
         }
         self.step = next;
@@ -141,7 +141,8 @@ impl Alone {
                 Box::new(SurfaceCell { run, ground: ground.clone(), step: 0, review: None })
             }
             Subject::Network(network) => {
-                let (training, _memory) = Training::new(network.clone(), vec![setup], self.gpu.as_ref())?;
+                let (training, _memory) =
+                    Training::new(network.clone(), vec![setup], &[], self.gpu.as_ref())?;
                 Box::new(NetworkCell { training, step: 0, stride: 1, scores: None, _memory })
             }
         })

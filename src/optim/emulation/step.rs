@@ -89,9 +89,9 @@ impl Optimizer {
         self.emulator.skipped.iter().take_while(move |skipped| **skipped <= step).copied().map(f64::from)
     }
 
-    /// Takes over the record of an optimizer that this one replaces.
-    pub fn inherit_skips(&mut self, earlier: &Self) {
-        self.emulator.skipped.clone_from(&earlier.emulator.skipped);
+    /// Takes over the record of an optimizer that this one replaces, up to `step`.
+    pub fn inherit_skips(&mut self, earlier: &Self, step: u32) {
+        self.emulator.skipped = earlier.skipped_by(step).map(|skipped| skipped as u32).collect();
     }
 
     /// With loss scaling, the gradients must have been checked, and the device have settled since.
