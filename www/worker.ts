@@ -18,13 +18,14 @@ function servicesOf(engine: Owned<EngineHandle>): Services {
   const { runtime } = engine;
   const figures = new Map<number, Figure>();
   const figure = (id: number) => {
-    const found = figures.get(id) ?? new Figure(engine);
+    const found = figures.get(id) ?? new Figure(engine, id);
     figures.set(id, found);
     return found;
   };
   return {
     ...withExaminations(engine, deviceServices(engine)),
     ping: async () => {},
+    fitMemoryBudget: (bytes) => runtime.callAsync(() => runtime.wasm.fitMemoryBudget(bytes)),
     catalog: () => runtime.callAsync(() => runtime.wasm.catalog()),
     frame: (position, wants) => figure(position.figure).frame(position, wants),
     report: (position) => figure(position.figure).report(position),

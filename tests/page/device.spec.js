@@ -42,7 +42,6 @@ test.describe("on the CPU", () => {
     await expect(deterministic).toContainText("mindspore.set_deterministic(False)");
     await expect(deterministic).toContainText("emulated");
     await expect(deterministic.getByRole("status")).toHaveCount(0);
-    await site.button("Pause").click();
     await expect(page.locator(".curves path.earlier")).toHaveCount(1);
     await site.button("Run five times").click();
     await expect(deterministic.getByRole("status")).toHaveText(/^5 hashes from 5 runs/, SLOW);

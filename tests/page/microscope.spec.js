@@ -110,7 +110,7 @@ test("an option changed from a step onwards is recorded, marked and undone", asy
   await page.getByRole("slider", { name: "Timeline" }).fill("10");
   await site.button("Pin SGD as a ghost").click();
   await site.button("Options of SGD").click();
-  await page.getByRole("checkbox", { name: "Edit from the current step onwards" }).check();
+  await site.button("From here").click();
   await site.box("lr").fill("0.25");
   await site.goTo(15);
   expect((await site.scene()).runs[0].changes).toEqual([{ step: 10, options: { lr: 0.25 } }]);

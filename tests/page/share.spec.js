@@ -105,8 +105,8 @@ test("data too large for the address goes by file, with its missing cells", asyn
   const buffer = await saved(page, site.button("Save scene file"));
   expect(JSON.parse(buffer).problem.data.columns[0].values.slice(2, 4)).toEqual([Math.sin(2), null]);
 
-  await page.reload();
-  await expect(page.getByRole("alert")).toContainText("Drop its scene file");
+  await page.evaluate(() => location.assign("#network"));
+  await expect(site.menu("Data")).toHaveValue("digits");
   await openShare(site, "File");
   const pick = (buffer) =>
     page.getByLabel("Scene file").setInputFiles({ name: "s.json", mimeType: "text/plain", buffer });

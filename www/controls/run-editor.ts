@@ -2,55 +2,21 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { marked, say, t } from "../engine/language.js";
-import type { Dialect, Options, Run } from "../engine/types.js";
+import type { Dialect, Run } from "../engine/types.js";
 import type { OptimizerDialect } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
 import { ownDeviceSettings } from "./device.js";
-import {
-  entriesOf,
-  exampleOf,
-  type Holder,
-  holderAt,
-  optionalSection,
-  optionControl,
-  optionControls,
-  withOption,
-} from "./option.js";
+import { editsFromHere, optionsOf } from "./from-here.js";
+import { entriesOf, exampleOf, optionalSection, optionControl, optionControls } from "./option.js";
 import { coloured, distinct, inDialect, labelOf, optimizerChoices, withOptimizer } from "./run-edits.js";
 import { scheduleEditor } from "./schedule.js";
 import { switchPart } from "./switching.js";
-import { checkbox, iconButton, menu, numberText, segmented, textButton, textOf, unlessTyping } from "./widgets.js";
+import { iconButton, menu, numberText, segmented, textButton, textOf, unlessTyping } from "./widgets.js";
 
 export const DIALECT_NAMES: Record<Dialect, string> = { torch: "PyTorch", mindspore: "MindSpore" };
 
-/** The run's options: from the start, or as they stand at the current step and from there on. */
-export function optionsOf(context: Context, run: Run, index: number): Holder {
-  const step = context.session.target;
-  const { fromHere, selected } = context.view;
-  if (!fromHere || index !== selected || step === 0) return holderAt(context, ["runs", index, "options"]);
-  const changes = run.changes ?? [];
-  const earlier = changes.filter((change) => change.step < step);
-  const here = changes.find((change) => change.step === step)?.options ?? {};
-  return {
-    path: ["runs", index, "changes", earlier.length, "options"],
-    values: Object.assign({}, run.options, ...earlier.map((change) => change.options), here),
-    set(spec, value) {
-      const options = withOption(here, spec, value) as Options;
-      context.player.pause();
-      context.edit(
-        ["runs", index, "changes"],
-        [...earlier, { step, options }, ...changes.filter((change) => change.step > step)],
-      );
-    },
-  };
-}
-
 function changeList(context: Context, run: Run, index: number): TemplateResult {
   const step = context.session.target;
-  const toggle = (fromHere: boolean) => {
-    context.player.pause();
-    context.glance({ fromHere });
-  };
   const item = ({ step, options }: NonNullable<Run["changes"]>[number], position: number) => {
     const path = ["runs", index, "changes", position];
     const text = Object.entries(options).map(([name, value]) => `${name} = ${numberText(value)}`);
@@ -58,8 +24,7 @@ function changeList(context: Context, run: Run, index: number): TemplateResult {
       ${iconButton("remove", t`Undo the change after step ${step}`, () => context.edit(path, undefined))}</li>`;
   };
   return html`<div class="section">
-    ${checkbox(t`Edit from the current step onwards`, context.view.fromHere, toggle)}
-    ${context.view.fromHere ? html`<p class="help">${step ? t`Edits leave the first ${step} steps as they were. Untick this to change the schedule, or the rule itself.` : t`Move the timeline first: at step 0, edits change the whole run.`}</p>` : nothing}
+    ${editsFromHere(run) ? html`<p class="help">${step ? t`Edits leave the first ${step} steps as they were. Choose "From the start" to change the schedule, or the rule itself.` : t`Move the timeline first: at step 0, edits change the whole run.`}</p>` : nothing}
     <ul class="changes">${run.changes?.map(item)}</ul>
   </div>`;
 }
@@ -100,7 +65,7 @@ export function runEditor(context: Context, run: Run, index: number, variant: Op
   );
   const options = [changeList(context, run, index), others.map((spec) => optionControl(context, spec, holder))];
   // Everything else holds for the whole run, so offering it now would rewrite the past.
-  if (context.view.fromHere) return html`<div class="editor">${options}</div>`;
+  if (editsFromHere(run)) return html`<div class="editor">${options}</div>`;
   return html`<div class="editor">
     ${menu(t`Optimizer`, optimizerChoices(catalog), run.optimizer, (name) => context.edit(path, withOptimizer(catalog, run, name, context.draft.problem)))}
     <p class="help">${say(variant.summary)} ${marked`Follows ${html`<code>${variant.source}</code>`}.`}</p>

@@ -8,14 +8,15 @@ import type { Run } from "../engine/types.js";
 import type { Context } from "../state/context.js";
 import { settingWords } from "./device.js";
 import { explainDivergence } from "./divergence.js";
+import { fromHereSwitch, optionsOf } from "./from-here.js";
 import { entriesOf, optionControl } from "./option.js";
-import { DIALECT_NAMES, optionsOf, runEditor } from "./run-editor.js";
+import { DIALECT_NAMES, runEditor } from "./run-editor.js";
 import { coloured, distinct, labelOf, optimizerChoices, suggestedRate, variantOf } from "./run-edits.js";
 import { sweepButtons } from "./sweep-buttons.js";
 import { iconButton, menu } from "./widgets.js";
 
 function setRuns(context: Context, runs: Run[], selected: number): void {
-  Object.assign(context.view, { selected: Math.max(0, Math.min(selected, runs.length - 1)), fromHere: false });
+  context.view.selected = Math.max(0, Math.min(selected, runs.length - 1));
   context.edit(["runs"], runs);
 }
 
@@ -60,8 +61,7 @@ function runCard(context: Context, run: Run, index: number): TemplateResult {
   const divergence = draft.runs?.length === shown.runs?.length && explainDivergence(context, index);
   const lr = Number(rate && entriesOf(rate, run.options ?? {})[0]);
   const setsOwnRate = run.schedule?.options?.max_lr !== undefined;
-  const select = (editing: boolean) =>
-    context.look({ selected: index, editing, fromHere: selected && view.fromHere && editing });
+  const select = (editing: boolean) => context.look({ selected: index, editing });
   const kind = [
     label.includes(run.optimizer) ? "" : run.optimizer,
     variant?.dialect === "mindspore" && !label.includes("MindSpore") ? DIALECT_NAMES.mindspore : "",
@@ -81,7 +81,7 @@ function runCard(context: Context, run: Run, index: number): TemplateResult {
         : html`<div class="rate">
             ${optionControl(context, rate, optionsOf(context, run, index), false)}
             <button type="button" class="unfold" aria-label=${t`Options of ${label}`} aria-expanded=${open} @click=${() => select(!open)}>${t`Options`}</button>
-          </div>`
+          </div>${fromHereSwitch(context, run, index, open)}`
     }
     ${setsOwnRate ? html`<p class="help">${t`${run.schedule?.schedule} sets the rate by its own max_lr, so lr has no effect.`}</p>` : nothing}
     ${divergence ? html`<p class="diverged" role="status">${divergence}</p>` : nothing}

@@ -21,7 +21,8 @@ export interface OptiscopeError extends Error {
   column?: number;
 }
 
-const faults = new WeakMap<object, Fault>();
+/** The key of an error's fault. It is a shared symbol, as the site and the element are bundled apart. */
+const FAULT = Symbol.for("optiscope.fault");
 
 export function isFault(thrown: unknown): thrown is Fault {
   return typeof thrown === "object" && thrown !== null && "code" in thrown && "args" in thrown;
@@ -36,12 +37,12 @@ export function fromFault(fault: Fault): OptiscopeError {
   const { kind, path } = fault;
   const { column } = Object.fromEntries(fault.args);
   const error = new Error(path ? `${path}: ${describe(fault)}` : describe(fault));
-  faults.set(error, fault);
+  Object.defineProperty(error, FAULT, { value: fault });
   return Object.assign(error, { name: kind, kind, path }, column ? { column: Number(column) } : {});
 }
 
 export function toFault(thrown: unknown): Fault {
-  const known = thrown instanceof Error ? faults.get(thrown) : undefined;
+  const known: Fault | undefined = thrown instanceof Error ? Reflect.get(thrown, FAULT) : undefined;
   return known ?? { kind: "InternalError", code: "trapped", path: "", args: [["reason", String(thrown)]] };
 }
 

@@ -223,6 +223,10 @@ export const HOST_FAULTS = {
     (a) =>
       t`This scene's data is too large for a link, which holds ${grouped(a.limit)} characters. Share it as a file.`,
   ],
+  data_not_stored: [
+    "ValueError",
+    () => t`Its data is kept only in the browser that made it. Ask for the scene file, and drop that here.`,
+  ],
   not_json: ["ValueError", (a) => t`This is not valid JSON: ${a.reason}`],
 } satisfies Record<string, [ErrorKind, Wording]>;
 

@@ -2,6 +2,7 @@
 
 import { createGlue } from "../generated/glue.js";
 import { failure, fromFault, isFault, type OptiscopeError } from "./errors.js";
+import { memoryBudget } from "./memory.js";
 
 export class Runtime {
   readonly wasm = createGlue();
@@ -54,6 +55,7 @@ let current: Promise<Runtime> | undefined;
 async function instantiate(compile: () => Promise<WebAssembly.Module>): Promise<Runtime> {
   const runtime = new Runtime();
   await runtime.wasm.default({ module_or_path: await compile() });
+  runtime.wasm.fitMemoryBudget(memoryBudget());
   return runtime;
 }
 

@@ -1,7 +1,7 @@
 // What each run's model makes of the data: a decision boundary, sample pictures, or its test rows.
 
 import { html, nothing, type SVGTemplateResult, svg, type TemplateResult } from "lit-html";
-import { showCount, showNumber } from "../display/format.js";
+import { showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
 import type { NetworkSummary } from "../generated/optiscope.js";
@@ -10,7 +10,7 @@ import type { Rgb } from "../views/contour-canvas.js";
 import { colourAt, divergingRamp, gradientOf, pixels } from "../views/pixels.js";
 import { saveButton } from "../views/save.js";
 import type { Plane, Prediction, Training } from "../worker/protocol.js";
-import { confusions, predictionSummary, predictionTable, verdict } from "./verdicts.js";
+import { confusions, predictionSummary, predictionTable, testRows, verdict } from "./verdicts.js";
 
 /** Not the runs' colours, which mean something else. These are Paul Tol's. */
 // biome-ignore format: one colour to a bracket
@@ -124,16 +124,15 @@ function samplePictures(context: Context, summary: NetworkSummary, prediction: P
     html`<div><p class="help">${title}</p><ul class="samples">${members.slice(0, MOST_PICTURES).map(sample)}</ul></div>`;
   return html`<div class="heading">${badge(lookOf(context.shown.runs?.[prediction.run], prediction.run))}
       <h2>${t`What ${context.frame.runs[prediction.run]?.label} reads`}</h2></div>
-    <div class="gallery">${group(t`The first test pictures`, rows)}${group(t`Its mistakes: ${wrong.length} of ${rows.length}`, wrong)}</div>`;
+    <div class="gallery">${group(t`The first test pictures`, rows)}${group(t`Its mistakes: ${wrong.length} of ${rows.length < test.rows ? testRows(summary) : rows.length}`, wrong)}</div>`;
 }
 
 function caption({ view }: Context, summary: NetworkSummary, plane: Plane | undefined): TemplateResult {
   const {
     classes,
     feature_names: [across, up],
-    test,
   } = summary;
-  const rows = showCount(test.y.length, "test row");
+  const rows = testRows(summary);
   const names = classes.slice(0, MOST_CONFUSED);
   const leftOut =
     names.length < classes.length ? ` ${t`(the first ${names.length} of ${classes.length} classes)`}` : "";

@@ -15,6 +15,12 @@ interface Predicted {
   predictions: Prediction[];
 }
 
+/** The rows that the pictures are of, in words. */
+export function testRows({ test: { y, rows } }: NetworkSummary): string {
+  const all = showCount(rows, "test row");
+  return y.length < rows ? t`a sample of ${showCount(y.length)} from the ${all}` : all;
+}
+
 /** A row's likeliest class, and how far its output leads the next. */
 export function verdict({ outputs }: Prediction, classes: number, row: number): [best: number, lead: number] {
   let [best, top, second] = [0, -Infinity, -Infinity];
@@ -54,7 +60,7 @@ function onPlane(label: string, { classes }: NetworkSummary, { side }: Plane, pr
 
 function onTestRows(label: string, summary: NetworkSummary, prediction: Prediction): string {
   const { classes, test } = summary;
-  const rows = showCount(test.y.length, "test row");
+  const rows = testRows(summary);
   if (!classes.length) {
     const squares = test.y.reduce((sum, actual, row) => sum + (actual - (prediction.outputs[row] ?? NaN)) ** 2, 0);
     const error = showNumber(Math.sqrt(squares / test.y.length), 3);

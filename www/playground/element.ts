@@ -35,7 +35,10 @@ const elementClass = (connection: Connection) =>
     readonly #view = new ViewState();
     readonly #session: Session = new Session(connection, {
       panelsOf,
-      wants: (scene) => this.#view.wants(this.#session.target, Number(scene.steps ?? this.#session.lastStep)),
+      wants: (scene) => ({
+        ...this.#view.wants(this.#session.target, Number(scene.steps ?? this.#session.lastStep)),
+        wholeTestSplit: !this.#player.playing,
+      }),
       loaded: (scene) => {
         // A lesson has its own ideas about these.
         if (this.#guide) [this.#view.arrows, this.#player.speed] = [true, USUAL_SPEED];
@@ -44,10 +47,7 @@ const elementClass = (connection: Connection) =>
         if (this.#session.catalog) this.#view.reset(scene, this.#session.catalog);
         this.#guide?.arrange(this.#view);
       },
-      restarted: (before, sameData) => {
-        this.#view.remember(before, sameData);
-        if (before.step > 0) this.#player.play();
-      },
+      edited: (before, after) => this.#view.remember(before, after),
       brokeDown: () => this.#player.pause(),
       changed: () => {
         this.#announcer.compare(this.#session, this.#player);
@@ -101,7 +101,7 @@ const elementClass = (connection: Connection) =>
       return structuredClone(this.#session.shown);
     }
 
-    set scene(scene: Scene | string | undefined) {
+    set scene(scene: Scene | string | Promise<Scene> | undefined) {
       this.#loader.openScene(scene);
     }
 

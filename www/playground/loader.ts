@@ -52,9 +52,9 @@ export class Loader {
     };
   }
 
-  openScene(scene: Scene | string | undefined): void {
+  openScene(scene: Scene | string | Promise<Scene> | undefined): void {
     // Copied at once, though it may not be read until much later.
-    const copy = (async () => structuredClone(scene ?? OPENING_SCENE))();
+    const copy = (async () => structuredClone(scene instanceof Promise ? await scene : (scene ?? OPENING_SCENE)))();
     copy.catch(() => {});
     this.#load(() => (typeof scene === "string" ? sceneFromText(scene) : copy));
   }
@@ -124,15 +124,14 @@ export class Loader {
       this.player.pause();
       // An author who picks the panels wants a lesson's scene, and not its words.
       this.nextGuide = framingOf(element).panels.length ? undefined : guide;
-      session.load(guide ? guide.scene : given);
-      await session.settled().catch((error: unknown) => element.isConnected && Promise.reject(error));
+      const step = Number(element.getAttribute("step"));
+      session.load(guide ? guide.scene : given, Number.isInteger(step) ? Math.max(0, step) : 0);
+      await session.drawn().catch((error: unknown) => element.isConnected && Promise.reject(error));
     } while (!element.isConnected);
     if (session.refusal) throw fromFault(session.refusal);
-    const step = Number(element.getAttribute("step"));
-    if (Number.isInteger(step) && step > 0) session.goTo(step);
     for (let renders = 0; renders < RENDERS_TO_SETTLE; renders++) {
       screen.render();
-      await session.settled();
+      await session.drawn();
     }
     screen.render();
     if (isLatest()) screen.ready();

@@ -19,9 +19,9 @@ export interface Details {
 export type PlaygroundEvents = { [Type in keyof Details]: CustomEvent<Details[Type]> };
 
 export interface Playground extends HTMLElement {
-  /** The last valid scene. It may be set to a scene, to its JSON or to its link. */
+  /** The last valid scene. It may be set to a scene, a promise of one, its JSON or its link. */
   get scene(): Scene | undefined;
-  set scene(scene: Scene | string | undefined);
+  set scene(scene: Scene | string | Promise<Scene> | undefined);
   /** The place in a lesson that is on screen, such as `momentum/2`. Empty is the list of lessons. */
   get lesson(): string | undefined;
   set lesson(place: string);

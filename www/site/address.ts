@@ -1,23 +1,13 @@
 // Keeping the scene in the address. One gesture makes one entry in the history, however many edits it has.
 
-import { encodeLink } from "../engine/link.js";
 import type { Scene } from "../engine/types.js";
-import { VIEWS, viewOf } from "./views.js";
+import { type Fragment, fragmentOf } from "./fragment.js";
+import { viewOf } from "./views.js";
 
 /** Safari throws after 100 changes of address in 30 seconds. */
 const BETWEEN_WRITES_MS = 350;
 /** A longer link takes over a frame to write, so it waits until the edits rest. */
 const LONG_LINK = 4000;
-
-const packedLogits = ({ problem }: Scene) =>
-  problem.kind === "routing" ? (problem.logits as { data?: ArrayLike<number> } | undefined)?.data : undefined;
-
-/** By value, since each event brings its own copy of the scene. */
-function areEqual(one?: ArrayLike<number>, other?: ArrayLike<number>): boolean {
-  if (!one || one.length !== other?.length) return false;
-  for (let at = 0; at < one.length; at++) if (one[at] !== other[at]) return false;
-  return true;
-}
 
 export class Address {
   #waiting: { scene: Scene; push: boolean } | undefined;
@@ -25,16 +15,18 @@ export class Address {
   #writes = Promise.resolve();
   /** Rises with each move through the history, after which an older write would land on the wrong entry. */
   #moves = 0;
-  /** The logits of the last scene, if they left no room for a link. Finding that out again would stall a slider. */
-  #tooLarge: ArrayLike<number> | undefined;
   #wasLong = false;
 
-  /** `written` is told whether the scene was too large. Its entry then names only its view, and is marked. */
-  constructor(readonly written: (tooLarge: boolean) => void) {}
+  /** `written` is given each scene's fragment, even if the reader has moved on meanwhile. */
+  constructor(readonly written: (view: string, fragment: Fragment) => void) {}
 
-  /** Whether this entry's scene was too large for its address. */
-  get lacksData(): boolean {
-    return history.state?.lacksData === true;
+  /** The view of this entry in the history, if the reader has been here before. */
+  get view(): string | undefined {
+    return history.state?.view;
+  }
+
+  set view(view: string) {
+    history.replaceState({ view }, "");
   }
 
   /** `push` starts a new entry. */
@@ -58,24 +50,20 @@ export class Address {
     this.#flushLater();
     const write = async () => {
       const { scene, push } = waiting;
-      const view = viewOf(scene);
-      const logits = packedLogits(scene);
-      const link = areEqual(logits, this.#tooLarge) ? undefined : await encodeLink(scene).catch(() => undefined);
-      this.#tooLarge = link ? undefined : logits;
-      this.#wasLong = !link || link.length > LONG_LINK;
-      const fragment = !link || link === (await encodeLink(VIEWS.get(view))) ? view : link;
-      if (moves !== this.#moves) return;
-      const same = `#${fragment}` === (location.hash || "#landscape") && this.lacksData === !link;
-      if (!same) history[push ? "pushState" : "replaceState"]({ lacksData: !link }, "", `#${fragment}`);
-      this.written(!link);
+      const [view, fragment] = [viewOf(scene), await fragmentOf(scene)];
+      const hash = `#${fragment.text}`;
+      this.#wasLong = fragment.data !== "linked" || hash.length > LONG_LINK;
+      if (moves === this.#moves && hash !== (location.hash || "#landscape"))
+        history[push ? "pushState" : "replaceState"]({ view }, "", hash);
+      this.written(view, fragment);
     };
     this.#writes = this.#writes.then(write).catch(console.warn);
   }
 
   /** Call when the user has moved through the history. */
   moved(): void {
+    this.flush();
     this.#moves++;
-    this.#waiting = undefined;
   }
 }
 

@@ -6,11 +6,13 @@ import type { Scene } from "../engine/types.js";
 import { readSceneFile, saveSceneFile } from "../share/files.js";
 import { OPENING_SCENE } from "../state/opening-scene.js";
 import { Address, watchGestures } from "./address.js";
+import { type Fragment, LOCAL, noteSaved, sceneAt } from "./fragment.js";
 import { greet } from "./greeting.js";
 import { followLanguage } from "./language.js";
 import { hush, tell } from "./message.js";
 import { keepOffline } from "./offline.js";
 import { listenForKeys } from "./shortcuts.js";
+import { remember, remembered } from "./view-memory.js";
 import { VIEWS, viewOf } from "./views.js";
 
 const playground = document.querySelector("optiscope-playground") as Playground;
@@ -20,31 +22,39 @@ const OPENING = { scene: OPENING_SCENE };
 
 /** Each view keeps its scene while another is open. */
 const kept = new Map<string, Scene>();
-/** For each view, the last scene that was too large for the address. */
-const large = new Map<string, Scene>();
 /** The views whose scenes are the user's own. */
-const workedIn = new Set<string>();
+const workedIn = new Set([...VIEWS.keys()].filter((view) => (remembered(view, "fragment") ?? view) !== view));
 let current: Scene | undefined;
 let markedView = "";
 /** The view that an edit carried the scene out of. Carrying it back there displaces nothing. */
 let carriedFrom: string | undefined;
-/** Where the race on the surface was left. A network would take too long to replay. */
-let surfaceStep = 0;
 /** Rises with each scene that the site gives the element. `opening` holds until the last is shown or refused. */
 let opened = 0;
 let opening = false;
 let editedWhileOpening = false;
-let warned = false;
+/** Where the last scene's data was said to be. */
+let dataSaidToBe: Fragment["data"] = "linked";
 
-const address = new Address((tooLarge) => {
-  if (tooLarge && current) large.set(viewOf(current), current);
-  if (tooLarge && !warned)
-    tell(t`Your data is too large for the address, so a reload or a link would lose it.`, [
-      t`Save scene file`,
-      () => saveSceneFile(current as Scene),
-    ]);
-  else if (warned && !tooLarge) hush();
-  warned = tooLarge;
+function saveScene(): void {
+  saveSceneFile(current as Scene);
+  noteSaved();
+}
+
+/** Says once that the address does not hold the scene's data. */
+function sayWhereDataIs(data: Fragment["data"]): void {
+  const notices = {
+    stored: t`Your data is too large for the address, so it is kept in this browser. The address alone won't share it.`,
+    refused: t`Your data is too large for the address, and this browser won't store it. A reload would lose it.`,
+  };
+  if (data === dataSaidToBe) return;
+  if (dataSaidToBe !== "linked") hush(notices[dataSaidToBe]);
+  if (data !== "linked") tell(notices[data], [t`Save scene file`, saveScene]);
+  dataSaidToBe = data;
+}
+
+const address = new Address((view, { text, data }) => {
+  remember(view, "fragment", text);
+  if (view === markedView) sayWhereDataIs(data);
 });
 const beginsGesture = watchGestures(playground, () => address.flush());
 
@@ -61,6 +71,15 @@ function keepLesson(place: string, push: boolean): void {
   if (hash !== location.hash) history[push ? "pushState" : "replaceState"](null, "", hash);
 }
 
+/** A view's scene, from before a reload if need be. */
+const sceneOf = (view: string): Scene | Promise<Scene> =>
+  kept.get(view) ?? sceneAt(remembered(view, "fragment") ?? view).catch(() => VIEWS.get(view) as Scene);
+
+function rememberStep(): void {
+  if (current && !opening && playground.lesson === undefined)
+    remember(viewOf(current), "step", String(playground.currentStep));
+}
+
 function adopt(scene: Scene): void {
   const view = viewOf(scene);
   current = scene;
@@ -72,7 +91,7 @@ function adopt(scene: Scene): void {
 function adoptWork(scene: Scene): void {
   const view = viewOf(scene);
   if (view !== markedView) {
-    const displaced = workedIn.has(view) && view !== carriedFrom && kept.get(view);
+    const displaced = workedIn.has(view) && view !== carriedFrom && sceneOf(view);
     if (displaced)
       tell(t`This has taken the place of your earlier scene in this view.`, [
         t`Bring it back`,
@@ -84,19 +103,23 @@ function adoptWork(scene: Scene): void {
   adopt(scene);
 }
 
-/** Says whether it is now on screen. If it is refused, what was there stays. */
-async function open(given: { scene: Scene | string } | { lesson: string }): Promise<boolean> {
-  const turn = ++opened;
-  [opening, editedWhileOpening, carriedFrom] = [true, false, undefined];
+type Given = { scene: Scene | Promise<Scene> } | { lesson: string };
+
+/** Says whether it is now on screen. If it is refused, what was there stays. A scene opens where `view` was left. */
+async function open(given: Given, view?: string): Promise<boolean> {
+  rememberStep();
+  const [turn, step] = [++opened, Number((view && remembered(view, "step")) ?? 0)];
+  [opening, editedWhileOpening, carriedFrom, dataSaidToBe] = [true, false, undefined, "linked"];
   hush();
-  warned = false;
+  openAt(step);
   Object.assign(playground, given);
   const refusal = await playground.ready.catch((error: unknown) => error as Error);
   if (turn !== opened) return false;
+  openAt(0);
   if (playground.lesson !== undefined) keepLesson(playground.lesson, false);
   else if (!refusal) {
     adopt(playground.scene as Scene);
-    if (editedWhileOpening || ("scene" in given && typeof given.scene === "string")) workedIn.add(markedView);
+    if (editedWhileOpening) workedIn.add(markedView);
     if (editedWhileOpening) address.keep(current as Scene, false);
   } else if (current) address.keep(current, false);
   else if (given !== OPENING && (await open(OPENING))) {
@@ -107,31 +130,38 @@ async function open(given: { scene: Scene | string } | { lesson: string }): Prom
   return !refusal;
 }
 
+/** A scene that opens at its start plays, and any other waits. */
+function openAt(step: number): void {
+  playground.setAttribute("step", String(step));
+  playground.toggleAttribute("autoplay", !step);
+}
+
 async function follow(): Promise<void> {
   address.moved();
-  const name = location.hash.slice(1) || "landscape";
-  const [inLessons, lesson = ""] = /^lessons?(?:\/(.*))?$/.exec(name) ?? [];
-  const lost = address.lacksData && !large.has(name);
-  const scene = (address.lacksData && large.get(name)) || VIEWS.get(name) || location.hash;
-  if ((await open(inLessons ? { lesson } : { scene })) && lost)
-    tell(t`Your data was too large for the address. Drop its scene file here to go on with it.`);
+  const fragment = location.hash.slice(1) || "landscape";
+  const [inLessons, lesson = ""] = /^lessons?(?:\/(.*))?$/.exec(fragment) ?? [];
+  if (inLessons) return void (await open({ lesson }));
+  if (!(await open({ scene: sceneAt(fragment) }, address.view)) || editedWhileOpening) return;
+  address.view = markedView;
+  remember(markedView, "fragment", fragment);
+  if (!VIEWS.has(fragment)) workedIn.add(markedView);
+  if (fragment.startsWith(LOCAL)) address.keep(current as Scene, false);
 }
 
 async function switchTo(view: string): Promise<void> {
-  const racing = current && viewOf(current) === "landscape" && playground.lesson === undefined;
-  if (racing && !opening) surfaceStep = playground.currentStep;
   if (view === "lessons") {
     keepLesson("", true);
     return void (await open({ lesson: "" }));
   }
-  const next = kept.get(view) ?? (VIEWS.get(view) as Scene);
   // The choice between CPU and WebGPU goes along.
   const device = current?.device?.device;
-  const scene = device ? { ...next, device: { ...next.device, device } } : next;
-  address.keep(scene, true);
-  if (!(await open({ scene })) || view !== "landscape" || !surfaceStep) return;
-  await playground.pause();
-  if (current && viewOf(current) === view) await playground.step(surfaceStep - playground.currentStep);
+  const turn = opened + 1;
+  const scene = Promise.resolve(sceneOf(view)).then((next) => {
+    const placed = device ? { ...next, device: { ...next.device, device } } : next;
+    if (turn === opened) address.keep(placed, true);
+    return placed;
+  });
+  await open({ scene }, view);
 }
 
 for (const link of links) {
@@ -158,6 +188,9 @@ playground.addEventListener("ready", ({ detail: { scene } }) => {
   adoptWork(scene);
   address.keep(scene, true);
 });
+
+playground.addEventListener("step", rememberStep);
+addEventListener("pagehide", rememberStep);
 
 addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
 addEventListener("drop", (event) => {

@@ -3,6 +3,7 @@
 
 import { failure, fileWanted, fromFault } from "../engine/errors.js";
 import { phrase } from "../engine/language.js";
+import { memoryBudget } from "../engine/memory.js";
 import type { Call, Frame, Position, Reply, Services } from "../worker/protocol.js";
 import type { Thread } from "./thread.js";
 import { Watchdog } from "./watchdog.js";
@@ -112,6 +113,7 @@ export class Connection {
     this.#heard = false;
     const worker = this.parts.startWorker(this.#light);
     worker.postMessage(module);
+    worker.postMessage({ ...PING, method: "fitMemoryBudget", args: [memoryBudget()] } satisfies Call);
     worker.onerror = ({ message }) => this.#replace(message);
     worker.onunavailable = (error) => {
       for (const pending of this.#stop()) pending.reject(error);

@@ -24,6 +24,8 @@ export class Player {
   }
 
   pause(): void {
+    // At rest, a network is scored on its whole test split.
+    if (this.playing && this.session.frame?.training) this.session.refresh();
     this.playing = false;
     this.#restartClock();
   }

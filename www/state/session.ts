@@ -1,41 +1,40 @@
 // An element's scene, and the latest frame computed from it.
 //
 //   edit ──▶ draft ──accepted──▶ shown
-//              └───refused───▶ fault: the controls keep the draft, and the pictures keep `shown`
+//              └───refused───▶ fault: the controls keep the draft, and the pictures take only its later edits
 //
 // One frame is requested at a time, always for the newest draft, so the latest edit wins.
 
 import { type Fault, fromFault, toFault } from "../engine/errors.js";
-import { type Path, valueAt, withValue } from "../engine/paths.js";
+import { type Path, withValue } from "../engine/paths.js";
 import type { Catalog, Report, Scene } from "../engine/types.js";
 import type { Frame, Wants } from "../worker/protocol.js";
 import type { Connection } from "./connection.js";
 import { isLight, type Panels } from "./kinds.js";
 import type { Lazy } from "./lazy.js";
+import { withEditsOf } from "./merge.js";
 
 const DEFAULT_STEPS = 500;
-const DATA = ["problem", "data"];
 
 interface Version {
   scene: Scene;
   revision: number;
-  /** It comes from outside, so it may be anything. */
-  whole?: boolean;
-  /** Replaying it to the current step would take too long, so it starts again. */
-  restarts?: boolean;
+  /** Set if it comes from outside, and so may be anything. */
+  opensAt?: number;
 }
 
-/** Whether an edit leaves alone the steps that a network has already taken. */
-const keepsThePast = (path: Path) =>
-  path[0] === "steps" || path[0] === "sweep" || path[2] === "label" || path[2] === "changes";
+export interface Shown {
+  scene: Scene;
+  frame: Frame;
+}
 
 export interface Listener {
   panelsOf(kind: unknown): Lazy<Panels> | undefined;
   wants(scene: Scene): Wants;
   /** A whole new scene has been accepted. */
   loaded(scene: Scene): void;
-  /** An edit has sent a network back to step 0. */
-  restarted(before: Frame, sameData: boolean): void;
+  /** An edit has reached the pictures. */
+  edited(before: Shown, after: Shown): void;
   /** A scene that was accepted could not be computed further. */
   brokeDown(): void;
   changed(): void;
@@ -57,6 +56,8 @@ export class Session {
   /** The next version to be judged. One from outside may be anything, so no control sees it yet. */
   #proposed: Version | undefined;
   #draftFault: Fault | undefined;
+  /** The last draft that was refused, while its mistake stands. */
+  #refused: Scene | undefined;
   /** Why a frame of the shown scene failed. It stands until another step or scene is on screen. */
   #breakdown: Fault | undefined;
   readonly #parts = new Map<Lazy<unknown>, Promise<void>>();
@@ -64,6 +65,7 @@ export class Session {
   #active = false;
   #halting = false;
   #working: Promise<void> | undefined;
+  #partWay = Promise.withResolvers<void>();
 
   constructor(
     readonly connection: Connection,
@@ -104,17 +106,14 @@ export class Session {
     return this.changing || this.frame?.step !== this.target;
   }
 
-  load(scene: unknown): void {
-    this.#proposed = { scene: scene as Scene, revision: ++lastId, whole: true };
+  load(scene: unknown, opensAt: number): void {
+    this.#proposed = { scene: scene as Scene, revision: ++lastId, opensAt };
     this.refresh();
   }
 
   edit(path: Path, value: unknown): void {
-    if (!this.#draft || this.#proposed?.whole) return;
-    const scene = withValue(this.#draft.scene, path, value);
-    const unshown = this.#draft.revision !== this.#shown?.revision && this.#draft.restarts;
-    const restarts = unshown || (scene.problem.kind === "network" && !keepsThePast(path));
-    this.#draft = this.#proposed = { scene, revision: ++lastId, restarts };
+    if (!this.#draft || this.#proposed?.opensAt !== undefined) return;
+    this.#draft = this.#proposed = { scene: withValue(this.#draft.scene, path, value), revision: ++lastId };
     this.refresh();
   }
 
@@ -161,6 +160,12 @@ export class Session {
     return this.#shown;
   }
 
+  /** The same, except that a network need only be on its way. Its training may take minutes. */
+  async drawn(): Promise<void> {
+    await Promise.all(this.#parts.values());
+    await Promise.race([this.settled(), this.#partWay.promise]);
+  }
+
   async report(): Promise<Report<object>> {
     const shown = await this.settled();
     return this.connection.call("report", { ...shown, figure: this.#figure, step: this.target });
@@ -199,21 +204,35 @@ export class Session {
         const step = this.frame?.step;
         if (version) await this.#show(version);
         if (proposed || this.frame?.step !== step) this.#breakdown = undefined;
-        if (proposed) this.#draftFault = this.refusal = undefined;
+        if (proposed) this.#draftFault = this.#refused = this.refusal = undefined;
       } catch (error) {
+        if (proposed && proposed.opensAt === undefined) await this.#showValidEdits(proposed.scene);
         this.#failed(proposed, toFault(error));
       }
       if (this.#proposed === proposed) this.#proposed = undefined;
+      if (this.replaying && !this.changing) {
+        this.#partWay.resolve();
+        this.#partWay = Promise.withResolvers();
+      }
       this.listener.changed();
     }
     this.#working = undefined;
+  }
+
+  /** A mistake in one box must not hold back what the reader does in the others. */
+  async #showValidEdits(draft: Scene): Promise<void> {
+    const earlier = this.#refused;
+    this.#refused = draft;
+    if (!earlier) return;
+    const scene = withEditsOf(this.shown, earlier, draft) as Scene;
+    await this.#show({ scene, revision: ++lastId }).catch(() => {});
   }
 
   #failed(proposed: Version | undefined, fault: Fault): void {
     this.#stale ||= proposed !== undefined;
     // The complaint about a version that has since been replaced is of no use.
     if (this.#proposed !== proposed) return;
-    if (proposed?.whole) this.refusal = fault;
+    if (proposed?.opensAt !== undefined) this.refusal = fault;
     else if (proposed) this.#draftFault = fault;
     else {
       [this.#breakdown, this.target] = [fault, this.frame?.step ?? 0];
@@ -221,9 +240,9 @@ export class Session {
     }
   }
 
-  async #show({ scene, revision, whole = false, restarts }: Version): Promise<void> {
-    const { target } = this;
-    const position = { figure: this.#figure, revision, step: whole || restarts ? 0 : target };
+  async #show({ scene, revision, opensAt }: Version): Promise<void> {
+    const [{ target }, whole] = [this, opensAt !== undefined];
+    const position = { figure: this.#figure, revision, step: opensAt ?? target };
     const wants: Wants = whole
       ? { lastStep: 1, run: 0, weight: 0, tensor: 0, cell: 0, logLoss: true }
       : this.listener.wants(scene);
@@ -245,18 +264,16 @@ export class Session {
           if (toFault(error).code !== "scene_needed") throw error;
           return withScene();
         }));
-    const [before, earlier] = [this.frame, this.shown];
+    const [before, earlier] = [this.frame, this.#shown];
     if (frame.landscape && wants.field) frame.landscape.field ??= before?.landscape?.field;
     if (frame.training) frame.training.summary ??= before?.training?.summary;
     [this.frame, this.#shown] = [frame, { scene, revision }];
     if (this.#halting) [this.target, this.#halting] = [frame.step, false];
-    if (restarts && before) {
-      this.target = 0;
-      this.listener.restarted(before, valueAt(earlier, DATA) === valueAt(scene, DATA));
-    }
     if (whole) {
-      [this.#draft, this.target] = [this.#shown, 0];
+      [this.#draft, this.target] = [this.#shown, position.step];
       this.listener.loaded(scene);
+    } else if (before && earlier && earlier.revision !== revision) {
+      this.listener.edited({ scene: earlier.scene, frame: before }, { scene, frame });
     }
     this.target = Math.min(this.target, scene.steps ?? Infinity);
     // The charts' axes were made to reach the old target.

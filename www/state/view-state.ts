@@ -2,19 +2,26 @@
 
 import { roundUp } from "../display/format.js";
 import type { Fault } from "../engine/errors.js";
+import { valueAt } from "../engine/paths.js";
 import type { Catalog, Data, Scene } from "../engine/types.js";
 import type { Note, Series } from "../generated/optiscope.js";
 import type { Pointed } from "../routing/batch.js";
 import type { Pasted } from "../routing/intake.js";
-import type { Frame, Landscape, Pair, Wants } from "../worker/protocol.js";
+import type { Landscape, Pair, Wants } from "../worker/protocol.js";
 import { Camera } from "./camera.js";
 import { Connection } from "./connection.js";
+import type { Shown } from "./session.js";
 
 /** CSS pixels between samples of the surface. */
 const SAMPLE_GAP = 3;
 
 /** In the middle of a digit, in a unit that stays alive. The first weight sees only a blank corner. */
 const FIRST_CELL = 11 * 64 + 27;
+
+const DATA = ["problem", "data"];
+const FEWEST_STEPS_KEPT = 20;
+/** Restarts nearer together than this come from one drag, or from typing one number. */
+const ONE_DRAG_MS = 1000;
 
 export class ViewState {
   /** Controls are made afresh for each, so that nothing half typed carries over. */
@@ -24,8 +31,6 @@ export class ViewState {
   selected = 0;
   /** Whether the selected run's options are unfolded. */
   editing = false;
-  /** Whether an edit to an option takes effect from the current step, not from the start. */
-  fromHere = false;
   /** 0 for x, 1 for y. */
   weight = 0;
   logLoss = true;
@@ -49,8 +54,9 @@ export class ViewState {
   cell = 0;
   hoveredCell: number | undefined;
   byTime = false;
-  /** The test losses from before a network last restarted. */
+  /** The test losses of the runs that were last restarted, from before that. */
   earlier: Series[] = [];
+  #restartedAt = -Infinity;
   /** A surface's paths and curves from before a device setting last changed. */
   beforeToggle: (Landscape & { problem: Scene["problem"] }) | undefined;
   /** Whether the device panel is open, and the run that it edits, if not the whole scene. */
@@ -71,8 +77,8 @@ export class ViewState {
   reset(scene: Scene, catalog: Catalog): void {
     this.scenesLoaded++;
     this.selected = this.tensor = 0;
-    this.fromHere = this.importing = false;
-    this.earlier = [];
+    this.importing = false;
+    [this.earlier, this.#restartedAt] = [[], -Infinity];
     this.pasted = this.pointed = this.probe = this.cursor = undefined;
     if (scene.problem.kind === "surface") this.camera.frame(scene.problem, catalog);
     this.cell = FIRST_CELL;
@@ -83,12 +89,19 @@ export class ViewState {
     return this.beforeToggle?.problem === problem ? this.beforeToggle : undefined;
   }
 
-  /** A run of a few steps, as a slider leaves behind, is not worth comparing with. */
-  remember({ step, training }: Frame, sameData: boolean): void {
-    this.hoveredCell = undefined;
-    if (!sameData) this.earlier = [];
-    if (sameData && step >= 20 && !this.byTime)
-      this.earlier = training?.loss?.series.filter(({ part }) => part === "main") ?? [];
+  /** Keeps the old curve of each run that an edit has restarted. A slider's drag keeps the one from before it. */
+  remember(before: Shown, after: Shown): void {
+    const [old, now] = [before.frame.training, after.frame.training?.positions];
+    if (!old || !now) return;
+    const time = performance.now();
+    // Where a run has been added or removed, no other has been edited.
+    const restarted = (run: number) => old.positions.length === now.length && old.positions[run]?.id !== now[run]?.id;
+    const curves = old.loss?.series.filter(({ part, run }) => part === "main" && restarted(run)) ?? [];
+    const worthKeeping =
+      !this.byTime && before.frame.step >= FEWEST_STEPS_KEPT && time - this.#restartedAt > ONE_DRAG_MS;
+    if (curves.length && worthKeeping) this.earlier = curves;
+    if (curves.length) [this.#restartedAt, this.hoveredCell] = [time, undefined];
+    if (valueAt(before.scene, DATA) !== valueAt(after.scene, DATA)) this.earlier = [];
   }
 
   wants(step: number, lastStep: number): Wants {

@@ -15,7 +15,7 @@ export function legendButton(context: Context, run: number, part: Part, value: s
   const look = lookOf(context.shown.runs?.[run], run);
   const stopped = report?.diverged_at != null && (context.view.cursor ?? Infinity) >= report.diverged_at;
   return html`<button type="button" aria-pressed=${run === context.inspected && part === "main"}
-    @click=${() => context.look({ selected: run, fromHere: false })}>
+    @click=${() => context.look({ selected: run })}>
     ${badge({ ...look, className: `${look.className} ${part}` })}<span>${report?.label}${part === "ema" ? ` ${t`average`}` : ""}</span>
     <b>${stopped ? t`diverged at ${report.diverged_at}` : value}</b>
   </button>`;

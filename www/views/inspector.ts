@@ -107,7 +107,7 @@ function runSwitch(context: Context): Markup {
   if (frame.runs.length < 2) return nothing;
   const choice = ({ label }: { label: string }, run: number) =>
     html`<button type="button" aria-label=${t`Inside ${label}`} title=${label} aria-pressed=${run === inspected}
-      @click=${() => context.look({ selected: run, fromHere: false })}>${badge(lookOf(shown.runs?.[run], run))}</button>`;
+      @click=${() => context.look({ selected: run })}>${badge(lookOf(shown.runs?.[run], run))}</button>`;
   return html`<div class="segmented">${frame.runs.map(choice)}</div>`;
 }
 

@@ -6,9 +6,9 @@ import { despiteLoss, reportOf } from "../engine/experiment.js";
 import { Owned } from "../engine/owned.js";
 import { travel } from "../engine/travel.js";
 import type { Report, Scene } from "../engine/types.js";
-import type { EngineHandle, ExperimentHandle } from "../generated/optiscope.js";
+import type { EngineHandle, ExperimentHandle, Metrics } from "../generated/optiscope.js";
 import { drawLandscape } from "./landscape.js";
-import type { Frame, Position, Wants } from "./protocol.js";
+import type { Frame, Position, Training, Wants } from "./protocol.js";
 import { TrainingPainter } from "./training.js";
 
 /** A frame is sent after this long even if it is short of its step, so that edits get a turn. */
@@ -29,13 +29,18 @@ export class Figure {
   #revision = -1;
   #fallback: Fault | undefined;
   #fieldSent = "";
+  /** A network's latest scores on the whole test split, and the runs and step that they are of. */
+  #tested: { key: string; metrics: Metrics[] } | undefined;
   /** Calls take turns, since each moves the one experiment. */
   #last: Promise<unknown> = Promise.resolve();
 
-  constructor(readonly engine: Owned<EngineHandle>) {}
+  constructor(
+    readonly engine: Owned<EngineHandle>,
+    readonly id: number,
+  ) {}
 
   frame(position: Position, wants: Wants): Promise<Frame> {
-    return this.#at(position, PATIENCE_MS, async (experiment, { problem }) => {
+    return this.#at(position, PATIENCE_MS, async (experiment, { problem, steps }) => {
       const { step, runs, routing } = await reportOf(experiment, false, false);
       const frame: Frame = {
         step,
@@ -48,7 +53,12 @@ export class Figure {
       };
       if (problem.kind !== "surface") {
         this.#fieldSent = "";
-        return { ...frame, training: await this.#painter?.draw(runs.length, wants) };
+        const training = await this.#painter?.draw(runs.length, wants);
+        if (training && wants.wholeTestSplit && step === Math.min(position.step, steps ?? Infinity)) {
+          const tested = await this.#testMetrics(experiment, training);
+          frame.runs = runs.map((run, index) => ({ ...run, metrics: tested[index] ?? run.metrics }));
+        }
+        return { ...frame, training };
       }
       const landscape = experiment.use((handle) => {
         const time = handle.changesWithTime() && step;
@@ -68,6 +78,26 @@ export class Figure {
   async release(): Promise<void> {
     await this.#last;
     this.#experiment?.free();
+    const { runtime } = this.engine;
+    runtime.call(() => runtime.wasm.forgetRetiredRuns(this.id));
+  }
+
+  /** Pointing at a picture asks for a frame too, and must not score a large split again. */
+  async #testMetrics(experiment: Owned<ExperimentHandle>, { positions }: Training): Promise<Metrics[]> {
+    const key = JSON.stringify(positions);
+    if (this.#tested?.key !== key)
+      this.#tested = { key, metrics: (await reportOf(experiment, false)).runs.map(({ metrics }) => metrics) };
+    return this.#tested.metrics;
+  }
+
+  /** The old experiment goes once the new scene has been checked. Its runs are kept, even if the new one cannot start. */
+  async #start(scene: Scene): Promise<Owned<ExperimentHandle>> {
+    const { runtime } = this.engine;
+    const checked = this.engine.use((handle) => handle.sceneOfFigure(scene, this.id));
+    this.#experiment?.use((handle) => handle.retire());
+    this.#experiment?.free();
+    [this.#experiment, this.#revision] = [undefined, -1];
+    return new Owned(runtime, await startExperiment(runtime, checked), "experiment");
   }
 
   #at<T>(
@@ -77,21 +107,14 @@ export class Figure {
   ): Promise<T> {
     const attempt = async (scene: Scene, fallback?: Fault) => {
       if (!this.#experiment || fallback || position.revision !== this.#revision) {
-        // The old experiment goes only once the new scene has been accepted.
-        const { runtime } = this.engine;
-        const checked = this.engine.use((handle) => handle.scene(scene));
-        const started = new Owned(runtime, await startExperiment(runtime, checked), "experiment");
-        this.#experiment?.free();
+        const started = await this.#start(scene);
         [this.#experiment, this.#scene, this.#revision, this.#fallback] = [started, scene, position.revision, fallback];
         this.#painter = scene.problem.kind === "network" ? new TrainingPainter(started) : undefined;
       }
-      const deadline = performance.now() + patience;
-      await travel(
-        this.#experiment,
-        Math.min(position.step, scene.steps ?? Infinity),
-        () => performance.now() < deadline,
-      );
-      const experiment = this.#experiment;
+      const [experiment, deadline] = [this.#experiment, performance.now() + patience];
+      const step = Math.min(position.step, scene.steps ?? Infinity);
+      experiment.use((handle) => handle.headFor(step));
+      await travel(experiment, step, () => performance.now() < deadline);
       return despiteLoss(experiment, () => read(experiment, scene));
     };
     const result = this.#last.then(() => {

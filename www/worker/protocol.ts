@@ -21,6 +21,7 @@ import type {
   RoundingView,
   RoutingFile,
   RoutingReport,
+  RunPosition,
   RunReport,
   Tensor,
   TensorView,
@@ -44,6 +45,8 @@ export interface Wants {
   tensor: number;
   cell: number;
   byTime?: boolean;
+  /** Whether a network's runs are to be scored on all test rows, once they have reached the step. */
+  wholeTestSplit?: boolean;
   /** Which of a mixture's pictures is open, of the two that take a pass through the model. */
   specialties?: boolean;
   outputs?: boolean;
@@ -102,6 +105,7 @@ export interface Prediction {
 export interface Training {
   run: number;
   tensor: number;
+  positions: RunPosition[];
   /** Sent with an experiment's first frame alone. */
   summary?: NetworkSummary;
   plane?: Plane;
@@ -117,7 +121,7 @@ export interface Training {
 }
 
 export interface Frame {
-  /** Short of the step asked for, if getting there takes long. */
+  /** Short of the step asked for, if getting there takes long. Some of a network's runs may then be further. */
   step: number;
   runs: RunReport[];
   devices: DeviceFacts[];
@@ -135,6 +139,7 @@ export interface Frame {
 export interface Services extends FusionServices, DeviceServices, SweepServices, BenchmarkServices {
   /** A sign of life. */
   ping(): Promise<void>;
+  fitMemoryBudget(bytes: number): Promise<void>;
   catalog(): Promise<Catalog>;
   frame(position: Position, wants: Wants): Promise<Frame>;
   report(position: Position): Promise<Report<object>>;

@@ -30,7 +30,6 @@ export class TrainingPainter {
   #summarySent = false;
 
   constructor(readonly experiment: Owned<ExperimentHandle>) {
-    experiment.use((handle) => handle.monitor());
     this.#summary = experiment.use((handle) => handle.networkSummary());
     this.#plane = planeOf(this.#summary);
   }
@@ -44,6 +43,7 @@ export class TrainingPainter {
       return {
         run,
         tensor,
+        positions: handle.runPositions(),
         summary: this.#summarySent ? undefined : this.#summary,
         plane: this.#plane && { reach: this.#plane.reach, side: this.#plane.side },
         predictions: [],
