@@ -95,6 +95,6 @@ export function fromHereSwitch(context: Context, run: Run, index: number, open: 
     apply(context, index, moved, { ...(movable ? edits : noEdits(run, step)), fromHere, step });
   };
   const choices = [[false, t`From the start`] as const, [true, t`From here`] as const];
-  return html`<div class="row from-here"><span>${t`Apply edits`}</span>
+  return html`<div class="row from-here"><span>${t`Apply`}</span>
     ${segmented(t`Apply edits`, choices, editsFromHere(run), choose)}</div>`;
 }

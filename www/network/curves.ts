@@ -30,9 +30,8 @@ export function trainingCurves(context: Context, { loss, accuracy, lr, summary, 
     const [lost, right] = scores(run, part);
     if (lost == null && part === "ema") return nothing;
     const value = showNumber(lost ?? NaN, 3) + (right == null ? "" : ` · ${(100 * right).toFixed(1)}%`);
-    const reached = positions[run]?.step ?? 0;
-    const behind = positions.some(({ step }) => step > reached);
-    return legendButton(context, run, part, behind ? t`${value} at step ${reached}` : value);
+    const behind = positions.some(({ step }) => step > (positions[run]?.step ?? 0));
+    return legendButton(context, run, part, behind ? t`${value}, catching up` : value);
   };
   const against = [[false, t`Steps`] as const, [true, t`Time`] as const];
   const titled = (chart: Chart | undefined, measure: string, title: string, earlier?: Series[]) =>

@@ -14,7 +14,7 @@ import { cellName } from "./tensors.js";
 
 function update(context: Context, { summary, view, tensor, run }: Training): TemplateResult {
   const spec = summary?.tensors[tensor];
-  const { step, runs } = context.frame;
+  const [step, { runs }] = [context.inspectedStep, context.frame];
   const lastGood = Math.min(step, (runs[run]?.diverged_at ?? Infinity) - 1);
   const cell = html`<code>${spec && view ? cellName(spec, view, view.cell) : ""}</code>`;
   return html`<section class="update" role="group" aria-label=${t`Equations`}>

@@ -111,7 +111,7 @@ export function tensorPanels(context: Context, { summary, view, tensor, run, rou
   const thinned = gap > 1 ? [t`All show one weight in ${showCount(gap)}, evenly spaced.`] : [];
   const cell = html`<code>${cellName(spec, view, context.view.hoveredCell ?? view.cell)}</code>`;
   const told = [
-    t`${choices[tensor]?.[1]} of ${context.frame.runs[run]?.label}, at step ${context.frame.step}.`,
+    t`${choices[tensor]?.[1]} of ${context.frame.runs[run]?.label}, at step ${context.inspectedStep}.`,
     ...view.panels.map((panel) => panelSummary(context, panel)),
     ...thinned,
   ];

@@ -103,7 +103,7 @@ export function figureOf(
   const [width, height] = chart?.backdrop.size ?? [holder.offsetWidth, holder.offsetHeight];
   const whose = subject.tensor && frame.runs[context.inspected ?? 0]?.label;
   // A sweep shows whole runs, wherever the timeline is.
-  const when = frame.runs.length && !holder.closest(".sweep-picture") && t`step ${frame.step}`;
+  const when = frame.runs.length && !holder.closest(".sweep-picture") && t`step ${context.inspectedStep}`;
   const about = [whose, problemName(shown, context), when].filter(Boolean).join(" · ");
   const earlier = omitted.has("earlier") ? [] : (subject.plot?.earlier ?? []);
   const legend = chart

@@ -43,6 +43,12 @@ export class Context {
     return runs.length ? (landscape?.inspection ?? training)?.run : undefined;
   }
 
+  /** The step that the inspected run is at. After an edit, it may be waiting for another to catch up. */
+  get inspectedStep(): number {
+    const { training, step } = this.frame;
+    return training?.positions[training.run]?.step ?? step;
+  }
+
   /** A control outlives its scene until the next render, and must not edit the scene that has replaced it. */
   edit(path: Path, value: unknown): void {
     if (this.#scenesLoaded === this.view.scenesLoaded) this.session.edit(path, value);
