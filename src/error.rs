@@ -94,7 +94,6 @@ pub enum Code {
     TableEmpty,
     TableBinary,
     TableNotDelimited,
-    TableEncoding,
     TableDelimiter,
     TableQuote,
     TableRagged,

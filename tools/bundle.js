@@ -16,6 +16,7 @@ import { generated, generatedLight } from "./wasm.js";
  * @property {"es" | "iife"} [format]
  * @property {boolean} [light] Whether it goes with the light wasm.
  * @property {boolean} [split] Whether it may load chunks on demand.
+ * @property {boolean} [readable] Whether it keeps its names and lines.
  * @property {Record<string, string>} [constants] The code that each declared constant stands for.
  */
 
@@ -50,7 +51,7 @@ const finishing = ({ constants = {}, format }) => ({
  * @param {Bundle} options
  */
 async function bundle(entry, options) {
-  const { file, format = "es", light, split } = options;
+  const { file, format = "es", light, split, readable } = options;
   const { build } = await import("vite");
   const built = await build({
     root,
@@ -60,13 +61,14 @@ async function bundle(entry, options) {
     // Lit's build for servers also runs in browsers, and can be imported where there is no DOM.
     resolve: {
       conditions: ["node"],
-      alias: light ? [{ find: /^.*\/glue\.js$/, replacement: join(generatedLight, "glue.js") }] : [],
+      alias: light ? [{ find: /^.*\/generated\/glue\.js$/, replacement: join(generatedLight, "glue.js") }] : [],
     },
     define: { IN_LIGHT_WORKER: String(Boolean(light)), ...(format === "iife" && { "import.meta.url": '""' }) },
     build: {
       outDir: dist,
       write: file !== undefined,
       emptyOutDir: false,
+      ...(readable && { minify: false }),
       target: "es2022",
       // Older targets would have light-dark() rewritten into something that ignores a shadow root.
       cssTarget: ["chrome123", "firefox121", "safari17.5"],
@@ -74,7 +76,8 @@ async function bundle(entry, options) {
       rolldownOptions: {
         ...(light && { treeshake: { moduleSideEffects: false } }),
         output: {
-          minify: true,
+          minify: !readable,
+          ...(readable && { comments: { jsdoc: false } }),
           chunkFileNames: `${file?.replace(/[^/]*$/, "") ?? ""}part-[name]-[hash].js`,
           // No chunk may import the entry: Sphinx adds a query to its address, which would make two of it.
           codeSplitting: split ? { groups: [{ name: "core", tags: ["$initial"] }] } : false,
@@ -120,6 +123,7 @@ export async function buildPackage() {
   copyFileSync(join(generated, "optiscope_bg.wasm"), join(dist, "optiscope.wasm"));
   copyFileSync(join(generatedLight, "optiscope_bg.wasm"), join(dist, "optiscope-light.wasm"));
   cpSync(join(root, "www/data"), join(dist, "data"), { recursive: true });
+  copyFileSync(join(generated, "decoder/optiscope_decoder_bg.wasm"), join(dist, "data/decoder.wasm"));
   const engineFiles = ["optiscope.wasm", ...readdirSync(join(dist, "data")).map((file) => `data/${file}`)];
   const elementFiles = [...engineFiles, "optiscope-light.wasm", "worker-light.js", "worker.js"];
   const font = { EMBEDDED_MATH_FONT: JSON.stringify(await mathFont()) };
@@ -139,7 +143,8 @@ export async function buildPackage() {
   const EMBEDDED_OFFLINE = JSON.stringify(offlineFiles(join(dist, "site")));
   await bundle("site/offline-worker.ts", { file: "site/offline-worker.js", constants: { EMBEDDED_OFFLINE } });
 
-  await bundle("index.ts", { file: "index.js", constants: finding(engineFiles) });
+  // Node prints the line that an uncaught error came from, which in a minified file is the whole file.
+  await bundle("index.ts", { file: "index.js", readable: true, constants: finding(engineFiles) });
   await writeSchema(dist);
   writeTypes();
   checkSizes(chunks);

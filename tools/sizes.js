@@ -50,6 +50,7 @@ export function checkSizes(chunks) {
     return bytes;
   };
   for (const file of readdirSync(dist).filter((name) => /\.(js|wasm)$/.test(name))) show(file, [file]);
+  show("data/decoder.wasm", ["data/decoder.wasm"]);
   const embeds = Object.entries(EMBEDS).map(([attributes, modules]) => ({
     attributes,
     files: filesFor(chunks, modules),

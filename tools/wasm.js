@@ -26,7 +26,7 @@ function fingerprint() {
   const hash = createHash("sha256");
   const settings = Object.entries(process.env).filter(([name]) => /^(CARGO_PROFILE_|.*RUSTFLAGS$)/.test(name));
   hash.update(JSON.stringify([output("rustc", "--version"), settings.sort()]));
-  const folders = ["src", "tools/bindgen"].flatMap((folder) =>
+  const folders = ["src", "decoder", "tools/bindgen"].flatMap((folder) =>
     readdirSync(join(root, folder), { recursive: true, encoding: "utf8" }).map((file) => join(folder, file)),
   );
   for (const file of [...folders.sort(), "Cargo.toml", "Cargo.lock", ".cargo/config.toml", "tools/wasm.js"]) {
@@ -38,18 +38,27 @@ function fingerprint() {
 /**
  * @param {string} built Cargo's target folder.
  * @param {string} folder
- * @param {string[]} features
+ * @param {string[]} options For Cargo.
+ * @param {string} crate
  */
-function compile(built, folder, features) {
+function compile(built, folder, options, crate = "optiscope") {
   const target = ["--target", WASM_TARGET, "--target-dir", built];
-  run("cargo", "rustc", "--lib", "--crate-type", "cdylib", "--release", "--locked", ...target, ...features);
-  const compiled = join(built, WASM_TARGET, "release/optiscope.wasm");
+  run("cargo", "rustc", "--lib", "--crate-type", "cdylib", "--release", "--locked", ...target, ...options);
+  const compiled = join(built, WASM_TARGET, `release/${crate}.wasm`);
   run("cargo", "run", "--quiet", "--locked", "--package", "optiscope-bindgen", "--", compiled, folder);
-  const glue = join(folder, "optiscope.js");
+  const glue = join(folder, `${crate}.js`);
   writeFileSync(join(folder, "glue.js"), asFactory(readFileSync(glue, "utf8")));
-  writeFileSync(join(folder, "glue.d.ts"), 'export function createGlue(): typeof import("./optiscope.js");\n');
+  writeFileSync(join(folder, "glue.d.ts"), `export function createGlue(): typeof import("./${crate}.js");\n`);
   rmSync(glue);
 }
+
+/**
+ * The wasm file that turns a file's bytes into text.
+ * @param {string} built Cargo's target folder.
+ * @param {string} folder
+ */
+export const compileDecoder = (built, folder) =>
+  compile(built, join(folder, "decoder"), ["--package", "optiscope-decoder"], "optiscope_decoder");
 
 export const cargoTarget = () =>
   String(JSON.parse(output("cargo", "metadata", "--no-deps", "--format-version=1") ?? "").target_directory);
@@ -63,6 +72,7 @@ export function buildWasm() {
     // Each has a folder of its own, or they would overwrite each other and never be up to date.
     compile(join(target, "light"), join(kept, "light"), ["--no-default-features"]);
     compile(target, join(kept, "full"), []);
+    compileDecoder(target, join(kept, "full"));
     writeFileSync(stamp, wanted);
   }
   cpSync(join(kept, "light"), generatedLight, { recursive: true });

@@ -2,6 +2,7 @@
 
 import { openEngine, startExperiment } from "./engine/engine.js";
 import { toFault } from "./engine/errors.js";
+import { provideFile, readRouting, readTable } from "./engine/files.js";
 import { takeReadings } from "./engine/lesson/readings.js";
 import { Owned } from "./engine/owned.js";
 import { currentRuntime } from "./engine/runtime.js";
@@ -13,6 +14,8 @@ import { Figure } from "./worker/figure.js";
 import { fusionServices } from "./worker/fusion.js";
 import type { Call, Reply, Services } from "./worker/protocol.js";
 import { sweepServices } from "./worker/sweeper.js";
+
+const contentsOf = (source: Blob | string) => (typeof source === "string" ? source : source.arrayBuffer());
 
 function servicesOf(engine: Owned<EngineHandle>): Services {
   const { runtime } = engine;
@@ -29,16 +32,10 @@ function servicesOf(engine: Owned<EngineHandle>): Services {
     catalog: () => runtime.callAsync(() => runtime.wasm.catalog()),
     frame: (position, wants) => figure(position.figure).frame(position, wants),
     report: (position) => figure(position.figure).report(position),
-    async readRouting(source, holds) {
-      const contents = typeof source === "string" ? source : await source.arrayBuffer();
-      return runtime.call(() => runtime.wasm.readRouting(contents, holds));
-    },
+    readRouting: async (source, holds) => readRouting(runtime, await contentsOf(source), holds),
     rotate: (operands) => engine.useAsync((handle) => handle.rotate(operands)),
     exportScript: async (scene, request) => engine.use((handle) => handle.exportScript(scene, request)),
-    async readTable(source, header) {
-      const contents = typeof source === "string" ? source : await source.arrayBuffer();
-      return runtime.call(() => runtime.wasm.readTable(contents, header));
-    },
+    readTable: async (source, options) => readTable(runtime, await contentsOf(source), options),
     ...sweepServices(engine),
     ...benchmarkServices(runtime),
     ...fusionServices(engine),
@@ -48,7 +45,7 @@ function servicesOf(engine: Owned<EngineHandle>): Services {
       const experiment = new Owned(runtime, await startExperiment(runtime, checked), "experiment");
       return takeReadings(experiment, scene, readings).finally(() => experiment.free());
     },
-    provideFile: (name, bytes) => runtime.callAsync(() => runtime.wasm.provideFile(name, bytes)),
+    provideFile: (name, bytes) => provideFile(runtime, name, bytes),
     release: async (id) => {
       const released = figures.get(id);
       figures.delete(id);

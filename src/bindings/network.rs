@@ -121,8 +121,8 @@ impl ExperimentHandle {
             let inputs = shown.iter().flat_map(|row| &x[row * data.features..][..data.features]);
             Excerpt {
                 rows: *rows,
-                x: Numbers::F32(inputs.copied().collect()),
-                y: Numbers::F32(shown.iter().map(|row| y[*row]).collect()),
+                x: Numbers::F32(inputs.map(|value| *value as f32).collect()),
+                y: Numbers::F32(shown.iter().map(|row| y[*row] as f32).collect()),
             }
         };
         let tensors = model.parameters.iter().map(|it| TensorSummary {

@@ -5,7 +5,8 @@ use super::outgoing::to_js;
 use crate::error::{Code, Result};
 use crate::limits;
 use crate::problem::data::likely_target;
-use crate::problem::table::{Cells, Note, read_table_as};
+use crate::problem::routing_file::is_saved_array;
+use crate::problem::table::{Cells, Note, binary_format, read_table_as};
 use js_sys::{Array, ArrayBuffer, Float64Array, JsString, Reflect, Uint8Array};
 use serde::Serialize;
 use tsify::Tsify;
@@ -42,7 +43,16 @@ struct CodedTable {
     notes: Vec<Note>,
 }
 
-/// `wordNote` words the notes.
+/// A copy of a file that has to be decoded before it is read. Nothing for a string, or for a binary format.
+#[wasm_bindgen(js_name = encodedText)]
+pub fn encoded_text(
+    #[wasm_bindgen(unchecked_param_type = "ArrayBufferLike | ArrayBufferView | string")] bytes: &JsValue,
+) -> Result<Option<Vec<u8>>> {
+    let bytes = (!bytes.is_string()).then(|| copy_bytes(bytes)).transpose()?;
+    Ok(bytes.filter(|bytes| binary_format(bytes).is_none() && !is_saved_array(bytes)))
+}
+
+/// Text in bytes must be UTF-8. `wordNote` words the notes.
 #[wasm_bindgen(js_name = readTable, unchecked_return_type = "CodedTable")]
 pub fn read(
     #[wasm_bindgen(unchecked_param_type = "ArrayBufferLike | ArrayBufferView | string")] bytes: &JsValue,

@@ -2,9 +2,9 @@
 
 use super::{parse_json, with_field};
 use crate::input::Tensor;
-use crate::problem::data::{DataSpec, likely_target};
+use crate::problem::data::{DataSpec, Ids, likely_target};
 use crate::problem::routing_file::{Holds, RoutingFile, read_routing};
-use crate::problem::table::{Cells, Column, decode, read_table};
+use crate::problem::table::{Cells, Column, plain_text, read_table};
 use serde_json::{Value as Json, json};
 use std::collections::BTreeSet;
 
@@ -28,12 +28,14 @@ pub fn table(bytes: &[u8]) {
     assert!(rows > 0 && table.columns.iter().all(|column| column.cells.len() == rows));
 
     let columns: Vec<_> = table.columns.iter().map(as_json).collect();
-    let text = format!("\u{feff}{}", decode(bytes, &mut Vec::new()).unwrap().replace('\n', "\r\n"));
-    let utf16: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(read_table(&utf16, "").unwrap().columns.iter().map(as_json).collect::<Vec<_>>(), columns);
+    let text = format!("\u{feff}{}", plain_text(bytes).unwrap().replace('\n', "\r\n"));
+    assert_eq!(
+        read_table(text.as_bytes(), "").unwrap().columns.iter().map(as_json).collect::<Vec<_>>(),
+        columns
+    );
 
     let data = json!({ "columns": columns, "target": likely_target(&table.columns).name });
-    let Ok(spec) = with_field(&data, |data| DataSpec::read(data, 0)) else { return };
+    let Ok(spec) = with_field(&data, |data| DataSpec::read(data, 0, Ids::LeftOut)) else { return };
     let data = spec.build(&[]).unwrap();
     for split in [&data.train, &data.test] {
         assert!(split.rows > 0 && split.x.len() == split.rows * data.features);

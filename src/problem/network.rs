@@ -1,10 +1,11 @@
 //! A model, the data that it learns from, and the order in which it sees that data.
 
-use super::data::{DataSpec, Dataset, Task};
+use super::data::{DataSpec, Dataset, Ids, Task, check_f32};
 use super::random::{Purpose, normal, uniform};
 use crate::device::layers::Loss;
 use crate::error::{Code, Result};
 use crate::input::{Dialect, Field, OptionSpec, Options, Range, TensorInput};
+use crate::lane::Dtype;
 use crate::limits;
 use crate::nn::{Model, Start};
 use std::cell::RefCell;
@@ -33,8 +34,8 @@ pub fn provide_file(name: &str, bytes: Vec<u8>) {
     });
 }
 
-fn read_data(field: &Field, seed: u32) -> Result<Dataset> {
-    let spec = DataSpec::read(field, seed)?;
+fn read_data(field: &Field, seed: u32, ids: Ids) -> Result<Dataset> {
+    let spec = DataSpec::read(field, seed, ids)?;
     let Some(wanted) = spec.file() else { return spec.build(&[]) };
     FILES.with_borrow(|files| match files.iter().find(|(name, _)| name == wanted) {
         Some((_, bytes)) => spec.build(bytes),
@@ -56,8 +57,16 @@ pub struct Network {
 
 impl Network {
     pub fn read(field: &Field, seed: u32) -> Result<Self> {
+        Self::read_with(field, seed, Ids::LeftOut).or_else(|error| match error.0.code {
+            // A stored scene's weights may have been trained with its ids.
+            Code::WrongShape => Self::read_with(field, seed, Ids::Kept).map_err(|_| error),
+            _ => Err(error),
+        })
+    }
+
+    fn read_with(field: &Field, seed: u32, ids: Ids) -> Result<Self> {
         let options = Options::read(TRAINING_OPTIONS, field, Dialect::Torch, &["kind", "data", "model"])?;
-        let data = read_data(&field.get("data"), seed)?;
+        let data = read_data(&field.get("data"), seed, ids)?;
         let (outputs, loss) = match (&data.task, options.choice("loss")) {
             (Task::Classify(classes), "mse") => (classes.len(), Loss::SquaredError),
             (Task::Classify(classes), _) => (classes.len(), Loss::CrossEntropy),
@@ -87,6 +96,13 @@ impl Network {
             );
         }
         Ok(Self { data, model, loss, batch: batch as usize, shuffle: options.is_on("shuffle"), seed, given })
+    }
+
+    /// Only an f64 run can take tensors whose values are too large for f32. `field` is the problem.
+    pub fn check_range(&self, field: &Field, dtypes: &[Dtype]) -> Result<()> {
+        let overflows = || self.data.values().any(|value| (value as f32).is_infinite());
+        let is_narrow = dtypes.iter().any(|dtype| *dtype != Dtype::F64);
+        if is_narrow && overflows() { check_f32(&field.get("data")) } else { Ok(()) }
     }
 
     pub fn classifies(&self) -> bool {

@@ -79,6 +79,8 @@ impl Scene {
                     run.settings.work = network.model.work() * network.batch as f64;
                     network.model.check_convolutions(network.batch, &run.settings)?;
                 }
+                network
+                    .check_range(&problem, &runs.iter().map(|run| run.settings.dtype).collect::<Vec<_>>())?;
                 (runs, Problem::Network(Box::new(network)))
             }
             #[cfg(feature = "full")]

@@ -3,6 +3,7 @@
 use super::Target;
 use super::python::{Source, floats};
 use crate::error::{Result, show_number};
+use crate::lane::Dtype;
 use crate::limits;
 use crate::problem::Network;
 
@@ -10,8 +11,8 @@ use crate::problem::Network;
 const MOST_LEVELS: usize = 100;
 
 /// None if there are too many.
-fn levels_of(values: impl Iterator<Item = f32>) -> Option<Vec<f32>> {
-    let mut levels: Vec<f32> = Vec::new();
+fn levels_of(values: impl Iterator<Item = f64>) -> Option<Vec<f64>> {
+    let mut levels: Vec<f64> = Vec::new();
     for value in values {
         if let Err(place) = levels.binary_search_by(|level| level.total_cmp(&value)) {
             levels.insert(place, value);
@@ -51,25 +52,31 @@ pub fn constants(target: &Target, network: &Network) -> Result<Source> {
         source.end();
         source.add("}");
     }
+    // Data is written in f32, which is shorter, unless some run would notice.
+    let is_wide = target.scene.settings_in_use().any(|settings| settings.dtype == Dtype::F64)
+        && data.values().any(|value| f64::from(value as f32) != value);
+    let stored = |value: &f64| if is_wide { *value } else { f64::from(*value as f32) };
+    let written = |value: &f64| if is_wide { show_number(*value) } else { digits(*value as f32) };
     let levels =
-        levels_of(data.train.x.iter().chain(&data.test.x).copied()).filter(|_| count > 20 * MOST_LEVELS);
+        levels_of(data.train.x.iter().chain(&data.test.x).map(stored)).filter(|_| count > 20 * MOST_LEVELS);
     source.add("\n# The data as Optiscope split and scaled it: a row's inputs, then its target.");
     source.begin("def read_rows(text: str) -> np.ndarray:");
-    source.add("rows = np.loadtxt(text.split(), delimiter=\",\", ndmin=2, dtype=np.float32)");
+    let bits = if is_wide { 64 } else { 32 };
+    source.add(&format!("rows = np.loadtxt(text.split(), delimiter=\",\", ndmin=2, dtype=np.float{bits})"));
     if let Some(levels) = &levels {
-        let levels = floats(&levels.iter().copied().map(f64::from).collect::<Vec<_>>());
+        let levels = floats(levels);
         source.add(&format!("levels = np.array({levels})\nrows[:, :-1] = levels[rows[:, :-1].astype(int)]"));
     }
     source.add("return rows");
     source.end();
-    let input = |value: &f32| match &levels {
-        Some(levels) => levels.partition_point(|level| level < value).to_string(),
-        None => digits(*value),
+    let input = |value: &f64| match &levels {
+        Some(levels) => levels.partition_point(|level| *level < stored(value)).to_string(),
+        None => written(value),
     };
     for (name, split) in [("\nTRAIN", &data.train), ("TEST", &data.test)] {
         source.add(&format!("\n{name} = read_rows(\"\"\""));
         for (inputs, wanted) in split.x.chunks(data.features).zip(&split.y) {
-            source.add(&inputs.iter().map(input).chain([digits(*wanted)]).collect::<Vec<_>>().join(","));
+            source.add(&inputs.iter().map(input).chain([written(wanted)]).collect::<Vec<_>>().join(","));
         }
         source.add("\"\"\")");
     }

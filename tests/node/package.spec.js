@@ -1,5 +1,6 @@
 // The engine in Node, with nothing to configure, and the memory that it takes.
 
+import { spawnSync } from "node:child_process";
 import { expect, test } from "@playwright/test";
 import { race, refusal, surfaceScene, train } from "../support/drive.js";
 import { isolated } from "../support/isolated.js";
@@ -9,6 +10,13 @@ test("the package computes in Node, and says that it has no WebGPU", async () =>
   const config = { optimizer: "Adam", options: { lr: 0.1 }, params: { w: [0] } };
   expect((await train(await createEngine(), config, [{ w: [1] }])).params.w.data[0]).toBeCloseTo(-0.1, 6);
   expect((await refusal(createEngine({ device: "webgpu" }))).kind).toBe("DeviceError");
+});
+
+test("an uncaught error prints its message, and not the package's source", () => {
+  const program = 'await (await (await import("optiscope")).createEngine()).readTable("");';
+  const { stderr } = spawnSync(process.execPath, ["--input-type=module", "-e", program], { encoding: "utf8" });
+  expect(stderr).toContain("There are no rows of data here");
+  expect(stderr.length).toBeLessThan(2000);
 });
 
 test("a million steps of 8 runs fit in 64 MB, and any step can be reached", async () => {

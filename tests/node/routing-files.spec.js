@@ -54,6 +54,15 @@ test("ids are read as people paste and save them", async () => {
     "token,first,second\nthe,0,1\ncat,2,10",
     "first,second,remarks\n0,1,checked\n2,10,new",
     "token_id,first,second\n464,0,1\n13,2,10",
+    "０ １\n２ １０",
+    "tok_id,e1,e2\n0,0,1\n1,2,10",
+    "merkki,e1,e2\n0,0,1\n1,2,10",
+    "序号,甲,乙\n1,0,1\n2,2,10",
+    "layer,pos,e1,e2\n3,0,0,1\n3,1,2,10",
+    "e1,e2,tok_id\n0,1,0\n2,10,1",
+    "first_id,second_id\n0,1\n2,10",
+    "token,e1,e2\n001,00,01\n002,02,10",
+    " 0  1\n 2 10\n[ CPULongType{2,2} ]",
     '{"data": [0, 1, 2, 10], "shape": [2, 2]}',
     '{"layer": 3, "topk_ids": [[0, 1], [2, 10]]}',
     '{"version": 1, "problem": {"kind": "routing", "expert_idx": [[0, 1], [2, 10]]}}',
@@ -77,6 +86,31 @@ test("logits are told from ids, and what was assumed is said", async () => {
   }
   expect(await read("[3, 1]", "logits")).toEqual({ holds: "logits", shape: [1, 2], data: [3, 1] });
   expect((await engine.readRouting("0,1\n2,3")).notes).toEqual([expect.stringContaining("taken for a token")]);
+});
+
+test("values that are printed under a common factor are multiplied by it", async () => {
+  for (const text of [
+    "1.0e-03 *\n  0.5000 -1.0000\n  2.0000  1.2500",
+    "logits =\n\n   1.0e-03 *\n\n    0.5000   -1.0000\n    2.0000    1.2500\n",
+    "tensor(1.00000e-03 *\n       [[ 0.5000, -1.0000],\n        [ 2.0000,  1.2500]], device='cuda:0')",
+    "0.001 *\n 0.5000 -1.0000\n 2.0000  1.2500\n[ CPUFloatType{2,2} ]",
+    "1e-3 * [[0.5, -1], [2, 1.25]]",
+  ]) {
+    const data = [0.0005, -0.001, 0.002, 0.00125].map(Math.fround);
+    expect(await read(text), text).toEqual({ holds: "logits", shape: [2, 2], data });
+    expect((await engine.readRouting(text)).notes).toEqual([expect.stringContaining("multiplied by 0.001")]);
+  }
+  await expect(read("1e-3 *\n0.5 1\n2 x")).rejects.toThrow("line 3");
+});
+
+test("a counter with no name is left out, unless tokens may be taking the experts in turn", async () => {
+  const rows = (count, row) => Array.from({ length: count }, (_, token) => row(token).join(" ")).join("\n");
+  expect((await read(rows(40, (token) => [token, token % 4, 5]))).shape).toEqual([40, 2]);
+  expect((await read(rows(4, (token) => [token, 0.5, -1.5]))).shape).toEqual([4, 2]);
+  for (const header of ["", "e1 e2\n"]) {
+    const { tensor, notes } = await engine.readRouting(header + rows(16, (token) => [token, (token + 1) % 16]));
+    expect([tensor.shape, notes.at(-1)]).toEqual([[16, 2], expect.stringContaining("counts up, but was kept")]);
+  }
 });
 
 test("a bad input gets a typed error that names the row", async () => {

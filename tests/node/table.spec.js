@@ -29,9 +29,61 @@ for (const name of ["homes.csv", "homes-windows-1252.csv", "homes-utf-16.tsv"]) 
   });
 }
 
+/** Bytes as Python's codecs write them. */
+const SAVED = [
+  ["GBK", "b8dfb6c82cc0e0b1f00a312e352cb4f30a322e352cd0a1", "高度,类别\n1.5,大\n2.5,小"],
+  ["Big5", "b0aaabd72cc3fea74f0a312e352ca46a0a322e352ca470", "高度,類別\n1.5,大\n2.5,小"],
+  ["Shift_JIS", "906792b72c90ab95ca0a3137302c926a0a3136302c8f97", "身長,性別\n170,男\n160,女"],
+  ["windows-1251", "f0eef1f22ceaebe0f1f10a312e352ce4e00a322e352cede5f2", "рост,класс\n1.5,да\n2.5,нет"],
+  ["windows-1252", "636166e92c800a312e352c93e9940a322e352c53fc64", "café,€\n1.5,“é”\n2.5,Süd"],
+].map(([encoding, hex, text]) => ({ encoding, bytes: Buffer.from(hex, "hex"), text }));
+
+test("a file reads like its text, and its encoding is named", async ({ engine }) => {
+  const text = "größe,类别\r\n1.5,大\r\n2.5,小\r\n";
+  const unicode = ["", "\ufeff"].flatMap((mark) => [
+    { encoding: "UTF-8", bytes: Buffer.from(mark + text), text },
+    { encoding: "UTF-16LE", bytes: Buffer.from(mark + text, "utf16le"), text },
+    { encoding: "UTF-16BE", bytes: Buffer.from(mark + text, "utf16le").swap16(), text },
+  ]);
+  for (const { encoding, bytes, text } of [...SAVED, ...unicode]) {
+    const { columns } = await engine.readTable(text);
+    expect(await engine.readTable(bytes), encoding).toMatchObject({ columns, encoding });
+  }
+  expect((await engine.readTable(SAVED[0].bytes)).columns).toEqual([
+    { name: "高度", kind: "number", values: [1.5, 2.5] },
+    { name: "类别", kind: "category", values: ["大", "小"] },
+  ]);
+});
+
+test("the caller may say what the encoding is", async ({ engine }) => {
+  const pounds = Buffer.from("item,in £\ntea,£1.50\nbun,£2.00\njam,£3.25\n", "latin1");
+  const values = [1.5, 2, 3.25];
+  // Whichever encoding so few letters suggest, the amounts are right.
+  expect((await engine.readTable(pounds)).columns[1].values).toEqual(values);
+  const told = await engine.readTable(pounds, { encoding: "latin1" });
+  expect(told).toMatchObject({ encoding: "windows-1252", columns: [{}, { name: "in £", values }] });
+  for (const [encoding, kind, path, message] of [
+    ["utf-8", "ValueError", "bytes", "Line 1 is not valid UTF-8"],
+    ["klingon", "ValueError", "encoding", 'Unknown encoding "klingon"'],
+    [1252, "TypeError", "encoding", "Expected text"],
+  ]) {
+    const refusal = { kind, path, message: expect.stringContaining(message) };
+    await expect(engine.readTable(pounds, { encoding })).rejects.toMatchObject(refusal);
+  }
+  const damaged = Buffer.concat([Buffer.from("\ufeffa,b\r\n1,é\r\n2,"), Buffer.of(0xe9)]);
+  await expect(engine.readTable(damaged)).rejects.toThrow("Line 3 is not valid UTF-8");
+});
+
+test("bytes are copied before the call returns", async ({ engine }) => {
+  const bytes = Buffer.from("a\n1\n2");
+  const reading = engine.readTable(bytes);
+  bytes.fill(0);
+  expect((await reading).columns[0].values).toEqual([1, 2]);
+});
+
 test("notes say what was assumed", async ({ engine }) => {
   expect((await engine.readTable(sample("homes-windows-1252.csv"))).notes).toEqual([
-    "The text was read as Windows-1252.",
+    "The text was read as windows-1252.",
     "Cells are separated by semicolons.",
     'Line 1 ("Homes, spring;;;;;") is not part of the table, and was skipped.',
     'Commas in numbers were read as decimal marks, as in "54,5".',

@@ -1,6 +1,6 @@
 // Making and reshaping runs.
 
-import type { Catalog, Dialect, NetworkProblem, Run, Scene, SurfaceProblem } from "../engine/types.js";
+import type { Catalog, Data, Dialect, NetworkProblem, Run, Scene, SurfaceProblem } from "../engine/types.js";
 import type { OptimizerDialect } from "../generated/optiscope.js";
 
 export function variantOf(catalog: Catalog, run: Pick<Run, "optimizer" | "dialect">): OptimizerDialect | undefined {
@@ -8,12 +8,26 @@ export function variantOf(catalog: Catalog, run: Pick<Run, "optimizer" | "dialec
   return dialects?.find(({ dialect }) => dialect === run.dialect) ?? dialects?.[0];
 }
 
+/** The engine's own choice of task (`Target::new` in Rust), which a rate must suit before the engine has seen it. */
+function hasClasses(catalog: Catalog, data: Data): boolean {
+  if ("name" in data) return Boolean(catalog.datasets.find(({ name }) => name === data.name)?.classes);
+  if (data.task || !("columns" in data)) return data.task === "classify";
+  const values = data.columns.find(({ name }) => name === data.target)?.values ?? [];
+  const classes = new Set<number>();
+  let rows = 0;
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row];
+    if (typeof value === "string") return true;
+    if (value == null || Number.isNaN(value)) continue;
+    if (!Number.isInteger(value) || classes.add(value).size > 20) return false;
+    rows++;
+  }
+  return classes.size <= rows / 2;
+}
+
 /** A squared error is far steeper than a cross-entropy, so it takes a lower rate. */
 function networkRates(catalog: Catalog, { data }: NetworkProblem) {
-  const set = catalog.datasets.find(({ name }) => "name" in data && name === data.name);
-  const classes =
-    "columns" in data ? data.columns.find(({ name }) => name === data.target)?.kind === "category" : set?.classes;
-  return { gradient_lr: classes ? 0.1 : 0.01, length_lr: 0.01 };
+  return { gradient_lr: hasClasses(catalog, data) ? 0.1 : 0.01, length_lr: 0.01 };
 }
 
 /** A rate that suits this rule on this problem. */

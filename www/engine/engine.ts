@@ -3,6 +3,7 @@ import { type DeviceTensor, move, multiply, type Operand } from "./device-tensor
 import { type DeviceEntry, listDevices, reasonFor } from "./devices.js";
 import { fileWanted } from "./errors.js";
 import { checked as checkedKeys, Experiment, SUPERVISION } from "./experiment.js";
+import { provideFile, readRouting, readTable } from "./files.js";
 import { type Verdict, verify } from "./lesson/check.js";
 import type { Lesson } from "./lesson/format.js";
 import { takeReadings } from "./lesson/readings.js";
@@ -18,6 +19,7 @@ import type {
   CombineArguments,
   DeviceInfo,
   DeviceSettings,
+  FileContents,
   Gates,
   GatingArguments,
   OptimizerConfig,
@@ -29,6 +31,7 @@ import type {
   ScheduleRequest,
   ScriptRequest,
   Table,
+  TableOptions,
   Tensor,
 } from "./types.js";
 import { loadFile } from "./wasm-file.js";
@@ -140,19 +143,20 @@ export class Engine {
   }
 
   /** Reads expert ids or router logits. Without `holds`, whole numbers are taken for ids. */
-  async readRouting(
-    bytes: ArrayBufferLike | ArrayBufferView | string,
-    holds?: RoutingTable["holds"],
-  ): Promise<RoutingTable> {
-    const file = this.#owned.use(() => this.#owned.runtime.wasm.readRouting(bytes, holds));
-    return { ...file, notes: file.notes.map(wordNote) };
+  async readRouting(bytes: FileContents, holds?: RoutingTable["holds"]): Promise<RoutingTable> {
+    const file = await this.#owned.use(() => readRouting(this.#owned.runtime, bytes, holds, loadFile));
+    return { holds: file.holds, tensor: file.tensor, notes: file.notes.map(wordNote) };
   }
 
   /** Reads CSV or TSV. The notes say what was assumed. */
-  async readTable(bytes: ArrayBufferLike | ArrayBufferView | string, options?: { header?: boolean }): Promise<Table> {
-    const { header } = checkedKeys(options, { header: ["boolean", (value) => typeof value === "boolean"] });
-    const { columns, notes } = this.#owned.use(() => this.#owned.runtime.wasm.readTable(bytes, header));
-    return { columns, notes: notes.map(wordNote) };
+  async readTable(bytes: FileContents, options?: TableOptions): Promise<Table> {
+    const { header, encoding: told } = checkedKeys(options, {
+      header: ["boolean", (value) => typeof value === "boolean"],
+      encoding: ["text", (value) => typeof value === "string"],
+    });
+    const read = () => readTable(this.#owned.runtime, bytes, { header, encoding: told }, loadFile);
+    const { columns, notes, encoding } = await this.#owned.use(read);
+    return { columns, notes: notes.map(wordNote), ...(encoding && { encoding }) };
   }
 
   async experiment(scene: Scene): Promise<Experiment> {
@@ -222,8 +226,7 @@ export class Engine {
       const file = fileWanted(error);
       if (!file) throw error;
       const copy = snapshot(scene);
-      const bytes = await loadFile(`data/${file}`);
-      runtime.call(() => runtime.wasm.provideFile(file, bytes));
+      await provideFile(runtime, file, await loadFile(`data/${file}`));
       return this.#withChecked(copy, use);
     }
     return use(runtime, checked);

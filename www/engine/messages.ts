@@ -148,8 +148,6 @@ const ENGINE_FAULTS: Record<Code, Wording> = {
       ? t`This is ${say(a.format)}, not text. Save or export the table as CSV.`
       : t`Line ${a.line} holds binary data, not text. Save or export the table as CSV.`,
   table_not_delimited: (a) => t`This looks like ${say(a.format ?? "")}. Save or export the table as CSV or TSV.`,
-  table_encoding: (a) =>
-    t`Line ${a.line} is not valid ${a.encoding}, though the rest is. Save the file again as UTF-8.`,
   table_delimiter: (a) =>
     t`Line ${a.line}: "${a.value}" could be divided at "${a.one}" or at "${a.other}". Add a first line that says which, such as sep=${a.one}`,
   table_quote: (a) =>
@@ -226,6 +224,14 @@ export const HOST_FAULTS = {
   data_not_stored: [
     "ValueError",
     () => t`Its data is kept only in the browser that made it. Ask for the scene file, and drop that here.`,
+  ],
+  table_encoding: [
+    "ValueError",
+    (a) => t`Line ${a.line} is not valid ${a.encoding}. Choose another encoding, or save the file again as UTF-8.`,
+  ],
+  unknown_encoding: [
+    "ValueError",
+    (a) => t`Unknown encoding "${a.value}". Give a name such as "utf-8", "gbk" or "windows-1252".`,
   ],
   not_json: ["ValueError", (a) => t`This is not valid JSON: ${a.reason}`],
 } satisfies Record<string, [ErrorKind, Wording]>;

@@ -19,6 +19,7 @@ const NOTES: Record<NoteCode, (args: Args) => string> = {
   encoding: (a) => t`The text was read as ${a.value}.`,
   delimiter: (a) => t`Cells are separated by ${say(DELIMITERS[a.value ?? ""] ?? `"${a.value}"`)}.`,
   skipped_line: (a) => t`Line ${a.line} ("${a.value}") is not part of the table, and was skipped.`,
+  skipped_summary: (a) => t`Line ${a.line} ("${a.value}") sums up the rows above it, and was skipped.`,
   skipped_comments: (a) => t`Skipped ${counted(grouped(a.count), "comment line")}, from line ${a.line} on.`,
   no_header: (a) => t`Line ${a.line} looks like data, not a header, so the columns are named by number.`,
   assumed_header: (a) => t`Line ${a.line} was taken for the header, though it may be data.`,
@@ -34,6 +35,13 @@ const NOTES: Record<NoteCode, (args: Args) => string> = {
   currency: (a) => t`"${a.column}" holds amounts of money: "${a.value}" was read as ${a.number}.`,
   mixed_column: (a) =>
     t`"${a.column}" mixes numbers with text, such as "${a.value}" on line ${a.line}, and was read as categories.`,
+  codes: (a) => t`"${a.column}" has leading zeros, as in "${a.value}", so it was read as categories, not as numbers.`,
+  packed_numbers: (a) =>
+    t`Each cell of "${a.column}" holds several numbers, such as "${a.value}", so it was read as categories. To use the numbers, separate all cells in the same way.`,
+  merged_levels: (a) =>
+    a.count === "1"
+      ? t`In "${a.column}", "${a.value}" was read as "${a.other}".`
+      : t`In "${a.column}", ${grouped(a.count)} spellings were merged into others: "${a.value}" was read as "${a.other}".`,
   similar_levels: (a) => t`In "${a.column}", "${a.value}" and "${a.other}" were kept as different categories.`,
   missing_cells: (a) =>
     a.value
@@ -41,6 +49,9 @@ const NOTES: Record<NoteCode, (args: Args) => string> = {
       : t`"${a.column}" has ${counted(grouped(a.count), "missing cell")}, first on line ${a.line}.`,
   assumed_token: (a) => t`Line ${a.line} was taken for a token. If it is pandas's column numbers, remove it.`,
   assumed_ids: () => t`These floats are all whole numbers, and were taken for expert ids, not logits.`,
+  assumed_data: (a) =>
+    t`"${a.column}" counts up, but was kept. If it numbers the tokens, remove it or name it "token".`,
+  scaled: (a) => t`Every value was multiplied by ${a.value}, the factor printed before them.`,
   token_labels: (a) => t`"${a.column}" seems to name the tokens, and was left out.`,
   flattened: (a) =>
     a.value
@@ -50,6 +61,10 @@ const NOTES: Record<NoteCode, (args: Args) => string> = {
   assumed_regress: (a) => t`"${a.column}" is predicted as a number.`,
   dropped_rows: (a) => t`Dropped ${counted(grouped(a.count), "row")} with no "${a.column}".`,
   left_out: (a) => t`"${a.column}" has ${grouped(a.count)} different values, like a name or an id, and was left out.`,
+  left_out_id: (a) =>
+    t`"${a.column}" looks like a row number or an id, which can give the answer away, and was left out. To use it, add it to the features.`,
+  kept_id: (a) =>
+    t`"${a.column}" looks like a row number or an id, but there is nothing else to learn from. If the rows are sorted, it gives the answer away.`,
   one_hot: (a) => t`"${a.column}" becomes ${counted(grouped(a.count), "input")}, one for each category.`,
   missing_level: (a) =>
     t`In "${a.column}", missing is a category of its own, with ${counted(grouped(a.count), "row")}.`,

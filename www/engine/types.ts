@@ -99,9 +99,22 @@ export interface Tensors {
   state: Record<string, Record<string, Tensor>>;
 }
 
+/** A file's bytes, or its text. */
+export type FileContents = ArrayBufferLike | ArrayBufferView | string;
+
+/** What is left out is guessed. */
+export interface TableOptions {
+  /** Whether the first row names the columns. */
+  header?: boolean;
+  /** The encoding of a file's bytes, by any name that the web knows, such as `"gbk"` or `"windows-1252"`. */
+  encoding?: string;
+}
+
 export interface Table {
   columns: TableColumn[];
   notes: string[];
+  /** The encoding that a file's bytes were read in. */
+  encoding?: string;
 }
 
 /** What a network learns from. */

@@ -18,7 +18,17 @@ function stretchesOf(tensor: TensorLike): ArrayLike<number>[] {
   return packed ? [packed.data] : Array.from(tensor as ArrayLike<ArrayLike<number>>);
 }
 
-export const rowCount = (tensor: TensorLike): number => packedOf(tensor)?.shape[0] ?? stretchesOf(tensor).length;
+/** Its rows and columns. */
+export function shapeOf(tensor: TensorLike): [number, number] {
+  const [rows = 0, columns = 1] = packedOf(tensor)?.shape ?? [
+    stretchesOf(tensor).length,
+    stretchesOf(tensor)[0]?.length,
+  ];
+  return [rows, columns];
+}
+
+export const areAllBelow = (tensor: TensorLike, bound: number): boolean =>
+  stretchesOf(tensor).every((row) => Array.prototype.every.call(row, (value) => value < bound));
 
 /** Whatever their shapes. */
 export function equalNumbers(one: TensorLike, other: TensorLike): boolean {

@@ -4,7 +4,7 @@ import { roundUp } from "../display/format.js";
 import type { Fault } from "../engine/errors.js";
 import { valueAt } from "../engine/paths.js";
 import type { Catalog, Data, Scene } from "../engine/types.js";
-import type { Note, Series } from "../generated/optiscope.js";
+import type { Series } from "../generated/optiscope.js";
 import type { Pointed } from "../routing/batch.js";
 import type { Pasted } from "../routing/intake.js";
 import type { Landscape, Pair, Wants } from "../worker/protocol.js";
@@ -65,7 +65,6 @@ export class ViewState {
   /** Whether the user has asked for a table of their own, and not yet given one. */
   importing = false;
   ownData: Data | undefined;
-  tableNotes: Note[] = [];
   tableFault: Fault | undefined;
   /** The optimizer that "Add run" adds. */
   toAdd = "RMSprop";

@@ -2,8 +2,9 @@
 // one can take over from a dead one at any time.
 
 import type { Fault } from "../engine/errors.js";
+import type { Decoded } from "../engine/files.js";
 import type { Reading } from "../engine/lesson/format.js";
-import type { Catalog, Report, RotaryArguments, Scene, ScriptRequest } from "../engine/types.js";
+import type { Catalog, Report, RotaryArguments, Scene, ScriptRequest, TableOptions } from "../engine/types.js";
 import type {
   BufferSummary,
   Chart,
@@ -147,7 +148,7 @@ export interface Services extends FusionServices, DeviceServices, SweepServices,
   rotate(operands: RotaryArguments): Promise<Tensor>;
   exportScript(scene: Scene, request: ScriptRequest): Promise<string>;
   examine(scene: Scene, topic: Examination): Promise<unknown>;
-  readTable(source: Blob | string, header?: boolean): Promise<CodedTable>;
+  readTable(source: Blob | string, options?: TableOptions): Promise<Decoded<CodedTable>>;
   checkLessonShape(lesson: unknown): Promise<void>;
   takeReadings(scene: Scene, readings: Readonly<Record<string, Reading>>): Promise<[string, number][]>;
   provideFile(name: string, bytes: Uint8Array): Promise<void>;

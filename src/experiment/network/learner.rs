@@ -46,13 +46,15 @@ pub struct Resident {
 impl Resident {
     pub fn new(network: &Network, placement: &Placement) -> Self {
         let (data, mut device) = (&network.data, placement.device());
-        let splits = [&data.train, &data.test]
-            .map(|split| [&split.x, &split.y].map(|values| Buffer::holding(values, device.as_mut())));
+        let mut holding = |values: &Vec<f64>| {
+            let mut buffer = device.alloc(values.len());
+            buffer.write(values);
+            buffer
+        };
+        let splits = [&data.train, &data.test].map(|split| [&split.x, &split.y].map(&mut holding));
         let subsets = [&data.train, &data.test].map(|split| {
             let rows = subset_of(network, split.rows).into_iter().map(|row| row as f64).cycle();
-            let mut order = device.alloc(subset::MOST_ROWS + LARGEST_CHUNK);
-            order.write(&rows.take(order.len()).collect::<Vec<_>>());
-            order
+            holding(&rows.take(subset::MOST_ROWS + LARGEST_CHUNK).collect())
         });
         Self { placement: placement.clone(), splits, subsets }
     }
@@ -115,7 +117,7 @@ impl Learner {
     /// Its share of the data's memory: the host's copy, and the device's.
     pub fn data_bytes(&self) -> f64 {
         let values: usize = self.data.splits.iter().flatten().map(Buffer::len).sum();
-        (2 * values * self.placement.dtype().bytes().max(4)) as f64 / Rc::strong_count(&self.data) as f64
+        (values * (size_of::<f64>() + self.placement.dtype().bytes().max(4))) as f64 / Rc::strong_count(&self.data) as f64
     }
 
     pub fn new(

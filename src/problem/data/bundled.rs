@@ -31,7 +31,7 @@ fn pictures(spec: &DatasetSpec, Supervised { features, target, .. }: Supervised,
     let [train, test] = partition.splits(spec.features, &target.values, &|row, pixels| {
         for (pixel, column) in pixels.iter_mut().zip(&features) {
             if let Cells::Numbers(values) = &column.cells {
-                *pixel = (values[row] / BRIGHTEST_PIXEL) as f32;
+                *pixel = values[row] / BRIGHTEST_PIXEL;
             }
         }
     });

@@ -1,6 +1,8 @@
 //! Reading `{ columns, target, features?, task? }`.
 
-use super::guess::{most_levels, numbers_the_rows};
+use super::Ids;
+use super::guess::most_levels;
+use super::ids::{is_id, is_plain_row_number};
 use super::supervised::{Supervised, Target, encoded_width};
 use crate::error::{Code, Result};
 use crate::input::{Field, Range, Value, abridged};
@@ -8,7 +10,7 @@ use crate::limits;
 use crate::problem::table::{Categories, Cells, Column, Note, NoteCode};
 use std::collections::BTreeMap;
 
-pub fn read(field: &Field) -> Result<Supervised> {
+pub fn read(field: &Field, ids: Ids) -> Result<Supervised> {
     field.only(&["columns", "target", "features", "task"])?;
     let columns = field.get("columns").items(limits::TABLE_COLUMNS)?;
     let names = read_names(&columns, &field.get("columns").path)?;
@@ -37,12 +39,14 @@ pub fn read(field: &Field) -> Result<Supervised> {
         notes.push(target.task_note());
     }
 
-    let mut features = Vec::new();
+    let is_headed = names.get(1) != Some(&"column 2");
+    let (mut features, mut left_out) = (Vec::new(), Vec::new());
     for (index, asked_at) in chosen {
         let feature = column(index, read_cells(&columns[index], rows)?);
         let (levels, most) = (encoded_width(&feature.cells), most_levels(kept.len()));
-        if asked_at.is_none() && numbers_the_rows(&feature) {
-            notes.push(Note::about(&feature.name, NoteCode::LeftOut).count("count", kept.len()));
+        let may_go = asked_at.is_none() && (ids == Ids::LeftOut || is_plain_row_number(&feature));
+        if may_go && is_id(&feature, is_headed) {
+            left_out.push(feature);
         } else if levels <= most {
             notes.extend(feature.cells.similar_levels(&feature.name));
             features.push(feature);
@@ -52,6 +56,11 @@ pub fn read(field: &Field) -> Result<Supervised> {
         } else {
             notes.push(Note::about(&feature.name, NoteCode::LeftOut).count("count", levels));
         }
+    }
+    let code = if features.is_empty() { NoteCode::KeptId } else { NoteCode::LeftOutId };
+    notes.extend(left_out.iter().map(|column| Note::about(&column.name, code)));
+    if features.is_empty() {
+        features = left_out;
     }
     if features.is_empty() {
         return Err(Code::NoFeatures.at(&field.get("features").path));

@@ -13,7 +13,7 @@ pub const RARE_FEATURES: usize = 200;
 const MISLEADING_SHARE: f64 = 0.02;
 
 /// Writes an example's features, which start as zeros, and gives its target.
-pub type Draw = fn(&Example, &mut [f32]) -> f64;
+pub type Draw = fn(&Example, &mut [f64]) -> f64;
 
 pub struct Example<'a> {
     seed: u32,
@@ -36,8 +36,8 @@ impl Example<'_> {
         if self.class == 0 { 1.0 } else { -1.0 }
     }
 
-    fn scatter_around(&self, [x, y]: [f64; 2], features: &mut [f32]) -> f64 {
-        features.copy_from_slice(&[(x + self.noise(0)) as f32, (y + self.noise(1)) as f32]);
+    fn scatter_around(&self, [x, y]: [f64; 2], features: &mut [f64]) -> f64 {
+        features.copy_from_slice(&[x + self.noise(0), y + self.noise(1)]);
         self.class as f64
     }
 }
@@ -46,43 +46,43 @@ fn polar(radius: f64, angle: f64) -> [f64; 2] {
     [radius * libm::cos(angle), radius * libm::sin(angle)]
 }
 
-pub fn spirals(example: &Example, features: &mut [f32]) -> f64 {
+pub fn spirals(example: &Example, features: &mut [f64]) -> f64 {
     // The root spreads points evenly along the arm, which lengthens outwards.
     let along = example.uniform(0).sqrt();
     let angle = TAU * example.options.number("turns") * along;
     example.scatter_around(polar(2.0 * along * example.sign(), angle), features)
 }
 
-pub fn moons(example: &Example, features: &mut [f32]) -> f64 {
+pub fn moons(example: &Example, features: &mut [f64]) -> f64 {
     let [x, y] = polar(1.2, PI * example.uniform(0));
     example.scatter_around([x - 0.6, y - 0.3].map(|side| side * example.sign()), features)
 }
 
-pub fn circles(example: &Example, features: &mut [f32]) -> f64 {
+pub fn circles(example: &Example, features: &mut [f64]) -> f64 {
     example.scatter_around(polar([1.6, 0.7][example.class], TAU * example.uniform(0)), features)
 }
 
-pub fn xor(example: &Example, features: &mut [f32]) -> f64 {
+pub fn xor(example: &Example, features: &mut [f64]) -> f64 {
     let [x, y] = [0, 1].map(|axis| 0.1 + 1.7 * example.uniform(axis));
     let side = if example.uniform(2) < 0.5 { 1.0 } else { -1.0 };
     example.scatter_around([x * side, y * side * example.sign()], features)
 }
 
-pub fn clusters(example: &Example, features: &mut [f32]) -> f64 {
+pub fn clusters(example: &Example, features: &mut [f64]) -> f64 {
     example.scatter_around(polar(1.3, 0.4 + TAU * example.class as f64 / 4.0), features)
 }
 
-pub fn regression(example: &Example, features: &mut [f32]) -> f64 {
+pub fn regression(example: &Example, features: &mut [f64]) -> f64 {
     let [x, y] = [0, 1].map(|axis| 4.0 * example.uniform(axis) - 2.0);
-    features.copy_from_slice(&[x as f32, y as f32]);
+    features.copy_from_slice(&[x, y]);
     libm::sin(2.0 * x) * libm::cos(1.5 * y) + 0.4 * x - 0.3 * y + example.noise(0)
 }
 
 /// The common features cap SGD's rate, at which the one rare feature of each row learns slowly.
-pub fn rare_features(example: &Example, features: &mut [f32]) -> f64 {
+pub fn rare_features(example: &Example, features: &mut [f64]) -> f64 {
     let (common, rare) = features.split_at_mut(COMMON_FEATURES);
     for (index, feature) in common.iter_mut().enumerate() {
-        *feature = f32::from(example.uniform(index) < 0.5);
+        *feature = f64::from(example.uniform(index) < 0.5);
     }
     let per_class = RARE_FEATURES / 2;
     let suggested = example.class ^ usize::from(example.uniform(COMMON_FEATURES + 1) < MISLEADING_SHARE);

@@ -5,6 +5,7 @@ mod catalog;
 mod columns;
 mod generated;
 mod guess;
+mod ids;
 mod scale;
 mod split;
 mod supervised;
@@ -15,11 +16,12 @@ mod tests;
 pub use super::table::Note;
 pub use catalog::{DATASETS, DatasetSpec};
 pub use guess::likely_target;
+pub use ids::{is_id_name, name_words};
+pub use tensors::check_f32;
 
 use crate::error::Result;
 use crate::input::{Dialect, Field, Options};
 use catalog::Origin;
-use std::rc::Rc;
 use supervised::Supervised;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,10 +41,10 @@ impl Task {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Split {
     pub rows: usize,
-    /// rows × features.
-    pub x: Vec<f32>,
+    /// rows × features. A device rounds them to its own precision.
+    pub x: Vec<f64>,
     /// Each row's class index, or its standardised target.
-    pub y: Vec<f32>,
+    pub y: Vec<f64>,
 }
 
 /// Neither split is empty, and every value is finite.
@@ -58,29 +60,42 @@ pub struct Dataset {
     pub notes: Vec<Note>,
 }
 
-/// A checked copy of `problem.data`, which is cheap to clone.
-#[derive(Clone)]
+impl Dataset {
+    /// Every input and target.
+    pub fn values(&self) -> impl Iterator<Item = f64> {
+        [&self.train, &self.test].into_iter().flat_map(|split| split.x.iter().chain(&split.y)).copied()
+    }
+}
+
+/// What becomes of a table's id columns, where `features` does not say.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ids {
+    LeftOut,
+    /// For given weights that have inputs for them.
+    Kept,
+}
+
+/// A checked copy of `problem.data`.
 pub struct DataSpec {
     source: Source,
     seed: u32,
     path: String,
 }
 
-#[derive(Clone)]
 enum Source {
     Named(&'static DatasetSpec, Options),
-    Columns(Rc<Supervised>),
-    Tensors(Rc<Dataset>),
+    Columns(Supervised),
+    Tensors(Dataset),
 }
 
 impl DataSpec {
-    pub fn read(field: &Field, seed: u32) -> Result<Self> {
+    pub fn read(field: &Field, seed: u32, ids: Ids) -> Result<Self> {
         let keys = field.keys()?;
         let has_any = |wanted: [&str; 2]| wanted.iter().any(|key| keys.contains(key));
         let source = if !keys.contains(&"name") && has_any(["columns", "target"]) {
-            Source::Columns(Rc::new(columns::read(field)?))
+            Source::Columns(columns::read(field, ids)?)
         } else if !keys.contains(&"name") && has_any(["x", "y"]) {
-            Source::Tensors(Rc::new(tensors::read(field)?))
+            Source::Tensors(tensors::read(field)?)
         } else {
             field.only(&["name", "options"])?;
             let names: Vec<_> = DATASETS.iter().map(|spec| spec.name).collect();
@@ -99,14 +114,14 @@ impl DataSpec {
     }
 
     /// `file` is ignored where `file()` names none.
-    pub fn build(&self, file: &[u8]) -> Result<Dataset> {
-        match &self.source {
+    pub fn build(self, file: &[u8]) -> Result<Dataset> {
+        match self.source {
             Source::Named(spec, options) => match spec.origin {
                 Origin::File(name) => bundled::build(spec, name, file, self.seed, &self.path),
-                Origin::Generated(draw) => Ok(generated::build(spec, draw, options, self.seed)),
+                Origin::Generated(draw) => Ok(generated::build(spec, draw, &options, self.seed)),
             },
             Source::Columns(table) => Ok(table.encode(self.seed)),
-            Source::Tensors(dataset) => Ok(Dataset::clone(dataset)),
+            Source::Tensors(dataset) => Ok(dataset),
         }
     }
 }

@@ -39,11 +39,11 @@ impl Partition {
     }
 
     /// Training, then test. `fill` writes a row's features over zeros.
-    pub fn splits(&self, features: usize, targets: &[f64], fill: &dyn Fn(usize, &mut [f32])) -> [Split; 2] {
+    pub fn splits(&self, features: usize, targets: &[f64], fill: &dyn Fn(usize, &mut [f64])) -> [Split; 2] {
         [&self.train, &self.test].map(|rows| {
             let mut x = vec![0.0; rows.len() * features];
             rows.iter().zip(x.chunks_mut(features)).for_each(|(row, into)| fill(*row, into));
-            Split { rows: rows.len(), x, y: rows.iter().map(|row| targets[*row] as f32).collect() }
+            Split { rows: rows.len(), x, y: rows.iter().map(|row| targets[*row]).collect() }
         })
     }
 }

@@ -112,7 +112,7 @@ impl Supervised {
         let [train, test] = partition.splits(features, &targets, &|row, into| {
             for (offset, column) in &encoded {
                 match column {
-                    Encoded::Standardised(values) => into[*offset] = values[row] as f32,
+                    Encoded::Standardised(values) => into[*offset] = values[row],
                     Encoded::OneHot(Categories { levels, codes }) => {
                         into[offset + codes[row].map_or(levels.len(), |code| code as usize)] = 1.0;
                     }

@@ -45,10 +45,18 @@ fn read_split(x: &TensorInput, y: &Field, classify: bool) -> Result<Split> {
     if classify {
         check_class_ids(&y)?;
     }
-    let mut split = Split { rows, x: vec![0.0; x.len()], y: vec![0.0; rows] };
-    x.copy_f32(&mut split.x)?;
-    y.copy_f32(&mut split.y)?;
-    Ok(split)
+    Ok(Split { rows, x: x.to_f64()?, y: y.to_f64()? })
+}
+
+/// Refuses the first value that is too large for f32.
+pub fn check_f32(field: &Field) -> Result<()> {
+    for split in [Some(field.clone()), field.get("test").given()].into_iter().flatten() {
+        for key in ["x", "y"] {
+            let tensor = TensorInput::read(&split.get(key))?;
+            tensor.copy_f32(&mut vec![0.0; tensor.len()])?;
+        }
+    }
+    Ok(())
 }
 
 fn check_class_ids(y: &TensorInput) -> Result<()> {

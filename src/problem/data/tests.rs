@@ -5,9 +5,10 @@ use crate::problem::table::NoteCode;
 use serde_json::{Value as Json, json};
 
 fn try_build(data: Json, seed: u32) -> Result<Dataset> {
-    let spec = DataSpec::read(&Field::new(&Value::from(data), "data"), seed)?;
+    let spec = DataSpec::read(&Field::new(&Value::from(data), "data"), seed, Ids::LeftOut)?;
     let read = |name| std::fs::read(format!("{}/www/data/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-    spec.build(&spec.file().map(read).unwrap_or_default())
+    let file = spec.file().map(read).unwrap_or_default();
+    spec.build(&file)
 }
 
 fn build(data: Json) -> Dataset {
@@ -26,10 +27,10 @@ fn has_note(dataset: &Dataset, code: NoteCode) -> bool {
     dataset.notes.iter().any(|note| note.code == code)
 }
 
-fn assert_standard(values: impl Iterator<Item = f32> + Clone) {
+fn assert_standard(values: impl Iterator<Item = f64> + Clone) {
     let mean =
-        |power| values.clone().map(|value| value.powi(power)).sum::<f32>() / values.clone().count() as f32;
-    assert!(mean(1).abs() < 1e-5 && (mean(2) - 1.0).abs() < 1e-5, "{} {}", mean(1), mean(2));
+        |power| values.clone().map(|value| value.powi(power)).sum::<f64>() / values.clone().count() as f64;
+    assert!(mean(1).abs() < 1e-12 && (mean(2) - 1.0).abs() < 1e-12, "{} {}", mean(1), mean(2));
 }
 
 #[test]
@@ -54,7 +55,7 @@ fn digits_share_one_scale() {
     let Dataset { train, test, .. } = build(json!({ "name": "digits" }));
     assert_eq!((train.rows, test.rows), (1437, 360));
     // The sum of scikit-learn's `load_digits().data`.
-    assert_eq!(train.x.iter().chain(&test.x).map(|pixel| f64::from(*pixel) * 16.0).sum::<f64>(), 561_718.0);
+    assert_eq!(train.x.iter().chain(&test.x).map(|pixel| pixel * 16.0).sum::<f64>(), 561_718.0);
 }
 
 #[test]
@@ -99,7 +100,7 @@ fn categories_are_one_hot_and_rows_without_a_target_are_dropped() {
     assert!(dataset.train.y.contains(&2.0) && has_note(&dataset, NoteCode::DroppedRows));
     for split in [dataset.train, dataset.test] {
         for (x, y) in split.x.chunks(3).zip(split.y) {
-            assert_eq!(x, [0.0, 1.0, 2.0].map(|class| f32::from(class == y)));
+            assert_eq!(x, [0.0, 1.0, 2.0].map(|class| f64::from(class == y)));
         }
     }
 }
@@ -161,9 +162,50 @@ fn row_numbers_are_left_out_unless_they_are_asked_for() {
         .unwrap()
         .push(json!({ "name": "Id", "values": (1..=30).collect::<Vec<_>>() }));
     let dataset = build(data.clone());
-    assert!(dataset.feature_names == ["a"] && has_note(&dataset, NoteCode::LeftOut));
+    assert!(dataset.feature_names == ["a"] && has_note(&dataset, NoteCode::LeftOutId));
     data["features"] = json!(["Id"]);
     assert_eq!(build(data).feature_names, ["Id"]);
+}
+
+#[test]
+fn ids_are_known_by_their_values_as_well_as_their_names() {
+    let is_used = |name: &str, value: &dyn Fn(u32) -> u32| {
+        let mut data = table(alternating(200), alternating(200));
+        let column = json!({ "name": name, "values": (0..200).map(value).collect::<Vec<_>>() });
+        data["columns"].as_array_mut().unwrap().insert(0, column);
+        build(data).feature_names == [name, "a"]
+    };
+    let scattered = |row| row * row * 7919 % 1_000_003;
+    for name in ["column 1", "Unnamed: 0", "X", "Asiakas", "ลำดับ"] {
+        assert!(!is_used(name, &|row| row), "{name}");
+        assert!(!is_used(name, &|row| row * 37 % 200 + 1), "{name}, shuffled");
+        assert!(!is_used(name, &|row| 10_000 + 3 * row + row % 2), "{name}, with gaps");
+    }
+    for name in
+        ["column 1", "PassengerId", "customer_id", "id_cliente", "用户ID", "学号", "Order No.", "index"]
+    {
+        assert!(!is_used(name, &scattered), "{name}");
+    }
+    assert!(!is_used("customer_id", &|row| row / 4));
+    for name in ["year", "年份", "vuosi", "column 1"] {
+        assert!(is_used(name, &|row| 1820 + row), "{name}");
+    }
+    assert!(
+        is_used("day", &|row| row) && is_used("dose", &|row| 5 * row) && is_used("class_id", &|row| row % 5)
+    );
+    for name in ["price", "paid", "price index", "number of visits"] {
+        assert!(
+            is_used(name, &scattered)
+                && is_used(name, &|row| row * row * 50)
+                && is_used(name, &|row| row / 2)
+        );
+    }
+}
+
+#[test]
+fn a_counter_stays_where_it_is_the_only_feature() {
+    let dataset = build(table((0..30).collect(), alternating(30)));
+    assert!(dataset.feature_names == ["a"] && has_note(&dataset, NoteCode::KeptId));
 }
 
 #[test]
@@ -219,6 +261,6 @@ fn faults_name_their_field() {
         let error = try_build(data, 0).unwrap_err().0;
         assert_eq!((error.code, &error.path[..]), (code, path));
     }
-    let iris = DataSpec::read(&Field::new(&json!({ "name": "iris" }).into(), ""), 0).unwrap();
+    let iris = DataSpec::read(&Field::new(&json!({ "name": "iris" }).into(), ""), 0, Ids::LeftOut).unwrap();
     assert_eq!(iris.build(b"<!doctype html>").unwrap_err().0.code, Code::WrongDataFile);
 }

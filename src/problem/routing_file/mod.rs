@@ -1,10 +1,12 @@
 //! Reading a user's own routing: expert ids or router logits, from a file or from pasted text.
 
 mod columns;
+mod labels;
 mod npy;
 mod pasted;
+mod printed;
 
-use super::table::{Note, NoteCode, decode};
+use super::table::{Note, NoteCode, plain_text};
 use crate::error::{Code, Result};
 use crate::input::{Field, Numbers, Tensor, TensorInput, Value, show_shape};
 use crate::lane::Dtype;
@@ -98,6 +100,11 @@ pub fn read_routing(
     Ok(RoutingFile { holds, tensor, notes })
 }
 
+/// A `.npy` file, a ZIP archive or a pickle.
+pub fn is_saved_array(bytes: &[u8]) -> bool {
+    npy::is_npy(bytes) || bytes.starts_with(b"PK\x03\x04") || matches!(bytes, [0x80, 2..=5, ..])
+}
+
 fn read_grid(
     bytes: &[u8],
     holds: Option<Holds>,
@@ -107,16 +114,23 @@ fn read_grid(
     if npy::is_npy(bytes) {
         return npy::read(bytes);
     }
-    if bytes.starts_with(b"PK\x03\x04") || matches!(bytes, [0x80, 2..=5, ..]) {
+    if is_saved_array(bytes) {
         return Err(Code::RoutingArchive.at(""));
     }
-    let text = decode(bytes, notes)?;
+    let text = plain_text(bytes)?;
     if let Some(object) = text.trim_start().starts_with('{').then(|| parse_json(&text)).flatten() {
         return from_object(&Field::new(&object, ""), holds);
     }
-    let text = pasted::without_prompt(&text);
-    pasted::check_size(text)?;
-    if pasted::is_table(text) { columns::read(text, notes) } else { pasted::read(text, holds, notes) }
+    pasted::check_size(&text)?;
+    let (scale, text) = printed::take_scale(printed::without_caption(&text));
+    let grid = if pasted::is_table(&text) {
+        columns::read(&text, notes)
+    } else {
+        pasted::read(&text, holds, notes)
+    }?;
+    let Some(scale) = scale else { return Ok(grid) };
+    notes.push(Note::new(NoteCode::Scaled).number("value", scale));
+    Ok(Grid { values: grid.values.iter().map(|value| value * scale).collect(), holds: Holds::Logits, ..grid })
 }
 
 /// A tensor as the engine gives it, or an object that has one under a known name, as a scene does.

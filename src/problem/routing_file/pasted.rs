@@ -1,11 +1,12 @@
 //! Bare numbers as people paste them: JSON, a printed NumPy, PyTorch or MindSpore tensor, or rows
 //! from a spreadsheet.
 
+use super::labels::{counts_up, is_bare_counter};
 use super::{Grid, Holds};
 use crate::error::{Code, Error, Result};
 use crate::input::{abridged, parse_decimal};
 use crate::limits;
-use crate::problem::table::{Note, NoteCode};
+use crate::problem::table::{Note, NoteCode, half_width};
 
 fn is_separator(character: char) -> bool {
     character.is_whitespace() || matches!(character, ',' | ';' | '"' | '\'' | '“' | '”' | '\u{feff}')
@@ -33,7 +34,7 @@ pub(super) fn number(word: &str) -> Option<f64> {
     if let Ok(id) = word.parse::<u32>() {
         return Some(id.into());
     }
-    let word = word.replace('−', "-").to_ascii_lowercase();
+    let word = half_width(word).replace('−', "-").to_ascii_lowercase();
     let unsigned = word.strip_prefix(['-', '+']).unwrap_or(&word);
     let (mantissa, power) = unsigned.split_once('e').unwrap_or((unsigned, "0"));
     match unsigned {
@@ -49,12 +50,6 @@ pub(super) fn number(word: &str) -> Option<f64> {
 /// A bare "1.000" may be a thousand.
 fn is_id(word: &str, value: f64) -> bool {
     f64::from(value as i32) == value && !word.ends_with(".000")
-}
-
-/// Takes off the "Out[3]:" that a notebook puts before a value.
-pub fn without_prompt(text: &str) -> &str {
-    let after = text.strip_prefix("Out[").and_then(|rest| rest.split_once("]:"));
-    after.filter(|(count, _)| count.parse::<u32>().is_ok()).map_or(text, |(_, value)| value)
 }
 
 /// Whether the first bracket opens numbers, and is not part of a name such as "logit[0]".
@@ -110,12 +105,23 @@ pub fn read(text: &str, holds: Option<Holds>, notes: &mut Vec<Note>) -> Result<G
         return Err(error.count("value", row.length).count("expected", columns));
     }
     // pandas names columns 0, 1, 2. Above ids, that could as well be a token.
-    let counts_up = || values.iter().zip(0..columns).all(|(value, column)| *value == column as f64);
-    if !is_bracketed(text) && text.contains(',') && rows.len() > 1 && columns > 1 && counts_up() {
+    let names_columns = || values.iter().zip(0..columns).all(|(value, column)| *value == column as f64);
+    if !is_bracketed(text) && text.contains(',') && rows.len() > 1 && columns > 1 && names_columns() {
         let is_header = first_other.is_some_and(|at| at >= columns);
         let code = if is_header { NoteCode::AssumedHeader } else { NoteCode::AssumedToken };
         notes.push(Note::new(code).count("line", rows[0].line));
         values.drain(..if is_header { columns } else { 0 });
+    }
+    let mut columns = columns;
+    if !is_bracketed(text) && columns > 1 {
+        let first: Vec<_> = values.iter().copied().step_by(columns).collect();
+        let others = || values.chunks(columns).flat_map(|row| &row[1..]).copied();
+        if is_bare_counter(&first, others()) {
+            notes.push(Note::about("column 1", NoteCode::TokenLabels));
+            (values, columns) = (others().collect(), columns - 1);
+        } else if first.len() > 3 && counts_up(&first) {
+            notes.push(Note::about("column 1", NoteCode::AssumedData));
+        }
     }
     let shape = if rank == 1 { vec![columns] } else { vec![values.len() / columns.max(1), columns] };
     if rank > 2 {

@@ -1,6 +1,7 @@
 //! Choosing the delimiter, by trying each on the first rows.
 
-use super::numeral::is_number;
+use super::header::over_row_names;
+use super::numeral::{holds_several_numbers, is_number};
 use super::records::{Records, Row, Source};
 use crate::error::{Code, Result};
 
@@ -29,14 +30,14 @@ pub fn detect(text: &str) -> Result<Source<'_>> {
     let most_rows = samples.iter().map(|sample| sample.rows.len()).max().unwrap_or(0);
     let fits: Vec<_> = samples.iter().map(|sample| fit(sample, most_rows)).collect();
     let best = (0..fits.len()).fold(0, |best, index| if fits[index] > fits[best] { index } else { best });
+    let (sample, spaced) = (&samples[best], Records::sample(source(' ')).ok());
     if fits[best].is_none() {
-        return Ok(source(if Records::sample(source(' ')).is_ok_and(|sample| is_spaced(&sample)) {
-            ' '
-        } else {
-            ','
-        }));
+        let is_spaced = spaced.is_some_and(|spaced| rows_agree(&spaced) || is_mostly_numbers(&spaced));
+        return Ok(source(if is_spaced { ' ' } else { ',' }));
     }
-    let sample = &samples[best];
+    if spaced.is_some_and(|spaced| is_better_spaced(sample, &spaced)) {
+        return Ok(source(' '));
+    }
     match (best + 1..fits.len()).find(|rival| fits[*rival] == fits[best]) {
         None => Ok(sample.source),
         Some(rival) => {
@@ -83,10 +84,34 @@ fn fit(sample: &Records, most_rows: usize) -> Option<Fit> {
     })
 }
 
-/// Spaces are common inside cells, so they divide only rows that all agree, and hold numbers.
-fn is_spaced(sample: &Records) -> bool {
-    let mut rows = sample.rows.iter().filter(|row| !row.has_hash);
+fn most_rows(sample: &Records, test: impl Fn(&Row) -> bool) -> bool {
+    2 * sample.rows.iter().filter(|row| test(row)).count() > sample.rows.len()
+}
+
+/// Spaces are common inside cells, so they divide only rows that all agree, and hold numbers or quotes.
+fn rows_agree(spaced: &Records) -> bool {
+    let after_title = || spaced.rows[..spaced.rows.len() / 2].iter().position(|row| row.after_blank);
+    let body =
+        &spaced.rows[over_row_names(spaced).map(|header| header + 1).or_else(after_title).unwrap_or(0)..];
+    let mut rows = body.iter().filter(|row| !row.has_hash);
     rows.next_back().is_some_and(|last| {
-        last.filled > 1 && sample.cells(last).any(is_number) && rows.all(|row| row.filled == last.filled)
+        let is_tabular = spaced.cells(last).any(is_number) || spaced.opens_with_quote(last);
+        last.filled > 1 && is_tabular && rows.all(|row| row.filled == last.filled)
     })
+}
+
+/// Such rows are a table even under a title, or with a cell too few.
+fn is_mostly_numbers(spaced: &Records) -> bool {
+    most_rows(spaced, |row| {
+        spaced.cells(row).filter(|cell| is_number(cell)).count() > 1 && !is_number(&spaced.quote(row))
+    })
+}
+
+/// Whether another delimiter leaves numbers together in one cell, as a tab before a row's name does.
+fn is_better_spaced(divided: &Records, spaced: &Records) -> bool {
+    // A cell that holds a space was in quotes, where a delimiter means nothing.
+    let is_clean = |cell: &str| !cell.contains(DELIMITERS) || is_number(cell) || cell.contains(' ');
+    rows_agree(spaced)
+        && most_rows(divided, |row| divided.cells(row).any(holds_several_numbers))
+        && most_rows(spaced, |row| spaced.cells(row).all(is_clean))
 }

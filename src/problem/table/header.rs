@@ -1,7 +1,8 @@
 //! Telling the header from titles above it and data below.
 
 use super::numeral::{is_gap, is_number, is_word};
-use super::records::{Records, Row};
+use super::records::{Records, Row, SAMPLE_ROWS};
+use std::collections::BTreeSet;
 
 /// Where the table starts among the rows that have its width.
 pub enum Start {
@@ -37,9 +38,55 @@ pub fn find_start(records: &Records, rows: &[Row]) -> Start {
         return Start::Header { index, is_certain: !sample.over_numbers(&rows[index]).any(is_number) };
     }
     let index = rows.iter().position(|row| !sample.is_title(row)).unwrap_or(0);
-    let is_header =
-        if sample.numeric.is_empty() { sample.is_unlike_the_rest(index) } else { sample.is_numbering(index) };
+    let first = &rows[index];
+    let over_numbers = || sample.over_numbers(first);
+    // pandas and R write no name over their row numbers.
+    if records.cell(first, 0).is_empty()
+        && counts_the_rows(records, &rows[index + 1..])
+        && !over_numbers().any(is_fraction)
+    {
+        return Start::Header { index, is_certain: !over_numbers().any(is_number) };
+    }
+    let is_header = if over_numbers().all(str::is_empty) {
+        sample.is_unlike_the_rest(index)
+    } else {
+        sample.is_numbering(index)
+    };
     if is_header { Start::Header { index, is_certain: false } } else { Start::Data { index } }
+}
+
+fn is_fraction(cell: &str) -> bool {
+    is_number(cell) && cell.contains(['.', ','])
+}
+
+/// Whether the first column starts 0, 1, 2 or 1, 2, 3.
+fn counts_the_rows(records: &Records, rows: &[Row]) -> bool {
+    let counts_from = |first: usize| {
+        rows.iter().take(5).zip(first..).all(|(row, at)| records.cell(row, 0).parse() == Ok(at))
+    };
+    rows.len() > 1 && (counts_from(0) || counts_from(1))
+}
+
+/// The index of a header that is one cell short because the rows start with their names, as R writes them.
+pub fn over_row_names(records: &Records) -> Option<usize> {
+    let index = records.rows.iter().position(|row| !row.has_hash)?;
+    let (header, below) = records.rows[index..].split_first()?;
+    let below = &below[..below.len().min(SAMPLE_ROWS)];
+    let names: BTreeSet<_> = below.iter().map(|row| records.cell(row, 0)).collect();
+    let fits = !below.first()?.after_blank
+        && names.len() == below.len()
+        && below.iter().all(|row| row.width == header.width + 1)
+        && below.iter().any(|row| row.filled == row.width)
+        && header.filled == header.width
+        && records.cells(header).all(is_word);
+    // Without quotes, a short first line may as well be a title, or a header that has lost a name.
+    let are_row_names = match records.source.delimiter {
+        _ if [header].into_iter().chain(below).all(|row| records.opens_with_quote(row)) => true,
+        _ if header.width < 2 => false,
+        b' ' | b'\t' => counts_the_rows(records, below) || names.iter().all(|name| is_word(name)),
+        _ => false,
+    };
+    (fits && are_row_names).then_some(index)
 }
 
 impl Sample<'_> {
@@ -62,7 +109,6 @@ impl Sample<'_> {
 
     /// A name may be a whole number, such as a year. Beside a fraction, a word is a slip in the data.
     fn could_be_names(&self, row: &Row) -> bool {
-        let is_fraction = |cell: &str| is_number(cell) && cell.contains(['.', ',']);
         self.over_numbers(row).any(is_word) && !self.over_numbers(row).any(is_fraction) && !self.is_title(row)
     }
 

@@ -1,7 +1,8 @@
 //! Which rows are the table, and what its columns are called.
 
+use super::footer::{summaries_start, text_start};
 use super::header::{Start, find_start};
-use super::numeral::{is_number, is_word};
+use super::numeral::{is_number, is_unit, is_word};
 use super::records::{Records, Row, SAMPLE_ROWS};
 use super::{Note, NoteCode};
 use crate::error::{Code, Error, Result};
@@ -82,7 +83,8 @@ impl Layout {
         let below_header = &table[usize::from(has_header)..];
         let has_units = has_header && below_header.first().is_some_and(|row| is_units(records, row));
         let (units, below_header) = below_header.split_at(usize::from(has_units));
-        let (rows, footer) = below_header.split_at(footer_start(records, below_header, &shape));
+        let (rows, footer) = below_header.split_at(text_start(records, below_header, shape.used));
+        let (rows, summaries) = rows.split_at(summaries_start(records, rows));
 
         let (mut body, mut comments) = (Vec::with_capacity(rows.len()), Vec::new());
         for row in rows {
@@ -99,11 +101,10 @@ impl Layout {
         if body.is_empty() {
             return Err(Code::TableEmpty.at(""));
         }
-        for row in above.iter().chain(units).chain(footer) {
-            notes.push(
-                Note::new(NoteCode::SkippedLine).count("line", row.line).text("value", &records.quote(row)),
-            );
-        }
+        let skipped =
+            |code, row: &Row| Note::new(code).count("line", row.line).text("value", &records.quote(row));
+        notes.extend(above.iter().chain(units).chain(footer).map(|row| skipped(NoteCode::SkippedLine, row)));
+        notes.extend(summaries.iter().map(|row| skipped(NoteCode::SkippedSummary, row)));
         if let Some(line) = comments.first() {
             notes.push(
                 Note::new(NoteCode::SkippedComments).count("line", *line).count("count", comments.len()),
@@ -119,11 +120,13 @@ fn ragged(records: &Records, row: &Row, other: &Row) -> Error {
     error.text("delimiter", &records.source.delimiter_text())
 }
 
-/// Units in brackets, or the dashes that stand for none or rule a header off.
+/// Units in brackets, signs such as `$`, or the dashes that stand for none or rule a header off.
 fn is_units(records: &Records, row: &Row) -> bool {
     let is_bracketed =
         |cell: &str| cell.starts_with(['(', '[']) && cell.ends_with([')', ']']) && is_word(cell);
-    records.cells(row).all(|cell| is_bracketed(cell) || cell.bytes().all(|byte| b"-:".contains(&byte)))
+    records
+        .cells(row)
+        .all(|cell| is_bracketed(cell) || is_unit(cell) || cell.bytes().all(|byte| b"-:".contains(&byte)))
         && records.cells(row).filter(|cell| !cell.is_empty()).count() > 1
 }
 
@@ -146,28 +149,6 @@ fn check_titles(records: &Records, above: &[Row], first: &Row, has_header: bool)
             Err(ragged(records, first, row))
         }
         _ => Ok(()),
-    }
-}
-
-/// A footer is a row of totals, or lines of text after a blank one or a Markdown fence, or both.
-fn footer_start(records: &Records, rows: &[Row], shape: &Shape) -> usize {
-    let is_text = |row: &&Row| shape.used > 1 && row.filled == 1 && is_word(records.cell(row, 0));
-    let is_set_apart = |row: &Row| row.after_blank || records.cell(row, 0) == "```";
-    let text_from = rows.len() - rows.iter().rev().take(SAMPLE_ROWS).take_while(is_text).count();
-    let end = if rows.get(text_from).is_some_and(is_set_apart) { text_from } else { rows.len() };
-    let is_named = |row: &Row, words: &[&str]| {
-        let label = records.cell(row, 0).trim_end_matches(':');
-        words.iter().any(|word| label.eq_ignore_ascii_case(word))
-    };
-    // A name that is also used above is a category, or marks subtotals.
-    let is_total = |last: &Row, rest: &[Row]| {
-        [&["total", "totals", "grand total", "sum"][..], &["average", "mean"]]
-            .iter()
-            .any(|words| is_named(last, words) && !rest.iter().any(|row| is_named(row, words)))
-    };
-    match rows[..end].split_last() {
-        Some((last, rest)) if is_total(last, rest) && records.cells(last).any(is_number) => end - 1,
-        _ => end,
     }
 }
 

@@ -1,23 +1,26 @@
 //! Reading CSV and TSV as people save them. What is assumed becomes a note, and what is ambiguous an
 //! error. `docs/data.md` lists both.
 //!
-//! bytes → `decode` → text → `delimiter`, `records` → rows → `layout` → header and body → `typing`
+//! `text` → `delimiter`, `records` → rows → `layout`, `header`, `footer` → names and body → `typing`
 
 mod column;
-mod decode;
 mod delimiter;
+mod footer;
 mod header;
 mod layout;
 mod note;
 mod numeral;
 mod records;
+mod spelling;
 #[cfg(test)]
 mod tests;
+mod text;
 mod typing;
 
 pub use column::{Categories, Cells, Column};
-pub use decode::decode;
 pub use note::{Note, NoteCode};
+pub use numeral::half_width;
+pub use text::{binary_format, plain_text};
 
 use crate::error::Result;
 use crate::limits;
@@ -35,7 +38,7 @@ pub fn read_table(bytes: &[u8], path: &str) -> Result<Table> {
     read_table_as(bytes, None, path)
 }
 
-/// `has_header` says whether the first row names the columns, which is otherwise guessed.
+/// `bytes` are UTF-8. `has_header` says whether the first row names the columns, which is otherwise guessed.
 pub fn read_table_as(bytes: &[u8], has_header: Option<bool>, path: &str) -> Result<Table> {
     limits::TABLE_BYTES.check(bytes.len() as f64, path)?;
     // Every fault is in the one input, so the stages leave its path to be filled in here.
@@ -47,13 +50,16 @@ pub fn read_table_as(bytes: &[u8], has_header: Option<bool>, path: &str) -> Resu
 
 fn read_stages(bytes: &[u8], has_header: Option<bool>) -> Result<Table> {
     let mut notes = Vec::new();
-    let text = decode(bytes, &mut notes)?;
-    decode::refuse_other_formats(&text)?;
+    let text = plain_text(bytes)?;
+    text::refuse_other_formats(&text)?;
     let source = delimiter::detect(&text)?;
     if source.delimiter != b',' {
         notes.push(Note::new(NoteCode::Delimiter).text("value", &source.delimiter_text()));
     }
-    let records = records::Records::read(source)?;
+    let mut records = records::Records::read(source)?;
+    if let Some(header) = header::over_row_names(&records).filter(|_| has_header != Some(false)) {
+        records.indent(header);
+    }
     let layout = layout::Layout::find(&records, has_header, &mut notes)?;
     let columns = typing::columns(&records, &layout, &mut notes)?;
     Ok(Table { columns, has_header: layout.has_header, notes })

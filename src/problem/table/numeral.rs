@@ -1,11 +1,14 @@
 //! One cell as a number, as spreadsheets and people write them.
 
 use crate::input::parse_decimal;
+use std::borrow::Cow;
 
 const MISSING: [&str; 11] = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "?"];
 /// Among words, these may be a category.
 const MISSING_AMONG_NUMBERS: [&str; 8] = ["none", "-", "--", "–", "—", ".", "n.a.", "\\N"];
-const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
+/// The last three are what £ and ¥ become when a file with no accents is taken for Central European.
+const CURRENCIES: [char; 13] = ['$', '€', '£', '¥', '₹', '￥', '₩', '₽', '₺', '₪', 'Ł', 'Ą', 'Ľ'];
+const DASHES: [&str; 3] = ["-", "–", "—"];
 
 pub fn is_missing(cell: &str) -> bool {
     MISSING.contains(&cell)
@@ -22,6 +25,11 @@ pub fn is_number(cell: &str) -> bool {
 
 pub fn is_word(cell: &str) -> bool {
     !is_number(cell) && !is_gap(cell)
+}
+
+/// As `21.0  4  110.0` does, and `1 234` and `5 kg` do not.
+pub fn holds_several_numbers(cell: &str) -> bool {
+    !is_number(cell) && cell.split_whitespace().take(8).filter(|word| is_number(word)).count() > 1
 }
 
 /// The decimal mark. The other one may separate thousands.
@@ -41,7 +49,12 @@ pub struct Numeral {
 }
 
 pub fn read(cell: &str, mark: Mark) -> Option<Numeral> {
-    let (is_negative, unit, text) = strip_sign_and_unit(cell);
+    let cell = half_width(cell);
+    let (is_negative, unit, text) = strip_sign_and_unit(&cell);
+    if unit.is_some_and(|unit| unit != '%') && DASHES.contains(&text) {
+        // The accounting format of a spreadsheet writes zero as a dash.
+        return Some(Numeral { value: 0.0, unit, is_grouped: false });
+    }
     let (text, exponent) = match text.bytes().position(|byte| byte | 0x20 == b'e') {
         Some(at) => (&text[..at], read_exponent(&text[at + 1..])?),
         None => (text, 0),
@@ -61,6 +74,21 @@ pub fn read(cell: &str, mark: Mark) -> Option<Numeral> {
     Some(Numeral { value: if is_negative { -size } else { size }, unit, is_grouped })
 }
 
+/// Chinese and Japanese input methods may type `１２．５` for `12.5`.
+pub fn half_width(cell: &str) -> Cow<'_, str> {
+    let is_wide = |character: char| ('！'..='～').contains(&character);
+    if cell.is_ascii() || !cell.contains(is_wide) {
+        return Cow::Borrowed(cell);
+    }
+    let narrowed = |wide: char| char::from((u32::from(wide) - u32::from('！')) as u8 + b'!');
+    cell.chars().map(|character| if is_wide(character) { narrowed(character) } else { character }).collect()
+}
+
+/// `%` or a currency, with no number.
+pub fn is_unit(cell: &str) -> bool {
+    matches!(strip_unit(cell), (Some(_), ""))
+}
+
 fn is_digits(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }
@@ -72,18 +100,38 @@ fn strip_sign(text: &str) -> (bool, &str) {
     }
 }
 
-/// Takes `-$5`, `$-5`, `-5 €`, `5%`, and an accountant's `($5)` and `5-`.
-fn strip_sign_and_unit(cell: &str) -> (bool, Option<char>, &str) {
-    let bracketed = cell.strip_prefix('(').and_then(|cell| cell.strip_suffix(')'));
-    let negated = bracketed.or_else(|| cell.strip_suffix('-'));
-    let (is_negative, text) = negated.map_or_else(|| strip_sign(cell), |inside| (true, inside));
-    if let Some(rest) = text.strip_prefix(CURRENCIES).map(str::trim_start) {
-        let (is_negative, rest) = if is_negative { (true, rest) } else { strip_sign(rest) };
-        return (is_negative, text.chars().next(), rest);
+/// Takes `-5`, and an accountant's `(5)` and `5-`.
+fn strip_any_sign(text: &str) -> (bool, &str) {
+    let bracketed = text.strip_prefix('(').and_then(|text| text.strip_suffix(')'));
+    match bracketed.or_else(|| text.strip_suffix('-')) {
+        Some(inside) => (true, inside.trim()),
+        None => strip_sign(text),
+    }
+}
+
+fn strip_unit(text: &str) -> (Option<char>, &str) {
+    if let Some(rest) = text.strip_prefix(CURRENCIES) {
+        return (text.chars().next(), rest.trim_start());
     }
     match text.strip_suffix(|last| last == '%' || CURRENCIES.contains(&last)) {
-        Some(rest) => (is_negative, text.chars().next_back(), rest.trim_end()),
-        None => (is_negative, None, text),
+        Some(rest) => (text.chars().next_back(), rest.trim_end()),
+        None => (None, text),
+    }
+}
+
+/// The sign may be inside the unit, as in `$(5)`, or outside it, as in `($5)`.
+fn strip_sign_and_unit(cell: &str) -> (bool, Option<char>, &str) {
+    match strip_unit(cell) {
+        (unit, rest) if DASHES.contains(&rest) => (false, unit, rest),
+        (Some(unit), rest) => {
+            let (is_negative, rest) = strip_any_sign(rest);
+            (is_negative, Some(unit), rest)
+        }
+        (None, _) => {
+            let (is_negative, rest) = strip_any_sign(cell);
+            let (unit, rest) = strip_unit(rest);
+            (is_negative, unit, rest)
+        }
     }
 }
 

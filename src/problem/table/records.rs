@@ -12,6 +12,7 @@ pub const SAMPLE_ROWS: usize = 200;
 pub struct Source<'a> {
     pub text: &'a str,
     pub first_line: usize,
+    /// A space stands for any run of spaces and tabs.
     pub delimiter: u8,
 }
 
@@ -136,6 +137,18 @@ impl<'a> Records<'a> {
         }
     }
 
+    /// Moves a row's cells one column to the right.
+    pub fn indent(&mut self, index: usize) {
+        let row = self.rows[index];
+        let cells: Vec<_> = (0..row.width).map(|column| self.cell(&row, column).to_owned()).collect();
+        let first_cell = self.bounds.len() - 1;
+        for cell in [String::new()].iter().chain(&cells) {
+            self.text.push_str(cell);
+            self.bounds.push(self.text.len() as u32);
+        }
+        self.rows[index] = Row { width: row.width + 1, filled: row.filled + 1, first_cell, ..row };
+    }
+
     /// Empty past the row's end.
     pub fn cell(&self, row: &Row, column: usize) -> &str {
         if column >= row.width {
@@ -147,6 +160,10 @@ impl<'a> Records<'a> {
 
     pub fn cells(&self, row: &Row) -> impl Iterator<Item = &str> {
         (0..row.filled).map(|column| self.cell(row, column))
+    }
+
+    pub fn opens_with_quote(&self, row: &Row) -> bool {
+        self.source.text[row.offset..].starts_with('"')
     }
 
     /// The row as it was written, shortened for a message.
@@ -162,6 +179,9 @@ fn first_line(text: &str) -> String {
 fn is_padding(character: char) -> bool {
     character.is_whitespace() || matches!(character, '\u{200b}' | '\u{feff}')
 }
+
+/// A cell as written, the text after it, whether it ends its row, and its length in `Scanner::unquoted`.
+type Piece<'a> = (&'a str, &'a str, bool, usize);
 
 /// `csv-core`, made to allow spaces around quotes, and to refuse the broken quotes that it forgives.
 struct Scanner<'a> {
@@ -215,6 +235,39 @@ impl<'a> Scanner<'a> {
     /// The next cell, and whether it ends its row.
     fn cell(&mut self) -> Result<(&str, bool)> {
         self.skip_padding();
+        let (raw, rest, is_last, written) = if self.delimiter == ' ' { self.word() } else { self.field() };
+        let mut cell = raw;
+        if raw.starts_with('"') {
+            if !is_well_quoted(raw.trim_end_matches(is_padding)) {
+                let opening = first_line(&self.rest[..self.rest.len() - rest.len()]);
+                return Err(Code::TableQuote.at("").count("line", self.line).text("value", &opening));
+            }
+            self.line += raw.matches('\n').count();
+            cell = str::from_utf8(&self.unquoted[..written]).unwrap_or_default();
+        }
+        self.line += usize::from(is_last);
+        self.rest = rest;
+        Ok((cell.trim_matches(is_padding), is_last))
+    }
+
+    /// Up to the next space or tab outside quotes. `csv-core` knows only one delimiter at a time.
+    fn word(&mut self) -> Piece<'a> {
+        let (is_quoted, mut inside) = (self.rest.starts_with('"'), false);
+        let end = self.rest.bytes().position(|byte| {
+            inside ^= is_quoted && byte == b'"';
+            !inside && matches!(byte, b' ' | b'\t' | b'\n')
+        });
+        let (raw, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
+        if is_quoted {
+            let inside = raw[1..].trim_end_matches(is_padding);
+            self.unquoted = inside.strip_suffix('"').unwrap_or(inside).replace("\"\"", "\"").into_bytes();
+        }
+        let rest = rest.trim_start_matches(|character| is_padding(character) && character != '\n');
+        let is_last = rest.is_empty() || rest.starts_with('\n');
+        (raw, rest.strip_prefix('\n').unwrap_or(rest), is_last, self.unquoted.len())
+    }
+
+    fn field(&mut self) -> Piece<'a> {
         let (mut read, mut written) = (0, 0);
         let is_last = loop {
             let (outcome, more_read, more_written) =
@@ -229,18 +282,8 @@ impl<'a> Scanner<'a> {
             }
         };
         let (raw, rest) = self.rest.split_at(read);
-        let mut cell = if is_last { raw } else { &raw[..read - 1] };
-        if raw.starts_with('"') {
-            if !is_well_quoted(cell.trim_end_matches(is_padding)) {
-                return Err(Code::TableQuote.at("").count("line", self.line).text("value", &first_line(raw)));
-            }
-            self.line += raw.matches('\n').count();
-            cell = str::from_utf8(&self.unquoted[..written]).unwrap_or_default();
-        } else {
-            self.line += usize::from(is_last);
-        }
-        self.rest = rest;
-        Ok((cell.trim_matches(is_padding), is_last))
+        let cell = if is_last { raw.strip_suffix('\n').unwrap_or(raw) } else { &raw[..read - 1] };
+        (cell, rest, is_last, written)
     }
 }
 

@@ -42,6 +42,8 @@ fn files_as_people_save_them_read_like_the_clean_one() {
         CLEAN.replace("-20", "−2e1").replace("1300", "\"1,300\""),
         format!("\"{}\"", CLEAN.trim_end().replace(',', "\" , \"").replace('\n', "\"\n\"")),
         CLEAN.replace("-20", "20-"),
+        CLEAN.replace("-20", "－２０").replace("1.5", "１．５"),
+        CLEAN.replacen('\n', "\n%,$,\n", 1),
         CLEAN.replacen('\n', "\n[cm],(g),-\n", 1),
         format!("```csv\n{CLEAN}```\n"),
         format!("Fruit\n{CLEAN}"),
@@ -61,19 +63,6 @@ fn files_as_people_save_them_read_like_the_clean_one() {
     ] {
         assert_eq!(show(&text), READ, "{text}");
     }
-}
-
-#[test]
-fn every_encoding_reads_alike() {
-    for order in [u16::to_le_bytes, u16::to_be_bytes] {
-        for mark in ["", "\u{feff}"] {
-            assert_eq!(
-                show(format!("{mark}{CLEAN}").encode_utf16().flat_map(order).collect::<Vec<_>>()),
-                READ
-            );
-        }
-    }
-    assert_eq!(show(b"size,weight,caf\xe9\n1.5,-20,a b\n2.25,1300,\xe9\x80\n3,0.5,a b\n"), READ);
 }
 
 #[test]
@@ -100,10 +89,104 @@ fn headers_are_told_from_data() {
 }
 
 #[test]
+fn row_names_need_no_name_of_their_own() {
+    let numbered = "column 1: 1 2 | a: 1.5 2.5 | b: 2 3";
+    for (text, read) in [
+        (
+            ",colour,label\n0,red,yes\n1,blue,no\n2,red,yes",
+            "column 1: 0 1 2 | colour: 'red' 'blue' 'red' | label: 'yes' 'no' 'yes'",
+        ),
+        (",colour\n7,red\n3,blue", "column 1: 7 3 | colour: 'red' 'blue'"),
+        (",0,1\n0,5,6\n1,7,8", "column 1: 0 1 | 0: 5 7 | 1: 6 8"),
+        (",red\n7,blue\n3,red", "column 1: _ 7 3 | column 2: 'red' 'blue' 'red'"),
+        ("\"\",\"a\",\"b\"\n\"1\",1.5,2\n\"2\",2.5,3", numbered),
+        ("\"a\" \"b\"\n\"1\" 1.5 2\n\"2\" 2.5 3", numbered),
+        ("\"a\",\"b\"\n\"1\",1.5,2\n\"2\",2.5,3", numbered),
+        ("a\tb\n1\t1.5\t2\n2\t2.5\t3", numbered),
+        ("     a  b\n1  1.5  2\n2  2.5  3\n", numbered),
+        ("\"a\"\n\"Fiat 128\" 1.5\n\"Volvo\" 2", "column 1: 'Fiat 128' 'Volvo' | a: 1.5 2"),
+        ("\"a\"\n\"x\" \"p q\"\n\"y\" \"r\"", "column 1: 'x' 'y' | a: 'p q' 'r'"),
+        ("Doses\n1;20\n2;30", "column 1: 1 2 | column 2: 20 30"),
+    ] {
+        assert_eq!(show(text), read, "{text}");
+    }
+}
+
+#[test]
+fn spaces_and_tabs_may_mix() {
+    let cars = "column 1: 21 18.5 | column 2: 4 6 | column 3: 110 97 | column 4: 'red, wagon' 'a, \"b\"'";
+    for text in [
+        "21.0   4   110.0\t\"red, wagon\"\n18.5   6   97.00\t\"a, \"\"b\"\"\"\n",
+        "21.0 4 110.0 \"red, wagon\" \n18.5\t6 \t97.00\t\"a, \"\"b\"\"\"",
+    ] {
+        assert_eq!(show(text), cars, "{text}");
+    }
+    for (text, read) in [
+        ("Cars of 1970\n\na b\n1,5 2\n2,5 3\n3,5 4", "a: 1.5 2.5 3.5 | b: 2 3 4"),
+        ("a\tb\n1 200\t5 kg\n2 300\t6 kg", "a: 1200 2300 | b: '5 kg' '6 kg'"),
+        ("weight\n5 kg\n7 kg", "weight: '5 kg' '7 kg'"),
+        ("price\n1 234\n2 345", "price: 1234 2345"),
+    ] {
+        assert_eq!(show(text), read, "{text}");
+    }
+    assert!(notes("1.5 2\tred wagon\n2.5 3\tvan").contains(&NoteCode::PackedNumbers));
+}
+
+#[test]
+fn rows_that_sum_up_the_table_are_skipped_in_any_language() {
+    let data = "name,a,b\nx,1,2\ny,3,4\nz,2,3\n";
+    for foot in [
+        "Total,6,9\nAverage,2,3",
+        "Mean,2,3\nTotal:,6,9\nMax,3,4\nMin,1,2",
+        "合计,6,9",
+        "合 计,60,90\n平均,20,30",
+        ",6,9",
+        ",6,9\n,2,3",
+        ",6,",
+        "Yhteensä,6,9\nKeskiarvo,2,3",
+        "All 3 shops,6,9\n\nSource: a market",
+    ] {
+        let text = format!("{data}{foot}");
+        assert_eq!(show(&text), show(data), "{foot}");
+        assert!(notes(&text).contains(&NoteCode::SkippedSummary), "{foot}");
+    }
+    assert_eq!(show("n;a\n1;0,33\n2;0,33\n3;0,33\nKaikki;0,99"), "n: 1 2 3 | a: 0.33 0.33 0.33");
+    for foot in ["Max,3,4", ",6,8", "w,6,1", "w,2,3", "Total,6,9\nw,5,1"] {
+        assert!(!notes(&format!("{data}{foot}")).contains(&NoteCode::SkippedSummary), "{foot}");
+    }
+    for text in ["a,b\nx,1\ny,2\nz,3", "a,b\n1,x\n2,y\n3,", "a,b\nAverage,1\nGood,5\nAverage,2"] {
+        assert_eq!(read_table(text.as_bytes(), "").unwrap().columns[0].cells.len(), 3, "{text}");
+    }
+}
+
+#[test]
+fn codes_stay_apart_and_spellings_merge() {
+    for (cells, read, note) in [
+        ("01 1 001", "'01' '1' '001'", Some(NoteCode::Codes)),
+        ("02134 10001 -", "'02134' '10001' _", Some(NoteCode::Codes)),
+        ("0 10 100", "0 10 100", None),
+        ("01.5 02 10", "1.5 2 10", None),
+        ("Yes yes YES", "'Yes' 'Yes' 'Yes'", Some(NoteCode::MergedLevels)),
+        ("NO no no Été été.", "'no' 'no' 'no' 'Été' 'Été'", Some(NoteCode::MergedLevels)),
+        ("Y y N", "'Y' 'Y' 'N'", Some(NoteCode::MergedLevels)),
+        ("AA Aa aa", "'AA' 'Aa' 'aa'", Some(NoteCode::SimilarLevels)),
+    ] {
+        let text = format!("tag,n\n{},1", cells.replace(' ', ",1\n"));
+        assert!(show(&text).starts_with(&format!("tag: {read} |")), "{}", show(&text));
+        assert_eq!(notes(&text).first(), note.as_ref(), "{cells}");
+    }
+}
+
+#[test]
 fn numbers_and_gaps_are_read_as_meant() {
     for (text, read) in [
         ("a,b\nNA,None\n?,null\n-,x\n4,", "a: _ _ _ 4 | b: 'None' _ 'x' _"),
         ("a,b\n12.5%,$5\n7 %,\"($1,200.50)\"", "a: 0.125 0.07 | b: 5 -1200.5"),
+        (
+            "a,b\n $12.50 ,1\n $-   ,1\n $(4.00),1\n$ (1.00),1\n-$2,1\n$-3,1",
+            "a: 12.5 0 -4 -1 -2 -3 | b: 1 1 1 1 1 1",
+        ),
+        ("a;b\n12,5 €;5%\n -   €;(2%)\n(4,00) €;(1)%", "a: 12.5 0 -4 | b: 0.05 -0.02 -0.01"),
         ("a,b\n1.234,1\n2.345,2", "a: 1.234 2.345 | b: 1 2"),
         ("a;b\n1,234;0,5\n2,345;2", "a: 1.234 2.345 | b: 0.5 2"),
         ("a;b\n1.234.567;1'000\n2.345;2", "a: 1234567 2345 | b: 1000 2"),
@@ -127,7 +210,7 @@ fn numbers_round_as_the_standard_parser_does() {
 fn assumptions_are_noted() {
     assert_eq!(notes(CLEAN), []);
     use NoteCode::*;
-    assert_eq!(notes("a,b\n1,Yes\n2,yes."), [SimilarLevels]);
+    assert_eq!(notes("a,b\n1,Yes\n2,yes."), [MergedLevels]);
     assert_eq!(notes("Title\n1,5;\n2;3"), [Delimiter, NoHeader, SkippedLine, DecimalComma, MissingCells]);
     assert_eq!(notes("a\tb\n1.234\t1"), [Delimiter, AssumedDecimal]);
 }
@@ -140,7 +223,7 @@ fn what_is_ambiguous_is_refused_with_its_line() {
         (b"PK\x03\x04", Code::TableBinary, ""),
         (b"a,b\n1,\x02", Code::TableBinary, "2"),
         (b"[{\"a\": 1}]", Code::TableNotDelimited, ""),
-        (b"\xc3\xa9,b\r1,\xe9", Code::TableEncoding, "2"),
+        (b"\xc3\xa9,b\r1,\xe9", Code::TableBinary, "2"),
         (b"a,b;c\nd,e;f", Code::TableDelimiter, "1"),
         (b"a,b\n1,\"x\n2,y\n", Code::TableQuote, "2"),
         (b"a,b\n1,\"x\n2,\"y\"\n", Code::TableQuote, "2"),

@@ -1,8 +1,9 @@
 //! Deciding whether each column holds numbers, and how they are written.
 
 use super::layout::Layout;
-use super::numeral::{self, Mark, is_gap, is_missing};
+use super::numeral::{self, Mark, holds_several_numbers, is_gap, is_missing};
 use super::records::Records;
+use super::spelling::merge_spellings;
 use super::{Categories, Cells, Column, Note, NoteCode};
 use crate::error::{Code, Error, Result};
 use crate::input::abridged;
@@ -33,6 +34,10 @@ struct Survey<'a> {
     other_unit: Option<Cell<'a>>,
     /// A number with no unit, other than zero.
     bare: Option<Cell<'a>>,
+    /// Such as 007, which a number would not be written as.
+    padded: Option<Cell<'a>>,
+    /// Whether some number is more than digits.
+    has_quantities: bool,
 }
 
 struct Reading<'a> {
@@ -60,9 +65,13 @@ pub fn columns(records: &Records, layout: &Layout, notes: &mut Vec<Note>) -> Res
         notes.push(Note::new(NoteCode::DecimalComma).text("value", cell.text));
     }
     let column = |(reading, survey): (&Reading, Survey)| {
-        let cells = match survey.word {
-            Some(word) => reading.categories(&survey, word, notes)?,
-            None => reading.numbers(survey, table_mark, notes)?,
+        let cells = match (survey.word, survey.padded.filter(|_| !survey.has_quantities)) {
+            (Some(word), _) => reading.words(&survey, word, notes)?,
+            (None, Some(code)) => {
+                notes.push(reading.note(NoteCode::Codes, code));
+                Cells::Categories(reading.categories(is_gap))
+            }
+            (None, None) => reading.numbers(survey, table_mark, notes)?,
         };
         reading.note_missing(&cells, notes);
         Ok(Column { name: reading.name.to_owned(), cells })
@@ -84,6 +93,10 @@ impl<'a> Survey<'a> {
             return;
         };
         self.numbers += 1;
+        self.has_quantities |= !cell.text.bytes().all(|byte| byte.is_ascii_digit());
+        if cell.text.len() > 1 && cell.text.starts_with('0') {
+            self.padded.get_or_insert(cell);
+        }
         match (point, comma) {
             (_, None) => self.only_point = self.only_point.or(Some(cell)),
             (None, _) => self.only_comma = self.only_comma.or(Some(cell)),
@@ -143,7 +156,13 @@ impl<'a> Reading<'a> {
         Note::about(self.name, code).count("line", cell.line).text("value", cell.text)
     }
 
-    fn categories(&self, survey: &Survey, word: Cell, notes: &mut Vec<Note>) -> Result<Cells> {
+    fn categories(&self, is_missing: fn(&str) -> bool) -> Categories {
+        let texts: Vec<_> =
+            self.cells().map(|cell| Some(cell.text).filter(|text| !is_missing(text))).collect();
+        Categories::new(&texts)
+    }
+
+    fn words(&self, survey: &Survey, word: Cell, notes: &mut Vec<Note>) -> Result<Cells> {
         if survey.has_slips(word) {
             let is_a_name = self.layout.overruled_header == Some(word.line);
             return Err(
@@ -153,9 +172,13 @@ impl<'a> Reading<'a> {
         if survey.numbers > 0 {
             notes.push(self.note(NoteCode::MixedColumn, word));
         }
-        let texts: Vec<_> =
-            self.cells().map(|cell| Some(cell.text).filter(|text| !is_missing(text))).collect();
-        let cells = Cells::Categories(Categories::new(&texts));
+        let is_packed = |cell: Cell| {
+            holds_several_numbers(cell.text) && cell.text.split_whitespace().all(numeral::is_number)
+        };
+        if is_packed(word) && self.cells().take(20).all(|cell| is_gap(cell.text) || is_packed(cell)) {
+            notes.push(self.note(NoteCode::PackedNumbers, word));
+        }
+        let cells = Cells::Categories(merge_spellings(self.categories(is_missing), self.name, notes));
         notes.extend(cells.similar_levels(self.name));
         Ok(cells)
     }
