@@ -10,7 +10,8 @@ import type { NetworkProblem } from "../engine/types.js";
 import { mixtureControls } from "../experts/controls.js";
 import type { Note } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
-import { optionsOfKind, setData, setKind } from "./edits.js";
+import { optionsOfKind, ratesChangedFor, setData, setKind } from "./edits.js";
+import { readings } from "./open-table.js";
 import { preparation, tableEditor, tableSource } from "./table.js";
 
 /** These are folded away. The rest may surprise a table's owner, and stay in view. */
@@ -50,7 +51,8 @@ function dataSection(context: Context, problem: NetworkProblem): TemplateResult 
     ["", t`Your own table`] as const,
   ];
   // Preparing a table repeats what reading it said of similar levels.
-  const read = spec ? [] : view.tableNotes.filter(({ code }) => code !== "similar_levels");
+  const reading = "columns" in data ? readings.get(data.columns) : undefined;
+  const read = reading?.notes.filter(({ code }) => code !== "similar_levels") ?? [];
   const notes = view.importing ? [] : [...read, ...preparation(context, data)];
   const [routine, surprises] = [true, false].map((wanted) =>
     notes.filter(({ code }) => (Boolean(spec) || ROUTINE_NOTES.includes(code)) === wanted),
@@ -61,6 +63,7 @@ function dataSection(context: Context, problem: NetworkProblem): TemplateResult 
     ${spec ? [html`<p class="help">${say(spec.summary)} <span lang="en">${spec.credit}</span></p>`, optionControls(context, spec.options, ["problem", "data", "options"])] : tableSource(context)}
     ${"columns" in data && !view.importing ? tableEditor(context, data) : nothing}
     ${context.complaint(["problem", "data"])}
+    ${view.importing ? nothing : ratesChangedFor(context).map((change) => html`<p class="help" role="status">${change}</p>`)}
     ${noteList(surprises)}
     ${routine?.length ? html`<details><summary>${t`How it is read and prepared`}</summary>${noteList(routine)}</details>` : nothing}
   </section>`;

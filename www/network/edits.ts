@@ -1,8 +1,10 @@
 // Reshaping a network problem so that its parts still fit.
 
-import { retuned } from "../controls/run-edits.js";
+import { perSession } from "../controls/per-session.js";
+import { labelOf, retuned } from "../controls/run-edits.js";
 import { switchPart } from "../controls/switching.js";
-import type { NetworkProblem } from "../engine/types.js";
+import { t } from "../engine/language.js";
+import type { NetworkProblem, Run } from "../engine/types.js";
 import type { Context } from "../state/context.js";
 
 type Model = NetworkProblem["model"];
@@ -18,6 +20,8 @@ const FIRST_SHAPES: Record<string, Model> = {
   moe: { hidden: [16] },
   cnn: { channels: [8], hidden: [] },
 };
+
+const lastRetuning = perSession((): { before?: readonly Run[]; after?: readonly Run[] } => ({}));
 
 export const optionsOfKind = (kind: string): string[] => OPTIONS_OF[kind] ?? ["init"];
 
@@ -42,7 +46,18 @@ export function setData(context: Context, data: NetworkProblem["data"], pictures
   context.view.tableFault = undefined;
   if (!("name" in data)) context.view.ownData = data;
   const problem = withData(scene.problem, data, pictures);
-  context.edit([], { ...scene, problem, runs: retuned(context.catalog, scene, problem) });
+  const runs = retuned(context.catalog, scene, problem);
+  Object.assign(lastRetuning(context), { before: scene.runs, after: runs });
+  context.edit([], { ...scene, problem, runs });
+}
+
+/** A sentence for each rate that the last change of data moved, until the runs are next edited. */
+export function ratesChangedFor(context: Context): string[] {
+  const { before, after = [] } = lastRetuning(context);
+  return (context.draft.runs === after ? after : []).flatMap((run, index) => {
+    const [from, to] = [before?.[index]?.options?.lr, run.options?.lr];
+    return from === to ? [] : [t`To suit this target, the lr of ${labelOf(run)} went from ${from} to ${to}.`];
+  });
 }
 
 function withData(problem: NetworkProblem, data: NetworkProblem["data"], pictures: boolean): NetworkProblem {

@@ -1,56 +1,47 @@
-// The user's own table: taking it in, previewing it, and choosing its target and features.
+// The user's own table: asking for it, previewing it, and choosing its target and features.
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { filePicker } from "../controls/file-picker.js";
 import { checkbox, menu } from "../controls/widgets.js";
 import { showCount } from "../display/format.js";
-import { toFault } from "../engine/errors.js";
 import { marked, t } from "../engine/language.js";
-import type { Data } from "../engine/types.js";
-import { type Context, complaintAbout } from "../state/context.js";
+import { grouped } from "../engine/messages.js";
+import type { Data, TableOptions } from "../engine/types.js";
+import { type Context, complaintAbout, type Markup } from "../state/context.js";
 import { setData } from "./edits.js";
-
-type TableData = Extract<Data, { target: string }>;
+import { encodingMenu } from "./encodings.js";
+import { lastAttempt, openTable, readings, type TableData, take } from "./open-table.js";
 
 const PREVIEW_ROWS = 5;
 const PREVIEW_COLUMNS = 100;
 
-/** What each table was read from, for reading it again. One that came in a scene has no source. */
-const readings = new WeakMap<TableData["columns"], { source: Blob | string; header: boolean }>();
-
-/** Without `named`, the reader decides whether the first row is a header. */
-async function take(context: Context, source: Blob | string | undefined, named?: boolean): Promise<void> {
-  const { session, view } = context;
-  if (!source) return;
-  try {
-    const { columns, notes, target, header } = await session.connection.call("readTable", source, named);
-    readings.set(columns, { source, header });
-    Object.assign(view, { importing: false, tableFault: undefined, tableNotes: notes });
-    setData(context, { columns, target });
-  } catch (error) {
-    context.glance({ tableFault: toFault(error) });
-  }
+/** A file that is not valid in its encoding has no preview, but may be right in another. */
+function otherEncodings(context: Context): Markup {
+  const { attempt } = lastAttempt(context);
+  const { encoding } = Object.fromEntries(context.view.tableFault?.args ?? []);
+  const { problem } = context.draft;
+  const previewed = problem.kind === "network" && "columns" in problem.data && readings.get(problem.data.columns);
+  if (!attempt || !encoding || (previewed && previewed.source === attempt.source)) return nothing;
+  return encodingMenu(encoding, (chosen) => take(context, { ...attempt, told: { encoding: chosen } }));
 }
 
 export function tableSource(context: Context): TemplateResult {
   const { tableFault } = context.view;
+  const takeGiven = (source?: Blob | string) => source && take(context, { source });
   const transferred = (event: DragEvent | ClipboardEvent) => {
     const transfer = "dataTransfer" in event ? event.dataTransfer : event.clipboardData;
     event.preventDefault();
-    take(
-      context,
-      transfer?.files[0]?.type.startsWith("image/")
-        ? transfer.getData("text")
-        : (transfer?.files[0] ?? transfer?.getData("text")),
-    );
+    // A spreadsheet offers a picture of the cells as well as their text.
+    const file = transfer?.files[0];
+    takeGiven(file && !file.type.startsWith("image/") ? file : transfer?.getData("text"));
   };
   return html`<div class="drop" @dragover=${(event: Event) => event.preventDefault()} @drop=${transferred}>
-      ${filePicker(marked`Drop a CSV or TSV file here, or ${html`<span>${t`choose one`}</span>`}`, t`Table file`, (file) => take(context, file))}
+      ${filePicker(marked`Drop a CSV or TSV file here, or ${html`<span>${t`choose one`}</span>`}`, t`Table file`, (file) => openTable(context, file))}
       <textarea rows="1" aria-label=${t`Paste a table`} placeholder=${t`…or paste its cells here`} @paste=${transferred}
-        @change=${({ target }: Event) => take(context, (target as HTMLTextAreaElement).value)}></textarea>
+        @change=${({ target }: Event) => takeGiven((target as HTMLTextAreaElement).value)}></textarea>
       <p class="help">${t`It never leaves this browser.`}</p>
     </div>
-    ${tableFault ? complaintAbout(tableFault) : nothing}`;
+    ${tableFault ? [complaintAbout(tableFault), otherEncodings(context)] : nothing}`;
 }
 
 /** The notes on preparing `data`. There are none while the pictures still show other data. */
@@ -63,7 +54,11 @@ export function tableEditor(context: Context, data: TableData): TemplateResult {
   const { columns, target } = data;
   const names = columns.map(({ name }) => name);
   const notes = preparation(context, data);
-  const leftOut = notes.filter(({ code }) => code === "left_out").map(({ args }) => Object.fromEntries(args).column);
+  const leftOut = notes
+    .filter(({ code }) => code === "left_out" || code === "left_out_id")
+    .map(({ args }) => Object.fromEntries(args).column);
+  const splitNote = notes.find(({ code }) => code === "split");
+  const split = splitNote && Object.fromEntries(splitNote.args);
   const features = data.features ?? names.filter((name) => name !== target && !leftOut.includes(name));
   const set = (change: Partial<TableData>) => setData(context, { ...data, ...change });
   const toggle = (toggled: string) => (on: boolean) =>
@@ -77,6 +72,8 @@ export function tableEditor(context: Context, data: TableData): TemplateResult {
   const [height, width] = [showCount(rows, "row"), showCount(columns.length, "column")];
   const role = (name: string) => (name === target ? "target" : features.includes(name) ? "" : "unused");
   const reading = readings.get(columns);
+  const reread = (told: TableOptions) =>
+    reading && take(context, { source: reading.source, told: { ...reading.told, ...told } }, data);
   const tasks = [
     [undefined, t`by its values`],
     ["classify", t`as classes`],
@@ -90,8 +87,10 @@ export function tableEditor(context: Context, data: TableData): TemplateResult {
       )}</tr></thead>
       <tbody>${Array.from({ length: Math.min(PREVIEW_ROWS, rows) }, (_, row) => html`<tr>${shown.map(({ name, values }) => html`<td class=${role(name)}>${values[row] ?? "–"}</td>`)}</tr>`)}</tbody>
     </table></div>
-    <p class="help">${shown.length < columns.length ? t`${height} and ${width}, of which ${shown.length} are shown.` : t`${height} and ${width}.`} ${t`Ticked columns are the features.`}</p>
-    ${reading ? checkbox(t`The first row names the columns`, reading.header, (named) => take(context, reading.source, named)) : nothing}
+    <p class="help">${shown.length < columns.length ? t`${height} and ${width}, of which ${shown.length} are shown.` : t`${height} and ${width}.`} ${split ? t`The rows are split into ${grouped(split.train)} for training and ${grouped(split.test)} for testing.` : nothing}
+      ${t`Ticked columns are the features.`}</p>
+    ${reading ? checkbox(t`The first row names the columns`, reading.header, (header) => reread({ header })) : nothing}
+    ${reading?.encoding ? encodingMenu(reading.encoding, (encoding) => reread({ encoding })) : nothing}
     <div class="row"><span class="name">${t`target`}</span>${menu(
       t`Target`,
       names.map((name) => [name, name] as const),

@@ -10,8 +10,8 @@ import { wordNote } from "../engine/notes.js";
 import type { RoutingProblem, TensorLike } from "../engine/types.js";
 import type { Holds, RoutingReport } from "../generated/optiscope.js";
 import { type Context, complaintAbout } from "../state/context.js";
-import { holdsOf, randomLogits, setInput, take } from "./intake.js";
-import { equalNumbers, forScene, MOST_WRITTEN, rowCount, sameNumbers, written } from "./tensors.js";
+import { holdsOf, openRouting, randomLogits, setInput, take } from "./intake.js";
+import { equalNumbers, forScene, MOST_WRITTEN, sameNumbers, written } from "./tensors.js";
 
 const HELP: Record<Holds, string> = {
   expert_idx: phrase("A row for each token, with the experts that it chose."),
@@ -35,7 +35,7 @@ function draw(context: Context, routing: RoutingReport, holds: Holds, skew: numb
   const logits = randomLogits(Math.min(tokens, 4096), experts, skew ** (4 / experts));
   const best = (row: number[]) => [...row.keys()].sort((a, b) => (row[b] ?? 0) - (row[a] ?? 0)).slice(0, choices);
   context.glance({ pasted: undefined, pointed: undefined });
-  setInput(context, holds, holds === "logits" ? logits : logits.map(best), logits.length);
+  setInput(context, holds, holds === "logits" ? logits : logits.map(best), "paste");
 }
 
 /** Whole numbers only change their meaning. Other logits give way to the ids that they choose. */
@@ -52,7 +52,7 @@ function switchTo(context: Context, routing: RoutingReport, holds: Holds): void 
   Object.assign(last, { from: holdsOf(problem), left: given, made: next });
   if (same && pasted) return void take(context, pasted.source, holds);
   context.glance({ pasted: undefined });
-  setInput(context, holds, next, rowCount(next));
+  setInput(context, holds, next, "paste");
 }
 
 export function routingInput(context: Context, problem: RoutingProblem, routing: RoutingReport): TemplateResult {
@@ -65,7 +65,7 @@ export function routingInput(context: Context, problem: RoutingProblem, routing:
   // A keystroke keeps the meaning of the numbers. A paste may change it.
   const typed = (event: InputEvent) => {
     const isKeystroke = !event.inputType?.startsWith("insertFrom") && (event.data?.length ?? 0) <= 1;
-    take(context, textOf(event), isKeystroke ? holds : undefined);
+    take(context, textOf(event), isKeystroke ? holds : undefined, isKeystroke);
   };
   const transferred = (event: DragEvent | ClipboardEvent) => {
     const transfer = "dataTransfer" in event ? event.dataTransfer : event.clipboardData;
@@ -100,7 +100,7 @@ export function routingInput(context: Context, problem: RoutingProblem, routing:
     ${unread ? complaintAbout(unread, lead(unread.path)) : refused}
     <p class="help">${origin} ${say(HELP[holds])}</p>
     ${notes.length ? html`<ul class="assumed">${notes.map((note) => html`<li>${wordNote(note)}</li>`)}</ul>` : nothing}
-    ${filePicker(invitation, t`Routing file`, (file) => take(context, file))}
+    ${filePicker(invitation, t`Routing file`, (file) => openRouting(context, file))}
     <p class="help">${marked`Draw at random: ${evenly} or ${skewed}`}</p>
   </section>`;
 }

@@ -1,10 +1,12 @@
 // Taking a user's ids or logits into the scene.
 
+import { perSession } from "../controls/per-session.js";
 import { type Fault, toFault } from "../engine/errors.js";
 import type { RoutingProblem, TensorLike } from "../engine/types.js";
 import type { Holds, Note } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
-import { forScene } from "./tensors.js";
+import { ROUTING_SCENE } from "./opening-scene.js";
+import { areAllBelow, forScene, shapeOf } from "./tensors.js";
 
 /** What the user last gave, and what came of reading it. */
 export interface Pasted {
@@ -15,35 +17,74 @@ export interface Pasted {
 
 export const holdsOf = (problem: RoutingProblem): Holds => (problem.logits == null ? "expert_idx" : "logits");
 
-/** Keeps of the old problem whatever still applies. */
-export function setInput(context: Context, holds: Holds, tensor: TensorLike, tokens: number, isFile = false): void {
+type Bounded = "expert_capacity" | "top_k";
+
+/** Each setting that was lowered to fit an input, and what it was. Typing passes through many small inputs. */
+const lowered = perSession(() => new Map<Bounded, { from: number; to: number }>());
+
+/** A setting as the user left it, or as much of it as the input allows. */
+function fitted(context: Context, problem: RoutingProblem, key: Bounded, most: number): number | undefined {
+  const last = lowered(context).get(key);
+  const from = last && last.to === problem[key] ? last.from : problem[key];
+  if (from == null) return undefined;
+  lowered(context).set(key, { from, to: Math.min(from, most) });
+  return Math.min(from, most);
+}
+
+/** Keeps of the old problem whatever still applies. A file starts afresh, and a keystroke keeps the most. */
+export function setInput(context: Context, holds: Holds, tensor: TensorLike, by: "key" | "paste" | "file"): void {
   const { draft, frame } = context.session;
   if (draft?.problem.kind !== "routing") return;
   const { x, expert_idx, logits, top_k, renorm, expert_num, expert_capacity, ...rest } = draft.problem;
+  const [tokens, columns] = shapeOf(tensor);
   const sameTokens = tokens === frame?.routing?.expert_idx.shape[0];
+  // A typed id past `expert_num` is likely a slip, and gets its error. A pasted one comes from a larger model.
+  const keepsExperts = by === "key" || (by === "paste" && areAllBelow(tensor, expert_num ?? 0));
   const kept = {
     x: sameTokens ? x : undefined,
-    ...(holds === "logits" ? { top_k, renorm } : { expert_num: isFile ? undefined : expert_num }),
-    expert_capacity: sameTokens || !isFile ? expert_capacity : undefined,
+    ...(holds === "logits"
+      ? { top_k: fitted(context, draft.problem, "top_k", columns), renorm }
+      : { expert_num: keepsExperts ? expert_num : undefined }),
+    expert_capacity:
+      sameTokens || by !== "file" ? fitted(context, draft.problem, "expert_capacity", tokens) : undefined,
   };
   const given = Object.entries(kept).filter(([, value]) => value !== undefined);
   context.edit(["problem"], { ...rest, ...Object.fromEntries(given), [holds]: tensor });
 }
 
-export async function take(context: Context, source: Blob | string, holds?: Holds): Promise<void> {
+/** Gives whether the source could be read. */
+export async function take(context: Context, source: Blob | string, holds?: Holds, isKey = false): Promise<boolean> {
   const { session, view } = context;
   const pasted: Pasted = { source };
   context.glance({ pasted, pointed: undefined });
   try {
     const file = await session.connection.call("readRouting", source, holds);
-    if (view.pasted !== pasted) return;
+    if (view.pasted !== pasted) return true;
     pasted.notes = file.notes;
-    setInput(context, file.holds, forScene(file.tensor), file.tensor.shape[0] ?? 0, typeof source !== "string");
+    const tensor = forScene(file.tensor);
+    if (session.draft?.problem.kind === "routing") {
+      setInput(context, file.holds, tensor, typeof source !== "string" ? "file" : isKey ? "key" : "paste");
+      return true;
+    }
+    const { logits: _logits, ...settings } = ROUTING_SCENE.problem as RoutingProblem;
+    session.load({ ...ROUTING_SCENE, problem: { ...settings, [file.holds]: tensor } });
+    await session.settled();
+    // A new scene clears the view.
+    context.glance({ pasted });
+    return !session.refusal;
   } catch (error) {
     pasted.fault = toFault(error);
-    context.glance();
+    if (session.draft?.problem.kind === "routing") context.glance();
+    else session.refuse({ ...pasted.fault, path: pasted.fault.path.replace(/^bytes$/, "") });
+    return false;
   }
 }
+
+/**
+ * Opens a file as expert ids or logits. A routing keeps its mode, and any other scene gives way to a new routing.
+ * Gives whether the file could be read. If not, the scene stays and the page says why.
+ */
+export const openRouting = (context: Context, file: Blob): Promise<boolean> => take(context, file);
 
 /** Gumbel noise on a slope, so that expert `e` is chosen in proportion to `skew ** e`. */
 export function randomLogits(tokens: number, experts: number, skew: number): number[][] {
