@@ -2,7 +2,7 @@
 
 import { openEngine, startExperiment } from "./engine/engine.js";
 import { toFault } from "./engine/errors.js";
-import { provideFile, readRouting, readTable } from "./engine/files.js";
+import { decode, provideFile, readRouting, readTable } from "./engine/files.js";
 import { takeReadings } from "./engine/lesson/readings.js";
 import { Owned } from "./engine/owned.js";
 import { currentRuntime } from "./engine/runtime.js";
@@ -32,6 +32,7 @@ function servicesOf(engine: Owned<EngineHandle>): Services {
     catalog: () => runtime.callAsync(() => runtime.wasm.catalog()),
     frame: (position, wants) => figure(position.figure).frame(position, wants),
     report: (position) => figure(position.figure).report(position),
+    readText: async (file) => (await decode(new Uint8Array(await file.arrayBuffer()))).text,
     readRouting: async (source, holds) => readRouting(runtime, await contentsOf(source), holds),
     rotate: (operands) => engine.useAsync((handle) => handle.rotate(operands)),
     exportScript: async (scene, request) => engine.use((handle) => handle.exportScript(scene, request)),

@@ -2,7 +2,7 @@
 //! are needed only when a file is opened.
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs::Encoding;
 use wasm_bindgen::prelude::*;
 
 /// The detector is slow on all but plain ASCII, so it reads this much from the first other byte.
@@ -17,18 +17,13 @@ pub struct Decoded {
 }
 
 fn guess(bytes: &[u8]) -> &'static Encoding {
-    match (Encoding::for_bom(bytes), bytes) {
-        (Some((marked, _)), _) => marked,
-        // The detector knows no UTF-16. As in XML and YAML, the first character stands in for a mark.
-        (None, [1..=255, 0, ..]) => UTF_16LE,
-        (None, [0, 1..=255, ..]) => UTF_16BE,
-        (None, _) => {
-            let end = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES);
-            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-            detector.feed(&bytes[..end], end == bytes.len());
-            detector.guess(None, Utf8Detection::Allow)
-        }
+    if let Some((marked, _)) = Encoding::for_bom(bytes) {
+        return marked;
     }
+    let end = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES);
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&bytes[..end], end == bytes.len());
+    detector.guess(None, Utf8Detection::Allow)
 }
 
 /// Without a `label`, the encoding is guessed. Gives nothing for a label that names no encoding.

@@ -40,11 +40,16 @@ const SAVED = [
 
 test("a file reads like its text, and its encoding is named", async ({ engine }) => {
   const text = "größe,类别\r\n1.5,大\r\n2.5,小\r\n";
-  const unicode = ["", "\ufeff"].flatMap((mark) => [
-    { encoding: "UTF-8", bytes: Buffer.from(mark + text), text },
-    { encoding: "UTF-16LE", bytes: Buffer.from(mark + text, "utf16le"), text },
-    { encoding: "UTF-16BE", bytes: Buffer.from(mark + text, "utf16le").swap16(), text },
-  ]);
+  const wide = (text) => Buffer.from(text, "utf16le");
+  const unicode = [
+    { encoding: "UTF-8", bytes: Buffer.from(text), text },
+    { encoding: "UTF-8", bytes: Buffer.from(`\ufeff${text}`), text },
+    { encoding: "UTF-16LE", bytes: wide(`\ufeff${text}`), text },
+    { encoding: "UTF-16BE", bytes: wide(`\ufeff${text}`).swap16(), text },
+  ];
+  // Without its mark, UTF-16 has to be named.
+  await expect(engine.readTable(wide("a,b\n1,2\n"))).rejects.toThrow("binary data");
+  expect((await engine.readTable(wide(text), { encoding: "utf-16le" })).columns[0].name).toBe("größe");
   for (const { encoding, bytes, text } of [...SAVED, ...unicode]) {
     const { columns } = await engine.readTable(text);
     expect(await engine.readTable(bytes), encoding).toMatchObject({ columns, encoding });

@@ -23,10 +23,13 @@ export async function provideFile(runtime: Runtime, name: string, bytes: Uint8Ar
   else runtime.call(() => runtime.wasm.provideFile(name, bytes));
 }
 
-async function decode(module: WebAssembly.Module, bytes: Uint8Array, label: string | undefined) {
+/** Without a `label`, the encoding is guessed. */
+export async function decode(bytes: Uint8Array, label?: string): Promise<{ text: string; encoding: string }> {
+  if (IN_LIGHT_WORKER || !decoder)
+    throw fromFault({ kind: "StateError", code: "needs_file", path: "", args: [["value", DECODER]] });
   // A new instance each time, since a wasm memory never shrinks after a large file.
   const wasm = createGlue();
-  await wasm.default({ module_or_path: module });
+  await wasm.default({ module_or_path: decoder });
   const decoded = wasm.decode(bytes, label);
   if (!decoded) throw failure("unknown_encoding", "encoding", { value: label ?? "" });
   const { text, encoding, is_damaged } = decoded;
@@ -45,8 +48,7 @@ async function readDecoded<Result extends { notes: Note[] }>(
   const bytes = IN_LIGHT_WORKER ? undefined : runtime.call(() => runtime.wasm.encodedText(contents));
   if (IN_LIGHT_WORKER || !bytes) return runtime.call(() => read(contents));
   if (!decoder && load) await provideFile(runtime, DECODER, await load(`data/${DECODER}`));
-  if (!decoder) throw fromFault({ kind: "StateError", code: "needs_file", path: "", args: [["value", DECODER]] });
-  const { text, encoding } = await decode(decoder, bytes, label);
+  const { text, encoding } = await decode(bytes, label);
   const result = runtime.call(() => read(text));
   if (encoding !== "UTF-8") result.notes.unshift({ code: "encoding", args: [["value", encoding]] });
   return { ...result, encoding };

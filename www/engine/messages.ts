@@ -233,6 +233,11 @@ export const HOST_FAULTS = {
     "ValueError",
     (a) => t`Unknown encoding "${a.value}". Give a name such as "utf-8", "gbk" or "windows-1252".`,
   ],
+  unsuited_file: [
+    "ValueError",
+    (a) =>
+      t`"${a.name}" is a kind of file that Optiscope cannot open. It opens tables in CSV or TSV, routings as .npy or printed tensors, and its own scenes and lessons.`,
+  ],
   not_json: ["ValueError", (a) => t`This is not valid JSON: ${a.reason}`],
 } satisfies Record<string, [ErrorKind, Wording]>;
 

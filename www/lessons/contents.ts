@@ -24,7 +24,7 @@ export function contentsPage(context: Context, guide: Guide): TemplateResult {
     html`<li><button type="button" class=${isSolved(id) ? "solved" : ""} @click=${() => guide.goToLesson(id)}>
       <i aria-label=${isSolved(id) ? t`Solved.` : nothing} role=${isSolved(id) ? "img" : nothing}>${isSolved(id) ? "✓" : ids.indexOf(id) + 1}</i>
       <b>${title(id)}</b><span>${worded(summaries[`../data/lesson-${id}.json`], language)}</span></button></li>`;
-  const open = (file: File) => guide.host.open(() => readSceneFile(file));
+  const open = (file: File) => guide.host.open(() => readSceneFile(file, guide.host.connection));
   const next = ids.find((id) => !isSolved(id));
   const { refusal } = context.session;
   return html`<div class="contents">

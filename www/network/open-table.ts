@@ -29,7 +29,7 @@ export const readings = new WeakMap<TableData["columns"], Reading>();
 
 export const lastAttempt = perSession((): { attempt?: Attempt } => ({}));
 
-function sceneFor({ catalog }: Context, data: TableData): Scene {
+function sceneFor({ catalog }: Context, data: Data): Scene {
   const problem: NetworkProblem = { kind: "network", data, batch_size: 64, model: { kind: "mlp", hidden: [32] } };
   const runs = ["Adam", "SGD", "Adagrad"].map((optimizer) => ({
     optimizer,
@@ -61,14 +61,15 @@ export async function take(context: Context, attempt: Attempt, before?: TableDat
     readings.set(columns, { ...attempt, ...reading });
     const data = { columns, target: reading.target, ...(before && choicesFor(columns, before)) };
     view.importing = false;
-    if (session.draft?.problem.kind === "network") setData(context, data);
+    if (context.editable("network")) setData(context, data);
     else await openNetwork(context, data);
     return true;
   } catch (error) {
     if (last.attempt !== attempt) return false;
     const [problem, tableFault] = [session.draft?.problem, toFault(error)];
     // The message stands under the drop box, which a named set does not show.
-    if (problem?.kind === "network") context.glance({ tableFault, importing: "name" in problem.data });
+    if (problem?.kind === "network" && context.editable("network"))
+      context.glance({ tableFault, importing: "name" in problem.data });
     else session.refuse({ ...tableFault, path: "" });
     return false;
   }
@@ -79,11 +80,11 @@ async function openNetwork(context: Context, data: TableData): Promise<void> {
   const { session, view } = context;
   const scene = sceneFor(context, data);
   Object.assign(view, { ownData: data, tableFault: undefined });
-  session.load(scene);
-  await session.settled();
-  if (!session.refusal) return;
-  session.load({ ...scene, problem: { ...scene.problem, data: { name: "iris" } } });
-  await session.settled();
+  try {
+    return await session.listener.open(scene);
+  } catch {
+    await session.listener.open(sceneFor(context, { name: "iris" }));
+  }
   session.edit([], scene);
 }
 

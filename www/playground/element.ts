@@ -2,13 +2,14 @@
 
 import { nothing, render } from "lit-html";
 import { surroundingsAreDark, watchTheme } from "../display/theme.js";
-import { fromFault } from "../engine/errors.js";
+import { fromFault, toFault } from "../engine/errors.js";
 import { speak } from "../engine/language.js";
 import type { Report, Scene } from "../engine/types.js";
 import type { Guide } from "../lessons/guide.js";
 import { TITLES, worded } from "../lessons/titles.js";
 import { Connection, type Parts } from "../state/connection.js";
 import { Context } from "../state/context.js";
+import { Lazy } from "../state/lazy.js";
 import { Player, USUAL_SPEED } from "../state/player.js";
 import { Session } from "../state/session.js";
 import { ViewState } from "../state/view-state.js";
@@ -25,6 +26,8 @@ import { languageOf, translationsFor } from "./tongue.js";
 
 const TAG = "optiscope-playground";
 
+const fileOpener = new Lazy(() => import("../share/open-file.js"));
+
 /** The class is made only here, since a server has no `HTMLElement` to extend. */
 const elementClass = (connection: Connection) =>
   class extends HTMLElement implements Omit<Playground, "addEventListener"> {
@@ -39,6 +42,10 @@ const elementClass = (connection: Connection) =>
         ...this.#view.wants(this.#session.target, Number(scene.steps ?? this.#session.lastStep)),
         wholeTestSplit: !this.#player.playing,
       }),
+      open: (scene) => {
+        this.#loader.openScene(scene);
+        return this.#loader.latest();
+      },
       loaded: (scene) => {
         // A lesson has its own ideas about these.
         if (this.#guide) [this.#view.arrows, this.#player.speed] = [true, USUAL_SPEED];
@@ -136,6 +143,17 @@ const elementClass = (connection: Connection) =>
       this.#render();
     }
 
+    async open(file: File): Promise<void> {
+      await this.#loader.shown();
+      try {
+        const [{ openFile }, context] = [await fileOpener.load(), this.#context()];
+        if (context) await openFile(context, file);
+      } catch (error) {
+        this.#session.refuse(toFault(error));
+        throw error;
+      }
+    }
+
     async report(): Promise<Report> {
       await this.#loader.shown();
       return (await this.#session.report()) as Report;
@@ -199,23 +217,23 @@ const elementClass = (connection: Connection) =>
       requestAnimationFrame(() => this.#renderDue && this.#render());
     }
 
+    #context(): Context | undefined {
+      const { catalog, draft, shown, frame } = this.#session;
+      if (!catalog || !draft || !shown || !frame) return undefined;
+      return new Context(this.#session, this.#player, this.#view, catalog, draft, shown, frame);
+    }
+
     #render(): void {
       this.#renderDue = false;
       if (!this.isConnected) return;
-      const { catalog, draft, shown, frame, refusal } = this.#session;
       const framing = framingOf(this);
       const strings = translationsFor(this.#view.language, connection.parts);
       if (strings && !strings.loaded && this.#loader.wanted) this.#session.loadPart(strings);
       speak(strings?.loaded);
-      const context =
-        catalog &&
-        draft &&
-        shown &&
-        frame &&
-        new Context(this.#session, this.#player, this.#view, catalog, draft, shown, frame);
+      const context = this.#context();
       const inside = context
         ? (this.#guide?.view(context, framing) ?? contents(context, framing))
-        : placeholder(refusal, this.#view.dark);
+        : placeholder(this.#session.refusal, this.#view.dark);
       this.#rendering = true;
       try {
         render(figure(framing, inside), this.#root);

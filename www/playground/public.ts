@@ -34,6 +34,8 @@ export interface Playground extends HTMLElement {
   /** Pauses, and moves by `count` steps, backwards if it is negative. */
   step(count?: number): Promise<void>;
   report(): Promise<Report>;
+  /** Opens a scene, a lesson, a table or a routing, whichever the file holds. */
+  open(file: File): Promise<void>;
   addEventListener<Type extends keyof PlaygroundEvents>(
     type: Type,
     listener: (this: Playground, event: PlaygroundEvents[Type]) => unknown,

@@ -62,19 +62,18 @@ export async function take(context: Context, source: Blob | string, holds?: Hold
     if (view.pasted !== pasted) return true;
     pasted.notes = file.notes;
     const tensor = forScene(file.tensor);
-    if (session.draft?.problem.kind === "routing") {
+    if (context.editable("routing") || typeof source === "string") {
       setInput(context, file.holds, tensor, typeof source !== "string" ? "file" : isKey ? "key" : "paste");
       return true;
     }
     const { logits: _logits, ...settings } = ROUTING_SCENE.problem as RoutingProblem;
-    session.load({ ...ROUTING_SCENE, problem: { ...settings, [file.holds]: tensor } });
-    await session.settled();
+    await session.listener.open({ ...ROUTING_SCENE, problem: { ...settings, [file.holds]: tensor } });
     // A new scene clears the view.
     context.glance({ pasted });
-    return !session.refusal;
+    return true;
   } catch (error) {
     pasted.fault = toFault(error);
-    if (session.draft?.problem.kind === "routing") context.glance();
+    if (context.editable("routing") || typeof source === "string") context.glance();
     else session.refuse({ ...pasted.fault, path: pasted.fault.path.replace(/^bytes$/, "") });
     return false;
   }

@@ -14,7 +14,7 @@ import type { Context } from "../state/context.js";
 import { bufferRows, csvOf } from "./csv.js";
 import { Dialog, textBox } from "./dialog.js";
 import { embedTab } from "./embed-tab.js";
-import { download, readSceneFile, saveSceneFile } from "./files.js";
+import { download, saveSceneFile } from "./files.js";
 import { saveAsLessonStep } from "./lesson-template.js";
 import { scriptTab } from "./script-tab.js";
 
@@ -40,8 +40,7 @@ function linkTab(dialog: Dialog, scene: Scene, site: URL, link: string | Error):
 function fileTab(context: Context, dialog: Dialog, scene: Scene, host: Playground): TemplateResult {
   const open = (file: File) =>
     dialog.attempt(async () => {
-      host.scene = await readSceneFile(file);
-      await host.ready;
+      await host.open(file);
       dialog.close();
     });
   const saveBuffers = async () => download("buffers.csv", csvOf(bufferRows(((await host.report()) as Report).runs)));
@@ -70,7 +69,7 @@ export async function openShare(context: Context, button: HTMLElement): Promise<
     const names = Object.keys(tabs).map((name) => [name, say(name)] as const);
     const behind = context.session.draft !== context.session.shown;
     const warning = behind
-      ? html`<p class="complaint" role="alert">${t`The controls hold a mistake, so this is the last valid scene, without the edits since.`}</p>`
+      ? html`<p class="complaint" role="alert">${t`The controls hold a mistake, so this is the last valid scene.`}</p>`
       : "";
     return html`${warning}${segmented(t`Share as`, names, chosen, choose)}${tabs[chosen]?.()}`;
   };

@@ -3,7 +3,7 @@
 import type { Playground } from "../element.js";
 import { t } from "../engine/language.js";
 import type { Scene } from "../engine/types.js";
-import { readSceneFile, saveSceneFile } from "../share/files.js";
+import { saveSceneFile } from "../share/files.js";
 import { OPENING_SCENE } from "../state/opening-scene.js";
 import { Address, watchGestures } from "./address.js";
 import { type Fragment, LOCAL, noteSaved, sceneAt } from "./fragment.js";
@@ -192,17 +192,21 @@ playground.addEventListener("ready", ({ detail: { scene } }) => {
 playground.addEventListener("step", rememberStep);
 addEventListener("pagehide", rememberStep);
 
-addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
-addEventListener("drop", (event) => {
+function openDropped(event: DragEvent): void {
   const file = event.dataTransfer?.files[0];
-  if (!file || event.defaultPrevented) return;
+  // A spreadsheet offers a picture of dragged cells as well as their text.
+  if (!file || (file.type.startsWith("image/") && event.dataTransfer?.types.includes("text/plain"))) return;
   event.preventDefault();
+  event.stopPropagation();
+  for (const root of [document, playground.shadowRoot]) root?.querySelector<HTMLDialogElement>("dialog[open]")?.close();
   hush();
-  readSceneFile(file).then(
-    (scene) => (playground.scene = scene),
-    (error: Error) => tell(t`"${file.name}" is not a scene file. ${error.message.replace(/^scene: /, "")}`),
-  );
-});
+  // The element says what was wrong.
+  playground.open(file).catch(() => {});
+}
+
+addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+// Before the element's own drop boxes, as a file may land on one that is meant for another kind.
+addEventListener("drop", openDropped, true);
 
 // The header has room for the tools on anything wider than a phone.
 const tools = document.getElementById("tools") as HTMLElement;

@@ -59,6 +59,11 @@ export class Context {
     return this.view.offered?.some((offered) => `${pathText(path)}.`.startsWith(`${offered}.`)) ?? true;
   }
 
+  /** Whether the scene is of this kind, and all its controls are the reader's. In a lesson they are not. */
+  editable(kind: Scene["problem"]["kind"]): boolean {
+    return this.session.draft?.problem.kind === kind && !this.view.offered;
+  }
+
   /** Changes the view in a way that needs new pictures from the Worker. */
   look(change: Partial<ViewState> = {}): void {
     Object.assign(this.view, change);

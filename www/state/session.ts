@@ -31,6 +31,8 @@ export interface Shown {
 export interface Listener {
   panelsOf(kind: unknown): Lazy<Panels> | undefined;
   wants(scene: Scene): Wants;
+  /** Puts a whole scene or a lesson on screen, as if from outside. Fails if it is refused. */
+  open(scene: Scene): Promise<void>;
   /** A whole new scene has been accepted. */
   loaded(scene: Scene): void;
   /** An edit has reached the pictures. */

@@ -144,6 +144,7 @@ export interface Services extends FusionServices, DeviceServices, SweepServices,
   catalog(): Promise<Catalog>;
   frame(position: Position, wants: Wants): Promise<Frame>;
   report(position: Position): Promise<Report<object>>;
+  readText(file: Blob): Promise<string>;
   readRouting(source: Blob | string, holds?: Holds): Promise<RoutingFile>;
   rotate(operands: RotaryArguments): Promise<Tensor>;
   exportScript(scene: Scene, request: ScriptRequest): Promise<string>;

@@ -1,0 +1,78 @@
+// A file that is dropped anywhere on the site goes to the reader that suits it.
+
+import { bowl, expect, test } from "./site.js";
+
+test.skip(({ webgpu }) => webgpu, "The device makes no difference here.");
+
+async function drop(page, place, name, text, type = "") {
+  const dataTransfer = await page.evaluateHandle(
+    ([name, text, type]) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([text], name, { type }));
+      return transfer;
+    },
+    [name, text, type],
+  );
+  await page.locator(place).first().dispatchEvent("drop", { dataTransfer });
+}
+
+const table = (rows) =>
+  [
+    "height,weight,kind",
+    ...Array.from({ length: rows }, (_, row) => [Math.sin(row), Math.cos(row), Math.sin(row) > 0 ? "tall" : "short"]),
+  ].join("\n");
+const SCENE = JSON.stringify({ version: 1, problem: bowl, runs: [{ optimizer: "SGD" }] });
+const view = (page) => page.locator("nav [aria-current]");
+
+test("a table of 20,000 rows, dropped on the charts, trains and outlasts a reload", async ({ page, site }) => {
+  await drop(page, ".curves", "people.csv", table(20_000));
+  await expect(view(page)).toHaveText("Network");
+  await expect(page).toHaveURL(/#local\//);
+  await site.goTo(200);
+  const report = await site.report();
+  expect(report.runs[0].metrics.test_accuracy).toBeGreaterThan(0.95);
+  await page.reload();
+  expect(await site.report()).toEqual(report);
+  await expect(site.menu("Target")).toHaveValue("kind");
+  await expect(page.getByText("20,000 rows and 3 columns")).toBeVisible();
+});
+
+test("a file finds its reader, whichever view or box it lands on", async ({ page, site }) => {
+  await drop(page, ".stage", "ids.txt", "tensor([[0, 1],\n        [2, 1]])");
+  await expect(view(page)).toHaveText("Routing");
+  await drop(page, ".stage", "ids.csv", "e1,e2\n0,3\n1,2\n3,1\n");
+  await expect.poll(async () => String((await site.scene()).problem.expert_idx)).toBe("0,3,1,2,3,1");
+  await drop(page, ".file-picker", "people.csv", table(30));
+  await expect(view(page)).toHaveText("Network");
+  await drop(page, ".drop", "scene.json", SCENE);
+  await expect(view(page)).toHaveText("Landscape");
+  await site.button("Share").click();
+  await site.button("File").click();
+  await drop(page, "dialog .file-picker", "people.csv", table(40));
+  await expect(page.getByText("40 rows and 3 columns")).toBeVisible();
+  await expect(page.getByRole("dialog")).toBeHidden();
+});
+
+test("a table that is dropped on a lesson leaves the lesson alone", async ({ page, site }) => {
+  await page.evaluate(() => location.assign("#lesson/bf16"));
+  await expect(view(page)).toHaveText("Lessons");
+  await site.scene();
+  await drop(page, ".stage", "people.csv", table(30));
+  await expect(view(page)).toHaveText("Network");
+});
+
+test("a file that no reader suits is named, and the scene stays", async ({ page, site }) => {
+  const before = await site.scene();
+  const files = [
+    ["train.py", "import torch\nx = 1\n", "", '"train.py" is a kind of file'],
+    ["cat.webp", "RIFF", "image/webp", '"cat.webp" is a kind of file'],
+    ["package.json", '{"name": "x"}', "", '"package.json" is a kind of file'],
+    ["book.xlsx", "PK\u0003\u0004", "", "an Excel workbook"],
+    ["cut.json", SCENE.slice(0, 40), "", "not valid JSON"],
+  ];
+  for (const [name, text, type, said] of files) {
+    await drop(page, ".curves", name, text, type);
+    await expect(page.getByRole("alert")).toContainText(said);
+  }
+  expect(await site.scene()).toEqual(before);
+});

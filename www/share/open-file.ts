@@ -1,0 +1,39 @@
+// Handing a file to the reader that suits it: a scene or a lesson, a table, or a routing.
+
+import type { Context } from "../state/context.js";
+import { Lazy } from "../state/lazy.js";
+import { readSceneFile, unsuitedFile } from "./files.js";
+
+const tables = new Lazy(() => import("../network/open-table.js"));
+const routings = new Lazy(() => import("../routing/intake.js"));
+
+/** Files that the table reader could only take for a damaged table, or for a strange one. */
+const FOREIGN_TYPE = /^(image|audio|video|font)\//;
+const FOREIGN_NAME =
+  /\.(py|ipynb|md|rst|tex|js|ts|rs|ya?ml|toml|docx?|pptx?|pt|pth|ckpt|pkl|onnx|h5|npz|safetensors)$/i;
+
+const OPENS_A_SCENE = /^(\{|v\d+\.[\w-]{4}|https?:\S*#)/;
+const OPENS_A_TENSOR = /^(.NUMPY|\[\s*[[\d.-]|(torch\.|np\.)?(tensor|array)\()/i;
+
+/** The first characters of a file, as far as they are ASCII. UTF-16 has a zero byte beside each. */
+async function openingOf(file: Blob): Promise<string> {
+  const bytes = new Uint8Array(await file.slice(0, 512).arrayBuffer());
+  return String.fromCharCode(...bytes.filter(Boolean)).replace(/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*/, "");
+}
+
+/** In the Routing view, columns are a routing's, perhaps after each token's word. Words in the last are a table's classes. */
+async function endsInClasses({ session }: Context, file: File): Promise<boolean> {
+  const last = (await session.connection.call("readTable", file).catch(() => undefined))?.columns.at(-1);
+  return last?.kind === "category" && Array.from(last.values).every((value) => Number.isNaN(Number(value ?? NaN)));
+}
+
+/** Fails if no reader suits it, or if it is a bad scene. The other readers show their own complaints. */
+export async function openFile(context: Context, file: File): Promise<void> {
+  if (FOREIGN_TYPE.test(file.type) || FOREIGN_NAME.test(file.name)) throw unsuitedFile(file);
+  const [{ session }, opening] = [context, await openingOf(file)];
+  if (OPENS_A_SCENE.test(opening)) return session.listener.open(await readSceneFile(file, session.connection));
+  const inRouting = session.draft?.problem.kind === "routing";
+  if (OPENS_A_TENSOR.test(opening) || (inRouting && !(await endsInClasses(context, file))))
+    await (await routings.load()).openRouting(context, file);
+  else await (await tables.load()).openTable(context, file);
+}
