@@ -26,6 +26,18 @@ impl ExperimentHandle {
         Ok(self.experiment.surface()?.changes_with_time())
     }
 
+    /// The largest curvature, if the surface is a quadratic.
+    #[wasm_bindgen(js_name = constantSharpness)]
+    pub fn constant_sharpness(&self) -> Result<Option<f64>> {
+        Ok(self.experiment.surface()?.constant_sharpness())
+    }
+
+    /// Empty if no minimum lies downhill from the start.
+    #[wasm_bindgen(js_name = minimumBelowStart)]
+    pub fn minimum_below_start(&self) -> Result<Vec<f64>> {
+        Ok(self.experiment.surface()?.minimum_below_start().map_or_else(Vec::new, Vec::from))
+    }
+
     /// The surface at a point, in f64.
     #[wasm_bindgen(unchecked_return_type = "Probe")]
     pub fn probe(&self, x: f64, y: f64) -> Result<JsValue> {

@@ -4,7 +4,8 @@ use super::snapshot::{Channel, Row};
 use crate::device::Slot;
 #[cfg(feature = "full")]
 use crate::lane::Dtype;
-use crate::optim::{Plan, StateEntry};
+use crate::optim::{Plan, Role, StateEntry};
+use crate::problem::Surface;
 use serde::Serialize;
 
 pub const LARGEST: f64 = 1e30;
@@ -44,8 +45,59 @@ pub fn watched() -> impl Iterator<Item = Channel> {
     (0..=Channel::LOSS.0).filter(move |channel| !unwatched.contains(channel)).map(Channel)
 }
 
+/// The buffer that gathers the gradient's sizes, which an adaptive rule divides by.
+pub fn divisor_slot(plan: &Plan) -> Option<Slot> {
+    slot_with_role(plan, Role::Magnitude)
+}
+
+fn slot_with_role(plan: &Plan, role: Role) -> Option<Slot> {
+    let mut buffers = plan.rule.buffers.iter().zip(Slot::STATE);
+    buffers.find(|(buffer, slot)| buffer.role == role && plan.uses[slot.0]).map(|(_, slot)| slot)
+}
+
+/// What an update that spoiled a weight had divided by. It is neither if that buffer overflowed.
+#[derive(Default)]
+pub struct Divisor {
+    pub is_zero: bool,
+    pub is_negative: bool,
+}
+
+impl Divisor {
+    /// From what the update left in the buffers of the weight at `channel`.
+    fn behind(channel: Channel, row: &Row, plan: &Plan) -> Self {
+        let held = |slot| row.pair(slot)[channel.0 % 2];
+        let Some(squares) = divisor_slot(plan).map(held).filter(|squares| squares.abs() <= LARGEST) else {
+            return Self::default();
+        };
+        let centered = plan.options.is_on("centered");
+        let mean = slot_with_role(plan, Role::Signed).filter(|_| centered).map_or(0.0, held);
+        // The root of a negative number is NaN. The stored buffers may be too coarse to show that sign.
+        let is_negative = row.get(channel).is_nan() && (squares < 0.0 || mean != 0.0);
+        Self { is_zero: !is_negative && squares <= plan.dtype.round(mean * mean), is_negative }
+    }
+
+    /// For a network, whose device says only that some weight is spoiled and no divisor has overflowed.
+    #[cfg(feature = "full")]
+    pub fn suspected(plan: &Plan, step: u32, loss: f64) -> Self {
+        // A weight that merely grew past `LARGEST` gives a loss that is huge, or infinite.
+        let spoiled = loss.is_nan() || plan.dtype == Dtype::F16;
+        // Rounding needs more than one step to take a variance below zero.
+        let cancels = plan.options.is_on("centered") && step > 1;
+        Self {
+            is_zero: spoiled && divisor_slot(plan).is_some(),
+            is_negative: spoiled && (cancels || plan.options.number("alpha") > 1.0),
+        }
+    }
+}
+
 /// `before` is the row that `row` was stepped from, if there is one.
-pub fn detect(step: u32, before: Option<&Row>, row: &Row, plan: &Plan) -> Option<Divergence> {
+pub fn detect(
+    step: u32,
+    before: Option<&Row>,
+    row: &Row,
+    plan: &Plan,
+    surface: &Surface,
+) -> Option<Divergence> {
     let channel =
         watched().find(|channel| row.get(*channel).abs() > LARGEST || row.get(*channel).is_nan())?;
     let value = row.get(channel);
@@ -57,45 +109,32 @@ pub fn detect(step: u32, before: Option<&Row>, row: &Row, plan: &Plan) -> Option
             Cause::NoGradient
         }
         _ if !row.get(Channel::LR).is_finite() => Cause::BadRate,
-        #[cfg(feature = "full")]
-        _ if channel != Channel::LOSS && plan.precision.dtype == Dtype::F16 => {
-            let slopes = before.map_or([0.0; 2], |before| before.pair(Slot::GRADIENT));
-            cause_in_f16(
-                plan,
-                channel.0 / 2 == Slot::PARAMETER.0
-                    && slopes.iter().all(|slope| Dtype::F16.round(*slope).is_finite()),
-            )
-        }
-        _ if !value.is_nan() => Cause::Growth,
-        // A NaN from infinities that cancel is growth, and happens only far out.
-        _ if channel == Channel::LOSS && row.pair(Slot::PARAMETER).iter().all(|at| at.abs() < 1e4) => {
-            Cause::NoLoss
-        }
-        _ if channel == Channel::LOSS => Cause::Growth,
-        _ => cause_of_nan(plan),
+        _ if channel != Channel::LOSS => cause_of_update(plan, Divisor::behind(channel, row, plan), value),
+        // Infinities that cancel give NaN too, and that is growth.
+        _ if value.is_nan() && !overflows(surface, row, step, plan) => Cause::NoLoss,
+        _ => Cause::Growth,
     };
     let quantity = if channel == Channel::LOSS { "loss" } else { buffer.map_or("xy", |(name, _)| name) };
     Some(Divergence { step, cause, quantity, value })
 }
 
-/// Why a weight or a buffer stopped being finite, in a format that never nears `LARGEST`.
-#[cfg(feature = "full")]
-pub fn cause_in_f16(plan: &Plan, may_be_division: bool) -> Cause {
-    match cause_of_nan(plan) {
-        _ if may_be_division && plan.precision.lost_eps => Cause::LostEps,
-        Cause::DivisionByZero if !may_be_division => Cause::F16Overflow,
-        Cause::Growth => Cause::F16Overflow,
-        other => other,
-    }
+/// Whether some part of the formula is too large to hold, at the row's point.
+fn overflows(surface: &Surface, row: &Row, step: u32, plan: &Plan) -> bool {
+    let mut parts = Vec::new();
+    surface.evaluate(&surface.loss, row.pair(Slot::PARAMETER), step, &mut parts);
+    parts.iter().any(|[part]| plan.dtype.working().round(*part).is_infinite())
 }
 
-/// What a NaN that a rule made of finite numbers is most likely due to.
-pub fn cause_of_nan(Plan { options, .. }: &Plan) -> Cause {
-    if options.optional("eps") == Some(0.0) {
-        Cause::DivisionByZero
-    } else if options.is_on("centered") || options.number("alpha") > 1.0 {
-        Cause::NegativeVariance
-    } else {
-        Cause::Growth
+/// Why an update left `value`, which is out of range, in a weight or a buffer.
+pub fn cause_of_update(plan: &Plan, divisor: Divisor, value: f64) -> Cause {
+    match plan.options.optional("eps") {
+        _ if value.is_finite() => Cause::Growth,
+        #[cfg(feature = "full")]
+        _ if divisor.is_zero && plan.precision.lost_eps => Cause::LostEps,
+        Some(0.0) if divisor.is_zero => Cause::DivisionByZero,
+        _ if divisor.is_negative => Cause::NegativeVariance,
+        #[cfg(feature = "full")]
+        _ if plan.precision.dtype == Dtype::F16 => Cause::F16Overflow,
+        _ => Cause::Growth,
     }
 }

@@ -72,7 +72,7 @@ impl Run {
         meter.measure(&surface, 0, uses[Slot::EMA.0], &mut row);
         let now = Snapshot { step: 0, row, progress: plan.first_progress() };
         let walk = Walk::new(plan, uses, &surface, &placement);
-        let (divergence, history) = (divergence::detect(0, None, &row, plan), History::new(&now));
+        let (divergence, history) = (divergence::detect(0, None, &row, plan, &surface), History::new(&now));
         Self {
             setup,
             placement,
@@ -240,7 +240,9 @@ impl Run {
     fn accept(&mut self, row: Row, progress: Progress) {
         let plan = &self.setup.eras[self.setup.era_after(self.now.step)].plans[0];
         let mut next = Snapshot { step: self.now.step + 1, row, progress };
-        if let Some(divergence) = divergence::detect(next.step, Some(&self.now.row), &row, plan) {
+        if let Some(divergence) =
+            divergence::detect(next.step, Some(&self.now.row), &row, plan, &self.surface)
+        {
             self.divergence = Some(divergence);
             return;
         }

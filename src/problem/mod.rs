@@ -9,6 +9,7 @@ mod noise;
 mod random;
 #[cfg(feature = "full")]
 pub mod routing_file;
+pub mod shape;
 mod surface;
 #[cfg(feature = "full")]
 pub mod table;

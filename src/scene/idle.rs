@@ -55,9 +55,21 @@ fn needs(key: &str) -> &'static [Lack] {
 }
 
 impl Scene {
-    /// For one run, or for the scene's own settings.
+    /// For one run, or for the scene's own settings. Every run inherits those, so they are idle only
+    /// if they are for every run.
     pub fn idle_settings(&self, run: Option<usize>, on_gpu: bool) -> Vec<(&'static str, Lack)> {
-        let settings = run.and_then(|run| self.runs.get(run)).map_or(&self.settings, |run| &run.settings);
+        if let Some(run) = run.and_then(|run| self.runs.get(run)) {
+            return self.idle_under(&run.settings, on_gpu);
+        }
+        let mut idle = self.idle_under(&self.settings, on_gpu);
+        for run in &self.runs {
+            let own = self.idle_under(&run.settings, on_gpu);
+            idle.retain(|(key, _)| own.iter().any(|(other, _)| other == key));
+        }
+        idle
+    }
+
+    fn idle_under(&self, settings: &Settings, on_gpu: bool) -> Vec<(&'static str, Lack)> {
         let model = if let Problem::Network(network) = &self.problem { Some(&network.model) } else { None };
         let filters =
             model.iter().flat_map(|model| &model.parameters).filter(|it| it.shape.len() == 4).count();

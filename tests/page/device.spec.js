@@ -72,6 +72,23 @@ test.describe("on the CPU", () => {
     await expect(site.button(/^Device settings/)).toHaveText("f64");
   });
 
+  test("a setting for every run is offered as long as one run can use it", async ({ page, site }) => {
+    await site.show({ problem: bowl, runs: [runs[0], { ...runs[0], label: "half", device: { dtype: "f16" } }] });
+    await site.button(/^Device settings/).click();
+    await site.button("Mixed precision").click();
+    await choose(page, "master_weights", "on");
+    expect((await site.report()).runs.map(({ state }) => "master_weight" in state.xy)).toEqual([false, true]);
+    await site.menu("Settings of").selectOption({ index: 1 });
+    await expect(settingOf(page, "master_weights")).toContainText("Needs the dtype f16 or bf16");
+  });
+
+  test("a checkpoint holds master weights once", async ({ page, site }) => {
+    const problem = { kind: "network", data: { name: "iris" }, model: { kind: "logistic" } };
+    await site.show({ problem, runs: [{ optimizer: "Adam" }], device: { dtype: "f16", master_weights: true } }, 40);
+    // One checkpoint, of 15 weights and their two moments, at 4 bytes each.
+    await expect(page.getByRole("group", { name: "Memory" })).toContainText("this run hold 180 B more");
+  });
+
   test("the panel shown alone has every setting, and disables those that others overrule", async ({ page, site }) => {
     const tuned = { deterministic: false, aoe_tune_mode: "online", aoe_job_type: "1" };
     await site.show({ problem: iris, runs, device: { dtype: "bf16", master_weights: true, ...tuned } });

@@ -92,7 +92,7 @@ test.describe("on a phone", () => {
     await expect(slider).toBeInViewport();
     await slider.tap({ position: { x: 0.7 * (await slider.boundingBox()).width, y: 12 } });
     const why = site.run(1).getByRole("status");
-    await expect(why).toContainText(/overshoots.* needs lr below/);
+    await expect(why).toContainText(/overshoots.* Try a lower lr/);
     await expect(why).toBeInViewport();
 
     await site.button("Inspect SGD").tap();

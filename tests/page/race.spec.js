@@ -177,3 +177,30 @@ test("a label stays text @cpu", async ({ page, site }) => {
   await expect(page.locator(".subject b")).toHaveText(label);
   await expect(page.locator(".root img")).toHaveCount(0);
 });
+
+test("the picture holds a typed formula's minimum, and resetting the zoom brings runs back @cpu", async ({
+  page,
+  site,
+}) => {
+  const headInView = () =>
+    page.locator(".plot").evaluate((plot) => {
+      const [box, head] = [plot, plot.querySelector(".chosen > .marker")].map((it) => it.getBoundingClientRect());
+      return head.left > box.left && head.right < box.right && head.top > box.top && head.bottom < box.bottom;
+    });
+  const type = async (formula) => {
+    await site.box("Formula").fill(formula);
+    await site.goTo(100);
+  };
+  await site.show({ problem: { kind: "surface", name: "beale" }, runs: [sgd(0.1)] });
+  await type("(x-10)^2+3(y-8)^2");
+  expect((await site.report()).runs[0].loss).toBeLessThan(1e-6);
+  await expect.poll(headInView).toBe(true);
+  await site.button("Reset the zoom").click();
+  await expect.poll(headInView).toBe(true);
+
+  // A slope has no minimum to hold, and the run has gone 30 down it.
+  await type("3y");
+  await expect.poll(headInView).toBe(false);
+  await site.button("Reset the zoom").click();
+  await expect.poll(headInView).toBe(true);
+});

@@ -173,3 +173,26 @@ test("a loss above the curve's scale gets a mark that points up, and no dot @cpu
   const marks = async (kind) => (await page.locator(`.sweep-plot .${kind}`).getAttribute("d")).match(/M/g)?.length;
   expect([await marks("dots"), await marks("beyond")]).toEqual([19, 2]);
 });
+
+test("an added cell's run shows the cell's loss, and its own start can be seen and cleared @cpu", async ({
+  site,
+  page,
+}) => {
+  const problem = { kind: "surface", formula: "x^2 + y^2", start: [1, 1] };
+  const starts = { x: axis("start[0]", 2, 4, 3), y: axis("start[1]", 2, 4, 3) };
+  for (const steps of [5, 30]) {
+    await site.show({ steps: 10, problem, runs: [descent], sweep: { ...starts, steps } }, 10);
+    await finished(page).toContainText(`of ${steps} steps`);
+    await page.mouse.click(...(await placeOf(page, 0.9, 0.5)));
+    await expect(page.getByRole("spinbutton", { name: "Go to step" })).toHaveValue(String(steps));
+    // From (4, 3), each step multiplies the loss by 0.8².
+    const shown = [page.locator(".sweep-cell output b").first(), page.locator(".curves .legend b").last()];
+    for (const loss of shown)
+      await expect.poll(async () => shownNumber(await loss.textContent()) / (25 * 0.64 ** steps)).toBeCloseTo(1, 2);
+  }
+  await expect(site.box("start x of SGD 2")).toHaveValue("4");
+  await expect(site.box("start y of SGD 2")).toHaveValue("3");
+  await site.button("Start SGD 2 where the other runs do").click();
+  const [first, added] = (await site.report()).runs;
+  expect(added.loss).toBe(first.loss);
+});

@@ -2,18 +2,18 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { marked, say, t } from "../engine/language.js";
-import type { Dialect, Run } from "../engine/types.js";
+import type { Run } from "../engine/types.js";
 import type { OptimizerDialect } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
 import { ownDeviceSettings } from "./device.js";
 import { editsFromHere, optionsOf } from "./from-here.js";
 import { entriesOf, exampleOf, optionalSection, optionControl, optionControls } from "./option.js";
-import { coloured, distinct, inDialect, labelOf, optimizerChoices, withOptimizer } from "./run-edits.js";
+import { DIALECT_NAMES, inDialect, labelOf, optimizerChoices, withOptimizer } from "./run-edits.js";
+import { insertRun } from "./run-list-edits.js";
 import { scheduleEditor } from "./schedule.js";
 import { switchPart } from "./switching.js";
 import { iconButton, menu, numberText, segmented, textButton, textOf, unlessTyping } from "./widgets.js";
 
-export const DIALECT_NAMES: Record<Dialect, string> = { torch: "PyTorch", mindspore: "MindSpore" };
 
 function changeList(context: Context, run: Run, index: number): TemplateResult {
   const step = context.session.target;
@@ -35,9 +35,8 @@ function dialects(context: Context, run: Run, index: number, variant: OptimizerD
   const other = spec?.dialects.find(({ dialect }) => dialect !== variant.dialect)?.dialect;
   if (!spec || !other) return nothing;
   const race = () => {
-    const runs = coloured(draft.runs);
     const rival = { ...inDialect(catalog, run, other), label: `${labelOf(run)} (${DIALECT_NAMES[other]})` };
-    context.edit(["runs"], runs.toSpliced(index + 1, 0, distinct(runs, rival)));
+    insertRun(context, index + 1, rival, index);
   };
   const choices = spec.dialects.map(({ dialect }) => [dialect, DIALECT_NAMES[dialect]] as const);
   const speak = (dialect: OptimizerDialect["dialect"]) =>
@@ -48,7 +47,7 @@ function dialects(context: Context, run: Run, index: number, variant: OptimizerD
 }
 
 export function runEditor(context: Context, run: Run, index: number, variant: OptimizerDialect): TemplateResult {
-  const { catalog } = context;
+  const { catalog, draft } = context;
   const path = ["runs", index];
   const holder = optionsOf(context, run, index);
   const [rate, ...others] = variant.options;
@@ -67,7 +66,7 @@ export function runEditor(context: Context, run: Run, index: number, variant: Op
   // Everything else holds for the whole run, so offering it now would rewrite the past.
   if (editsFromHere(run)) return html`<div class="editor">${options}</div>`;
   return html`<div class="editor">
-    ${menu(t`Optimizer`, optimizerChoices(catalog), run.optimizer, (name) => context.edit(path, withOptimizer(catalog, run, name, context.draft.problem)))}
+    ${menu(t`Optimizer`, optimizerChoices(catalog), run.optimizer, (name) => context.edit(path, withOptimizer(catalog, run, name, draft)))}
     <p class="help">${say(variant.summary)} ${marked`Follows ${html`<code>${variant.source}</code>`}.`}</p>
     ${dialects(context, run, index, variant)}
     ${options}

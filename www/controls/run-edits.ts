@@ -3,6 +3,8 @@
 import type { Catalog, Data, Dialect, NetworkProblem, Run, Scene, SurfaceProblem } from "../engine/types.js";
 import type { OptimizerDialect } from "../generated/optiscope.js";
 
+export const DIALECT_NAMES: Record<Dialect, string> = { torch: "PyTorch", mindspore: "MindSpore" };
+
 export function variantOf(catalog: Catalog, run: Pick<Run, "optimizer" | "dialect">): OptimizerDialect | undefined {
   const dialects = catalog.optimizers.find(({ name }) => name === run.optimizer)?.dialects;
   return dialects?.find(({ dialect }) => dialect === run.dialect) ?? dialects?.[0];
@@ -50,11 +52,20 @@ export function retuned(catalog: Catalog, scene: Scene, problem: Scene["problem"
 
 export const optimizerChoices = ({ optimizers }: Catalog) => optimizers.map(({ name }) => [name, name] as const);
 
+/** Whether a label names a rule or one of this run's options, as "Momentum", "Nesterov 2" and "lr 0.1" do. */
+function describesRule(catalog: Catalog, run: Run): boolean {
+  const specs = variantOf(catalog, run)?.options ?? [];
+  const names = [...catalog.optimizers, ...specs].map(({ name }) => name.replace(/s$/, "").replaceAll("_", "."));
+  return new RegExp(`(^|[^a-z])(${names.join("|")}|polyak|heavy.ball)s?($|[^a-z])`, "i").test(run.label ?? "");
+}
+
 /** The run under another rule. It keeps what does not belong to the old one. */
-export function withOptimizer(catalog: Catalog, run: Run, optimizer: string, problem: Scene["problem"]): Run {
+export function withOptimizer(catalog: Catalog, run: Run, optimizer: string, scene: Scene): Run {
   const { options: _options, changes: _changes, groups: _groups, dialect, label, ...kept } = run;
-  const named = label && !label.startsWith(run.optimizer) ? { label } : {};
-  const swapped = { ...kept, ...named, optimizer, options: { lr: suggestedRate(catalog, { optimizer }, problem) } };
+  const others = (scene.runs ?? []).filter((other) => other !== run);
+  const name = label && !describesRule(catalog, run) ? label : unusedLabel(others, optimizer);
+  const options = { lr: suggestedRate(catalog, { optimizer }, scene.problem) };
+  const swapped = { ...kept, ...(name !== optimizer && { label: name }), optimizer, options };
   return inDialect(catalog, swapped, variantOf(catalog, { optimizer, dialect })?.dialect ?? "torch");
 }
 
@@ -65,11 +76,16 @@ export function coloured(runs: Scene["runs"]): Run[] {
   return (runs ?? []).map((run, index) => ({ ...run, color: run.color ?? index }));
 }
 
+function unusedLabel(runs: readonly Run[], wanted: string): string {
+  const stem = wanted.replace(/ \d+$/, "");
+  let label = wanted;
+  for (let count = 2; runs.some((other) => labelOf(other) === label); count++) label = `${stem} ${count}`;
+  return label;
+}
+
 /** `run` under a label that none of `runs` has, and in a colour of its own unless it is a ghost. */
 export function distinct(runs: Run[], run: Run): Run {
-  const stem = labelOf(run).replace(/ \d+$/, "");
-  let label = labelOf(run);
-  for (let count = 2; runs.some((other) => labelOf(other) === label); count++) label = `${stem} ${count}`;
+  const label = unusedLabel(runs, labelOf(run));
   let color = 0;
   while (runs.some((other) => other.color === color)) color++;
   return { ...run, ...(label !== run.optimizer && { label }), ...(!run.ghost && { color }) };
@@ -84,6 +100,7 @@ export function inDialect(catalog: Catalog, run: Run, dialect: Dialect): Run {
   const changes = run.changes?.map((change) => ({ ...change, options: known(change.options) }));
   const moved: Run = { ...run, dialect, options: { ...Object.fromEntries(needed), ...known(run.options) } };
   if (changes) moved.changes = changes;
+  if (run.label) moved.label = run.label.replace(/\b(PyTorch|MindSpore)\b/, DIALECT_NAMES[dialect]);
   if (run.schedule && dialect === "mindspore") {
     // Only PyTorch's schedules cycle the momentum, at whatever depth they are nested.
     moved.schedule = JSON.parse(

@@ -5,28 +5,22 @@ import { repeat } from "lit-html/directives/repeat.js";
 import { badge, lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
 import type { Run } from "../engine/types.js";
-import type { Context } from "../state/context.js";
+import type { Context, Markup } from "../state/context.js";
 import { settingWords } from "./device.js";
 import { explainDivergence } from "./divergence.js";
 import { fromHereSwitch, optionsOf } from "./from-here.js";
 import { entriesOf, optionControl } from "./option.js";
-import { DIALECT_NAMES, runEditor } from "./run-editor.js";
-import { coloured, distinct, labelOf, optimizerChoices, suggestedRate, variantOf } from "./run-edits.js";
+import { runEditor } from "./run-editor.js";
+import { coloured, DIALECT_NAMES, labelOf, optimizerChoices, suggestedRate, variantOf } from "./run-edits.js";
+import { insertRun, removeRun } from "./run-list-edits.js";
 import { sweepButtons } from "./sweep-buttons.js";
-import { iconButton, menu } from "./widgets.js";
-
-function setRuns(context: Context, runs: Run[], selected: number): void {
-  context.view.selected = Math.max(0, Math.min(selected, runs.length - 1));
-  context.edit(["runs"], runs);
-}
+import { iconButton, menu, numberBox } from "./widgets.js";
 
 function actions(context: Context, index: number, label: string): TemplateResult {
-  const { view, catalog, frame } = context;
+  const { catalog, frame } = context;
   const runs = coloured(context.draft.runs);
   const run = runs[index] as Run;
   const full = runs.length >= catalog.most_runs;
-  const insert = (added: Run, selected: number) =>
-    setRuns(context, runs.toSpliced(index + 1, 0, distinct(runs, added)), selected);
   const start = frame.landscape && { start: frame.landscape.start };
   const remove = (event: Event) => {
     // The button is about to go, and would take the keyboard's place in the page with it.
@@ -34,7 +28,7 @@ function actions(context: Context, index: number, label: string): TemplateResult
       .closest("section")
       ?.querySelector<HTMLElement>(":scope > .row select")
       ?.focus({ preventScroll: true });
-    setRuns(context, runs.toSpliced(index, 1), view.selected - Number(index < view.selected));
+    removeRun(context, index);
   };
   return html`${
     run.ghost
@@ -43,12 +37,24 @@ function actions(context: Context, index: number, label: string): TemplateResult
           iconButton(
             "pin",
             t`Pin ${label} as a ghost`,
-            () => insert({ ...start, ...run, ghost: true, label: `${label} ghost` }, index),
+            () => insertRun(context, index + 1, { ...start, ...run, ghost: true, label: `${label} ghost` }, index),
             full,
           ),
-          iconButton("copy", t`Copy ${label}`, () => insert(run, index + 1), full),
+          iconButton("copy", t`Copy ${label}`, () => insertRun(context, index + 1, run), full),
         ]
   }${iconButton("remove", t`Remove ${label}`, remove)}`;
+}
+
+/** A run that has a start of its own, as one from a sweep over starts does, ignores the surface's. */
+function ownStart(context: Context, { start, ghost }: Run, index: number, label: string): Markup {
+  if (!Array.isArray(start) || ghost) return nothing;
+  const path = ["runs", index, "start"];
+  const box = (axis: string, entry: number) =>
+    numberBox(t`start ${axis} of ${label}`, start[entry], context.isFaulty([...path, entry]), (value) =>
+      context.edit(path, start.with(entry, value ?? "")),
+    );
+  return html`<div class="row own-start"><span class="name">${t`start`}</span>${["x", "y"].map(box)}
+    ${iconButton("remove", t`Start ${label} where the other runs do`, () => context.edit(path, undefined))}</div>`;
 }
 
 function runCard(context: Context, run: Run, index: number): TemplateResult {
@@ -83,6 +89,7 @@ function runCard(context: Context, run: Run, index: number): TemplateResult {
             <button type="button" class="unfold" aria-label=${t`Options of ${label}`} aria-expanded=${open} @click=${() => select(!open)}>${t`Options`}</button>
           </div>${fromHereSwitch(context, run, index, open)}`
     }
+    ${ownStart(context, run, index, label)}
     ${setsOwnRate ? html`<p class="help">${t`${run.schedule?.schedule} sets the rate by its own max_lr, so lr has no effect.`}</p>` : nothing}
     ${divergence ? html`<p class="diverged" role="status">${divergence}</p>` : nothing}
     ${open && variant ? runEditor(context, run, index, variant) : nothing}
@@ -96,7 +103,7 @@ export function runList(context: Context): TemplateResult {
   const add = () => {
     const optimizer = view.toAdd;
     const lr = suggestedRate(catalog, { optimizer }, draft.problem);
-    setRuns(context, [...runs, distinct(runs, { optimizer, options: { lr } })], runs.length);
+    insertRun(context, runs.length, { optimizer, options: { lr } });
   };
   const full = runs.length >= catalog.most_runs;
   // Made now, not when the list is rendered, so that they can claim the fault before the notices do.

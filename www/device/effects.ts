@@ -26,7 +26,7 @@ function errorBar({ error }: Effect): unknown {
 }
 
 const COLUMNS: Column[] = [
-  { title: phrase("Error"), show: errorBar },
+  { title: phrase("Drift"), show: errorBar },
   { title: phrase("Time"), show: ({ cost }) => cost && showTime(cost.ms) },
   {
     title: phrase("Dispatches"),

@@ -71,7 +71,7 @@ function method(scope: Scope): unknown {
   const steps = measurements.of(scope, scope.inForce)?.value?.steps ?? t`a few`;
   const again = () => measurements.forget();
   return html`<p class="help method">${marked`Measured here, on ${html`<b>${labelOf(run)}</b>`}.`}
-    ${t`Error is the weights' relative distance from f64 after ${steps} steps.`}
+    ${t`Drift is the weights' relative distance from f64 after ${steps} steps of training.`}
     ${t`Time, dispatches and bytes moved are for one step.`} ${textButton(t`Measure again`, again)}</p>`;
 }
 
@@ -89,6 +89,9 @@ export function devicePanel(context: Context, alone: boolean): TemplateResult {
   const run = view.deviceRun !== undefined && view.deviceRun < runs.length ? view.deviceRun : undefined;
   const scope = panelScope(context, run);
   const owners = [[undefined, t`Every run`] as const, ...runs.map((each, index) => [index, labelOf(each)] as const)];
+  // The exhibits are of the selected run.
+  const pick = (deviceRun: number | undefined) =>
+    context.look({ deviceRun, selected: deviceRun ?? view.selected });
   const close = ({ currentTarget }: Event) => {
     (currentTarget as Element).closest("header")?.querySelector<HTMLElement>(".chip")?.focus();
     context.glance({ deviceOpen: false });
@@ -97,7 +100,7 @@ export function devicePanel(context: Context, alone: boolean): TemplateResult {
   return html`<section class="device-panel ${alone ? "alone" : ""}" role="group" aria-label=${t`Device context`} aria-busy=${!scope} @keydown=${key}>
     <div class="heading">
       <h2>${t`Device context`}</h2>
-      ${runs.length ? menu(t`Settings of`, owners, run, (deviceRun) => context.glance({ deviceRun })) : nothing}
+      ${runs.length ? menu(t`Settings of`, owners, run, pick) : nothing}
       ${alone ? nothing : iconButton("remove", t`Close device settings`, close)}
     </div>
     ${scope ? body(scope) : html`<p class="help method">${t`Loading…`}</p>`}

@@ -88,7 +88,7 @@ function specialControls(context: Context, path: Path): Record<string, () => unk
   const run = path[0] === "runs" ? (heldAt(draft, path.slice(0, 2)) as Run | undefined) : undefined;
   if (run) {
     const replace = (next: Run) => context.edit(path.slice(0, 2), next);
-    const swap = (optimizer: string) => replace(withOptimizer(catalog, run, optimizer, problem));
+    const swap = (optimizer: string) => replace(withOptimizer(catalog, run, optimizer, draft));
     const variants = catalog.optimizers.find((spec) => spec.name === run.optimizer)?.dialects ?? [];
     const dialects = variants.map(({ dialect }) => [dialect, dialect] as const);
     const speak = (dialect: Run["dialect"]) => dialect && replace(inDialect(catalog, run, dialect));

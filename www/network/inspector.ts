@@ -52,7 +52,7 @@ function memory({ shown, frame }: Context, { memory, run }: Training): TemplateR
     <h2>${t`Memory`}</h2>
     <p class="help">${t`The model's weights take ${showBytes(weights)}, in grey. Each of an optimizer's buffers adds a block.`}</p>
     <ul class="memory">${memory.map(row)}</ul>
-    <p class="help">${t`Checkpoints for rewinding this run hold ${showBytes(checkpoints)} more. All runs share at most 256 MiB of them.`}</p>
+    <p class="help">${t`Checkpoints for rewinding this run hold ${showBytes(checkpoints)} more.`}</p>
   </section>`;
 }
 

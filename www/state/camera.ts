@@ -7,6 +7,8 @@ const MOST_ZOOM = 1e5;
 const LEAST_ZOOM = 1e-4;
 /** The pixels that the picture's tools and the start's label need above the start. */
 const HEADROOM = 72;
+/** In widths of the picture. */
+const FARTHEST_END = 20;
 
 /** Maps between the plane and the pixels of a picture. */
 export interface Projection {
@@ -21,6 +23,11 @@ export class Camera {
     [-3, 3],
     [-3, 3],
   ];
+  /** The same, before it was widened to hold anything more. */
+  #least = this.home;
+  /** The typed formula last seen, and the minimum that it leads to. */
+  #formula: string | undefined;
+  #minimum: readonly number[] = [];
   #startHeight = -Infinity;
   #shift: Pair = [0, 0];
   #zoom = 1;
@@ -38,6 +45,40 @@ export class Camera {
       return [Math.min(from, at - margin), Math.max(to, at + margin)];
     }) as Window;
     [this.#startHeight, this.#shift, this.#zoom] = [start?.[1] ?? -Infinity, [0, 0], 1];
+    this.#least = this.home;
+    if (problem.formula !== this.#formula) [this.#formula, this.#minimum] = [undefined, []];
+    this.#hold([this.#minimum]);
+  }
+
+  /** Widens home, with a margin, along each axis on which one of `points` lies outside it. */
+  #hold(points: readonly ArrayLike<number>[]): void {
+    this.home = this.home.map(([from, to], axis) => {
+      const places = points.flatMap((point) => point[axis] ?? []);
+      const [low, high] = [Math.min(from, ...places), Math.max(to, ...places)];
+      const margin = (high - low) / 4;
+      return [low < from ? low - margin : from, high > to ? high + margin : to];
+    }) as Window;
+  }
+
+  /**
+   * A typed formula has no window of its own, so home is widened to the minimum of each new one, unless the reader
+   * has moved the view. Says whether that changed it.
+   */
+  follow({ formula }: SurfaceProblem, minimum: readonly number[]): boolean {
+    if (formula === undefined) return false;
+    const [before, isNew] = [String(this.home), formula !== this.#formula];
+    [this.#formula, this.#minimum] = [formula, minimum];
+    if (!isNew || this.#zoom !== 1 || this.#shift.some(Boolean)) return false;
+    this.home = this.#least;
+    this.#hold([minimum]);
+    return String(this.home) !== before;
+  }
+
+  /** Widens home to the runs' starts and ends. An end very far out is on its way to diverging, and is left out. */
+  holdRuns(starts: ArrayLike<number>[], ends: ArrayLike<number>[]): void {
+    const isNear = (end: ArrayLike<number>) =>
+      this.home.every(([from, to], axis) => Math.abs((end[axis] ?? 0) - from) < FARTHEST_END * (to - from));
+    this.#hold([...starts, ...ends.filter(isNear)]);
   }
 
   #homeIn([, height]: Pair): Window {

@@ -44,10 +44,10 @@ function status(context: Context, job: Job, state: SweepState): unknown {
   return html`<small>${t`${paced(runs)}: ${Math.floor(100 * job.share)}%`}</small>${textButton(state.cancelled ? t`Resume` : t`Cancel`, toggle)}`;
 }
 
-function refusal(context: Context, { fault, request }: Job): unknown {
+function refusal(context: Context, { fault }: Job): unknown {
   if (!fault) return nothing;
   const reset = () =>
-    context.edit(["sweep"], { show: context.shown.sweep?.show, ...firstRequest(context, request.run ?? 0) });
+    context.edit(["sweep"], { show: context.shown.sweep?.show, ...firstRequest(context, requestOf(context).run ?? 0) });
   const retry = () => {
     setAside(context);
     context.glance();

@@ -13,7 +13,7 @@ addStyles(plotStyles + besideStyles + controlStyles + sweepStyles);
 
 export { sweepControls } from "./controls.js";
 export { sweepFigure } from "./figure.js";
-export { setAside } from "./state.js";
+export { setAside, twinOfSwept } from "./state.js";
 export { isTuning, tune, tuningNote } from "./tune.js";
 
 export async function sweepSelectedRun(context: Context, root: ShadowRoot): Promise<void> {

@@ -1,6 +1,6 @@
 // What an element remembers of its sweep, which follows the scene.
 
-import { coloured, distinct } from "../controls/run-edits.js";
+import { insertRun } from "../controls/run-list-edits.js";
 import type { SweepRequest } from "../engine/sweep.js";
 import type { Run } from "../engine/types.js";
 import type { Context } from "../state/context.js";
@@ -24,10 +24,11 @@ export class SweepState {
   /** Starts again if anything that decides a cell has changed. */
   follow(context: Context): Job | undefined {
     const { session, shown, frame } = context;
-    const { show: _show, ...asked } = requestOf(context);
+    // Its place in the list decides nothing, so the cells are kept when other runs come and go.
+    const { show: _show, run: index = 0, ...asked } = requestOf(context);
     const request = { ...asked, steps: asked.steps ?? session.lastStep };
-    const run = shown.runs?.[request.run ?? 0];
-    const { label: _label, color: _color, ...numbers } = run ? runWith(context, run, request, []) : ({} as Run);
+    const run = shown.runs?.[index];
+    const numbers = run && unswept(context, run, request);
     const sources = [shown.problem, JSON.stringify([shown.seed, shown.device, numbers, request, frame.fallback])];
     if (sources.some((source, at) => source !== this.#sources[at])) {
       this.job?.stop();
@@ -46,17 +47,38 @@ export class SweepState {
 
   pointedRun(context: Context): Run | undefined {
     const { job, values } = this;
-    const run = job && context.shown.runs?.[job.request.run ?? 0];
+    const run = job && context.shown.runs?.[requestOf(context).run ?? 0];
     return run && values && runWith(context, run, job.request, values);
   }
 
-  addPointedRun(context: Context): void {
-    const [pointed, runs] = [this.pointedRun(context), coloured(context.draft.runs)];
-    if (!pointed || runs.length >= context.catalog.most_runs) return;
+  /** The timeline then goes to the cell's last step, where the run has the loss that the cell shows. */
+  async addPointedRun(context: Context): Promise<void> {
+    const { session, player, draft, catalog } = context;
+    const [pointed, steps, count] = [this.pointedRun(context), this.job?.request.steps ?? 0, draft.runs?.length ?? 0];
+    if (!pointed || count >= catalog.most_runs) return;
     const { ghost: _ghost, ...run } = pointed;
-    context.view.selected = runs.length;
-    context.edit(["runs"], [...runs, distinct(runs, run)]);
+    insertRun(context, count, run);
+    if (steps > session.lastStep) context.edit(["steps"], steps);
+    // The timeline is as long as the scene on show, which this one is only once it has been accepted.
+    const added = session.draft;
+    player.stop();
+    await session.settled();
+    if (session.shown === added) player.seek(steps);
   }
+}
+
+/** All that decides a run's cells: everything but its looks, and the numbers that the axes set. */
+function unswept(context: Context, run: Run, request: SweepRequest): string {
+  const { label: _label, color: _color, ...numbers } = runWith(context, run, request, []);
+  return JSON.stringify(numbers);
+}
+
+/** The index among `runs` of one whose sweep is the same picture as the draft's, such as a run added from it. */
+export function twinOfSwept(context: Context, runs: Run[]): number | undefined {
+  const request = requestOf(context, context.draft);
+  const swept = context.draft.runs?.[request.run ?? 0];
+  const index = runs.findIndex((run) => swept && unswept(context, run, request) === unswept(context, swept, request));
+  return index < 0 ? undefined : index;
 }
 
 const states = new WeakMap<Session, SweepState>();

@@ -7,6 +7,7 @@ import { textButton } from "../controls/widgets.js";
 import { showCount, showNumber } from "../display/format.js";
 import { describe as wordingOf } from "../engine/errors.js";
 import { t } from "../engine/language.js";
+import { withValue } from "../engine/paths.js";
 import type { SweepAxis } from "../engine/sweep.js";
 import type { Run, Scene } from "../engine/types.js";
 import type { Context } from "../state/context.js";
@@ -26,12 +27,26 @@ interface Verdict {
   why(): string;
 }
 
+/** One run's search. It knows the run by `identityOf`, before and after its rate is set. */
+interface Search {
+  job: Job;
+  before: string;
+  after?: string;
+  verdict?: Verdict;
+}
+
 interface Tuning {
-  /** It holds only while the scene is this one. */
-  scene: Scene | undefined;
-  jobs: Job[];
-  verdicts?: [Run, Verdict][];
-  before: Scene["runs"];
+  /** It holds only while the scene has these `conditionsOf`. */
+  conditions: unknown[];
+  searches: Search[];
+  done?: boolean;
+}
+
+const conditionsOf = ({ problem, seed, steps, device }: Scene) => [problem, seed, steps, device];
+
+/** The same wherever the run moves in the list, and whatever it is called. Its colour tells it from a copy. */
+function identityOf({ label: _label, color, ...recipe }: Run, index: number): string {
+  return JSON.stringify([color ?? index, recipe]);
 }
 
 const tunings = new WeakMap<Session, Tuning>();
@@ -58,50 +73,70 @@ export async function tune(context: Context): Promise<void> {
   const x = RATES[shown.problem.kind];
   if (!x) return;
   const request = { x, steps: session.lastStep };
-  const runs = shown.runs ?? [];
-  const jobs = new Map(runs.filter((run) => !run.ghost).map((run) => [run, new Job(session, shown, run, request)]));
-  const tuning: Tuning = { scene: shown, jobs: [...jobs.values()], before: runs };
+  const searches = (shown.runs ?? []).flatMap((run, index): Search[] =>
+    run.ghost ? [] : [{ job: new Job(session, shown, run, request), before: identityOf(run, index) }],
+  );
+  const tuning: Tuning = { conditions: conditionsOf(shown), searches };
   tunings.set(session, tuning);
   context.glance();
-  for (const job of tuning.jobs) if (tunings.get(session) === tuning) await job.start();
-  if (tunings.get(session) !== tuning || session.draft !== shown) return;
-  if (!tuning.jobs.every((job) => job.complete || job.fault)) return cancel(context);
-  tuning.verdicts = [];
-  const tuned = (run: Run) => {
-    const job = jobs.get(run);
-    if (!job) return run;
-    const verdict = verdictOf(job);
-    tuning.verdicts?.push([run, verdict]);
-    return verdict.lr === undefined ? run : runWith(context, run, request, [verdict.lr]);
+  // A run that has been edited or removed meanwhile is left alone.
+  const isWanted = ({ before }: Search) => session.draft?.runs?.some((run, at) => identityOf(run, at) === before);
+  for (const search of searches) if (tunings.get(session) === tuning && isWanted(search)) await search.job.start();
+  if (tunings.get(session) !== tuning) return;
+  const finished = searches.filter(isWanted).every(({ job }) => job.complete || job.fault);
+  if (!finished || !holds(tuning, session)) return cancel(context);
+  const tuned = (run: Run, index: number) => {
+    const search = searches.find(({ before }) => before === identityOf(run, index));
+    if (!search) return run;
+    search.verdict = verdictOf(search.job);
+    const best = search.verdict.lr === undefined ? run : runWith(context, run, request, [search.verdict.lr]);
+    search.after = identityOf(best, index);
+    return best;
   };
-  context.edit(["runs"], runs.map(tuned));
-  tuning.scene = session.draft;
+  tuning.done = true;
+  context.edit(["runs"], session.draft?.runs?.map(tuned));
 }
 
+const holds = ({ conditions }: Tuning, { draft }: Session) =>
+  draft && conditionsOf(draft).every((condition, at) => condition === conditions[at]);
+
 function cancel(context: Context): void {
-  for (const job of tunings.get(context.session)?.jobs ?? []) job.stop();
+  for (const { job } of tunings.get(context.session)?.searches ?? []) job.stop();
   if (tunings.delete(context.session)) context.glance();
 }
 
-export const isTuning = ({ session }: Context): boolean => tunings.has(session) && !tunings.get(session)?.verdicts;
+export const isTuning = ({ session }: Context): boolean => tunings.has(session) && !tunings.get(session)?.done;
 
 /** The button is the last of the controls, so what follows it is often out of sight. Only they are scrolled. */
 function reveal(note: Element | undefined): void {
   requestAnimationFrame(() => note?.closest(".controls")?.scrollBy(0, note.clientHeight + 16));
 }
 
-/** Progress, and then what was found. An edit ends either. */
+/** Progress, and then what was found for each run that is still as it was left. A change of problem ends either. */
 export function tuningNote(context: Context): TemplateResult | typeof nothing {
   const tuning = tunings.get(context.session);
-  if (tuning?.scene !== context.draft) cancel(context);
-  if (!tuning || tuning.scene !== context.draft) return nothing;
-  const { jobs, verdicts, before } = tuning;
-  if (!verdicts) {
-    const share = jobs.reduce((sum, job) => sum + job.share, 0) / jobs.length || 0;
+  if (!tuning || !holds(tuning, context.session)) {
+    cancel(context);
+    return nothing;
+  }
+  const { searches, done } = tuning;
+  if (!done) {
+    const share = searches.reduce((sum, { job }) => sum + job.share, 0) / searches.length || 0;
     return html`<div class="row tuning" ${ref(reveal)}><progress aria-label=${t`Tuning`} .value=${share}></progress>${textButton(t`Cancel`, () => cancel(context))}</div>`;
   }
+  const runs = context.draft.runs ?? [];
+  const found = runs.map((run, index) => searches.find(({ after }) => after === identityOf(run, index)));
+  const job = found.find(Boolean)?.job;
+  if (!job) return nothing;
+  const undo = () => {
+    cancel(context);
+    context.edit(
+      ["runs"],
+      runs.map((run, index) => (found[index] ? withValue(run, ["options"], found[index].job.run.options) : run)),
+    );
+  };
   return html`<div class="tuning help" role="status" ${ref(reveal)}>
-    <p>${t`The best of ${jobs[0]?.total} rates, over ${showCount(jobs[0]?.request.steps ?? 0, "step")}:`}</p>
-    ${verdicts.map(([run, { why }]) => html`<p>${t`${labelOf(run)}: ${why()}`}</p>`)}${textButton(t`Undo`, () => context.edit(["runs"], before))}
+    <p>${t`The best of ${job.total} rates, over ${showCount(job.request.steps ?? 0, "step")}:`}</p>
+    ${runs.map((run, index) => found[index] && html`<p>${t`${labelOf(run)}: ${found[index].verdict?.why()}`}</p>`)}${textButton(t`Undo`, undo)}
   </div>`;
 }

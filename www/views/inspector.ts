@@ -70,7 +70,7 @@ function buffers(context: Context, inspection: Inspection): TemplateResult {
     plain(t`Weights`, "θ", t`The point on the surface`, slots.parameter),
     ...(inspection.charts[slots.ema] ? [plain(t`Average weights`, "θ_ema", t`Their moving average`, slots.ema)] : []),
   ];
-  const sharpness = plain(t`Sharpness`, "λ_max", t`Largest curvature. Plain descent needs it under 2/lr`);
+  const sharpness = plain(t`Sharpness`, "λ_max", t`Largest curvature. Plain descent settles only under 2/lr`);
   const { cursor } = context.view;
   return html`<section class="buffers" role="group" aria-label=${t`Buffers`}>
     <div class="heading"><h2>${t`State over time`}${cursor === undefined ? nothing : html` <small>${t`near step ${cursor}`}</small>`}</h2></div>

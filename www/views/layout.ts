@@ -55,8 +55,9 @@ function notices(context: Context, chosen: string[], shows: Shows): TemplateResu
     ${stops.map(([label, why]) => (why ? html`<p class="notice warning" role="status">${label}. ${why}</p>` : nothing))}
     ${restartNotice(context)}
     ${refusal ? faultNotice(refusal, kept) : nothing}
-    ${!fault ? nothing : context.faultShown ? html`<p class="notice">${kept}</p>` : faultNotice(fault, kept)}
-  </div>`;
+    ${fault && !context.faultShown ? faultNotice(fault, kept) : nothing}
+  </div>
+  ${fault && context.faultShown ? html`<p class="notice outdated">${kept}</p>` : nothing}`;
 }
 
 function controls(context: Context, chosen: string[]): TemplateResult {

@@ -92,13 +92,18 @@ function toolsOpener(): TemplateResult {
 }
 
 export function surfaceView(context: Context, landscape: Landscape): TemplateResult {
-  const { view, catalog, shown } = context;
+  const { view, catalog, shown, frame } = context;
   const { field } = landscape;
   const size = view.sizes.get("surface");
   const inRelief = view.relief && !view.flatOnly && context.part(solid) !== undefined;
   const on = plotGestures(context, size ?? [1, 1], inRelief);
+  const problem = shown.problem as SurfaceProblem;
+  if (field && problem === context.draft.problem && view.camera.follow(problem, field.minimum)) context.look();
   const fit = () => {
-    view.camera.frame(shown.problem as SurfaceProblem, catalog, landscape.start);
+    const paths = landscape.paths.map(({ main }) => main);
+    const ends = paths.filter((_, run) => !frame.runs[run]?.divergence).map((path) => path.slice(-2));
+    view.camera.frame(problem, catalog, landscape.start);
+    view.camera.holdRuns(paths, ends);
     context.look();
   };
   const label = inRelief

@@ -37,9 +37,9 @@ export function drawLandscape(handle: ExperimentHandle, runs: number, wants: Wan
   commonSlots ??= wasm.catalog().slots;
   return {
     start: [x, y],
-    sharpness: handle.probe(x, y).sharpness,
+    sharpness: handle.constantSharpness(),
     paths: Array.from({ length: runs }, (_, run) => ({ main: handle.path(run, false), ema: handle.path(run, true) })),
-    field: field && handle.field(field.window.flat(), ...field.grid),
+    field: field && { ...handle.field(field.window.flat(), ...field.grid), minimum: [...handle.minimumBelowStart()] },
     probe: probe && { ...handle.probe(...probe), at: probe },
     loss: lossSize && handle.chart("loss", 0, [...lossSize, lastStep], wants.logLoss),
     lr: lrSize && handle.chart("lr", 0, [...lrSize, lastStep], false),

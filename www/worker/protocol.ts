@@ -80,11 +80,11 @@ export interface Inspection {
 
 export interface Landscape {
   start: Pair;
-  /** The largest curvature at the start. */
-  sharpness: number;
+  /** The largest curvature, if the surface is a quadratic. */
+  sharpness?: number;
   paths: { main: Float32Array; ema: Float32Array }[];
-  /** Left out while it is the same as in the last frame. */
-  field?: ContourField;
+  /** Left out while it is the same as in the last frame. `minimum` is downhill from the start, or else empty. */
+  field?: ContourField & { minimum: number[] };
   probe?: Probe & { at: Pair };
   loss?: Chart;
   lr?: Chart;

@@ -2,7 +2,7 @@
 
 use super::NetworkRun;
 use super::experts::Loads;
-use super::learner::{Rows, Scoring, Split};
+use super::learner::{Learner, Rows, Scoring, Split};
 use super::monitor::{Histogram, Sample, panels};
 use super::sheet::{Panel, Part, sampling};
 use crate::device::{Download, Known, Slot};
@@ -142,8 +142,8 @@ impl NetworkRun {
                 }
             }
         }
-        memory.checkpoints =
-            self.checkpoints.len() * memory.state.iter().fold(memory.weights, |sum, (_, bytes)| sum + bytes);
+        let (each, _) = Learner::bytes(&self.learner.network, &self.setup);
+        memory.checkpoints = self.checkpoints.len() * each as usize;
         memory
     }
 

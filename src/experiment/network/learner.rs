@@ -1,17 +1,17 @@
 //! A model on its device, with its optimizer and its data. Everything here only enqueues work.
 
 use super::subset::{self, subset_of};
-use crate::device::{Buffer, Download, Placement, Slot};
+use crate::device::{Buffer, Download, Matrix, Placement, Slot};
 use crate::error::Result;
-use crate::experiment::divergence::LARGEST;
+use crate::experiment::divergence::{LARGEST, divisor_slot};
 use crate::nn::{Pass, Tools};
 use crate::optim::Optimizer;
 use crate::problem::Network;
 use crate::scene::RunSetup;
 use std::rc::Rc;
 
-/// A log entry: the batch's summed loss, its rows classed rightly, and two flags for values that
-/// have diverged, among the parameters and among the state.
+/// A log entry: the batch's summed loss, and three flags for values that have diverged: among the
+/// parameters, in the buffer that the rule divides by, and in the other state.
 pub const ENTRY: usize = 4;
 /// The most rows that are evaluated at once.
 const LARGEST_CHUNK: usize = 1024;
@@ -189,12 +189,14 @@ impl Learner {
         optimizer.take_back_master_weights();
         optimizer.check_gradients(tools.layers.as_ref());
 
-        tools.layers.pick(training.totals.as_row(), log, at);
+        tools.layers.pick(Matrix::new(&training.totals, 1, 1), log, at);
         for parameter in &optimizer.parameters {
+            let divisor = divisor_slot(&parameter.plan);
             for (slot, buffer) in
                 LASTING.iter().filter_map(|slot| Some((*slot, parameter.space.slots.0[slot.0].as_ref()?)))
             {
-                tools.layers.watch(buffer, LARGEST, log, at + 2 + usize::from(slot != Slot::PARAMETER));
+                let flag = if slot == Slot::PARAMETER { 1 } else { 2 + usize::from(Some(slot) != divisor) };
+                tools.layers.watch(buffer, LARGEST, log, at + flag);
             }
         }
     }

@@ -12,8 +12,7 @@ use super::tuning::Tuning;
 use crate::clock;
 use crate::device::{Download, Placement, Slot};
 use crate::error::Result;
-use crate::experiment::divergence::{self, Cause, Divergence, LARGEST};
-use crate::lane::Dtype;
+use crate::experiment::divergence::{self, Cause, Divergence, Divisor, LARGEST};
 use crate::problem::Network;
 use crate::scene::RunSetup;
 use std::cell::Cell;
@@ -286,20 +285,20 @@ impl NetworkRun {
     /// The device flags only that something is out of range, so a parameter's value is not known.
     fn diagnose(&self, step: u32, loss: f64, entry: &[f64]) -> Option<Divergence> {
         let (quantity, value) = match entry {
-            [_, _, 0.0, 0.0] if loss.abs() <= LARGEST => return None,
-            [_, _, 0.0, 0.0] => ("loss", loss),
-            [_, _, 0.0, _] => ("state", f64::INFINITY),
+            [_, 0.0, 0.0, 0.0] if loss.abs() <= LARGEST => return None,
+            [_, 0.0, 0.0, 0.0] => ("loss", loss),
+            [_, 0.0, ..] => ("state", f64::INFINITY),
             _ => ("params", f64::INFINITY),
         };
         let plan = &self.learner.optimizer.parameters[0].plan;
         let cause = match step {
             0 => Cause::BadStart,
             _ if !self.lr.is_finite() => Cause::BadRate,
-            _ if quantity != "loss" && plan.precision.dtype == Dtype::F16 => {
-                divergence::cause_in_f16(plan, quantity == "params")
+            _ if quantity == "loss" => Cause::Growth,
+            _ if quantity == "params" && entry[2] == 0.0 => {
+                divergence::cause_of_update(plan, Divisor::suspected(plan, step, loss), value)
             }
-            _ if loss.is_nan() && quantity == "params" => divergence::cause_of_nan(plan),
-            _ => Cause::Growth,
+            _ => divergence::cause_of_update(plan, Divisor::default(), value),
         };
         Some(Divergence { step, cause, quantity, value })
     }

@@ -2,13 +2,11 @@
 //! so it also serves typed formulas with kinks.
 
 use crate::problem::Surface;
+use crate::problem::shape::{Point, distance_squared, settle};
 use serde::Serialize;
-
-type Point = [f64; 2];
 
 const SAMPLES: usize = 81;
 const MOST_MINIMA: usize = 256;
-const MOST_MOVES: usize = 400;
 const AROUND: [Point; 8] =
     [[-1.0, -1.0], [0.0, -1.0], [1.0, -1.0], [-1.0, 0.0], [1.0, 0.0], [-1.0, 1.0], [0.0, 1.0], [1.0, 1.0]];
 
@@ -26,52 +24,13 @@ pub struct Minima {
     reach: f64,
 }
 
-fn distance_squared(a: Point, b: Point) -> f64 {
-    (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1])
-}
-
-/// Nelder and Mead's method, from a triangle of side `size`. None if it does not come to rest.
-fn settle(loss: &mut dyn FnMut(Point) -> f64, [x, y]: Point, size: f64) -> Option<Point> {
-    let mut corners = [[x, y], [x + size, y], [x, y + size]].map(|at| (at, loss(at)));
-    for _ in 0..MOST_MOVES {
-        corners.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
-        let [best, next, worst] = corners;
-        if distance_squared(best.0, next.0).max(distance_squared(best.0, worst.0)) < 1e-14 * size * size {
-            return Some(best.0);
-        }
-        let mut towards = |from: Point, to: Point, share: f64| {
-            let at = [from[0] + (to[0] - from[0]) * share, from[1] + (to[1] - from[1]) * share];
-            (at, loss(at))
-        };
-        let middle = [(best.0[0] + next.0[0]) / 2.0, (best.0[1] + next.0[1]) / 2.0];
-        let mirrored = towards(middle, worst.0, -1.0);
-        if mirrored.1 < next.1 {
-            let further = (mirrored.1 < best.1).then(|| towards(middle, worst.0, -2.0));
-            corners[2] = further.filter(|further| further.1 < mirrored.1).unwrap_or(mirrored);
-            continue;
-        }
-        corners[2] = towards(middle, worst.0, 0.5);
-        if corners[2].1 >= worst.1 {
-            (corners[1], corners[2]) = (towards(best.0, next.0, 0.5), towards(best.0, worst.0, 0.5));
-        }
-    }
-    None
-}
-
 impl Minima {
     /// Of the surface after `step` updates. The search starts from the dips in a square about the
     /// origin, twice as wide as `extent`, the furthest coordinate of any start.
     pub fn find(surface: &Surface, step: u32, extent: f64) -> Self {
         let half = 2.0 * extent.max(2.5);
         let gap = 2.0 * half / (SAMPLES - 1) as f64;
-        let mut registers = Vec::new();
-        let mut loss = |at: Point| {
-            let within =
-                surface.bounds.map_or(at, |[low, high]| [0, 1].map(|i| at[i].max(low[i]).min(high[i])));
-            let value = surface.evaluate(&surface.loss, within, step, &mut registers)[0];
-            // The slope outside the bounds leads back to them.
-            if value.is_finite() { value + distance_squared(at, within).sqrt() } else { f64::INFINITY }
-        };
+        let mut loss = surface.loss_to_search(step);
         let point = |index: usize| [index % SAMPLES, index / SAMPLES].map(|along| along as f64 * gap - half);
         let grid: Vec<_> = (0..SAMPLES * SAMPLES).map(|index| loss(point(index))).collect();
         let is_dip = |index: &usize| {

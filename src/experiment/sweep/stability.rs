@@ -1,7 +1,6 @@
 //! Where theory says that SGD stops converging on a quadratic.
 
 use super::Sweep;
-use crate::lane::{Instruction, Op};
 use crate::optim::{Entry, Plan};
 use crate::problem::Surface;
 use serde::Serialize;
@@ -15,16 +14,6 @@ pub struct Boundary {
     sharpness: f64,
     /// Each as a share of the way along x, then y.
     points: Vec<[f64; 2]>,
-}
-
-/// None unless the surface is a quadratic that curves upwards.
-fn constant_sharpness(surface: &Surface) -> Option<f64> {
-    let has_kink = surface.slope.instructions.iter().any(|instruction| {
-        matches!(instruction, Instruction::Apply(Op::Sign | Op::Select | Op::Floor | Op::Mod, _))
-    });
-    let varies = has_kink || surface.bounds.is_some() || (0..3).any(|input| surface.hessian().reads(input));
-    let hessian @ [xx, xy, yy] = surface.evaluate(surface.hessian(), surface.start, 0, &mut Vec::new());
-    (!varies && xx + yy > 0.0 && xx * yy >= xy * xy).then(|| Surface::sharpness(hessian))
 }
 
 /// Whether both roots of the steepest direction's recurrence lie inside the unit circle.
@@ -45,7 +34,7 @@ impl Sweep {
         if plan.rule.name != "SGD" || altered || plan.options.is_on("maximize") {
             return None;
         }
-        let sharpness = constant_sharpness(surface)?;
+        let sharpness = surface.constant_sharpness()?;
         let entries: Vec<_> = self.variants.varied.iter().map(|varied| varied.entry()).collect();
         let mut stable_at = |shares: [f64; 2]| {
             for ((entry, axis), share) in entries.iter().zip(&self.request.axes).zip(shares) {

@@ -15,18 +15,21 @@ import styles from "./kernels.css?inline";
 
 addStyles(styles);
 
-/** The inspected run. Its settings name the device that is really in use. */
-export function subjectOf({ shown, frame, inspected = 0 }: Context): {
+const indexOf = ({ view, inspected }: Context) => view.deviceRun ?? inspected ?? 0;
+
+/** The run that the panel measures. Its settings name the device that is really in use. */
+export function subjectOf(context: Context): {
   scene: Scene;
   settings: DeviceSettings;
   onGpu: boolean;
   report?: KernelReport;
 } {
-  const run = shown.runs?.[inspected];
-  const device = frame.devices[inspected]?.target ?? "cpu";
+  const [{ shown, frame }, index] = [context, indexOf(context)];
+  const run = shown.runs?.[index];
+  const device = frame.devices[index]?.target ?? "cpu";
   const settings = { ...shown.device, ...run?.device, device };
   const scene = { ...shown, device: settings, runs: run && [{ ...run, device: settings }] };
-  return { scene, settings, onGpu: device === "webgpu", report: frame.kernels?.[inspected] };
+  return { scene, settings, onGpu: device === "webgpu", report: frame.kernels?.[index] };
 }
 
 interface Attempt<Result> {
@@ -91,7 +94,7 @@ export function timeBar(ms: number, longest: number): TemplateResult {
   </span>`;
 }
 
-export function softwareCaveat({ frame, inspected = 0 }: Context): Markup {
-  if (!frame.devices[inspected]?.adapter?.software) return nothing;
+export function softwareCaveat(context: Context): Markup {
+  if (!context.frame.devices[indexOf(context)]?.adapter?.software) return nothing;
   return html`<p class="help">${t`This adapter is a software one, so its times say nothing about GPUs.`}</p>`;
 }

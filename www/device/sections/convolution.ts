@@ -94,7 +94,8 @@ function view(context: Context): Markup {
     ${
       found
         ? html`<p class="help">${t`Timed on ${showCount(found.examples, "example")} of noise.`}
-            ${t`The error is relative to the direct sum in f64.`}</p>${softwareCaveat(context)}`
+            ${t`Error is that of one pass, relative to the direct sum in f64.`}
+            ${t`Drift, above, builds up in training and can be far larger: where a blank patch should sum to exactly 0, the FFT's rounding can switch a ReLU on.`}</p>${softwareCaveat(context)}`
         : nothing
     }
   </div>`;
