@@ -24,6 +24,7 @@ export default defineConfig({
   reporter: "dot",
   projects: [
     { name: "node", testMatch: /tests\/node\/.*\.spec\.js/ },
+    { name: "webkit", testMatch: /tests\/webkit\/.*\.spec\.js/ },
     inBrowser("without-webgpu", false),
     inBrowser("with-webgpu", true),
   ],

@@ -61,6 +61,7 @@ async function test() {
   setup.ensureVulkan();
   await setup.ensureChromium();
   setup.ensureFirefox();
+  setup.ensureWebKit();
   run("cargo", "test", "--locked");
   run("npx", "playwright", "test", ...args);
 }

@@ -42,13 +42,13 @@ export function ensureRustLinters() {
   }
 }
 
-/** @param {string} name */
-function installDebianPackage(name) {
+/** @param {string[]} names */
+function installDebianPackage(...names) {
   const asRoot = process.getuid?.() === 0 ? ["env"] : ["sudo", "-n", "env"];
   const [program = "", ...args] = [...asRoot, "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"];
   if (!onPath("apt-get") || output(program, ...args, "--version") === undefined) return false;
-  console.log(`Installing ${name}…`);
-  return succeeds(program, ...args, "update") && succeeds(program, ...args, "install", "--yes", name);
+  console.log(`Installing ${names.join(" and ")}…`);
+  return succeeds(program, ...args, "update") && succeeds(program, ...args, "install", "--yes", ...names);
 }
 
 async function findChromium() {
@@ -91,6 +91,17 @@ export function ensureFirefox() {
     throw new SetupError("No Firefox was found. Run `sudo apt-get install firefox-esr`, or set FIREFOX to its path.");
   }
   process.env.FIREFOX = path;
+}
+
+/** Leaves the path of WebKitGTK's driver in `WEBKIT_DRIVER`. Without it, the WebKit tests are skipped. */
+export function ensureWebKit() {
+  const find = () => onPath("Xvfb") && onPath("WebKitWebDriver");
+  const debian = existsSync("/etc/debian_version");
+  if (!find() && debian) installDebianPackage("webkit2gtk-driver", "xvfb");
+  const path = find();
+  if (path) process.env.WEBKIT_DRIVER = path;
+  else if (debian) throw new SetupError("No WebKit was found. Run `sudo apt-get install webkit2gtk-driver xvfb`.");
+  else console.log("\nThe WebKit tests are skipped: they need WebKitGTK's WebKitWebDriver and Xvfb on the PATH.");
 }
 
 /** The native GPU tests need an adapter. Other systems come with Metal or Direct3D. */

@@ -9,6 +9,8 @@ const SLOWEST_SHOWN = 4;
 const nextFrame = () => new Promise(requestAnimationFrame);
 
 async function timeStep(element, place) {
+  // A step that has been visited would open where the reader left it.
+  localStorage.clear();
   const began = performance.now();
   element.lesson = place;
   await element.ready;

@@ -91,6 +91,24 @@ test("diverging solves no challenge", async () => {
   expect([solved.values.loss, solved.holds]).toEqual([Infinity, false]);
 });
 
+test("no challenge is solved by unticking, emptying or zeroing one control", async () => {
+  const solvedBy = [];
+  for (const id of ids) {
+    const { steps, ...lesson } = lessonOf(id);
+    const { challenge, ...step } = { scene: steps.findLast(({ scene }) => scene).scene, ...steps.at(-1) };
+    const checks = challenge.checks.map(({ label, ...claim }) => claim);
+    for (const control of step.controls) {
+      for (const value of [null, 0]) {
+        const changed = { ...step, set: { ...step.set, [control]: value }, checks };
+        const verdicts = await engine.checkLesson({ ...lesson, steps: [changed] }).catch(() => [{ holds: false }]);
+        if (verdicts.every(({ holds }) => holds)) solvedBy.push([id, control, value]);
+      }
+    }
+  }
+  // An emptied box shows the option's default and uses it, and this default is the lesson's own solution.
+  expect(solvedBy).toEqual([["collapse", "problem.model.bias_rate", null]]);
+});
+
 test("a broken file is refused with its lesson, step and field", async () => {
   for (const [change, path] of [
     [(step) => Object.assign(step, { explian: "" }), "explian"],

@@ -70,7 +70,8 @@ test("a scene is copied before the call returns, and is checked", async () => {
 test("a link opens as people pass it on", async () => {
   const { link } = race;
   const wrapped = `${link.slice(0, 40)}\r\n  ${link.slice(40)}`;
-  for (const text of [`#${link}`, `https://example.org/a.b/?c#${link}`, ` ${link}).\n`, wrapped, encodeURI(wrapped)]) {
+  const address = `https://example.org/a.b/?c#${link}`;
+  for (const text of [`#${link}`, address, `#${address}`, ` ${link}).\n`, wrapped, encodeURI(wrapped)]) {
     expect(await engine.fromLink(text)).toEqual(race.scene);
   }
 });

@@ -101,7 +101,7 @@ test("a teacher's file opens by src, and its text stays text", async ({ page, se
   await expect(page.locator(".guide h2")).toContainText("<img");
   await button(page, "Open in the playground").click();
   await expect(page.getByRole("group", { name: "Controls", exact: true })).toBeVisible();
-  expect(await element.evaluate((it) => [it.lesson, it.scene.problem])).toEqual([undefined, first.scene.problem]);
+  expect(await element.evaluate((it) => it.scene.problem)).toEqual(first.scene.problem);
 });
 
 test("a broken file or place is explained", async ({ page, server }) => {

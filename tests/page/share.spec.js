@@ -156,6 +156,7 @@ test("Share gives a link, its code, snippets and a script, and a dropped file op
   await expect(page.getByRole("group", { name: "Preview" }).locator(".legend")).toContainText("<b>🙂");
   const script = await site.box("Snippet").inputValue();
   await site.button("Iframe").click();
+  await expect(site.box("Snippet")).toHaveValue(/<iframe [^>]*allow="clipboard-write"/);
   server.pages.set(
     "/article.html",
     `<!doctype html><link rel="icon" href="data:,">${script}${await site.box("Snippet").inputValue()}`,
@@ -164,6 +165,16 @@ test("Share gives a link, its code, snippets and a script, and a dropped file op
   for (const holder of [page, page.frameLocator("iframe")]) {
     expect(await holder.locator("optiscope-playground").evaluate((it) => it.ready.then(() => it.scene))).toEqual(scene);
   }
+});
+
+test("the first click after typing Steps saves or copies the script for them", async ({ page, site, context }) => {
+  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+  await openShare(site, "Python");
+  await site.box("Steps in the script").fill("7");
+  expect(String(await saved(page, site.button("Save script")))).toContain("STEPS = 7\n");
+  await site.box("Steps in the script").fill("8");
+  await site.button("Copy script").click();
+  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toContain("STEPS = 8\n");
 });
 
 test("a chart saves as SVG, PNG and CSV, in which labels stay text", async ({ page, site }) => {

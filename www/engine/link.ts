@@ -32,7 +32,7 @@ function expand(text: string): string {
 const unpacksTooFar = () => failure("link_unpacks_too_far", "link", { limit: String(MOST_UNPACKED) });
 
 /** CRC-32, as in zlib. */
-function checkOf(text: string): string {
+export function checkOf(text: string): string {
   let crc = ~0;
   for (let index = 0; index < text.length; index++) {
     crc ^= text.charCodeAt(index);
@@ -88,7 +88,8 @@ export async function decodeLink(given: string): Promise<unknown> {
     const args = Object.entries({ expected: "text", value: given === null ? "null" : typeof given });
     throw fromFault({ kind: "TypeError", code: "wrong_type", path: "link", args });
   }
-  const fragment = given.slice(given.indexOf("#") + 1);
+  // A whole address may itself have been put after a `#`, as a notebook's recipe does.
+  const fragment = given.slice(given.lastIndexOf("#") + 1);
   // Mail programs break long lines. Twice the limit leaves room for that.
   const text = fragment.length > 2 * MOST_CHARACTERS ? fragment : fragment.replace(/\s|%(20|0A|0D)/gi, "");
   if (text.length > MOST_CHARACTERS) throw overLimit("link", text.length, MOST_CHARACTERS, "characters");

@@ -200,6 +200,11 @@ export const HOST_FAULTS = {
     "ValueError",
     (a) => t`${a.reason} (${a.name ? t`Lesson "${a.name}"` : t`Lesson file`}${a.step ? t`, step ${a.step}` : ""}.)`,
   ],
+  lesson_not_stored: [
+    "ValueError",
+    () =>
+      t`This lesson is too large for an address, and this browser has no copy of it. Open its file under Lessons, and then this address again.`,
+  ],
   no_such_lesson: ["ValueError", (a) => t`There is no lesson "${a.value}".${among(a)}`],
   no_such_run: ["ValueError", (a) => t`The scene has no run for ${a.value}.`],
   no_such_step: ["ValueError", (a) => t`This lesson has steps 1 to ${a.limit}, and no step ${a.value}.`],

@@ -33,8 +33,8 @@ export function contentsPage(context: Context, guide: Guide): TemplateResult {
       <p>${t`Each takes about five minutes. You predict, try it on the real optimizer, and end with a challenge.`}</p>
       ${next ? html`<button type="button" class="primary" @click=${() => guide.goToLesson(next)}>${ids.some(isSolved) ? t`Go on: ${title(next)}` : t`Start: ${title(next)}`}</button>` : nothing}
     </div>
-    ${refusal ? html`<p class="complaint" role="alert">${fromFault(refusal).message}</p>` : nothing}
     ${syllabus.courses.map((course) => html`<div class="course"><h3>${worded(course.title, language)}</h3><ul>${course.lessons.map(card)}</ul></div>`)}
+    ${refusal ? html`<p class="notice error" role="alert">${fromFault(refusal).message}</p>` : nothing}
     <div class="teaching">
       <div><h3>${t`A 90-minute class`}</h3>
         <ol>${syllabus.class.map((id) => html`<li><button type="button" class="text" @click=${() => guide.goToLesson(id)}>${title(id)}</button></li>`)}</ol></div>

@@ -1,6 +1,7 @@
 // An element's lesson: where the reader is, and how the figure is framed for it.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { textButton } from "../controls/widgets.js";
 import { pageAt } from "../embed/open-link.js";
 import { t } from "../engine/language.js";
 import { panelNames } from "../engine/panel-names.js";
@@ -16,9 +17,10 @@ import { keepKeys } from "../views/layout.js";
 import contentStyles from "./contents.css?inline";
 import { contentsPage } from "./contents.js";
 import lessonStyles from "./lessons.css?inline";
-import { ownLesson, type Place, readerOn, readPlace, writePlace } from "./place.js";
+import { isStored, ownLesson, type Place, readerOn, readPlace, writePlace } from "./place.js";
+import { keep } from "./progress.js";
 import stepStyles from "./step-page.css?inline";
-import { stepPage } from "./step-page.js";
+import { focusWanted, stepPage } from "./step-page.js";
 import { Visit } from "./visit.js";
 
 addStyles(lessonStyles + stepStyles + contentStyles);
@@ -33,45 +35,63 @@ export interface Host {
   /** Shows a guide's step, or a lesson file, or a plain scene. */
   open(obtain: () => unknown): void;
   changed(): void;
+  framing(): Framing;
 }
 
 export class Guide {
-  /** None on the page of contents. */
-  readonly visit: Visit | undefined;
+  /** Set where the reader came here from another step, and so has lost the focus. */
+  wantsFocus = false;
 
   constructor(
     readonly host: Host,
-    place: Place | undefined,
-    /** Its place as text: empty for the contents, and none if a link cannot hold it. */
-    readonly address: string | undefined,
-    /** Set where the reader came here from another step, and so has lost the focus. */
-    public wantsFocus = false,
-  ) {
-    this.visit = place && new Visit(place, readerOn(host.connection), host.changed);
+    /** None on the page of contents. */
+    readonly visit: Visit | undefined,
+    /** Its place as text, which is empty for the contents. */
+    readonly address: string,
+    /** Whether the step's scene is shown with all of the playground's controls, in place of the step. */
+    readonly exploring = false,
+  ) {}
+
+  static async #to(place: Place, host: Host, address?: string): Promise<Guide> {
+    const visit = new Visit(place, readerOn(host.connection), host.changed);
+    // An author who picks the panels wants the scene as it is written.
+    if (!host.framing().panels.length) await visit.resume();
+    return new Guide(host, visit, address ?? (await writePlace(place)));
   }
 
   static async at(text: string, host: Host): Promise<Guide> {
-    return new Guide(host, text ? await readPlace(text, host.connection) : undefined, text);
+    return text ? Guide.#to(await readPlace(text, host.connection), host, text) : new Guide(host, undefined, "");
   }
 
   static async ofFile(given: unknown, host: Host): Promise<Guide> {
     const place = await ownLesson(given, host.connection);
-    return new Guide(host, place, await writePlace(place));
+    // An embedded lesson comes from its host again after a reload. The site has only its address to go by.
+    if (isStored(place.name) && host.framing().share) await keep(place.name, given);
+    return Guide.#to(place, host);
   }
 
   get scene(): Scene {
-    return this.visit?.start ?? OPENING_SCENE;
+    return (this.exploring && this.visit?.explored) || (this.visit?.scene ?? OPENING_SCENE);
+  }
+
+  #goTo(next: () => Guide | Promise<Guide>): void {
+    this.host.open(async () => Object.assign(await next(), { wantsFocus: true }));
   }
 
   /** To a built-in lesson by its id, or with none to the contents. */
   goToLesson(id: string): void {
-    this.host.open(async () => Object.assign(await Guide.at(id, this.host), { wantsFocus: true }));
+    this.#goTo(() => Guide.at(id, this.host));
   }
 
   goToStep(step: number): void {
-    if (!this.visit?.place.lesson.steps[step]) return;
-    const place = { ...this.visit.place, step, answer: undefined };
-    this.host.open(async () => new Guide(this.host, place, await writePlace(place), true));
+    const place = this.visit?.place;
+    if (place?.lesson.steps[step]) this.#goTo(() => Guide.#to({ ...place, step, answer: undefined }, this.host));
+  }
+
+  /** The site has Back and its own navigation. Any other page gets the way back from the guide. */
+  openPlayground(shown: Scene): void {
+    if (this.host.framing().share) this.host.open(() => shown);
+    else this.#goTo(() => new Guide(this.host, this.visit, this.address, true));
   }
 
   /** Opens up the run that the reader will edit, on the contours that the words describe. Arrows would be clutter without their terms. */
@@ -79,7 +99,7 @@ export class Guide {
     const { controls = [], panels = "" } = this.visit?.step ?? {};
     view.selected = Number(/^runs\[(\d+)\]/.exec(controls[0] ?? "")?.[1] ?? 0);
     if (this.visit) view.relief = false;
-    view.arrows = !this.visit || /equation|moments/.test(panels);
+    view.arrows = !this.visit || this.exploring || /equation|moments/.test(panels);
   }
 
   /** Plays the scene from its start, unless the reader has yet to predict what it will do. */
@@ -103,8 +123,18 @@ export class Guide {
     };
   }
 
+  #playground(context: Context, visit: Visit, outer: Framing): TemplateResult {
+    visit.explored = context.shown;
+    const back = () => this.#goTo(() => new Guide(this.host, visit, this.address));
+    return html`<div class="root exploring ${context.view.dark ? "dark" : ""}">
+      <div class="way-back" tabindex="-1" ${focusWanted(this)}>${textButton(t`Back to the lesson`, back)}</div>
+      ${figure(outer, contents(context, outer))}
+    </div>`;
+  }
+
   view(context: Context, outer: Framing): TemplateResult {
     const [{ visit }, framing] = [this, this.#framing(outer)];
+    if (visit && this.exploring) return this.#playground(context, visit, outer);
     const home = outer.share || outer.playground !== null ? pageAt(outer.playground ?? location.href) : undefined;
     if (visit && visit.phase !== "predicting") visit.follow(context.shown);
     const page = visit

@@ -11,8 +11,9 @@ import type { Challenge, Claim, Wording } from "../engine/lesson/format.js";
 import { meets } from "../engine/lesson/steps.js";
 import type { Context, Markup } from "../state/context.js";
 import type { Guide } from "./guide.js";
-import { solvedSteps } from "./progress.js";
-import { inline, paragraphs, showValue } from "./prose.js";
+import { isStored } from "./place.js";
+import { solvedSteps, wasRefused } from "./progress.js";
+import { inline, paragraphs, showReading, showValue } from "./prose.js";
 import { TITLES, worded } from "./titles.js";
 import type { Visit } from "./visit.js";
 
@@ -31,7 +32,7 @@ function prediction(context: Context, guide: Guide, visit: Visit): Markup {
   const { language } = context.view;
   const choose = (choice: number, root: ShadowRoot) => {
     if (visit.phase !== "predicting") return;
-    [visit.choice, visit.phase] = [choice, "trying"];
+    visit.choose(choice);
     guide.begin(context);
     context.glance();
     // In one column the picture lies below the question, and is about to play.
@@ -53,8 +54,10 @@ function target({ near, within, above, below }: Claim): string {
   return above === undefined ? t`under ${showValue(below)}` : t`over ${showValue(above)}`;
 }
 
-function handIn({ handIn: place }: Visit, home: URL | undefined): TemplateResult {
-  if (!place) return html`<p class="help">${t`This lesson is too large for a link to hand in.`}</p>`;
+function handIn({ solution, place: { name } }: Visit, home: URL | undefined): Markup {
+  if (!solution) return nothing;
+  const place = solution.handIn;
+  if (!place) return html`<p class="help">${t`This answer is too large for a link to hand in.`}</p>`;
   const text = home ? new URL(`#lesson/${place}`, home).href : `#lesson/${place}`;
   const copy = (event: Event) => {
     (event.target as HTMLElement).parentElement?.querySelector("input")?.select();
@@ -62,37 +65,46 @@ function handIn({ handIn: place }: Visit, home: URL | undefined): TemplateResult
   };
   return html`<div class="row"><input type="text" readonly aria-label=${t`Link to hand in`} .value=${text} />
       <button type="button" class="text" @click=${copy}>${t`Copy`}</button></div>
-    <p class="help">${home ? t`Hand in this link. It runs the check again when it is opened.` : t`Hand this in. At the end of any playground's address, it runs the check again.`}</p>`;
+    <p class="help">${home ? t`Hand in this link. It runs the check again when it is opened.` : t`Hand this in. At the end of any playground's address, it runs the check again.`}
+      ${isStored(name) ? t`Whoever opens it must have opened the lesson's file there first.` : nothing}</p>`;
 }
 
 function challenge(
   context: Context,
+  guide: Guide,
   visit: Visit,
   { goal, hint, checks }: Challenge,
   home: URL | undefined,
 ): TemplateResult {
   const { language } = context.view;
   const { values, stale, reviewing } = visit;
+  const { progressKey, step } = visit.place;
   const solved = visit.solved && !stale;
+  const solvedEarlier = solvedSteps(progressKey).includes(step + 1);
+  const bringBack = () => {
+    visit.returnToSolution();
+    guide.goToStep(step);
+  };
   const row = (claim: Challenge["checks"][number]) => {
     const met = values !== undefined && meets(claim, values);
     return html`<li class=${met ? "met" : ""}><span>${inline(worded(claim.label, language))}</span>
-      <b>${showValue(values?.get(claim.value))}</b><small>${met ? "✓" : "✗"} ${target(claim)}</small></li>`;
+      <b>${showReading(visit, claim.value)}</b><small>${met ? "✓" : "✗"} ${target(claim)}</small></li>`;
   };
   const outcome = reviewing
     ? [t`The answer handed in was run again, and it fails.`, t`The answer handed in was run again, and it passes.`]
-    : [t`Not yet.`, t`Solved.`];
+    : [solvedEarlier ? t`Solved earlier, but not with these settings.` : t`Not yet.`, t`Solved.`];
   return html`<div class="part challenge ${solved ? "solved" : ""}" role="group" aria-label=${t`Challenge`}>
-    <h3>${t`Challenge`}</h3>${paragraphs(worded(goal, language), values)}
+    <h3>${t`Challenge`}</h3>${paragraphs(worded(goal, language), visit)}
     <ul>${checks.map(row)}</ul>
     <p class="outcome" role="status">${stale || !values ? t`Checking…` : outcome[Number(solved)]}</p>
-    ${solved && !reviewing ? handIn(visit, home) : nothing}
-    ${hint && !solved ? html`<details><summary>${t`Hint`}</summary>${paragraphs(worded(hint, language), values)}</details>` : nothing}
+    ${reviewing ? nothing : handIn(visit, home)}
+    ${visit.solution && !reviewing && !visit.solved ? textButton(t`Bring back the settings that solved it`, bringBack) : nothing}
+    ${hint && !solved ? html`<details><summary>${t`Hint`}</summary>${paragraphs(worded(hint, language), visit)}</details>` : nothing}
   </div>`;
 }
 
 function onwards(context: Context, guide: Guide, visit: Visit): TemplateResult {
-  const { lesson, step, name = "" } = visit.place;
+  const { lesson, step, name } = visit.place;
   const ids = [...TITLES.keys()];
   const following = ids.includes(name) ? ids[ids.indexOf(name) + 1] : undefined;
   const [text, go] = lesson.steps[step + 1]
@@ -100,15 +112,20 @@ function onwards(context: Context, guide: Guide, visit: Visit): TemplateResult {
     : following
       ? [t`Next: ${worded(TITLES.get(following), context.view.language)}`, () => guide.goToLesson(following)]
       : [t`All lessons`, () => guide.goToLesson("")];
+  const startAgain = () => {
+    visit.forget();
+    guide.goToStep(step);
+  };
   return html`<div class="onwards">
-    ${textButton(t`Open in the playground`, () => guide.host.open(() => context.shown))}
+    <div>${textButton(t`Open in the playground`, () => guide.openPlayground(context.shown))}
+      ${visit.phase === "predicting" || visit.reviewing ? nothing : textButton(t`Start again`, startAgain)}</div>
     <button type="button" class="next ${visit.phase === "explained" ? "primary" : ""}" @click=${go}>${text}</button>
   </div>`;
 }
 
 function heading(context: Context, guide: Guide, visit: Visit): TemplateResult {
   const [{ lesson, step }, { language }] = [visit.place, context.view];
-  const solved = solvedSteps(visit.progressKey);
+  const solved = solvedSteps(visit.place.progressKey);
   const dot = ({ title }: Visit["step"], index: number) =>
     html`<button type="button" class=${solved.includes(index + 1) ? "solved" : ""} aria-current=${index === step ? "step" : nothing}
       aria-label=${t`Step ${index + 1}: ${worded(title, language)}`} title=${worded(title, language)} @click=${() => guide.goToStep(index)}>${index + 1}</button>`;
@@ -117,24 +134,32 @@ function heading(context: Context, guide: Guide, visit: Visit): TemplateResult {
     <h2 tabindex="-1" ${focusWanted(guide)}>${inline(worded(visit.step.title, language))}</h2>`;
 }
 
+/** For a lesson that the site's address names, but cannot hold. */
+function storageNotice({ host }: Guide, { place }: Visit): Markup {
+  if (!isStored(place.name) || !host.framing().share) return nothing;
+  return wasRefused(place.name)
+    ? html`<p class="complaint" role="alert">${t`This lesson is too large for the address, and the browser would not keep it. After a reload, open its file again.`}</p>`
+    : html`<p class="help" role="status">${t`This lesson is kept in this browser. It is too large for the address alone to share it, so hand out its file.`}</p>`;
+}
+
 export function stepPage(context: Context, guide: Guide, visit: Visit, home: URL | undefined): unknown {
-  const { step, phase, values, fault } = visit;
-  const words = (text: Wording | undefined) => paragraphs(worded(text, context.view.language), values);
+  const { step, phase, fault } = visit;
+  const words = (text: Wording | undefined) => paragraphs(worded(text, context.view.language), visit);
   const explain = (event: Event) => {
-    visit.phase = "explained";
+    visit.explain();
     context.glance();
     leadTo(context, rootOf(event), ".explanation");
   };
   const { source } = visit.place.lesson;
   const explanation = () => [
     html`<div class="part explanation"><h3>${t`Why`}</h3>${words(step.explain)}</div>`,
-    step.challenge ? challenge(context, visit, step.challenge, home) : nothing,
+    step.challenge ? challenge(context, guide, visit, step.challenge, home) : nothing,
   ];
   return keyed(
     visit,
     html`<div class="guide" aria-busy=${visit.stale}>
       <div class="before">
-        ${heading(context, guide, visit)}${words(step.text)}${prediction(context, guide, visit)}
+        ${heading(context, guide, visit)}${storageNotice(guide, visit)}${words(step.text)}${prediction(context, guide, visit)}
         ${phase === "predicting" || !step.try ? nothing : html`<div class="part"><h3>${t`Try`}</h3>${words(step.try)}</div>`}
       </div>
       <div class="after">

@@ -1,9 +1,11 @@
 // One visit to one step: how far the reader has got, and the numbers for their settings.
 //
 //   predicting ──choose──▶ trying ──explain──▶ explained
+//
+// The phase, the prediction and the settings are kept as they change, and the next visit starts from them.
 
 import { type Fault, toFault } from "../engine/errors.js";
-import type { Edits, LessonStep } from "../engine/lesson/format.js";
+import type { Edits, LessonStep, Reading } from "../engine/lesson/format.js";
 import {
   edited,
   inLesson,
@@ -16,24 +18,29 @@ import {
 } from "../engine/lesson/steps.js";
 import { pathOf, valueAt } from "../engine/paths.js";
 import type { Scene } from "../engine/types.js";
-import { type Place, writePlace } from "./place.js";
-import { noteSolved } from "./progress.js";
-import { TITLES } from "./titles.js";
+import { checksumOf, type Place, writePlace } from "./place.js";
+import { type Attempt, attemptAt, keep, kept, noteAttempt, noteSolved } from "./progress.js";
 
 export class Visit {
   readonly step: LessonStep;
-  readonly start: Scene;
-  phase: "predicting" | "trying" | "explained";
+  /** The step's scene as its author wrote it. */
+  readonly written: Scene;
+  /** The same with the reader's settings, or with those that were handed in. */
+  scene: Scene;
+  phase: Attempt["phase"];
   choice: number | undefined;
   values: Values | undefined;
   fault: Fault | undefined;
-  /** The place to hand in, while the values solve the challenge. */
-  handIn: string | undefined;
+  /** The last settings with which the reader solved the challenge, and their place to hand in, if a link can hold it. */
+  solution: { answer: Edits; handIn: string | undefined } | undefined;
   /** Whether the settings are still those that were handed in. */
   reviewing: boolean;
-  /** The step's scene as its author wrote it, and the paths in it that the reader may change. */
-  readonly #written: Scene;
+  /** What the reader has made of `scene` with all of the playground's controls. */
+  explored: Scene | undefined;
+  /** The paths that the reader may change. */
   readonly #paths: string[];
+  /** Names the step and its task, so that work on a step that has since been rewritten is not taken for work on this one. */
+  readonly #key: string;
   #wanted: Scene | undefined;
   #measured: Scene | undefined;
   #busy = false;
@@ -44,18 +51,53 @@ export class Visit {
     readonly changed: () => void,
   ) {
     this.step = place.lesson.steps[place.step] as LessonStep;
-    this.#written = sceneOf(place.lesson, place.step);
-    this.#paths = (this.step.controls ?? []).flatMap((control) => reachOf(control, this.#written));
+    this.written = sceneOf(place.lesson, place.step);
+    const { controls = [], predict, challenge } = this.step;
+    this.#paths = controls.flatMap((control) => reachOf(control, this.written));
+    const goals = challenge?.checks.map((claim) => ({ ...claim, label: "", value: this.step.values?.[claim.value] }));
+    this.#key = `${place.progressKey}/${place.step + 1}/${checksumOf([this.written, controls, predict?.answer, goals])}`;
     this.reviewing = place.answer !== undefined;
-    const given = Object.entries(place.answer ?? {}).filter(([path]) => this.#paths.includes(path));
-    this.start = edited(this.#written, Object.fromEntries(given));
-    this.phase = this.reviewing ? "explained" : this.step.predict ? "predicting" : "trying";
+    // A link may give a whole object of which the controls reach only a part.
+    const reached = ([given]: [string, unknown]) => this.#paths.some((path) => `${path}.`.startsWith(`${given}.`));
+    const handedIn = edited(this.written, Object.fromEntries(Object.entries(place.answer ?? {}).filter(reached)));
+    this.scene = this.#sceneWith(this.#answerIn(handedIn));
+    this.phase = this.reviewing ? "explained" : predict ? "predicting" : "trying";
   }
 
-  /** A teacher's lesson may have the id of a built-in one. */
-  get progressKey(): string {
-    const { name = "", lesson } = this.place;
-    return TITLES.has(name) ? name : `own:${lesson.id}`;
+  /** Takes up the reader's earlier work on this step. */
+  async resume(): Promise<void> {
+    const answer = await kept(`answer:${this.#key}`);
+    if (answer) await this.#holdSolution(Object(answer));
+    const attempt = attemptAt(this.#key);
+    if (!attempt) return;
+    this.choice = attempt.choice;
+    if (this.reviewing) return;
+    this.phase = attempt.phase;
+    const scene = this.#sceneWith(attempt.settings);
+    // Settings that the engine refuses would keep the step from ever opening again.
+    if (scene !== this.written && (await this.read(scene, {}).catch(() => false))) this.scene = scene;
+  }
+
+  choose(choice: number): void {
+    [this.choice, this.phase] = [choice, "trying"];
+    this.#noteAttempt();
+  }
+
+  explain(): void {
+    this.phase = "explained";
+    this.#noteAttempt();
+    // The challenge is now on screen, and the settings may solve it already.
+    if (this.#measured && !this.stale) this.#noteIfSolved(this.#measured).then(this.changed);
+  }
+
+  /** Makes the next visit a first one, except that a solved challenge stays solved. */
+  forget(): void {
+    noteAttempt(this.#key, { phase: "predicting", settings: {} });
+  }
+
+  /** Makes the next visit start from the settings that solved the challenge. */
+  returnToSolution(): void {
+    noteAttempt(this.#key, { phase: "explained", choice: this.choice, settings: this.solution?.answer ?? {} });
   }
 
   /** Whether the values are behind the controls. */
@@ -70,7 +112,10 @@ export class Visit {
 
   /** Brings the values up to date with the scene on screen. The latest edit wins. */
   async follow(shown: Scene): Promise<void> {
-    this.reviewing &&= shown === (this.#wanted ?? shown);
+    if (shown !== (this.#wanted ?? shown) && shown !== this.scene) {
+      [this.scene, this.reviewing, this.explored] = [this.#sceneWith(this.#answerIn(shown)), false, undefined];
+      this.#noteAttempt();
+    }
     this.#wanted = shown;
     if (this.#busy || !this.stale) return;
     this.#busy = true;
@@ -79,25 +124,57 @@ export class Visit {
     this.changed();
   }
 
-  /** Only the step's own controls count, so the link to hand in gives the same numbers. */
+  #answerIn(scene: Scene): Edits {
+    return Object.fromEntries(this.#paths.map((path) => [path, valueAt(scene, pathOf(path)) ?? null]));
+  }
+
+  /** Only the step's own controls count, so a link to hand in gives the same numbers, and can change nothing else. */
+  #changesIn(answer: Edits): Edits {
+    const changes = ([path, value]: [string, unknown]) =>
+      this.#paths.includes(path) && value !== (valueAt(this.written, pathOf(path)) ?? null);
+    return Object.fromEntries(Object.entries(answer).filter(changes));
+  }
+
+  #sceneWith(answer: Edits): Scene {
+    return edited(this.written, this.#changesIn(answer));
+  }
+
+  #noteAttempt(): void {
+    const { phase, choice } = this;
+    noteAttempt(this.#key, { phase, choice, settings: this.#changesIn(this.#answerIn(this.scene)) });
+  }
+
+  async #holdSolution(answer: Edits): Promise<void> {
+    this.solution = { answer, handIn: await writePlace({ ...this.place, answer }).catch(() => undefined) };
+  }
+
+  /** A setting that the reader has switched off or emptied is no mistake in the lesson. It reads as NaN. */
+  async #valuesFor(scene: Scene): Promise<Values> {
+    const isUnset = ({ read }: Reading) => {
+      const [root, ...path] = pathOf(read);
+      return root === "scene" && valueAt(scene, path) === undefined && valueAt(this.written, path) !== undefined;
+    };
+    const readings = Object.entries(this.step.values ?? {});
+    const values = await valuesOf(this.read, scene, Object.fromEntries(readings.filter(([, it]) => !isUnset(it))));
+    return new Map(readings.map(([name]) => [name, values.get(name) ?? Number.NaN]));
+  }
+
   async #measure(shown: Scene): Promise<void> {
     const { lesson, step } = this.place;
-    const answer: Edits = Object.fromEntries(this.#paths.map((path) => [path, valueAt(shown, pathOf(path)) ?? null]));
+    const handedIn = this.reviewing;
     try {
-      const given = Object.entries(answer).filter(
-        ([path, value]) => value !== (valueAt(this.#written, pathOf(path)) ?? null),
-      );
-      this.values = await valuesOf(this.read, edited(this.#written, Object.fromEntries(given)), this.step.values);
-      this.handIn = this.solved ? await writePlace({ ...this.place, answer }) : undefined;
-      this.fault = undefined;
-      if (this.solved && !this.place.answer) noteSolved(this.progressKey, step + 1);
+      [this.values, this.fault] = [await this.#valuesFor(this.#sceneWith(this.#answerIn(shown))), undefined];
     } catch (error) {
-      [this.values, this.handIn, this.fault] = [
-        undefined,
-        undefined,
-        toFault(inLesson(error, lesson, `steps[${step}]`)),
-      ];
+      [this.values, this.fault] = [undefined, toFault(inLesson(error, lesson, `steps[${step}]`))];
     }
+    if (!handedIn) await this.#noteIfSolved(shown);
     this.#measured = shown;
+  }
+
+  async #noteIfSolved(measured: Scene): Promise<void> {
+    if (!this.solved || this.phase !== "explained") return;
+    const answer = this.#answerIn(measured);
+    noteSolved(this.place.progressKey, this.place.step + 1);
+    await Promise.all([this.#holdSolution(answer), keep(`answer:${this.#key}`, answer)]);
   }
 }

@@ -21,6 +21,7 @@ import { Announcer } from "./events.js";
 import { Loader } from "./loader.js";
 import { Measurer } from "./measure.js";
 import { watchNearness } from "./nearness.js";
+import { watchPresses } from "./press.js";
 import type { Playground } from "./public.js";
 import { languageOf, translationsFor } from "./tongue.js";
 
@@ -69,6 +70,7 @@ const elementClass = (connection: Connection) =>
       requestRender: () => this.#requestRender(),
       ready: () => this.#begin(),
     });
+    readonly #pressed = watchPresses(this.#root, () => this.#renderDue && this.#render());
     #connection: AbortController | undefined;
     /** The lesson on screen. */
     #guide: Guide | undefined;
@@ -224,8 +226,8 @@ const elementClass = (connection: Connection) =>
     }
 
     #render(): void {
-      this.#renderDue = false;
-      if (!this.isConnected) return;
+      this.#renderDue = this.#pressed();
+      if (this.#renderDue || !this.isConnected) return;
       const framing = framingOf(this);
       const strings = translationsFor(this.#view.language, connection.parts);
       if (strings && !strings.loaded && this.#loader.wanted) this.#session.loadPart(strings);

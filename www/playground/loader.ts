@@ -49,6 +49,7 @@ export class Loader {
       connection: session.connection,
       open: (obtain) => this.#load(obtain),
       changed: screen.requestRender,
+      framing: () => framingOf(element),
     };
   }
 

@@ -61,11 +61,11 @@ export class Dialog {
     return html`<button type="button" class="plain" @click=${() => this.attempt(act, done)}>${text}</button>`;
   }
 
-  copyButton(text: string, contents: string): TemplateResult {
+  copyButton(text: string, contents: string | Promise<string>): TemplateResult {
     const refusal = t`The browser refused the clipboard. Select the text, and copy it by hand.`;
     const copy = async () => {
       // There is no clipboard on plain HTTP, and a frame may be refused it.
-      const copied = await navigator.clipboard?.writeText(contents).then(
+      const copied = await navigator.clipboard?.writeText(await contents).then(
         () => true,
         () => false,
       );

@@ -16,7 +16,7 @@ const FORMS = [
 const escaped = (text: string) => text.replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
 /** The main picture first. */
-function panelsFor(scene: Scene): string[] {
+export function panelsFor(scene: Scene): string[] {
   const { kind } = scene.problem;
   if (kind === "routing") return [kind, "controls"];
   const routes = scene.problem.kind === "network" && scene.problem.model.kind === "moe";
@@ -35,7 +35,7 @@ function scriptSnippet(site: URL, link: string | undefined, attributes: Attribut
 
 function iframeSnippet(site: URL, link: string, attributes: Attributes): string {
   const address = new URL(`embed.html?${new URLSearchParams(attributes)}#${link}`, site);
-  return `<iframe src="${address.href.replaceAll("&", "&amp;")}" title="Optiscope" width="100%" height="560" frameborder="0" loading="lazy"></iframe>`;
+  return `<iframe src="${address.href.replaceAll("&", "&amp;")}" title="Optiscope" width="100%" height="560" frameborder="0" loading="lazy" allow="clipboard-write"></iframe>`;
 }
 
 export function embedTab(dialog: Dialog, scene: Scene, site: URL, link: string | undefined): () => TemplateResult {

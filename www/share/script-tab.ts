@@ -28,7 +28,8 @@ export function scriptTab(dialog: Dialog, scene: Scene, session: Session): () =>
   let framework: Dialect = scene.runs?.some((run) => run.dialect === "mindspore") ? "mindspore" : "torch";
   let written = scene;
   let steps: unknown = session.lastStep;
-  let asked: Promise<unknown> | undefined;
+  let asked: Promise<string> | undefined;
+  /** It stays until the next is written, since a button that goes when the Steps box is left would lose its click. */
   let result: string | Error | undefined;
   const ask = async () => {
     const request = session.connection.call("exportScript", written, { framework, steps } as ScriptRequest);
@@ -40,7 +41,7 @@ export function scriptTab(dialog: Dialog, scene: Scene, session: Session): () =>
   };
   const change = (edit: () => unknown) => {
     edit();
-    asked = result = undefined;
+    asked = undefined;
     dialog.redraw();
   };
   const outcome = (script: string | Error | undefined) => {
@@ -51,16 +52,18 @@ export function scriptTab(dialog: Dialog, scene: Scene, session: Session): () =>
       return html`<p class="complaint" role="alert">${messageOf(script)}</p>
         ${/(dtype|loss_scaling)$/.test(path) ? html`<div class="actions">${dialog.button(t`Write it in f32`, widen)}</div>` : nothing}`;
     }
-    const save = () => download(`optiscope_${framework}.py`, new Blob([script], { type: "text/x-python" }));
+    const latest = () => asked ?? script;
+    const save = async () =>
+      download(`optiscope_${framework}.py`, new Blob([await latest()], { type: "text/x-python" }));
     return html`<pre tabindex="0" role="region" aria-label=${t`Script`}>${script.slice(0, MOST_SHOWN)}${script.length > MOST_SHOWN ? "\n…" : nothing}</pre>
-      <div class="actions">${dialog.button(t`Save script`, save)}${dialog.copyButton(t`Copy script`, script)}</div>`;
+      <div class="actions">${dialog.button(t`Save script`, save)}${dialog.copyButton(t`Copy script`, latest())}</div>`;
   };
   return () => {
     if (!asked) ask();
     return html`<p class="help">${t`A script that repeats these runs, from the same start and on the same batches.`}</p>
       <div class="choices">
         ${segmented(t`Framework`, FRAMEWORKS, framework, (chosen) => change(() => (framework = chosen)))}
-        <label>${t`Steps`} ${numberBox(t`Steps in the script`, steps, false, (typed) => change(() => (steps = typed)), "change")}</label>
+        <label>${t`Steps`} ${numberBox(t`Steps in the script`, steps, false, (typed) => change(() => (steps = typed)))}</label>
       </div>
       ${written === scene ? nothing : html`<p class="help">${t`This script is in f32, with no loss scaling, so its numbers differ from those on screen.`}</p>`}
       ${outcome(result)}`;

@@ -11,7 +11,11 @@ const sides = [...document.querySelectorAll<HTMLButtonElement>("#tools .side")];
 
 function fit(): void {
   const room = Math.min(innerWidth / WIDTH, innerHeight / HEIGHT);
-  document.documentElement.style.setProperty("--zoom", (room > 1.1 ? room : SMALL_SCREEN_ZOOM).toFixed(3));
+  const zoom = (room > 1.1 ? room : SMALL_SCREEN_ZOOM).toFixed(3);
+  const { style } = document.documentElement;
+  style.setProperty("--zoom", zoom);
+  // In pixels, since browsers disagree on whether zoom scales `dvh`.
+  style.setProperty("--zoomed-height", `${Math.floor(innerHeight / Number(zoom))}px`);
 }
 
 function fold(): void {

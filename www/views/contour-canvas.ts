@@ -3,6 +3,7 @@
 import type { ContourField } from "../generated/optiscope.js";
 import type { Projection } from "../state/camera.js";
 import type { Pair } from "../worker/protocol.js";
+import { zoomOf } from "./gestures.js";
 
 export type Rgb = [number, number, number];
 
@@ -36,7 +37,7 @@ function imageOf(field: ContourField, dark: boolean): OffscreenCanvas {
 }
 
 /** Screen pixels to a CSS pixel, under any CSS zoom. */
-export const densityOf = (element: Element): number => Math.min(devicePixelRatio, 2) * (element.currentCSSZoom || 1);
+export const densityOf = (element: Element): number => Math.min(devicePixelRatio, 2) * zoomOf(element);
 
 /** Gives a canvas as many pixels as the screen has there, and returns how many that is to a CSS pixel. */
 export function sharpen(canvas: HTMLCanvasElement, size: Pair): number {

@@ -35,7 +35,7 @@ export function framingOf(element: Element): Framing {
     controls,
     playground: element.getAttribute("playground"),
     grow: element.hasAttribute("grow"),
-    share: element.hasAttribute("share"),
+    share: element.getAttribute("share") === "",
   };
 }
 

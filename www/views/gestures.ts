@@ -14,11 +14,32 @@ export const ZOOM_STEP = 1.5;
 /** Where each pointer that is down was last seen, by plot. */
 const held = new WeakMap<Element, Map<number, Pair>>();
 
+/** The CSS zoom of the element and its ancestors together. WebKit has no `currentCSSZoom`. */
+export function zoomOf(element: Element | null | undefined): number {
+  if (!element) return 1;
+  const parent = element.parentElement ?? (element.getRootNode() as ShadowRoot).host;
+  return element.currentCSSZoom ?? (Number(getComputedStyle(element).zoom) || 1) * zoomOf(parent);
+}
+
+/** Whether the browser's rectangles leave out CSS zoom, as WebKit's do. Pointers' positions never do. */
+let unzoomedRectangles: boolean | undefined;
+
+function probeRectangles(): boolean {
+  const probe = document.documentElement.appendChild(document.createElement("div"));
+  probe.style.cssText = "position:fixed;width:100px;zoom:8";
+  const unzoomed = probe.getBoundingClientRect().width < 300;
+  probe.remove();
+  return unzoomed;
+}
+
 /** In the element's own pixels, even under a CSS transform or zoom. */
 export function pixelOf(event: MouseEvent, element: Element): Pair {
+  const zoom = zoomOf(element);
+  if (zoom !== 1) unzoomedRectangles ??= probeRectangles();
+  const omitted = unzoomedRectangles ? zoom : 1;
   const { left, top, width } = element.getBoundingClientRect();
   const scale = element.clientWidth / width;
-  return [(event.clientX - left) * scale, (event.clientY - top) * scale];
+  return [(event.clientX / omitted - left) * scale, (event.clientY / omitted - top) * scale];
 }
 
 const plotOf = ({ currentTarget }: Event) => (currentTarget as Element).closest(".plot") as Element;
