@@ -28,6 +28,7 @@ test("a table of 20,000 rows, dropped on the charts, trains and outlasts a reloa
   await drop(page, ".curves", "people.csv", table(20_000));
   await expect(view(page)).toHaveText("Network");
   await expect(page).toHaveURL(/#local\//);
+  await expect(page.getByRole("checkbox", { name: "The first row names the columns" })).toBeChecked();
   await site.goTo(200);
   const report = await site.report();
   expect(report.runs[0].metrics.test_accuracy).toBeGreaterThan(0.95);

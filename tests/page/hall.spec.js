@@ -82,9 +82,9 @@ test("a key works in the same frame as a dialog closes", async ({ page, server }
   await expect(page.locator("[name=present]")).toHaveAttribute("aria-pressed", "true");
 });
 
-test("a first visit gets three lines, once, and the language is remembered", async ({ page, server }) => {
+test("a first visit gets a hint, once, and the language is remembered", async ({ page, server }) => {
   await visit(page, server);
-  await expect(page.locator("#message p")).toHaveText(/^.+\n.+\n.+$/);
+  await expect(page.locator("#message p")).toHaveText(/^Each path .* Try a lesson\.$/);
   await button(page, "中文").click();
   await expect(page.getByRole("link", { name: "课程" })).toBeVisible();
   await page.reload();

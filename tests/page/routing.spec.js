@@ -85,8 +85,6 @@ test.describe("on the CPU", () => {
   test("a large batch is drawn whole, in bands, and each slot can still be followed", async ({ page, site }) => {
     const expert_idx = Array.from({ length: 4000 }, (_, token) => [token % 2, 2]);
     await site.show({ problem: { kind: "routing", expert_idx, capacity_factor: 1.125 } });
-    // A first visit's hint lies over the foot of the picture, until any click.
-    await page.locator(".stages h2").click();
     await expect(page.locator(".stages h2")).toContainText("8,000 slots, 1,000 dropped, in bands");
     // Expert 2 is full after 3,000 tokens, so its red starts three quarters of the way down.
     const lost = page.locator("svg.whole .lost");

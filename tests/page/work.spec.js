@@ -60,6 +60,7 @@ test("an edit to a trained run can be moved from the start to here, and back", a
   await site.box("lr").last().fill("0.5");
   expect((await site.report()).runs.map(({ loss }, run) => loss === before.runs[run].loss)).toEqual([true, false]);
   await expect(page.locator(".chart .earlier")).toHaveCount(1);
+  await expect(site.button("From here")).toBeInViewport();
 
   await site.run(1).getByRole("button", { name: "From here" }).click();
   expect((await site.scene()).runs[1]).toEqual({ ...runs[1], changes: [{ step: 60, options: { lr: 0.5 } }] });

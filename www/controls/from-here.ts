@@ -1,6 +1,7 @@
 // Whether edits to a run's options hold from the start or from the current step. The reader may say so afterwards.
 
 import { html, nothing } from "lit-html";
+import { ref } from "lit-html/directives/ref.js";
 import { t } from "../engine/language.js";
 import type { Options, Run } from "../engine/types.js";
 import type { OptionSpec } from "../generated/optiscope.js";
@@ -83,6 +84,12 @@ function withoutEdits(run: Run, { step, values }: Edits): Run {
   return withChange(run, step, withEdits(changeAt(run, step), unset));
 }
 
+/** The edited box may be the last thing in view. */
+function revealAfterEdit(row?: Element): void {
+  if (!row) return;
+  queueMicrotask(() => row.parentElement?.matches(":focus-within") && row.scrollIntoView({ block: "nearest" }));
+}
+
 /** Shown while the run's options are `open`, and once one has been edited after step 0. */
 export function fromHereSwitch(context: Context, run: Run, index: number, open: boolean): Markup {
   const [edits, step] = [latestOf(run), context.session.target];
@@ -95,6 +102,6 @@ export function fromHereSwitch(context: Context, run: Run, index: number, open: 
     apply(context, index, moved, { ...(movable ? edits : noEdits(run, step)), fromHere, step });
   };
   const choices = [[false, t`From the start`] as const, [true, t`From here`] as const];
-  return html`<div class="row from-here"><span>${t`Apply`}</span>
+  return html`<div class="row from-here" ${ref(revealAfterEdit)}><span>${t`Apply`}</span>
     ${segmented(t`Apply edits`, choices, editsFromHere(run), choose)}</div>`;
 }

@@ -14,7 +14,6 @@ import { scheduleEditor } from "./schedule.js";
 import { switchPart } from "./switching.js";
 import { iconButton, menu, numberText, segmented, textButton, textOf, unlessTyping } from "./widgets.js";
 
-
 function changeList(context: Context, run: Run, index: number): TemplateResult {
   const step = context.session.target;
   const item = ({ step, options }: NonNullable<Run["changes"]>[number], position: number) => {

@@ -90,8 +90,7 @@ export function devicePanel(context: Context, alone: boolean): TemplateResult {
   const scope = panelScope(context, run);
   const owners = [[undefined, t`Every run`] as const, ...runs.map((each, index) => [index, labelOf(each)] as const)];
   // The exhibits are of the selected run.
-  const pick = (deviceRun: number | undefined) =>
-    context.look({ deviceRun, selected: deviceRun ?? view.selected });
+  const pick = (deviceRun: number | undefined) => context.look({ deviceRun, selected: deviceRun ?? view.selected });
   const close = ({ currentTarget }: Event) => {
     (currentTarget as Element).closest("header")?.querySelector<HTMLElement>(".chip")?.focus();
     context.glance({ deviceOpen: false });

@@ -32,7 +32,7 @@ function expand(text: string): string {
 const unpacksTooFar = () => failure("link_unpacks_too_far", "link", { limit: String(MOST_UNPACKED) });
 
 /** CRC-32, as in zlib. */
-export function checkOf(text: string): string {
+function checkOf(text: string): string {
   let crc = ~0;
   for (let index = 0; index < text.length; index++) {
     crc ^= text.charCodeAt(index);

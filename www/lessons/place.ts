@@ -1,13 +1,13 @@
 // A place in a lesson as text: `LESSON/STEP/ANSWER`. A teacher's own lesson is spelled out as a link,
-// or if it is too large for one, named by a checksum under which the browser keeps it.
+// or if it is too large for one, named by a hash under which the browser keeps it.
 
 import { failure } from "../engine/errors.js";
 import { accept } from "../engine/lesson/check.js";
 import type { Edits, Lesson } from "../engine/lesson/format.js";
 import type { Reader } from "../engine/lesson/steps.js";
-import { checkOf, decodeLink, encodeLink } from "../engine/link.js";
-import { writeScene } from "../engine/scene-text.js";
+import { decodeLink, encodeLink } from "../engine/link.js";
 import type { Connection } from "../state/connection.js";
+import { hashOf } from "../state/hash.js";
 import { isLight } from "../state/kinds.js";
 import { claimProgress, kept } from "./progress.js";
 import { TITLES } from "./titles.js";
@@ -17,7 +17,7 @@ const SHARED_ID = "my-lesson";
 
 export interface Place {
   lesson: Lesson;
-  /** Its id if it is built in, its link if not, and `stored-CHECKSUM` if it is too large for one. */
+  /** Its id if it is built in, its link if not, and `stored-HASH` if it is too large for one. */
   name: string;
   /** What its progress is kept under. A teacher's lesson may have the id of a built-in one. */
   progressKey: string;
@@ -27,9 +27,7 @@ export interface Place {
   answer?: Edits;
 }
 
-export const checksumOf = (value: unknown): string => checkOf(writeScene(value, { exact: true, limit: Infinity }));
-
-export const isStored = (name: string): boolean => /^stored-[\da-f]{8}$/.test(name);
+export const isStored = (name: string): boolean => /^stored-[\da-f]{16}$/.test(name);
 
 export function readerOn(connection: Connection): Reader {
   return (scene, readings) => {
@@ -41,9 +39,9 @@ export function readerOn(connection: Connection): Reader {
 export async function ownLesson(given: unknown, connection: Connection): Promise<Place> {
   const checkShape = (lesson: unknown) => connection.call("checkLessonShape", lesson);
   const lesson = await accept({ checkShape, read: readerOn(connection) }, given);
-  const name = await encodeLink(lesson).catch(() => `stored-${checksumOf(lesson)}`);
+  const name = await encodeLink(lesson).catch(() => `stored-${hashOf(lesson)}`);
   const byId = `own:${lesson.id}`;
-  const progressKey = lesson.id === SHARED_ID ? `${byId}:${checksumOf(lesson)}` : byId;
+  const progressKey = lesson.id === SHARED_ID ? `${byId}:${hashOf(lesson)}` : byId;
   if (progressKey !== byId) claimProgress(byId, progressKey, lesson);
   return { lesson, name, progressKey, step: 0 };
 }

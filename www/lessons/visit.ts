@@ -18,7 +18,8 @@ import {
 } from "../engine/lesson/steps.js";
 import { pathOf, valueAt } from "../engine/paths.js";
 import type { Scene } from "../engine/types.js";
-import { checksumOf, type Place, writePlace } from "./place.js";
+import { hashOf } from "../state/hash.js";
+import { type Place, writePlace } from "./place.js";
 import { type Attempt, attemptAt, keep, kept, noteAttempt, noteSolved } from "./progress.js";
 
 export class Visit {
@@ -55,7 +56,7 @@ export class Visit {
     const { controls = [], predict, challenge } = this.step;
     this.#paths = controls.flatMap((control) => reachOf(control, this.written));
     const goals = challenge?.checks.map((claim) => ({ ...claim, label: "", value: this.step.values?.[claim.value] }));
-    this.#key = `${place.progressKey}/${place.step + 1}/${checksumOf([this.written, controls, predict?.answer, goals])}`;
+    this.#key = `${place.progressKey}/${place.step + 1}/${hashOf([this.written, controls, predict?.answer, goals])}`;
     this.reviewing = place.answer !== undefined;
     // A link may give a whole object of which the controls reach only a part.
     const reached = ([given]: [string, unknown]) => this.#paths.some((path) => `${path}.`.startsWith(`${given}.`));

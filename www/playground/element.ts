@@ -43,10 +43,7 @@ const elementClass = (connection: Connection) =>
         ...this.#view.wants(this.#session.target, Number(scene.steps ?? this.#session.lastStep)),
         wholeTestSplit: !this.#player.playing,
       }),
-      open: (scene) => {
-        this.#loader.openScene(scene);
-        return this.#loader.latest();
-      },
+      open: (scene) => this.#loader.openOwn(scene),
       loaded: (scene) => {
         // A lesson has its own ideas about these.
         if (this.#guide) [this.#view.arrows, this.#player.speed] = [true, USUAL_SPEED];

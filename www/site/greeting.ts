@@ -1,4 +1,4 @@
-// Three lines for a first visit. They block nothing, and go at the first touch of the playground.
+// A hint for a first visit. It goes after the first touch of the playground.
 
 import { t } from "../engine/language.js";
 import { hint, hush } from "./message.js";
@@ -11,7 +11,8 @@ export function greet(playground: HTMLElement): void {
     t`Each path is a real optimizer.`,
     t`Drag the start, or move a learning rate.`,
     t`New to this? Try a lesson.`,
-  ].join("\n");
+  ].join(" ");
   hint(lines);
-  playground.addEventListener("pointerdown", () => hush(lines), { once: true });
+  // Not on the press, as the page then grows under the pointer.
+  playground.addEventListener("pointerup", () => hush(lines), { once: true });
 }

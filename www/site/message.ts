@@ -19,7 +19,7 @@ export function tell(message: string, action?: [label: string, act: () => void])
   };
 }
 
-/** A message that interrupts nothing: neither a screen reader, nor a pointer on its way to the playground. */
+/** A message that does not interrupt a screen reader. */
 export function hint(message: string): void {
   tell(message);
   text.role = "status";
@@ -31,3 +31,7 @@ export function hush(message?: string): void {
 }
 
 dismiss.onclick = () => hush();
+
+// The playground gives up the room that a message takes. Not at once, as resizing from an observer is an error.
+const makeRoom = () => document.documentElement.style.setProperty("--message-height", `${box.offsetHeight}px`);
+new ResizeObserver(() => requestAnimationFrame(makeRoom)).observe(box);

@@ -20,7 +20,7 @@ export function hashOf(root: unknown): string {
       add(`${value.constructor.name} ${items.length}`);
       for (let at = 0; at < items.length; at++) add(items[at]);
     } else if (typeof value === "object" && value) {
-      add(Object.entries(value));
+      add(Object.entries(value).filter(([, member]) => member !== undefined));
     } else {
       const text = String(value);
       mix(typeof value === "string" ? text.length : -1);
