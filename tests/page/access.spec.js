@@ -57,7 +57,7 @@ const VIEWS = {
   async "one's own table, in f16, with the device panel"(page, site) {
     await visit(page, "network");
     await site.menu("Data").selectOption("Your own table");
-    const rows = Array.from({ length: 20 }, (_, row) => `${row};${row % 7 || ""};${"ab"[row % 2]}`);
+    const rows = Array.from({ length: 20 }, (_, row) => `${row / 4};${row % 7 || ""};${"ab"[row % 2]}`);
     await site.box("Paste a table").fill(["p;q;r", ...rows].join("\n"));
     await site.box("Paste a table").blur();
     await expect(page.getByText("Decision boundary")).toBeVisible();

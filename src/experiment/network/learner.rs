@@ -117,7 +117,8 @@ impl Learner {
     /// Its share of the data's memory: the host's copy, and the device's.
     pub fn data_bytes(&self) -> f64 {
         let values: usize = self.data.splits.iter().flatten().map(Buffer::len).sum();
-        (values * (size_of::<f64>() + self.placement.dtype().bytes().max(4))) as f64 / Rc::strong_count(&self.data) as f64
+        (values * (size_of::<f64>() + self.placement.dtype().bytes().max(4))) as f64
+            / Rc::strong_count(&self.data) as f64
     }
 
     pub fn new(

@@ -16,7 +16,8 @@ impl NetworkRun {
     pub(super) fn steps_to_resume(&self, setup: &RunSetup, shared: u32) -> Option<u32> {
         let mut parameters = self.learner.optimizer.parameters.iter().enumerate();
         let same_buffers = parameters.all(|(index, parameter)| parameter.uses == setup.uses(index));
-        (same_buffers && self.reach() <= shared && self.is_at_rest()).then(|| self.reach())
+        (same_buffers && self.reach() <= shared && self.is_at_rest() && self.is_tuned_as_now())
+            .then(|| self.reach())
     }
 
     /// Goes on under a new label and new changes. `steps_to_resume` must have allowed it.

@@ -93,12 +93,20 @@ impl NetworkRun {
         })
     }
 
+    fn remembered_contest(&self) -> Option<Contest> {
+        let tunes = self.placement().settings().aoe_tune_mode != "off";
+        tunes.then(|| CONTESTS.with_borrow(|known| known.get(&self.contest_key()).cloned())).flatten()
+    }
+
+    /// Whether a run that started now would go by the same timings as this one does.
+    pub(super) fn is_tuned_as_now(&self) -> bool {
+        matches!(&self.tuning, Tuning::Done(findings) if findings.contest == self.remembered_contest())
+    }
+
     fn find(&self) -> Result<impl Future<Output = Result<Findings>> + use<>> {
         let (placement, network) = (self.placement().clone(), self.learner.network.clone());
         let mode = placement.settings().aoe_tune_mode;
-        let known = (mode != "off")
-            .then(|| CONTESTS.with_borrow(|known| known.get(&self.contest_key()).cloned()))
-            .flatten();
+        let known = self.remembered_contest();
         let tuning = (mode == "online" && known.is_none()).then(|| self.tune()).transpose()?;
         Ok(async move {
             let contest = if let Some(tuning) = tuning { tuning.await? } else { known };
