@@ -9,7 +9,7 @@ import { pathToFileURL } from "node:url";
  * @typedef {Record<string, unknown>} Schema
  * @typedef {{ min: number, max: number, min_open: boolean, max_open: boolean }} Range
  * @typedef {{ name: string, help: string, kind: string, symbols: string[], default: number[], required: boolean,
- *   choices: string[], aliases: string[], range: Range }} Option
+ *   choices: string[], aliases: string[], per_group: boolean, range: Range }} Option
  * @typedef {{ name: string, summary: string, options: Option[] }} Named
  * @typedef {Record<"clip" | "ema" | "gradient" | "noise" | "model" | "mixture" | "training", Option[]> &
  *   Record<"device" | "aclnn_cache", { option: Option }[]> & Record<"surfaces" | "datasets", Named[]> & {
@@ -25,6 +25,18 @@ const TENSOR = ref("tensor");
 const TASK = { enum: ["classify", "regress"] };
 /** Framework options that the engine accepts, and ignores. */
 const WITHOUT_EFFECT = { use_locking: FLAG, foreach: FLAG, fused: FLAG, capturable: FLAG, differentiable: FLAG };
+/**
+ * Arguments that it accepts only where they change nothing, so that pasted defaults open.
+ * @type {Record<string, Schema>}
+ */
+const INERT = {
+  AdamW: { decoupled_weight_decay: { const: true } },
+  Adan: { caution: { const: false } },
+  Lion: { caution: { const: false }, corrected_weight_decay: { const: false }, max_lr_snapshot: NUMBER },
+  AdamWScheduleFree: { k: NUMBER, train_mode: FLAG, weight_sum: NUMBER, lr_max: NUMBER, scheduled_lr: NUMBER },
+  CyclicLR: { scale_mode: TEXT },
+};
+const INERT_IN_SCHEDULES = { last_epoch: { const: -1 }, verbose: { enum: [false, true, "deprecated"] } };
 
 const list = (/** @type {Schema} */ items, more = {}) => ({ type: "array", items, ...more });
 const tuple = (/** @type {Schema} */ items, /** @type {number} */ n) => list(items, { minItems: n, maxItems: n });
@@ -63,9 +75,10 @@ function entryOf({ kind, choices, range: { min, max, min_open, max_open } }) {
 /** @param {Option[]} options */
 function keysOf(options) {
   const entries = options.flatMap((option) => {
-    const { name, kind, symbols, aliases, help } = option;
+    const { name, kind, symbols, aliases, help, per_group } = option;
     const entry = entryOf(option);
-    const whole = kind === "integers" ? list(entry) : symbols.length > 1 ? tuple(entry, symbols.length) : entry;
+    const single = per_group ? { anyOf: [entry, list(entry, { minItems: 1 })] } : entry;
+    const whole = kind === "integers" ? list(entry) : symbols.length > 1 ? tuple(entry, symbols.length) : single;
     return [[name, { description: help, ...whole }], ...aliases.map((alias) => [alias, entry])];
   });
   return Object.fromEntries(entries);
@@ -122,9 +135,9 @@ function runDefinitions({ optimizers, gradient, clip, ema, most_runs }) {
     color: { ...COUNT, exclusiveMaximum: most_runs },
     ghost: FLAG,
   };
-  const tables = rules.map(({ id, options }) => [
+  const tables = rules.map(({ name, id, options }) => [
     id,
-    { type: "object", properties: { ...keysOf(options), ...WITHOUT_EFFECT } },
+    { type: "object", properties: { ...keysOf(options), ...WITHOUT_EFFECT, ...INERT[name] } },
   ]);
   return { run: object(keys, ["optimizer"], { allOf: [...spoken, ...byRule] }), ...Object.fromEntries(tables) };
 }
@@ -136,7 +149,8 @@ function scheduleDefinition({ schedules }) {
   const extras = { formula: { formula: TEXT }, sequence: members, chain: members };
   const cases = schedules.map(({ name, form, options }) => {
     const needed = [...requiredOf(options), ...Object.keys(extras[form] ?? {})];
-    const properties = { options: object({ ...keysOf(options), ...extras[form] }, needed) };
+    const keys = { ...keysOf(options), ...extras[form], ...INERT_IN_SCHEDULES, ...INERT[name] };
+    const properties = { options: object(keys, needed) };
     return where("schedule", name, properties, needed.length ? ["options"] : []);
   });
   return object({ schedule: names(schedules), options: true }, ["schedule"], { allOf: cases });

@@ -46,10 +46,7 @@ pub static FUNCTIONS: &[Function] = &[
     (&["hypot"], Body::Built(2, |a| (a[0] * a[0] + a[1] * a[1]).sqrt())),
     (&["pow", "power"], Body::Built(2, |a| power(a[0], a[1]))),
     (&["mod", "remainder"], Body::Op(Op::Mod)),
-    (
-        &["clamp", "clip"],
-        Body::Built(3, |a| Sym::select(a[0].less(a[1]), a[1], Sym::select(a[2].less(a[0]), a[2], a[0]))),
-    ),
+    (&["clamp", "clip"], Body::Built(3, |a| clamp(a[0], a[1], a[2]))),
     (&["where", "if"], Body::Op(Op::Select)),
 ];
 
@@ -66,6 +63,12 @@ impl Body {
             Self::Built(arity, _) => Err(arity),
         }
     }
+}
+
+/// As in PyTorch and NumPy, `high` wins where the bounds cross.
+fn clamp(value: Sym, low: Sym, high: Sym) -> Sym {
+    let raised = Sym::select(value.less(low), low, value);
+    Sym::select(high.less(raised), high, raised)
 }
 
 /// Small whole powers become products: they are faster, and as exact on the GPU as on the CPU.

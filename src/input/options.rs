@@ -1,6 +1,6 @@
 //! Tables of options. One row gives an option's validation, default, control and symbol.
 
-use super::{Field, Range};
+use super::{Field, Range, Value};
 use crate::error::{Code, Result};
 use crate::limits;
 use serde::Serialize;
@@ -70,6 +70,10 @@ pub struct OptionSpec {
     #[cfg_attr(not(feature = "full"), serde(skip))]
     #[cfg_attr(target_arch = "wasm32", tsify(optional))]
     range: Range,
+    /// Whether a list may give each parameter group its own value.
+    #[cfg_attr(not(feature = "full"), serde(skip))]
+    #[cfg_attr(target_arch = "wasm32", tsify(optional))]
+    pub per_group: bool,
     #[serde(skip)]
     only: Option<Dialect>,
     #[serde(skip)]
@@ -91,6 +95,7 @@ impl OptionSpec {
             aliases: &[],
             slider: Slider { scale: SliderScale::Linear, from: 0.0, to: 1.0 },
             range: Range::NOT_NEGATIVE,
+            per_group: false,
             only: None,
             positive_in_mindspore: false,
         }
@@ -132,6 +137,10 @@ impl OptionSpec {
 
     pub const fn aliases(self, aliases: &'static [&'static str]) -> Self {
         Self { aliases, ..self }
+    }
+
+    pub const fn per_group(self) -> Self {
+        Self { per_group: true, ..self }
     }
 
     pub const fn only(self, dialect: Dialect) -> Self {
@@ -176,6 +185,9 @@ impl OptionSpec {
         if field.is_given() {
             let entries = match self.symbols.len() {
                 _ if self.kind == OptionKind::Integers => field.items(limits::LIST_ENTRIES)?,
+                _ if self.per_group && matches!(field.value, Value::List(_)) => {
+                    field.items(limits::INPUT_VALUES)?
+                }
                 1 => vec![field.clone()],
                 length => field.tuple(length)?,
             };
@@ -248,6 +260,13 @@ impl Options {
         }
     }
 
+    /// Takes `other`'s values for some options.
+    pub fn adopt(&mut self, other: &Self, names: &[&str]) {
+        for (spec, values) in self.0.iter_mut().filter(|(spec, _)| names.contains(&spec.name)) {
+            *values = other.list(spec.name).to_vec();
+        }
+    }
+
     /// Changes an option's first entry, and says whether there is such an option.
     pub fn set(&mut self, name: &str, value: f64) -> bool {
         self.set_entry(name, 0, value)
@@ -288,6 +307,11 @@ impl Options {
     #[inline(never)]
     pub fn number(&self, name: &str) -> f64 {
         self.optional(name).unwrap_or(0.0)
+    }
+
+    /// `number`, for an option that may differ between parameter groups.
+    pub fn in_group(&self, name: &str, group: usize) -> f64 {
+        self.list(name).get(group).copied().unwrap_or_else(|| self.number(name))
     }
 
     pub fn is_on(&self, name: &str) -> bool {

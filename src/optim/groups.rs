@@ -10,20 +10,22 @@ use crate::limits;
 pub struct Member {
     pub options: Options,
     pub centralize: bool,
+    /// Its place among the groups. The parameters that none claims come last.
+    pub group: usize,
 }
 
 /// One entry for each of `names`. Those that no group claims get `rest`.
 pub fn assign(recipe: &Recipe, groups: &Field, names: &[&str], rest: &Member) -> Result<Vec<Member>> {
-    let mut members = vec![rest.clone(); names.len()];
     let groups = if groups.is_given() { groups.items(limits::LIST_ENTRIES)? } else { Vec::new() };
+    let mut members = vec![Member { group: groups.len(), ..rest.clone() }; names.len()];
     for (member, name) in members.iter_mut().zip(names) {
         if groups.is_empty() && recipe.rule.spared_from_decay.iter().any(|part| name.contains(part)) {
             member.options.set("weight_decay", 0.0);
         }
     }
     let mut owners: Vec<Option<&str>> = vec![None; names.len()];
-    for group in &groups {
-        let member = read_group(recipe, group, rest)?;
+    for (place, group) in groups.iter().enumerate() {
+        let member = read_group(recipe, group, place, rest)?;
         let patterns = group.get("params");
         let listed = matches!(patterns.value, Value::List(_));
         let all = if listed { patterns.items(limits::TENSORS)? } else { vec![patterns.clone()] };
@@ -50,7 +52,7 @@ pub fn assign(recipe: &Recipe, groups: &Field, names: &[&str], rest: &Member) ->
     Ok(members)
 }
 
-fn read_group(recipe: &Recipe, group: &Field, rest: &Member) -> Result<Member> {
+fn read_group(recipe: &Recipe, group: &Field, place: usize, rest: &Member) -> Result<Member> {
     group.keys()?;
     if let Some(shared) = group.get("max_grad_norm").given() {
         return Err(shared.error(Code::NotPerGroup));
@@ -58,6 +60,7 @@ fn read_group(recipe: &Recipe, group: &Field, rest: &Member) -> Result<Member> {
     Ok(Member {
         options: recipe.override_options(rest.options.clone(), group, &["params", "grad_centralization"])?,
         centralize: group.get("grad_centralization").flag_or(rest.centralize)?,
+        group: place,
     })
 }
 

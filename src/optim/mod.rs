@@ -5,6 +5,7 @@
 pub mod emulation;
 mod gradient;
 mod groups;
+mod inert;
 mod optimizer;
 mod orthogonalize;
 mod parameter;

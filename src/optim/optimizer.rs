@@ -44,6 +44,20 @@ fn named_tensors<'a>(field: &Field<'a>) -> Result<Vec<(&'a str, TensorInput<'a>)
     named.into_iter().map(|(name, tensor)| Ok((name, TensorInput::read(&tensor)?))).collect()
 }
 
+/// From `step`, or from each tensor's state, where PyTorch keeps it. All that are given must agree.
+fn steps_taken(config: &Field, names: &[&str]) -> Result<Option<f64>> {
+    let state = config.get("state");
+    let in_state = names.iter().enumerate().map(|(at, name)| state.get_near(name, at).get("step"));
+    let mut steps = None;
+    for field in [config.get("step")].into_iter().chain(in_state).filter(Field::is_given) {
+        let count = field.integer(Range::closed(0.0, 1e15))?;
+        if let Some(other) = steps.replace(count).filter(|other| *other != count) {
+            return Err(field.error(Code::OutOfRange).number("allowed", other));
+        }
+    }
+    Ok(steps)
+}
+
 impl Optimizer {
     pub fn new(config: &Field, placement: Placement) -> Result<Self> {
         Recipe::check_keys(config, &["params", "state", "step", "seed"])?;
@@ -51,8 +65,9 @@ impl Optimizer {
         let names: Vec<_> = tensors.iter().map(|(name, _)| *name).collect();
         let recipe = Recipe::read(config, &names, placement.dtype())?.under(placement.settings());
         let seed = config.get("seed").integer_or(0.0, Range::closed(0.0, u32::MAX.into()))? as u32;
-        let steps = config.get("step").integer_or(0.0, Range::closed(0.0, 1e15))?;
         let state = config.get("state");
+        let given_steps = steps_taken(config, &names)?;
+        let steps = given_steps.unwrap_or(0.0);
         if state.is_given() {
             state.only(&names)?;
         }
@@ -80,7 +95,7 @@ impl Optimizer {
         }
         for (at, parameter) in optimizer.parameters.iter_mut().enumerate().filter(|_| state.is_given()) {
             let given = state.get_near(&parameter.name, at);
-            parameter.resume(&given, config.get("step").is_given().then_some(steps))?;
+            parameter.resume(&given, given_steps)?;
         }
         Ok(optimizer)
     }

@@ -70,7 +70,7 @@ impl Parameter {
 
     pub(super) fn resume(&mut self, state: &Field, steps: Option<f64>) -> Result<()> {
         let entries = self.plan.state_entries(self.plan.uses);
-        state.only(&entries.iter().map(|(name, _)| *name).collect::<Vec<_>>())?;
+        state.only(&entries.iter().map(|(name, _)| *name).chain(["step"]).collect::<Vec<_>>())?;
         // A velocity that is given has been started, unless a flag among the entries says not.
         if self.plan.uses[Slot::STATE[0].0] && steps != Some(0.0) {
             let flags = self.progress.scalars.iter_mut().zip(self.plan.rule.scalars);

@@ -2,7 +2,7 @@
 
 #[cfg(feature = "full")]
 use super::emulation::Precision;
-use super::schedule::Schedule;
+use super::schedule::{At, Schedule};
 use super::stage::{Stage, Step};
 use super::{Progress, Rule, orthogonalize, transforms};
 use crate::device::{Kernel, Reduction, Slot};
@@ -50,6 +50,8 @@ pub struct Plan {
     pub schedule: Option<Rc<Schedule>>,
     /// The rate before any schedule.
     pub base_lr: f64,
+    /// The parameter's group, for a schedule's lists.
+    pub group: usize,
     pub matrix: [usize; 2],
     /// Which slots the passes need.
     pub uses: [bool; Slot::COUNT],
@@ -68,6 +70,7 @@ impl Plan {
         recipe: &super::Recipe,
         rule: &'static Rule,
         options: Options,
+        group: usize,
         shape: &[usize],
         around: Surroundings,
     ) -> Self {
@@ -76,6 +79,7 @@ impl Plan {
             rule,
             dialect,
             base_lr: options.number("lr"),
+            group,
             options,
             schedule: recipe.schedule.clone(),
             matrix: [shape.first().copied().unwrap_or(1), shape.iter().skip(1).product()],
@@ -181,13 +185,23 @@ impl Plan {
         self.uses[Slot::WORK.0] = true;
     }
 
+    /// What its schedule is asked for after `taken` steps.
+    pub(super) fn at(&self, taken: f64) -> At {
+        At { taken, base: self.base_lr, group: self.group }
+    }
+
+    /// The rate after `taken` steps, once plateaus have multiplied it by `scale`.
+    pub fn scheduled_rate(&self, taken: f64, scale: f64) -> f64 {
+        let rate = self.schedule.as_ref().map_or(self.base_lr, |it| it.rate(self.at(taken))) * scale;
+        // A typed rate may turn negative long after it was checked. NaN stops the run and says so.
+        if rate < 0.0 { f64::NAN } else { rate }
+    }
+
     /// Sets the rate, and the momentum if it is cycled, to those of step `count`.
     pub fn follow_schedule(&mut self, count: f64, progress: &Progress) {
         let Some(schedule) = &self.schedule else { return };
-        let rate = schedule.rate(count - 1.0, self.base_lr) * progress.plateau.scale;
-        // A typed rate may turn negative long after it was checked. NaN stops the run and says so.
-        self.options.set("lr", if rate < 0.0 { f64::NAN } else { rate });
-        if let Some(momentum) = schedule.momentum(count - 1.0) {
+        self.options.set("lr", self.scheduled_rate(count - 1.0, progress.plateau.scale));
+        if let Some(momentum) = schedule.momentum(count - 1.0, self.group) {
             _ = self.options.set("betas", momentum) || self.options.set("momentum", momentum);
         }
     }

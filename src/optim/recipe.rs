@@ -1,6 +1,7 @@
 //! Reading an optimizer's configuration, whether it is a scene's run or stands alone.
 
-use super::schedule::Schedule;
+use super::inert::Inert;
+use super::schedule::{Driven, Schedule};
 use super::{Plan, RULES, Rule, Surroundings, groups, transforms};
 use crate::device::Settings;
 use crate::error::{Code, Result};
@@ -66,13 +67,15 @@ impl Recipe {
         };
         let options =
             recipe.override_options(Options::defaults(rule.options, dialect), &field.get("options"), &[])?;
-        if let Some(schedule) = field.get("schedule").given() {
-            let has_momentum = options.optional("momentum").or(options.optional("betas")).is_some();
-            recipe.schedule = Some(Rc::new(Schedule::read(&schedule, dialect, has_momentum, &[])?));
-        }
+        let has_momentum = options.optional("momentum").or(options.optional("betas")).is_some();
         let (centralize, lr) = (recipe.transforms.is_on("grad_centralization"), options.number("lr"));
-        recipe.members =
-            groups::assign(&recipe, &field.get("groups"), names, &groups::Member { options, centralize })?;
+        let rest = groups::Member { options, centralize, group: 0 };
+        recipe.members = groups::assign(&recipe, &field.get("groups"), names, &rest)?;
+        if let Some(schedule) = field.get("schedule").given() {
+            let groups = recipe.members.iter().fold(1, |count, member| count.max(member.group + 1));
+            let driven = Driven { dialect, has_momentum, groups };
+            recipe.schedule = Some(Rc::new(Schedule::read(&schedule, driven, &[])?));
+        }
         recipe.leading =
             recipe.members.iter().position(|member| member.options.number("lr") == lr).unwrap_or(0);
         Ok(recipe)
@@ -89,7 +92,8 @@ impl Recipe {
 
     /// `base` with the options in `field` taking their place, checked as a whole.
     pub fn override_options(&self, base: Options, field: &Field, others: &[&str]) -> Result<Options> {
-        let options = base.overridden(field, self.dialect, &[others, &WITHOUT_EFFECT].concat())?;
+        let inert = Inert::check(self.rule.inert, field)?;
+        let options = base.overridden(field, self.dialect, &[others, &WITHOUT_EFFECT, &inert].concat())?;
         for key in WITHOUT_EFFECT {
             field.get(key).flag_or(false)?;
         }
@@ -114,7 +118,7 @@ impl Recipe {
         }
         options.merge(&self.transforms);
         options.set("grad_centralization", member.centralize.into());
-        Plan::new(self, rule, options, shape, around)
+        Plan::new(self, rule, options, member.group, shape, around)
     }
 }
 

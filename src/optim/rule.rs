@@ -1,6 +1,7 @@
 //! What the registry knows about an optimizer, and the table rows that rules share.
 
 use super::Plan;
+use super::inert::Inert;
 use crate::error::{Code, Result};
 use crate::input::{Dialect, Field, OptionSpec, Options, Range};
 use serde::Serialize;
@@ -14,6 +15,8 @@ pub struct Rule {
     /// How the dialects differ, where their equations do.
     pub difference: Option<&'static str>,
     pub options: &'static [OptionSpec],
+    /// What else its class takes, or keeps in its `defaults`.
+    pub inert: &'static [Inert],
     /// Buffer `i` lives in `Slot::STATE[i]`.
     pub buffers: &'static [BufferSpec],
     pub scalars: &'static [ScalarSpec],
@@ -37,6 +40,7 @@ impl Rule {
         sources: &[(Dialect::Torch, "torch.optim"), (Dialect::Mindspore, "mindspore.experimental.optim")],
         difference: None,
         options: &[],
+        inert: &[],
         buffers: &[],
         scalars: &[],
         pace: Pace::Length(1.0),

@@ -128,13 +128,26 @@ impl Plan {
 
     /// Fails if the schedule has no usable rate for the update after `taken`.
     pub fn check_rate(&self, taken: f64) -> Result<()> {
-        self.schedule.as_ref().map_or(Ok(()), |schedule| schedule.checked_rate(taken, self.base_lr).map(drop))
+        self.schedule.as_ref().map_or(Ok(()), |schedule| schedule.checked_rate(self.at(taken)).map(drop))
     }
 
     /// Tells the schedule the loss after a step.
     pub fn observe(&self, loss: f64, progress: &mut Progress) {
         if let Some(schedule) = &self.schedule {
-            schedule.observe(loss, self.base_lr, &mut progress.plateau);
+            schedule.observe(loss, self.base_lr, self.group, &mut progress.plateau);
+        }
+    }
+
+    /// Takes the loss of the batch that update `count` descended. The schedule sees each epoch's mean.
+    #[cfg(feature = "full")]
+    pub fn observe_batch(&self, loss: f64, count: u32, epoch_length: u32, progress: &mut Progress) {
+        if !self.watches_loss() {
+            return;
+        }
+        progress.plateau.epoch_loss += loss;
+        if count.is_multiple_of(epoch_length) {
+            let total = std::mem::take(&mut progress.plateau.epoch_loss);
+            self.observe(total / f64::from(epoch_length), progress);
         }
     }
 }

@@ -34,7 +34,7 @@ impl Plan {
     pub fn scheduled_entries(&self) -> Vec<Entry> {
         let Some(schedule) = &self.schedule else { return Vec::new() };
         let momentum = ["betas", "momentum"].into_iter().find(|name| self.options.optional(name).is_some());
-        let cycled = momentum.filter(|_| schedule.momentum(0.0).is_some()).map(|name| Entry(name, 0));
+        let cycled = momentum.filter(|_| schedule.cycles_momentum()).map(|name| Entry(name, 0));
         [Entry::LR].into_iter().chain(cycled).collect()
     }
 

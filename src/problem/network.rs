@@ -123,11 +123,16 @@ impl Network {
         TensorInput::listed(values, &parameter.shape, &format!("problem.model.weights.{}", parameter.name))
     }
 
+    /// The steps in an epoch: the whole batches that the training rows fill.
+    pub fn epoch_length(&self) -> u32 {
+        (self.data.train.rows / self.batch) as u32
+    }
+
     /// The epoch whose order the batch after `step` updates follows, if any, and where in it the
     /// batch starts. A shuffled epoch leaves out the rows that do not fill a batch.
     pub fn batch_after(&self, step: u32) -> (Option<u32>, usize) {
         let rows = self.data.train.rows;
-        let per_epoch = (rows / self.batch) as u32;
+        let per_epoch = self.epoch_length();
         match self.shuffle {
             true => (Some(step / per_epoch), (step % per_epoch) as usize * self.batch),
             false => (None, (u64::from(step) * self.batch as u64 % rows as u64) as usize),

@@ -51,11 +51,11 @@ impl Printer<'_> {
         match self.library {
             Library::Torch => format!("torch.tensor({number})"),
             Library::Mindspore => format!("ms.Tensor({number}, ms.float32)"),
-            Library::Numpy => number,
+            Library::Numpy => format!("np.float64({number})"),
         }
     }
 
-    /// The frameworks' functions take no plain numbers.
+    /// The frameworks' functions take no plain numbers, and Python's raise where the engine gives infinity.
     fn tensor(&self, index: usize, least: Binding) -> String {
         match self.instructions[index] {
             Instruction::Constant(value) => self.as_tensor(float(value)),
@@ -74,7 +74,8 @@ impl Printer<'_> {
     }
 
     fn call(&self, op: Op, operands: &[usize]) -> String {
-        let arguments: Vec<_> = operands.iter().map(|at| self.tensor(*at, Binding::Choice)).collect();
+        let argument = if self.library == Library::Numpy { Self::at_least } else { Self::tensor };
+        let arguments: Vec<_> = operands.iter().map(|at| argument(self, *at, Binding::Choice)).collect();
         let arguments = arguments.join(", ");
         let name = match (op, self.library) {
             (Op::Sigmoid, Library::Numpy) => return format!("np.reciprocal(1 + np.exp(-({arguments})))"),

@@ -31,6 +31,7 @@ pub struct Optimizer<'a> {
 
 fn same_options(one: &Plan, other: &Plan) -> bool {
     one.base_lr == other.base_lr
+        && (one.group == other.group || !one.schedule.as_ref().is_some_and(|it| it.differs_by_group()))
         && one.rule.options.iter().all(|it| one.options.list(it.name) == other.options.list(it.name))
 }
 
@@ -168,8 +169,10 @@ impl<'a> Optimizer<'a> {
             [only] => list(only),
             groups => enclosed("[", &groups.iter().zip(&each).map(entry).collect::<Vec<_>>(), "]"),
         }];
+        // The class checks its own arguments together, so `nesterov` needs a momentum beside it.
+        let needed = |name: &str| name == "momentum" && self.plan().options.is_on("nesterov");
         for (place, (name, value, plain)) in each[0].iter().enumerate() {
-            if *name == "lr" || !(*plain || varying.contains(&place)) {
+            if *name == "lr" || !*plain && (needed(name) || !varying.contains(&place)) {
                 let name = if *name == "lr" && self.is_classic() { "learning_rate" } else { name };
                 arguments.push(format!("{name}={value}"));
             }
@@ -189,7 +192,7 @@ impl<'a> Optimizer<'a> {
         Ok(())
     }
 
-    fn group(&self, index: usize) -> String {
+    pub fn group(&self, index: usize) -> String {
         format!("{}optimizer.param_groups[{index}]", self.prefix)
     }
 
@@ -221,9 +224,11 @@ impl<'a> Optimizer<'a> {
                 {
                     return refuse("weight_decay");
                 }
-                // The frameworks make their buffers on the first step. SGD alone can add one later.
+                // The frameworks make their buffers on the first step. SGD alone can add one later,
+                // and only PyTorch's then leaves its first gradient undampened.
                 let late_buffer = before.uses != after.uses
-                    && (after.rule.name != "SGD" || after.options.is_on("dampening"));
+                    && (after.rule.name != "SGD"
+                        || after.options.is_on("dampening") && !self.target.is_torch());
                 for (old, (name, value, _)) in self.arguments(before)?.into_iter().zip(self.arguments(after)?)
                 {
                     match name {
@@ -232,6 +237,15 @@ impl<'a> Optimizer<'a> {
                         "lr" => lines.add(&self.set_rate(index, &value)),
                         _ if late_buffer || self.is_classic() || self.is_foreign_adam() => {
                             return refuse(name);
+                        }
+                        "betas" if after.schedule.as_ref().is_some_and(|it| it.cycles_momentum()) => {
+                            let (group, rest) = (self.group(index), &after.options.list(name)[1..]);
+                            let rest: Vec<_> = rest.iter().copied().map(float).collect();
+                            lines.add("# The schedule keeps the first beta.");
+                            lines.add(&format!(
+                                "{group}[\"betas\"] = ({group}[\"betas\"][0], {})",
+                                rest.join(", ")
+                            ));
                         }
                         _ => lines.add(&format!("{}[\"{name}\"] = {value}", self.group(index))),
                     }

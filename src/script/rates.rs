@@ -1,11 +1,12 @@
 //! A schedule, as the framework's own scheduler where that gives the same rates.
 
 use super::expression::{self, Library};
-use super::optimizer::Optimizer;
+use super::optimizer::{Group, Optimizer};
 use super::python::{Source, enclosed, flag, float, floats, literal};
 use crate::error::Result;
 use crate::limits;
 use crate::optim::schedule::{Schedule, ScheduleForm};
+use crate::scene::Problem;
 
 /// What a schedule adds to a run: before its loop, before each update, and after it.
 #[derive(Default)]
@@ -15,17 +16,29 @@ pub struct Rates {
     pub after: Source,
 }
 
+/// Whether the framework can run `member` for `steps` steps of a sequence or a chain.
+fn nests(member: &Schedule, opens: bool, steps: f64) -> bool {
+    let parts = member.parts();
+    match parts.form {
+        ScheduleForm::Formula | ScheduleForm::Sequence => false,
+        // A milestone cannot start a chain, or a schedule that divides by a `total_iters` of 0.
+        ScheduleForm::Chain => opens && parts.members.iter().all(|it| nests(it, false, steps)),
+        _ if parts.options.optional("total_iters") == Some(0.0) => opens,
+        _ => member.last_step().is_none_or(|last| steps <= last),
+    }
+}
+
 fn has_class(schedule: &Schedule, optimizer: &Optimizer) -> bool {
     let (parts, torch) = (schedule.parts(), optimizer.target.is_torch());
+    let steps = f64::from(optimizer.target.steps);
     match parts.form {
         _ if optimizer.is_classic() => false,
         ScheduleForm::Formula => false,
-        // Other members set the optimizer's rate as they are made, or cannot go past their end.
-        ScheduleForm::Sequence | ScheduleForm::Chain => {
-            let nests = |it: &Schedule| {
-                it.parts().form == ScheduleForm::Factor || it.parts().name.ends_with("Restarts")
-            };
-            torch && parts.members.iter().all(nests)
+        ScheduleForm::Chain => torch,
+        ScheduleForm::Sequence => {
+            let bounds = [&[0.0], parts.options.list("milestones"), &[steps]].concat();
+            let mut turns = parts.members.iter().zip(bounds.windows(2));
+            torch && turns.all(|(member, turn)| nests(member, turn[0] == 0.0, turn[1].min(steps) - turn[0]))
         }
         _ => torch || parts.name != "OneCycleLR",
     }
@@ -45,6 +58,10 @@ fn construction(schedule: &Schedule, optimizer: &Optimizer) -> String {
         let value = match spec.name {
             "cycle_momentum" => Some(flag(parts.options.is_on(spec.name)).to_owned()),
             name if name != "milestones" && parts.options.list(name) == spec.default => None,
+            name if spec.per_group && parts.options.list(name).len() > 1 => {
+                let own = |group: &Group| parts.options.in_group(name, group.plans[0].group);
+                Some(floats(&optimizer.groups.iter().map(own).collect::<Vec<_>>()))
+            }
             _ => literal(spec, parts.options),
         };
         arguments.extend(value.map(|value| format!("{}={value}", spec.name)));
@@ -57,15 +74,20 @@ fn construction(schedule: &Schedule, optimizer: &Optimizer) -> String {
 }
 
 fn by_class(schedule: &Schedule, optimizer: &Optimizer, rates: &mut Rates) {
-    let (name, options) = (format!("{}scheduler", optimizer.prefix), schedule.parts().options);
+    let name = format!("{}scheduler", optimizer.prefix);
     rates.set_up.add(&format!("{name} = {}", construction(schedule, optimizer)));
-    let total = options
-        .optional("total_steps")
-        .unwrap_or(options.number("epochs") * options.number("steps_per_epoch"));
-    rates.after.add(&match schedule.parts().name {
-        "OneCycleLR" => format!("if step < {}:  # Then the rate stays.\n    {name}.step()", total as u64),
-        _ if schedule.watches_loss() => format!("{name}.step(loss.item())"),
-        _ => format!("{name}.step()"),
+    rates.after.add(&match (schedule.last_step(), &optimizer.target.scene.problem) {
+        (Some(last), _) => format!("if step < {}:  # Then the rate stays.\n    {name}.step()", last as u64),
+        _ if !schedule.watches_loss() => format!("{name}.step()"),
+        (_, Problem::Network(network)) => {
+            let (losses, epoch) = (format!("{}losses", optimizer.prefix), network.data.train.rows / network.batch);
+            rates.set_up.add(&format!("{losses} = []"));
+            rates.before.add(&format!("{losses}.append(loss.item())"));
+            format!(
+                "if step % {epoch} == 0:  # An epoch has ended.\n    {name}.step(sum({losses}) / {epoch})\n    {losses}.clear()"
+            )
+        }
+        _ => format!("{name}.step(loss.item())"),
     });
 }
 
@@ -78,19 +100,22 @@ fn by_table(schedule: &Schedule, optimizer: &Optimizer, rates: &mut Rates) -> Re
         schedule.parts().name
     ));
     for (index, group) in optimizer.groups.iter().enumerate() {
-        let name = format!("{prefix}rates{}", if index > 0 { format!("_{index}") } else { String::new() });
-        let rate = |taken: u32| schedule.rate(taken.into(), group.plans[setup.era_after(taken)].base_lr);
-        rates.set_up.add(&format!("{name} = {}", table(&rate)));
-        rates.before.add(&optimizer.set_rate(index, &format!("{name}[step - 1]")));
-    }
-    if schedule.momentum(0.0).is_some() {
-        rates
-            .set_up
-            .add(&format!("momenta = {}", table(&|taken| schedule.momentum(taken.into()).unwrap_or(0.0))));
-        rates.before.add(&format!("for group in {prefix}optimizer.param_groups:"));
-        rates.before.add(match optimizer.plan().options.optional("betas") {
-            Some(_) => "    group[\"betas\"] = (momenta[step - 1], *group[\"betas\"][1:])",
-            None => "    group[\"momentum\"] = momenta[step - 1]",
+        let suffix = if index > 0 { format!("_{index}") } else { String::new() };
+        let rate = |taken: u32| group.plans[setup.era_after(taken)].scheduled_rate(taken.into(), 1.0);
+        rates.set_up.add(&format!("{prefix}rates{suffix} = {}", table(&rate)));
+        rates.before.add(&optimizer.set_rate(index, &format!("{prefix}rates{suffix}[step - 1]")));
+        if !schedule.cycles_momentum() {
+            continue;
+        }
+        let name = format!("{prefix}momenta{}", if schedule.differs_by_group() { &suffix } else { "" });
+        if index == 0 || schedule.differs_by_group() {
+            let momentum = |taken: u32| schedule.momentum(taken.into(), group.plans[0].group).unwrap_or(0.0);
+            rates.set_up.add(&format!("{name} = {}", table(&momentum)));
+        }
+        let group = optimizer.group(index);
+        rates.before.add(&match optimizer.plan().options.optional("betas") {
+            Some(_) => format!("{group}[\"betas\"] = ({name}[step - 1], *{group}[\"betas\"][1:])"),
+            None => format!("{group}[\"momentum\"] = {name}[step - 1]"),
         });
     }
     Ok(())
@@ -100,7 +125,7 @@ pub fn add(optimizer: &Optimizer, rates: &mut Rates) -> Result<()> {
     let Some(schedule) = &optimizer.plan().schedule else { return Ok(()) };
     let steady =
         optimizer.groups.iter().all(|it| it.plans.iter().all(|plan| plan.base_lr == it.plans[0].base_lr));
-    if schedule.momentum(0.0).is_some() && !optimizer.target.is_torch() {
+    if schedule.cycles_momentum() && !optimizer.target.is_torch() {
         return Err(optimizer.refusal("schedule", "cycled_momentum", schedule.parts().name));
     }
     match schedule.parts().formula {
@@ -115,8 +140,12 @@ pub fn add(optimizer: &Optimizer, rates: &mut Rates) -> Result<()> {
         Some(formula) if steady => {
             let name = format!("{}rate", optimizer.prefix);
             rates.set_up.begin(&format!("\ndef {name}(t: int, lr: float) -> float:"));
+            rates
+                .set_up
+                .add("t, lr = np.float64(t), np.float64(lr)  # These divide by zero without raising.");
             let rate = expression::write(formula, &["t", "lr"], Library::Numpy, &mut rates.set_up);
-            rates.set_up.add(&format!("return float({rate})\n\n"));
+            rates.set_up.add(&format!("value = float({rate})"));
+            rates.set_up.add("return value if value >= 0 else math.nan  # A negative rate ends the run.\n\n");
             rates.set_up.end();
             for (index, group) in optimizer.groups.iter().enumerate() {
                 rates.before.add(

@@ -37,7 +37,8 @@ fn on_surface(target: &Target, setup: &RunSetup, surface: &Surface) -> Subject {
     let clamp = surface.bounds.map(|bounds| bounds.map(|bound| floats(&bound))).map(|[low, high]| {
         target.pick(
             format!("xy.data.clamp_(torch.tensor({low}), torch.tensor({high}))"),
-            format!("xy.set_data(xy.clamp(ms.Tensor({low}), ms.Tensor({high})))"),
+            // After `set_data`, MindSpore's older optimizers would go on from the point before.
+            format!("ops.assign(xy, xy.clamp(ms.Tensor({low}), ms.Tensor({high})))"),
         )
     });
     Subject {
@@ -135,9 +136,12 @@ pub fn function(target: &Target, index: usize, sets_device: bool) -> Result<Sour
         ));
     }
     source.add(&measure("1"));
+    let (first_point, last_good) =
+        if *name == "xy" { ("outcome(xy, loss) | ", "last_good | ") } else { ("", "") };
+    let check = format!("if diverged(loss, {}):", variables.join(", "));
+    source.add(&format!("{check}\n    return {first_point}{{\"diverged_at\": 0}}"));
 
     source.begin("for step in range(1, STEPS + 1):");
-    let last_good = if *name == "xy" { "last_good | " } else { "" };
     if *name == "xy" {
         source.add("last_good = outcome(xy, loss)");
     }
@@ -157,7 +161,7 @@ pub fn function(target: &Target, index: usize, sets_device: bool) -> Result<Sour
     source.add(&subject.after_update);
     source.add(&update_average);
     source.add(&measure("step + 1"));
-    source.add(&format!("if diverged(loss, optimizer):\n    return {last_good}{{\"diverged_at\": step}}"));
+    source.add(&format!("{check}\n    return {last_good}{{\"diverged_at\": step}}"));
     source.add(rates.after.as_str());
     source.end();
     source.add(&finish);

@@ -21,6 +21,10 @@ function faultsIn(scene) {
 test("released scenes, the site's and the recorded ones all fit", () => {
   const recorded = [...read("../fixtures/surfaces.json").runs, ...read("../fixtures/networks.json").cases];
   const scenes = [...VIEWS.values(), ...[...RELEASED, ...CASES, ...recorded].map(({ scene }) => scene)];
+  // The schema has no null: a scene leaves such a key out.
+  const recipes = JSON.parse(JSON.stringify(read("../fixtures/recipes.json")), (_, value) => value ?? undefined);
+  const runs = [...recipes.cases.map(({ run }) => run), ...recipes.pasted.map(({ pasted }) => pasted)];
+  scenes.push(...runs.map((run) => ({ ...recipes.scene, runs: [run] })));
   expect(scenes.length).toBeGreaterThan(50);
   expect(scenes.flatMap(faultsIn)).toEqual([]);
 });

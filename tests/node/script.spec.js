@@ -10,11 +10,11 @@ import { released } from "../support/released.js";
 const recorded = JSON.parse(readFileSync(new URL("../fixtures/scripts.json", import.meta.url), "utf8")).cases;
 const engine = await createEngine();
 
-/** Each number in a tree, by its path. */
+/** Each finite number in a tree, by its path. A script prints the others as null. */
 const numbersIn = (value, path = "") =>
-  typeof value === "number"
+  Number.isFinite(value)
     ? [[path, value]]
-    : Object.entries(value).flatMap(([key, inner]) => numbersIn(inner, `${path}.${key}`));
+    : Object.entries(value ?? {}).flatMap(([key, inner]) => numbersIn(inner, `${path}.${key}`));
 
 for (const it of CASES) {
   test(`the script for ${it.id} gives the engine's numbers`, async () => {
@@ -54,6 +54,11 @@ test("device settings become the framework's own calls, the engine's too", async
   const mindspore = await engine.exportScript(mlp, { framework: "mindspore", steps: 1 });
   expect(mindspore).toContain("ms.device_context.gpu.op_precision.matmul_allow_tf32(True)");
   expect(mindspore).toContain("ms.set_deterministic(True)");
+});
+
+test("PyTorch's SGD can take up a dampened momentum in mid-run", async () => {
+  const run = { optimizer: "SGD", options: { dampening: 0.5 }, changes: [{ step: 3, options: { momentum: 0.9 } }] };
+  expect(await engine.exportScript(withRun(run), { framework: "torch" })).toContain('["momentum"] = 0.9');
 });
 
 test("what a framework cannot reproduce is refused with the reason", async () => {

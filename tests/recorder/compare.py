@@ -24,12 +24,16 @@ def f32_tolerance(keys: Keys, value: float) -> float:
 
 
 def surface_tolerance(keys: Keys, value: float) -> float:
-    return (f64_tolerance if keys[0] == "derivatives" else f32_tolerance)(keys, value)
+    return (f32_tolerance if keys[0] == "runs" else f64_tolerance)(keys, value)
 
 
 def network_tolerance(keys: Keys, value: float) -> float:
     """Absolute for state too: a sum of gradients can cancel to almost nothing."""
     return 1e-5 * max(1.0, abs(value)) if "expected" in keys else 0.0
+
+
+def recipe_tolerance(keys: Keys, value: float) -> float:
+    return 1e-9 * max(1.0, abs(value)) if "expected" in keys else 0.0
 
 
 def differences(old: object, new: object, tolerance: Tolerance, keys: Keys = ()) -> Iterator[str]:

@@ -12,6 +12,7 @@ from compare import (
     f32_tolerance,
     f64_tolerance,
     network_tolerance,
+    recipe_tolerance,
     surface_tolerance,
 )
 from features import record_features
@@ -19,6 +20,7 @@ from fixture_files import Json, read_fixture, write_fixture
 from mixtures import record_mixtures
 from networks import record_networks
 from precision import record_precision
+from recipes import explore, record_recipes
 from rotary import record_rotary
 from routing import record_routing
 from routing_files import record_routing_files
@@ -45,6 +47,7 @@ RECIPES = {
     "precision": Recipe(record_precision, f32_tolerance, compact=True),
     "plateau": Recipe(record_plateau, f64_tolerance, compact=True),
     "surfaces": Recipe(record_surfaces, surface_tolerance, compact=True),
+    "recipes": Recipe(record_recipes, recipe_tolerance, compact=True),
     "scripts": Recipe(record_scripts, f32_tolerance, compact=True),
     "mixtures": Recipe(record_mixtures, network_tolerance, compact=True),
     "networks": Recipe(record_networks, network_tolerance, compact=True),
@@ -72,7 +75,16 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="compare, and write nothing")
     parser.add_argument("--only", nargs="+", choices=RECIPES, default=list(RECIPES))
+    parser.add_argument(
+        "--explore",
+        nargs=2,
+        type=int,
+        metavar=("FROM", "TO"),
+        help="hold dist/ and its scripts to PyTorch on the random recipes of these seeds",
+    )
     arguments = parser.parse_args()
+    if arguments.explore:
+        return 0 if explore(range(*arguments.explore)) else 1
     if arguments.check:
         failed = [name for name in arguments.only if not check(name)]
         return 1 if failed else 0

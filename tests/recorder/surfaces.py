@@ -2,7 +2,7 @@
 
 import torch
 
-from cases.formulas import FORMULAS, TEXTBOOK, Function, Point
+from cases.formulas import FORMULAS, KINKS, TEXTBOOK, Function, Point
 from cases.surface_runs import SURFACE_RUNS, SurfaceRun
 from compare import differences
 from fixture_files import Json, flat_f32, release
@@ -17,8 +17,19 @@ def record_surfaces() -> Json:
         for key, table in (("formula", FORMULAS), ("name", TEXTBOOK))
         for text, (function, points) in table.items()
     ]
+    kinks = [
+        {"formula": text, "points": [_slopes(function, point) for point in points]}
+        for text, (function, points) in KINKS.items()
+    ]
     runs = [_record_run(case) for case in SURFACE_RUNS]
-    return {"source": release("torch"), "derivatives": derivatives, "runs": runs}
+    return {"source": release("torch"), "derivatives": derivatives, "kinks": kinks, "runs": runs}
+
+
+def _slopes(function: Function, point: Point) -> Json:
+    at = torch.tensor(point, dtype=torch.float64, requires_grad=True)
+    loss = function(at[0], at[1])
+    (gradient,) = torch.autograd.grad(loss, at)
+    return {"at": list(point), "loss": loss.item(), "gradient": gradient.tolist()}
 
 
 def _derivatives(function: Function, point: Point) -> Json:
@@ -27,12 +38,7 @@ def _derivatives(function: Function, point: Point) -> Json:
 
     at = torch.tensor(point, dtype=torch.float64)
     (xx, xy), (_, yy) = torch.autograd.functional.hessian(loss, at).tolist()
-    return {
-        "at": list(point),
-        "loss": loss(at).item(),
-        "gradient": torch.autograd.functional.jacobian(loss, at).tolist(),
-        "hessian": [xx, xy, yy],
-    }
+    return _slopes(function, point) | {"hessian": [xx, xy, yy]}
 
 
 def _record_run(case: SurfaceRun) -> Json:

@@ -1,5 +1,7 @@
 // Scenes whose exported scripts the recorder runs in the real frameworks.
 
+import { race } from "../support/drive.js";
+
 const STEPS = 20;
 const [TORCH, MINDSPORE, BOTH] = [["torch"], ["mindspore"], ["torch", "mindspore"]];
 
@@ -57,6 +59,27 @@ const TRANSFORMS = [
   run("AdamW", { lr: 0.1 }, { ...changed({ lr: 0.2, betas: [0.5, 0.9] }), ...schedule("StepLR", { step_size: 5 }) }),
   run("Adam", { lr: 0.1, weight_decay: 0.5, decoupled_weight_decay: true }),
   run("Adam", { lr: 0.01, weight_decay: 0.5, maximize: true }),
+];
+
+const cycle = schedule("OneCycleLR", { max_lr: 0.1, total_steps: 10 });
+const CYCLIC = { base_lr: 0.01, max_lr: 0.1, step_size_up: 2 };
+const sequence = (milestones, ...members) =>
+  schedule("SequentialLR", { milestones, schedulers: members.map((it) => it.schedule) });
+const NESTED = [
+  run("Adam", {}, { ...cycle, changes: [{ step: 2, options: { betas: [0.9, 0.99] } }] }),
+  run("SGD", { lr: 0.05 }, sequence([10], { schedule: WARM_UP }, cycle)),
+  run("SGD", { lr: 0.05 }, sequence([4], schedule("CyclicLR", CYCLIC), schedule("ExponentialLR", { gamma: 0.9 }))),
+  run("SGD", { lr: 0.05 }, sequence([0], schedule("LinearLR", { total_iters: 0 }), schedule("ConstantLR"))),
+];
+
+/** Each of these runs diverges, the last at its start. */
+const typed = (formula) => schedule("Formula", { formula });
+const ENDING = [
+  run("SGD", { lr: 0.01 }, typed("lr * (5.5 - t)")),
+  run("ASGD", { lr: 0.01 }, typed("lr * sqrt(5.5 - t)")),
+  run("Adam", { lr: 0.01 }, typed("lr / (t - 4)^2")),
+  run("SGD", { lr: 0.01 }, { ...typed("lr * (9.5 - t)"), ...changed({ lr: 0.02 }) }),
+  run("SGD", { lr: 0.01 }, { start: [-10, 0] }),
 ];
 
 const EVERY_FUNCTION = [
@@ -138,10 +161,44 @@ const SCENES = {
     { kind: "surface", name: "rosenbrock", noise: { kind: "spikes", probability: 0.3 } },
     [run("Adam", { lr: 0.05 }), run("SGD", { lr: 1 })],
   ],
+  "nested and changed schedules": [TORCH, bowl, NESTED],
+  "bad rates and a bad start": [BOTH, { ...bowl, formula: "log(x + 9) + y^2" }, ENDING],
+  "ties and kinks": [
+    BOTH,
+    { ...bowl, formula: "max(x, y, 0.5) + x^2 + sqrt(relu(x - 3)) + |y - 1|", start: [1, 1] },
+    [run("SGD", { lr: 0.125 }), run("SGD", { lr: 0.125 }, { start: [0.5, 0.5] })],
+  ],
+  "bounds on the older optimizers": [
+    MINDSPORE,
+    {
+      ...bowl,
+      bounds: [
+        [-4.8, 3],
+        [-3, -1.5],
+      ],
+    },
+    [run("AdamWeightDecay", { lr: 0.05 })],
+  ],
+  "groups with their own momentum and peak": [
+    TORCH,
+    network(IRIS, { kind: "linear" }),
+    [{}, schedule("CyclicLR", { ...CYCLIC, max_lr: [0.2, 0.05], base_momentum: [0.5, 0.7] })].map((rest) =>
+      run(
+        "SGD",
+        { lr: 0.05, momentum: 0.9, nesterov: true },
+        { groups: [{ params: "*.bias", momentum: 0.5 }], ...rest },
+      ),
+    ),
+  ],
+  "a plateau over epochs": [
+    BOTH,
+    network(IRIS, { kind: "linear" }, { batch_size: 32 }),
+    [run("SGD", { lr: 0.1 }, schedule("ReduceLROnPlateau", { patience: 0, threshold: 0.2, factor: 0.5 }))],
+  ],
   "digits MLP": [
     BOTH,
     network(DIGITS, { hidden: [12, 8], layer_norm: true, activation: "gelu" }),
-    [adam, grouped, run("SGD", { lr: 0.1 }, schedule("ReduceLROnPlateau", { patience: 1 }))],
+    [adam, grouped],
     { seed: 3, device: { deterministic: false, op_compile: true } },
   ],
   "own table": [
@@ -177,18 +234,26 @@ export const CASES = Object.entries(SCENES).flatMap(([name, [frameworks, problem
   })),
 );
 
+/** What the recorder keeps of a random recipe, but from the engine. */
+export async function recipeResult(engine, scene) {
+  const [{ params, metrics }] = (await race(engine, scene, scene.steps)).runs;
+  return { params: Object.values(params).flatMap(({ data }) => [...data]), test_loss: metrics.test_loss };
+}
+
 /** What a script prints for each run, but from the engine. */
 export async function engineResults(engine, { scene, request }) {
-  const experiment = await engine.experiment(scene);
-  await experiment.advance(request.steps);
-  const { runs } = await experiment.report();
-  await experiment.dispose();
+  const { runs } = await race(engine, scene, request.steps);
   return runs.map(({ loss, params, state, metrics, diverged_at }) => {
     if (!params.xy) {
       const tested = Object.entries(metrics).filter(([name]) => name.includes("test_"));
       return { loss, metrics: Object.fromEntries(tested) };
     }
     const ema = state.xy.ema && { ema: [...state.xy.ema.data] };
-    return { loss, params: { xy: [...params.xy.data] }, ...ema, ...(diverged_at && { diverged_at }) };
+    return {
+      loss,
+      params: { xy: [...params.xy.data] },
+      ...ema,
+      ...(typeof diverged_at === "number" && { diverged_at }),
+    };
   });
 }

@@ -4,7 +4,7 @@ import { html, nothing, type TemplateResult } from "lit-html";
 import { say, t } from "../engine/language.js";
 import { type Path, valueAt } from "../engine/paths.js";
 import type { ScheduleConfig } from "../engine/types.js";
-import type { ScheduleSpec } from "../generated/optiscope.js";
+import type { OptionSpec, ScheduleSpec } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
 import { formulaBox } from "./formula.js";
 import { exampleOf, optionControls } from "./option.js";
@@ -66,6 +66,12 @@ function memberList(context: Context, path: Path, config: ScheduleConfig, fit: F
   )}${textButton(t`Add a part`, add)}`;
 }
 
+/** A list with an entry for each parameter group is edited as a tuple, so that no entry is lost. */
+function asGiven(option: OptionSpec, value: unknown): OptionSpec {
+  if (option.kind === "integers" || !Array.isArray(value) || value.length < 2) return option;
+  return { ...option, symbols: value.map(() => ""), default: value.flatMap(() => option.default) };
+}
+
 export function scheduleEditor(context: Context, path: Path, fit: Fit, outermost = true): TemplateResult {
   const { schedules } = context.catalog;
   const config = valueAt(context.draft, path) as ScheduleConfig | undefined;
@@ -80,7 +86,9 @@ export function scheduleEditor(context: Context, path: Path, fit: Fit, outermost
     return html`<div class="row wide">${chooser}${textButton(t`Warm-up + cosine`, () => context.edit(path, warmUpAndCosine(fit.steps)))}</div>`;
   }
   const formula = [...path, "options", "formula"];
-  const options = spec.options.filter(({ name }) => fit.cycles || !name.endsWith("_momentum"));
+  const options = spec.options
+    .filter(({ name }) => fit.cycles || !name.endsWith("_momentum"))
+    .map((option) => asGiven(option, config.options?.[option.name]));
   return html`${chooser}
     <p class="help">${say(spec.summary)}</p>
     ${spec.form === "formula" ? formulaBox(context, t`Rate formula`, formula, String(config.options?.formula), (text) => context.edit(formula, text)) : nothing}

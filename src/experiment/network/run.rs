@@ -176,8 +176,10 @@ impl NetworkRun {
             let plans = self.learner.optimizer.parameters.iter_mut().zip(&self.setup.eras[era].plans);
             plans.for_each(|(parameter, plan)| parameter.plan = plan.clone());
         }
-        // A schedule that watches the loss needs it back after every step.
-        let length = if self.setup.eras[0].plans[0].watches_loss() { 1 } else { LONGEST_FLIGHT };
+        // A schedule that watches the loss needs it back after every epoch.
+        let epoch = self.learner.network.epoch_length();
+        let length = if self.setup.eras[0].plans[0].watches_loss() { epoch - from % epoch } else { u32::MAX };
+        let length = length.min(LONGEST_FLIGHT);
         // Loss scaling needs each gradient's check back before its update, which the CPU gives at once.
         let waits = self.learner.optimizer.precision().scales_loss() && self.placement().gpu().is_some();
         let length = if waits { self.loss.is_some().into() } else { length };
@@ -243,13 +245,17 @@ impl NetworkRun {
         let observed_from = flight.first + u32::from(self.loss.is_none());
         for ((step, entry), lr) in (flight.first..).zip(log.chunks(ENTRY)).zip(flight.rates) {
             let loss = entry[0] / self.learner.network.batch as f64;
-            (self.loss, self.lr, self.loads) = (Some(loss), lr, loads.next());
+            let descended = self.loss.replace(loss);
+            (self.lr, self.loads) = (lr, loads.next());
             if let Some(divergence) = self.diagnose(step, loss, entry) {
                 self.divergence = Some(divergence);
                 return Ok(());
             }
-            for parameter in self.learner.optimizer.parameters.iter_mut().filter(|_| step >= observed_from) {
-                parameter.plan.observe(loss, &mut parameter.progress);
+            if let Some(loss) = descended {
+                let epoch = self.learner.network.epoch_length();
+                for parameter in &mut self.learner.optimizer.parameters {
+                    parameter.plan.observe_batch(loss, step, epoch, &mut parameter.progress);
+                }
             }
             if let Some(monitor) = &mut self.monitor {
                 monitor.loss.record(step, loss);

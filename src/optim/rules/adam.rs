@@ -44,6 +44,7 @@ pub static ADAMW: Rule = Rule {
         AMSGRAD,
         MAXIMIZE,
     ],
+    inert: &[Inert("decoupled_weight_decay", &["true"])],
     buffers: &[FIRST_MOMENT, SECOND_MOMENT, PEAK_BUFFER.when(|options, _| options.is_on("amsgrad"))],
     plan: |plan| {
         plan.decoupled_decay();

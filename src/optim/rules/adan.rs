@@ -44,6 +44,7 @@ pub static ADAN: Rule = Rule {
             .default(&[0.0])
             .linear(0.0, 10.0),
     ],
+    inert: &[Inert("caution", &["false"])],
     buffers: &[
         FIRST_MOMENT,
         CHANGE_BUFFER,

@@ -21,6 +21,11 @@ pub static LION: Rule = Rule {
         WEIGHT_DECAY,
         MAXIMIZE,
     ],
+    inert: &[
+        Inert("caution", &["false"]),
+        Inert("corrected_weight_decay", &["false"]),
+        Inert("max_lr_snapshot", &[]),
+    ],
     buffers: &[FIRST_MOMENT],
     pace: Pace::Length(0.2),
     plan: |plan| {

@@ -43,6 +43,7 @@ mod prelude {
     pub use crate::device::{Slot, Weight};
     pub use crate::input::{Dialect, OptionSpec, Range};
     pub use crate::lane::{Lane, Scalar};
+    pub use crate::optim::inert::Inert;
     pub use crate::optim::rule::*;
     pub(super) use crate::optim::stage::{Moves, Stage, Step, stage};
 }

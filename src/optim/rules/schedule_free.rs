@@ -40,6 +40,13 @@ pub static ADAMW_SCHEDULE_FREE: Rule = Rule {
         .default(&[2.0])
         .linear(0.0, 4.0),
     ],
+    inert: &[
+        Inert("k", &["0"]),
+        Inert("train_mode", &["false", "true"]),
+        Inert("weight_sum", &["0"]),
+        Inert("lr_max", &["-1"]),
+        Inert("scheduled_lr", &["0"]),
+    ],
     buffers: &[
         BufferSpec::new(["z"; 2], "z", Role::Signed, "The fast point, which takes plain steps")
             .starting(Start::Parameter),

@@ -1,12 +1,13 @@
 //! The schedules that move the momentum against the rate, as PyTorch's do by default.
 
-use super::table::{STEP_COUNT, half_cosine};
+use super::table::{LAST_EPOCH, STEP_COUNT, VERBOSE, half_cosine};
 use super::{ScheduleForm, ScheduleSpec};
 use crate::error::{Code, Result};
 use crate::input::{Dialect, Field, OptionSpec, Options, Range};
+use crate::optim::inert::Inert;
 
 const MAX_LR: OptionSpec =
-    OptionSpec::number("max_lr", &[""], "The highest rate.").required(&[0.1]).log(1e-5, 10.0);
+    OptionSpec::number("max_lr", &[""], "The highest rate.").required(&[0.1]).log(1e-5, 10.0).per_group();
 const CYCLE_MOMENTUM: OptionSpec =
     OptionSpec::flag("cycle_momentum", "Move the momentum, or β₁, against the rate.")
         .default(&[1.0])
@@ -17,6 +18,7 @@ const fn momentum(name: &'static str, default: &'static [f64], help: &'static st
         .default(default)
         .within(Range::UNIT.below())
         .near_one(0.0, 0.999)
+        .per_group()
         .only(Dialect::Torch)
 }
 
@@ -25,7 +27,10 @@ pub const CYCLIC: ScheduleSpec = ScheduleSpec {
     summary: "Goes up and down between two rates of its own.",
     form: ScheduleForm::Curve,
     options: &[
-        OptionSpec::number("base_lr", &[""], "The lowest rate.").required(&[0.01]).log(1e-5, 10.0),
+        OptionSpec::number("base_lr", &[""], "The lowest rate.")
+            .required(&[0.01])
+            .log(1e-5, 10.0)
+            .per_group(),
         MAX_LR,
         OptionSpec::integer("step_size_up", &[""], "Steps on the way up.")
             .default(&[2000.0])
@@ -46,17 +51,21 @@ pub const CYCLIC: ScheduleSpec = ScheduleSpec {
         momentum("base_momentum", &[0.8], "The momentum at the highest rate."),
         momentum("max_momentum", &[0.9], "The momentum at the lowest rate."),
     ],
-    rate: |schedule, taken, _| {
-        between(&schedule.options, "base_lr", "max_lr", height(&schedule.options, taken))
-    },
-    momentum: Some(|options, taken| {
-        between(options, "max_momentum", "base_momentum", height(options, taken))
-    }),
+    inert: &[
+        LAST_EPOCH,
+        VERBOSE,
+        Inert("scale_fn", &["null"]),
+        Inert("scale_mode", &["\"cycle\"", "\"iterations\""]),
+    ],
+    rate: |schedule, at| cycle(&schedule.options, ["base_lr", "max_lr"], at.taken, at.group),
+    carry: None,
+    momentum: Some(|options, taken, group| cycle(options, ["max_momentum", "base_momentum"], taken, group)),
     check: |_, _| Ok(()),
 };
 
-fn between(options: &Options, from: &str, to: &str, share: f64) -> f64 {
-    options.number(from) + (options.number(to) - options.number(from)) * share
+fn cycle(options: &Options, ends: [&str; 2], taken: f64, group: usize) -> f64 {
+    let [from, to] = ends.map(|name| options.in_group(name, group));
+    from + (to - from) * height(options, taken)
 }
 
 /// How far up the cycle is, from 0 to 1.
@@ -107,26 +116,25 @@ pub const ONE_CYCLE: ScheduleSpec = ScheduleSpec {
             .within(STEP_COUNT)
             .log(1.0, 1e3),
     ],
-    rate: |schedule, taken, _| {
+    inert: &[LAST_EPOCH, VERBOSE],
+    rate: |schedule, at| {
         let options = &schedule.options;
-        let first = options.number("max_lr") / options.number("div_factor");
-        one_cycle(
-            options,
-            taken,
-            [first, options.number("max_lr"), first / options.number("final_div_factor")],
-        )
+        let top = options.in_group("max_lr", at.group);
+        let first = top / options.number("div_factor");
+        one_cycle(options, at.taken, [first, top, first / options.number("final_div_factor")])
     },
-    momentum: Some(|options, taken| {
+    carry: None,
+    momentum: Some(|options, taken, group| {
         one_cycle(
             options,
             taken,
-            ["max_momentum", "base_momentum", "max_momentum"].map(|name| options.number(name)),
+            ["max_momentum", "base_momentum", "max_momentum"].map(|name| options.in_group(name, group)),
         )
     }),
     check: check_phases,
 };
 
-fn total_steps(options: &Options) -> f64 {
+pub(super) fn total_steps(options: &Options) -> f64 {
     options.optional("total_steps").unwrap_or(options.number("epochs") * options.number("steps_per_epoch"))
 }
 

@@ -1,6 +1,7 @@
 //! Learning-rate schedules. All but the plateau one are functions of the step count alone.
 
 mod cyclic;
+mod nesting;
 #[cfg(feature = "full")]
 mod parts;
 mod plateau;
@@ -10,9 +11,11 @@ pub use plateau::Plateau;
 pub use table::SCHEDULES;
 
 use crate::error::{Code, Result};
-use crate::input::{Dialect, Field, OptionSpec, Options, Range, TensorInput};
+use crate::input::{Dialect, Field, OptionSpec, Options, Range, TensorInput, Value};
 use crate::lane::{Program, trace};
+use crate::optim::inert::Inert;
 use crate::{formula, limits};
+use nesting::Entry;
 use serde::Serialize;
 use std::cell::RefCell;
 
@@ -33,6 +36,28 @@ pub enum ScheduleForm {
     Chain,
 }
 
+/// Where a rate is asked for.
+#[derive(Clone, Copy)]
+pub struct At {
+    /// The number of steps already taken.
+    pub taken: f64,
+    /// The rate that the schedule starts from.
+    pub base: f64,
+    /// The parameter group.
+    pub group: usize,
+}
+
+impl At {
+    /// The group's entry in `rates`, which has one for each group, one for all, or none to leave `base`.
+    fn among(self, rates: &[f64]) -> f64 {
+        rates.get(self.group).or(rates.first()).copied().unwrap_or(self.base)
+    }
+}
+
+/// What a schedule's own steps, from after the first of two to the second, make of a rate. The last
+/// argument is its base rate. From step −1 to 0, it leaves out what `rate` gives at step 0.
+type Carry = fn(&Schedule, [f64; 2], f64, f64) -> f64;
+
 #[derive(Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct ScheduleSpec {
@@ -40,18 +65,32 @@ pub struct ScheduleSpec {
     summary: &'static str,
     form: ScheduleForm,
     options: &'static [OptionSpec],
-    /// From the number of steps already taken, and the optimizer's own rate.
     #[serde(skip)]
-    rate: fn(&Schedule, f64, f64) -> f64,
+    inert: &'static [Inert],
+    /// When it stands alone.
     #[serde(skip)]
-    momentum: Option<fn(&Options, f64) -> f64>,
+    rate: fn(&Schedule, At) -> f64,
+    /// For a factor, which among other schedules acts on the rate that it finds.
+    #[serde(skip)]
+    carry: Option<Carry>,
+    /// From the steps taken and the group.
+    #[serde(skip)]
+    momentum: Option<fn(&Options, f64, usize) -> f64>,
     #[serde(skip)]
     check: fn(&Options, &Field) -> Result<()>,
 }
 
 pub struct Schedule {
     spec: &'static ScheduleSpec,
+    /// As they act, which nesting can change.
     options: Options,
+    #[cfg(feature = "full")]
+    given: Options,
+    /// PyTorch's `base_lrs`, by group. Empty stands for the group's `lr`.
+    base: Vec<f64>,
+    entry: Entry,
+    /// By group, the momentum once it has been constructed. Empty if nothing in it cycles the momentum.
+    first_momentum: Vec<f64>,
     members: Vec<Schedule>,
     formula: Option<Program>,
     /// The formula's scratch space, kept so that a step allocates nothing.
@@ -60,9 +99,23 @@ pub struct Schedule {
     path: String,
 }
 
+/// The optimizer that a schedule drives.
+#[derive(Clone, Copy)]
+pub struct Driven {
+    pub dialect: Dialect,
+    pub has_momentum: bool,
+    pub groups: usize,
+}
+
 impl Schedule {
     /// `others` are the caller's own keys in `field`.
-    pub fn read(field: &Field, dialect: Dialect, has_momentum: bool, others: &[&str]) -> Result<Self> {
+    pub fn read(field: &Field, driven: Driven, others: &[&str]) -> Result<Self> {
+        let mut schedule = Self::read_tree(field, driven, others)?;
+        schedule.construct(&mut None, driven.groups);
+        Ok(schedule)
+    }
+
+    fn read_tree(field: &Field, driven: Driven, others: &[&str]) -> Result<Self> {
         field.only(&[&["schedule", "options"], others].concat())?;
         let names: Vec<_> = SCHEDULES.iter().map(|spec| spec.name).collect();
         let spec = &SCHEDULES[field.get("schedule").choice(&names)?];
@@ -72,9 +125,15 @@ impl Schedule {
             ScheduleForm::Sequence | ScheduleForm::Chain => &["schedulers"],
             _ => &[],
         };
-        let mut options = Options::read(spec.options, &given, dialect, extra)?;
+        let unread = [extra, &Inert::check(spec.inert, &given)?].concat();
+        let mut options = Options::read(spec.options, &given, driven.dialect, &unread)?;
+        for list in spec.options.iter().filter(|it| it.per_group).map(|it| given.get(it.name)) {
+            if matches!(list.value, Value::List(_)) {
+                list.tuple(driven.groups)?;
+            }
+        }
         (spec.check)(&options, &given)?;
-        if !has_momentum {
+        if !driven.has_momentum {
             if given.get("cycle_momentum").flag_or(false)? {
                 return Err(given.get("cycle_momentum").error(Code::NoMomentumToCycle));
             }
@@ -82,7 +141,12 @@ impl Schedule {
         }
         let mut schedule = Self {
             spec,
+            #[cfg(feature = "full")]
+            given: options.clone(),
             options,
+            base: Vec::new(),
+            entry: Entry::Alone,
+            first_momentum: Vec::new(),
             members: Vec::new(),
             formula: None,
             registers: RefCell::default(),
@@ -95,16 +159,16 @@ impl Schedule {
                 schedule.formula = Some(Program::new(&nodes, &[rate?]));
                 schedule.path = text.path;
             }
-            ["schedulers"] => schedule.read_members(&given, dialect, has_momentum)?,
+            ["schedulers"] => schedule.read_members(&given, driven)?,
             _ => {}
         }
         Ok(schedule)
     }
 
-    fn read_members(&mut self, given: &Field, dialect: Dialect, has_momentum: bool) -> Result<()> {
+    fn read_members(&mut self, given: &Field, driven: Driven) -> Result<()> {
         let list = given.get("schedulers");
         for field in list.items(limits::LIST_ENTRIES)? {
-            let member = Self::read(&field, dialect, has_momentum, &[])?;
+            let member = Self::read_tree(&field, driven, &[])?;
             let fits = match self.spec.form {
                 ScheduleForm::Chain => {
                     member.spec.form == ScheduleForm::Factor && !member.options.is_on("eta_min")
@@ -122,54 +186,49 @@ impl Schedule {
         if self.spec.form == ScheduleForm::Sequence {
             let fields = given.get("milestones").tuple(self.members.len() - 1)?;
             let milestones = self.options.list("milestones");
-            if let Some(at) = (1..milestones.len()).find(|at| milestones[*at] <= milestones[at - 1]) {
+            if let Some(at) = (1..milestones.len()).find(|at| milestones[*at] < milestones[at - 1]) {
                 return Err(fields[at].error(Code::NotAscending).number("before", milestones[at - 1]));
             }
         }
         Ok(())
     }
 
-    /// The rate after `taken` steps, before any plateau has cut it.
-    pub fn rate(&self, taken: f64, base: f64) -> f64 {
-        (self.spec.rate)(self, taken, base)
-    }
-
-    /// The momentum after `taken` steps, if the schedule cycles it.
-    pub fn momentum(&self, taken: f64) -> Option<f64> {
-        if self.spec.form == ScheduleForm::Sequence {
-            // As in PyTorch, a member that will cycle the momentum sets it from the start.
-            let (active, since) = self.active_member(taken);
-            return active
-                .momentum(since)
-                .or_else(|| self.members.iter().rev().find_map(|member| member.momentum(0.0)));
+    /// The rate before any plateau has cut it. `at.base` is the group's `lr`.
+    pub fn rate(&self, at: At) -> f64 {
+        match (self.spec.form, &self.entry) {
+            (ScheduleForm::Sequence | ScheduleForm::Chain, _) => (self.spec.rate)(self, at),
+            (ScheduleForm::Factor, Entry::Opening { .. }) => self.chained(std::slice::from_ref(self), at),
+            _ => (self.spec.rate)(self, At { base: at.among(&self.base), ..at }),
         }
-        self.spec.momentum.filter(|_| self.options.is_on("cycle_momentum")).map(|at| at(&self.options, taken))
     }
 
-    /// The member of a sequence that is running, and the steps that it has taken.
-    fn active_member(&self, taken: f64) -> (&Self, f64) {
-        let milestones = self.options.list("milestones");
-        let passed = milestones.iter().filter(|milestone| **milestone <= taken).count();
-        (&self.members[passed], taken - milestones[..passed].last().unwrap_or(&0.0))
+    /// A group's momentum after `taken` steps, if the schedule cycles it.
+    pub fn momentum(&self, taken: f64, group: usize) -> Option<f64> {
+        let first = *self.first_momentum.get(group)?;
+        Some(self.last_cycled(taken, group).unwrap_or(first))
+    }
+
+    pub fn cycles_momentum(&self) -> bool {
+        !self.first_momentum.is_empty()
     }
 
     pub fn watches_loss(&self) -> bool {
         self.spec.form == ScheduleForm::Plateau
     }
 
-    pub fn observe(&self, loss: f64, base: f64, plateau: &mut Plateau) {
+    pub fn observe(&self, loss: f64, base: f64, group: usize, plateau: &mut Plateau) {
         if self.watches_loss() {
-            plateau.observe(&self.options, loss, base);
+            plateau.observe(&self.options, loss, base, group);
         }
     }
 
-    /// The rate after `taken` steps, or an error if no optimizer could use it.
-    pub fn checked_rate(&self, taken: f64, base: f64) -> Result<f64> {
-        let rate = self.rate(taken, base);
+    /// The rate, or an error if no optimizer could use it.
+    pub fn checked_rate(&self, at: At) -> Result<f64> {
+        let rate = self.rate(at);
         if rate.is_finite() && rate >= 0.0 {
             return Ok(rate);
         }
-        Err(Code::BadRate.at(&self.path).number("value", rate).number("step", taken + 1.0))
+        Err(Code::BadRate.at(&self.path).number("value", rate).number("step", at.taken + 1.0))
     }
 
     /// Whether a typed formula is involved, whose rates no table of options vouches for.
@@ -184,7 +243,8 @@ pub fn tabulate(request: &Field) -> Result<Vec<f64>> {
         Some(dialect) => Dialect::ALL[dialect.choice(&Dialect::NAMES)?],
         None => Dialect::Torch,
     };
-    let schedule = Schedule::read(request, dialect, true, &["base_lr", "steps", "metrics", "dialect"])?;
+    let driven = Driven { dialect, has_momentum: true, groups: 1 };
+    let schedule = Schedule::read(request, driven, &["base_lr", "steps", "metrics", "dialect"])?;
     let base = request.get("base_lr").number(Range::NOT_NEGATIVE)?;
     let steps = limits::STEPS.check(request.get("steps").integer(Range::NOT_NEGATIVE)?, "steps")?;
     let mut metrics = Vec::new();
@@ -199,8 +259,8 @@ pub fn tabulate(request: &Field) -> Result<Vec<f64>> {
     let mut plateau = Plateau::default();
     let mut rates = Vec::with_capacity(steps);
     for taken in 0..steps {
-        rates.push(schedule.checked_rate(taken as f64, base)? * plateau.scale);
-        metrics.get(taken).inspect(|loss| schedule.observe(**loss, base, &mut plateau));
+        rates.push(schedule.checked_rate(At { taken: taken as f64, base, group: 0 })? * plateau.scale);
+        metrics.get(taken).inspect(|loss| schedule.observe(**loss, base, 0, &mut plateau));
     }
     Ok(rates)
 }

@@ -7,9 +7,13 @@ pub const OPTIONS: &[OptionSpec] = &[
         .default(&[0.1])
         .within(Range::UNIT.below())
         .linear(0.0, 0.95),
-    OptionSpec::integer("patience", &[""], "Steps without improvement that are let pass.")
-        .default(&[10.0])
-        .linear(0.0, 100.0),
+    OptionSpec::integer(
+        "patience",
+        &[""],
+        "Steps without improvement that are let pass. In a network, epochs.",
+    )
+    .default(&[10.0])
+    .linear(0.0, 100.0),
     OptionSpec::number("threshold", &[""], "The least change that counts as improvement.")
         .default(&[1e-4])
         .log(1e-8, 0.5),
@@ -19,8 +23,13 @@ pub const OPTIONS: &[OptionSpec] = &[
         "Whether the threshold is a share of the best loss, or an amount.",
     ),
     OptionSpec::choice("mode", &["min", "max"], "Whether lower or higher is better."),
-    OptionSpec::integer("cooldown", &[""], "Steps to wait after a cut.").default(&[0.0]).linear(0.0, 100.0),
-    OptionSpec::number("min_lr", &[""], "The rate is never cut below this.").default(&[0.0]).linear(0.0, 0.1),
+    OptionSpec::integer("cooldown", &[""], "Steps to wait after a cut. In a network, epochs.")
+        .default(&[0.0])
+        .linear(0.0, 100.0),
+    OptionSpec::number("min_lr", &[""], "The rate is never cut below this.")
+        .default(&[0.0])
+        .linear(0.0, 0.1)
+        .per_group(),
     OptionSpec::number("eps", &[""], "Smaller cuts than this are skipped.").default(&[1e-8]).log(1e-12, 1e-2),
 ];
 
@@ -34,11 +43,13 @@ pub struct Plateau {
     best: f64,
     bad_steps: f64,
     cooldown: f64,
+    /// In a network, the sum of the losses of this epoch's batches so far.
+    pub epoch_loss: f64,
 }
 
 impl Default for Plateau {
     fn default() -> Self {
-        Self { scale: 1.0, best: NOTHING_SEEN, bad_steps: 0.0, cooldown: 0.0 }
+        Self { scale: 1.0, best: NOTHING_SEEN, bad_steps: 0.0, cooldown: 0.0, epoch_loss: 0.0 }
     }
 }
 
@@ -48,10 +59,10 @@ impl Plateau {
     }
 
     pub fn from_slice(values: &[f64]) -> Self {
-        Self { scale: values[0], best: values[1], bad_steps: values[2], cooldown: values[3] }
+        Self { scale: values[0], best: values[1], bad_steps: values[2], cooldown: values[3], epoch_loss: 0.0 }
     }
 
-    pub(super) fn observe(&mut self, options: &Options, loss: f64, base: f64) {
+    pub(super) fn observe(&mut self, options: &Options, loss: f64, base: f64, group: usize) {
         let better_way = if options.choice("mode") == "min" { -1.0 } else { 1.0 };
         let margin = better_way * options.number("threshold");
         let bar = if options.choice("threshold_mode") == "rel" {
@@ -68,7 +79,7 @@ impl Plateau {
         }
         if self.bad_steps > options.number("patience") {
             let rate = base * self.scale;
-            let cut = (rate * options.number("factor")).max(options.number("min_lr"));
+            let cut = (rate * options.number("factor")).max(options.in_group("min_lr", group));
             if rate - cut > options.number("eps") {
                 self.scale = cut / base;
             }

@@ -1,4 +1,7 @@
-def diverged(loss: torch.Tensor, optimizer: torch.optim.Optimizer) -> bool:
-    params = [param for group in optimizer.param_groups for param in group["params"]]
-    state = [it for held in optimizer.state.values() for it in held.values() if torch.is_tensor(it)]
-    return not all(tensor.abs().max() <= 1e30 for tensor in [loss, *params, *state])
+def diverged(loss: torch.Tensor, *optimizers: torch.optim.Optimizer) -> bool:
+    tensors = [loss]
+    for optimizer in optimizers:
+        tensors += [param for group in optimizer.param_groups for param in group["params"]]
+        for state in optimizer.state.values():
+            tensors += [it for it in state.values() if torch.is_tensor(it) and it.dim() > 0]
+    return not all(tensor.abs().max() <= 1e30 for tensor in tensors)

@@ -52,6 +52,7 @@ FORMULAS: dict[str, tuple[Function, list[Point]]] = {
         lambda x, y: torch.clamp(x, -y, y**2),
         [(-2.0, 1.5), (0.5, 1.5), (3.0, 1.5)],
     ),
+    "clamp(x, 2, y)*x": (lambda x, y: torch.clamp(x, y * 0 + 2, y) * x, [(0.5, 1.0), (1.5, 1.0)]),
     "mod(x, y)": (lambda x, y: x % y, [*ANYWHERE, (-5.5, -2.0)]),
     "mod(x*y, 0.75)^2": (lambda x, y: ((x * y) % 0.75) ** 2, ANYWHERE),
     "where(x < y, x^2*y, sin(x))": (
@@ -81,6 +82,23 @@ FORMULAS: dict[str, tuple[Function, list[Point]]] = {
     "sin(pi*x)*e^y": (lambda x, y: sin(pi * x) * e**y, ANYWHERE),
     "-x^2 - 2^y^2": (lambda x, y: -(x**2) - 2 ** (y**2), ANYWHERE),
     "1/2x + 2e-3*xy - x/y/4": (lambda x, y: 0.5 * x + 0.002 * x * y - x / (4 * y), ANYWHERE),
+}
+
+# Gradients alone: PyTorch's second derivatives are not finite at these points.
+KINKS: dict[str, tuple[Function, list[Point]]] = {
+    "sqrt(relu(x)) + y^2": (lambda x, y: sqrt(torch.relu(x)) + y**2, [(-1.0, 1.5), (0.0, 1.5)]),
+    "max(2x, 0)^0.5*y": (
+        lambda x, y: torch.maximum(2 * x, 0 * y.detach()) ** 0.5 * y,
+        [(-1.0, 2.0)],
+    ),
+    "asin(clamp(x*y, -1, 1))": (lambda x, y: torch.asin(torch.clamp(x * y, -1, 1)), ANYWHERE),
+    "acos(min(x, 1)) + y": (lambda x, y: torch.acos(torch.clamp(x, max=1)) + y, [(2.0, 1.0)]),
+    "max(x, y, 0.5)": (
+        lambda x, y: torch.maximum(torch.maximum(x, y), torch.full_like(x, 0.5)),
+        [(1.0, 1.0), (0.5, 0.5), (0.5, 0.0)],
+    ),
+    "x^y": (lambda x, y: x**y, [(0.0, 0.0), (0.0, 1.0), (0.0, 2.5)]),
+    "atan2(y, x) + x": (lambda x, y: torch.atan2(y, x) + x, [(0.0, 0.0)]),
 }
 
 
