@@ -1,12 +1,13 @@
 //! A run's identity: everything in a scene that decides its numbers, apart from its device.
 
 use crate::input::{Field, Value};
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// The keys of a run that are compared in other ways, or that only change how it is drawn.
 const NOT_IN_RECIPE: [&str; 5] = ["changes", "device", "label", "color", "ghost"];
 
-#[derive(Clone)]
+/// The values of a typed array that are copied at once.
+const BLOCK: usize = 1024;
+
 pub struct Identity {
     /// A hash of the problem, the seed and the recipe.
     start: u64,
@@ -14,39 +15,39 @@ pub struct Identity {
     changes: Vec<(u32, u64)>,
 }
 
+/// A step of SplitMix64. The standard hasher would add kilobytes to every embed.
+fn mix(hash: u64, word: u64) -> u64 {
+    let bits = (hash ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
+}
+
+fn hash_of_text(text: &str) -> u64 {
+    text.bytes().fold(mix(0, 1), |hash, byte| mix(hash, byte.into()))
+}
+
 /// Hashes an object's entries in any order, and leaves out the keys in `skipped`.
 fn hash_of(value: &Value, skipped: &[&str]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    std::mem::discriminant(value).hash(&mut hasher);
     match value {
-        Value::Null => {}
-        Value::Bool(flag) => flag.hash(&mut hasher),
-        Value::Number(number) => number.to_bits().hash(&mut hasher),
-        Value::Text(text) | Value::Foreign(text) => text.hash(&mut hasher),
-        Value::List(items) => items.iter().for_each(|item| hash_of(item, &[]).hash(&mut hasher)),
+        Value::Null => 0,
+        Value::Bool(flag) => mix(mix(0, 2), (*flag).into()),
+        Value::Number(number) => mix(mix(0, 3), number.to_bits()),
+        Value::Text(text) | Value::Foreign(text) => hash_of_text(text),
+        Value::List(items) => items.iter().fold(mix(0, 4), |hash, item| mix(hash, hash_of(item, &[]))),
         Value::Map(entries) => {
             let given = entries
                 .iter()
                 .filter(|(key, value)| !matches!(value, Value::Null) && !skipped.contains(&&**key));
-            let hashes = given.map(|(key, value)| combined((key, hash_of(value, &[]))));
-            hashes.fold(0, u64::wrapping_add).hash(&mut hasher);
+            let hashes = given.map(|(key, value)| mix(mix(0, hash_of_text(key)), hash_of(value, &[])));
+            mix(mix(0, 5), hashes.fold(0, u64::wrapping_add))
         }
-        Value::Packed(packed) => {
-            let mut block = [0.0; 1024];
-            for from in (0..packed.len()).step_by(block.len()) {
-                let block = &mut block[..(packed.len() - from).min(1024)];
-                packed.copy_f64(from, block);
-                hasher.write(bytemuck::cast_slice(block));
-            }
-        }
+        Value::Packed(packed) => (0..packed.len()).step_by(BLOCK).fold(mix(0, 6), |hash, from| {
+            let block = &mut [0.0; BLOCK][..BLOCK.min(packed.len() - from)];
+            packed.copy_f64(from, block);
+            block.iter().fold(hash, |hash, number| mix(hash, number.to_bits()))
+        }),
     }
-    hasher.finish()
-}
-
-fn combined(parts: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    parts.hash(&mut hasher);
-    hasher.finish()
 }
 
 fn items<'a>(field: &Field<'a>) -> impl Iterator<Item = Field<'a>> + use<'a> {
@@ -61,10 +62,10 @@ fn whole_number(field: &Field) -> u32 {
 impl Identity {
     /// Of each run of a scene that has been accepted.
     pub fn of_runs(scene: &Field) -> Vec<Self> {
-        let problem = (hash_of(scene.get("problem").value, &[]), whole_number(&scene.get("seed")));
+        let problem = mix(hash_of(scene.get("problem").value, &[]), whole_number(&scene.get("seed")).into());
         let change = |change: Field| (whole_number(&change.get("step")), hash_of(change.value, &[]));
         let identity = |run: Field| Self {
-            start: combined((problem, hash_of(run.value, &NOT_IN_RECIPE))),
+            start: mix(problem, hash_of(run.value, &NOT_IN_RECIPE)),
             changes: items(&run.get("changes")).map(change).collect(),
         };
         items(&scene.get("runs")).map(identity).collect()
