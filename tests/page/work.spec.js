@@ -95,6 +95,25 @@ test("a table that is too large for the address outlasts a reload, in whichever 
   expect([await site.scene(), await site.report()]).toEqual([scene, report]);
 });
 
+for (const [size, scene] of Object.entries({ small: { problem: bowl, runs }, large: tableScene(9000) })) {
+  test(`the last keys typed before a reload are kept, in a ${size} scene`, async ({ page, site }) => {
+    await site.show(scene);
+    await expect(page).toHaveURL(/v1\./);
+    // The address waits for a pause in the typing, which then never comes.
+    await page.evaluate(() => {
+      globalThis.setTimeout = () => 1;
+    });
+    for (const typed of ["0.2", "0.25"]) {
+      await site.box("lr").last().fill(typed);
+      await site.scene();
+    }
+    const before = page.url();
+    await page.reload();
+    expect((await site.scene()).runs[1].options.lr).toBe(0.25);
+    await expect(page).not.toHaveURL(before);
+  });
+}
+
 test("another browser is told what a local address lacks", async ({ page, site, browser }) => {
   await site.show(tableScene(9000));
   await expect(page).toHaveURL(/#local\//);

@@ -16,6 +16,8 @@ export class Address {
   /** Rises with each move through the history, after which an older write would land on the wrong entry. */
   #moves = 0;
   #wasLong = false;
+  /** The latest scene, until the address holds it. */
+  unwritten: Scene | undefined;
 
   /** `written` is given each scene's fragment, even if the reader has moved on meanwhile. */
   constructor(readonly written: (view: string, fragment: Fragment) => void) {}
@@ -32,7 +34,7 @@ export class Address {
   /** `push` starts a new entry. */
   keep(scene: Scene, push: boolean): void {
     if (push) this.flush();
-    this.#waiting = { scene, push };
+    [this.#waiting, this.unwritten] = [{ scene, push }, scene];
     if (this.#wasLong && !push) this.#flushLater();
     else if (push || this.#timer === undefined) this.flush();
   }
@@ -55,6 +57,7 @@ export class Address {
       this.#wasLong = fragment.data !== "linked" || hash.length > LONG_LINK;
       if (moves === this.#moves && hash !== (location.hash || "#landscape"))
         history[push ? "pushState" : "replaceState"]({ view }, "", hash);
+      if (this.unwritten === scene) this.unwritten = undefined;
       this.written(view, fragment);
     };
     this.#writes = this.#writes.then(write).catch(console.warn);
@@ -64,6 +67,7 @@ export class Address {
   moved(): void {
     this.flush();
     this.#moves++;
+    this.unwritten = undefined;
   }
 }
 

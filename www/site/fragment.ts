@@ -5,6 +5,7 @@
 
 import { failure } from "../engine/errors.js";
 import { decodeLink, encodeLink } from "../engine/link.js";
+import { readScene, writeScene } from "../engine/scene-text.js";
 import type { Scene } from "../engine/types.js";
 import { hashOf } from "../state/hash.js";
 import { forgetRefusal, store, stored } from "../state/storage.js";
@@ -12,6 +13,8 @@ import { VIEWS, viewOf } from "./views.js";
 
 export const LOCAL = "local/";
 const LONG_LIST = 256;
+/** In characters. It fits `sessionStorage` in every browser. */
+const LONGEST_DRAFT = 2_000_000;
 
 export interface Fragment {
   text: string;
@@ -87,6 +90,22 @@ export async function sceneAt(fragment: string): Promise<Scene> {
   // Twice, as the rest of the scene may have been set aside as well.
   return (await withLongLists(await withLongLists(await decodeLink(fragment.slice(LOCAL.length))))) as Scene;
 }
+
+/** For a page that is closing, and cannot wait for a link. Empty for a large scene that is not in storage. */
+export function draftOf(scene: Scene): string {
+  const lists = new Map<string, unknown>();
+  const rest = withoutLongLists(scene, lists);
+  try {
+    return writeScene([...lists.keys()].every((key) => safe.has(key)) ? rest : scene, {
+      exact: true,
+      limit: LONGEST_DRAFT,
+    });
+  } catch {
+    return "";
+  }
+}
+
+export const sceneOfDraft = async (draft: string): Promise<Scene> => (await withLongLists(readScene(draft))) as Scene;
 
 /** Call once the reader has a file of what storage refused. They may then leave without being asked. */
 export function noteSaved(): void {

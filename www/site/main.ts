@@ -6,7 +6,7 @@ import type { Scene } from "../engine/types.js";
 import { saveSceneFile } from "../share/files.js";
 import { OPENING_SCENE } from "../state/opening-scene.js";
 import { Address, watchGestures } from "./address.js";
-import { type Fragment, LOCAL, noteSaved, sceneAt } from "./fragment.js";
+import { draftOf, type Fragment, LOCAL, noteSaved, sceneAt, sceneOfDraft } from "./fragment.js";
 import { greet } from "./greeting.js";
 import { followLanguage } from "./language.js";
 import { hush, tell } from "./message.js";
@@ -136,16 +136,18 @@ function openAt(step: number): void {
   playground.toggleAttribute("autoplay", !step);
 }
 
-async function follow(): Promise<void> {
+/** `draft` is a scene that this entry's address had yet to take in when the page closed. */
+async function follow(draft?: string): Promise<void> {
   address.moved();
   const fragment = location.hash.slice(1) || "landscape";
   const [inLessons, lesson = ""] = /^lessons?(?:\/(.*))?$/.exec(fragment) ?? [];
   if (inLessons) return void (await open({ lesson }));
-  if (!(await open({ scene: sceneAt(fragment) }, address.view)) || editedWhileOpening) return;
+  const scene = draft ? sceneOfDraft(draft) : sceneAt(fragment);
+  if (!(await open({ scene }, address.view)) || editedWhileOpening) return;
   address.view = markedView;
   remember(markedView, "fragment", fragment);
-  if (!VIEWS.has(fragment)) workedIn.add(markedView);
-  if (fragment.startsWith(LOCAL)) address.keep(current as Scene, false);
+  if (draft || !VIEWS.has(fragment)) workedIn.add(markedView);
+  if (draft || fragment.startsWith(LOCAL)) address.keep(current as Scene, false);
 }
 
 async function switchTo(view: string): Promise<void> {
@@ -190,7 +192,11 @@ playground.addEventListener("ready", ({ detail: { scene } }) => {
 });
 
 playground.addEventListener("step", rememberStep);
-addEventListener("pagehide", rememberStep);
+addEventListener("pagehide", ({ persisted }) => {
+  rememberStep();
+  // A page that the browser keeps alive will write its address later.
+  if (address.unwritten && address.view && !persisted) remember(address.view, "draft", draftOf(address.unwritten));
+});
 
 function openDropped(event: DragEvent): void {
   const file = event.dataTransfer?.files[0];
@@ -216,9 +222,11 @@ wide.onchange = placeTools;
 placeTools();
 
 listenForKeys(playground, links);
-addEventListener("popstate", follow);
+addEventListener("popstate", () => follow());
+const draft = address.view && remembered(address.view, "draft");
+for (const view of VIEWS.keys()) remember(view, "draft", "");
 const sayWhoTranslated = () =>
   document.documentElement.lang === "en" ? hush() : tell(t`This translation was written by a language model.`);
-await Promise.all([follow(), followLanguage(sayWhoTranslated)]);
+await Promise.all([follow(draft), followLanguage(sayWhoTranslated)]);
 greet(playground);
 keepOffline();

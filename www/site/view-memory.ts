@@ -1,6 +1,6 @@
 // Where the reader left each view. It is kept in `sessionStorage`, so it outlasts a reload, and each tab has its own.
 
-type Part = "fragment" | "step";
+type Part = "fragment" | "step" | "draft";
 
 const unsaved = new Map<string, string>();
 
