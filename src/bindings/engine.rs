@@ -25,12 +25,20 @@ pub fn shared_gpu() -> Option<Gpu> {
 #[cfg(feature = "full")]
 #[wasm_bindgen(js_name = openGpu, unchecked_return_type = "Promise<void>")]
 pub fn open_gpu() -> Promise {
+    let opening = shared_gpu().is_none_or(|gpu| gpu.check().is_err()).then(Gpu::open);
     promise(async {
-        if shared_gpu().is_none_or(|gpu| gpu.check().is_err()) {
-            GPU.set(Gpu::open().await);
+        if let Some(opening) = opening {
+            GPU.set(opening.await);
         }
         Ok(JsValue::UNDEFINED)
     })
+}
+
+/// Keeps the browser's own words for why `openGpu` came to nothing, which wgpu drops or garbles.
+#[cfg(feature = "full")]
+#[wasm_bindgen(js_name = setGpuRefusal)]
+pub fn set_gpu_refusal(reason: String) {
+    Gpu::set_refusal(reason);
 }
 
 #[cfg(feature = "full")]
@@ -44,6 +52,8 @@ pub struct Adapter {
     /// Browsers often leave it empty.
     name: String,
     software: bool,
+    /// The wait for a readback when the GPU is idle.
+    readback_ms: f64,
 }
 
 #[derive(serde::Serialize, tsify::Tsify)]
@@ -53,15 +63,23 @@ pub struct DeviceFacts {
     choice: DeviceChoice,
     dtype: Dtype,
     adapter: Option<Adapter>,
+    /// The browser's reason, where `auto` wanted a GPU and was refused one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[tsify(optional)]
+    refusal: Option<String>,
 }
 
 impl DeviceFacts {
     pub fn new(placement: &Placement) -> Self {
         let Settings { target: requested, dtype, .. } = *placement.settings();
-        let adapter = placement
-            .gpu()
-            .map(|gpu| Adapter { name: gpu.adapter.name.clone(), software: gpu.is_software() });
-        Self { target: placement.target(), requested, choice: placement.choice, dtype, adapter }
+        let adapter = placement.gpu().map(|gpu| Adapter {
+            name: gpu.adapter.name.clone(),
+            software: gpu.is_software(),
+            readback_ms: gpu.readback_ms(),
+        });
+        let refusal =
+            Some(Gpu::refusal()).filter(|it| placement.choice == DeviceChoice::NoAdapter && !it.is_empty());
+        Self { target: placement.target(), requested, choice: placement.choice, dtype, adapter, refusal }
     }
 }
 

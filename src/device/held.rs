@@ -81,7 +81,7 @@ impl Held {
             Values::Host(Numbers::F32(values)) => values,
             Values::Host(Numbers::I32(values)) => bytemuck::cast_slice(values),
         };
-        let gpu = gpu.ok_or_else(|| Code::NoWebgpu.at("to"))?;
+        let gpu = gpu.ok_or_else(|| Gpu::missing("to"))?;
         let upload = || {
             let mut buffer = super::Device::alloc(&mut gpu.clone(), words.len());
             buffer.write_f32(words);

@@ -8,6 +8,8 @@ use std::rc::Rc;
 
 /// Multiplications in a forward pass or a product, below which dispatching costs about what it saves.
 const WORTH_A_GPU: f64 = 5e7;
+/// About what wasm's product does on one core.
+const CPU_MULTIPLICATIONS_PER_MS: f64 = 1e7;
 
 /// Why a device is the one in use.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -21,6 +23,8 @@ pub enum DeviceChoice {
     CpuSetting,
     NoAdapter,
     SoftwareAdapter,
+    /// The CPU would do the work between two readbacks in about the time that one takes.
+    SlowReadback,
     DeviceLost,
 }
 
@@ -32,34 +36,43 @@ pub struct Placement {
     pub choice: DeviceChoice,
 }
 
+/// What `auto` needs to know of an adapter.
+#[derive(Clone, Copy, Default)]
+struct Offer {
+    software: bool,
+    readback_ms: f64,
+}
+
 impl Settings {
-    /// `software` says what kind of adapter there is, if there is one.
-    fn choose(&self, software: Option<bool>) -> DeviceChoice {
+    fn choose(&self, offer: Option<Offer>) -> DeviceChoice {
         let named = |algorithm| !matches!(algorithm, "normal" | "performance");
         let algorithms = [self.conv_fprop_algo, self.conv_dgrad_algo, self.conv_wgrad_algo];
-        match software {
+        let cpu_ms = self.work * self.passes_per_readback / CPU_MULTIPLICATIONS_PER_MS;
+        match offer {
             _ if self.target != Target::Auto => DeviceChoice::Asked,
             _ if self.work < WORTH_A_GPU => DeviceChoice::SmallProblem,
             _ if self.dtype == Dtype::F64 || algorithms.into_iter().any(named) => DeviceChoice::CpuSetting,
             None => DeviceChoice::NoAdapter,
-            Some(true) => DeviceChoice::SoftwareAdapter,
-            Some(false) => DeviceChoice::LargeProblem,
+            Some(offer) if offer.software => DeviceChoice::SoftwareAdapter,
+            Some(offer) if cpu_ms < offer.readback_ms => DeviceChoice::SlowReadback,
+            Some(_) => DeviceChoice::LargeProblem,
         }
     }
 
     /// Whether a GPU should be opened before `place` is called.
     pub fn wants_gpu(&self) -> bool {
-        self.target == Target::Webgpu || self.choose(Some(false)) == DeviceChoice::LargeProblem
+        self.target == Target::Webgpu || self.choose(Some(Offer::default())) == DeviceChoice::LargeProblem
     }
 
     /// `gpu` is the device that was opened for these settings, if one could be.
     pub fn place(&self, gpu: Option<&Gpu>) -> Result<Placement> {
-        let (choice, path) = (self.choose(gpu.map(|gpu| gpu.is_software())), self.path_of("device"));
+        let offer = gpu.map(|gpu| Offer { software: gpu.is_software(), readback_ms: gpu.readback_ms() });
+        let (choice, path) = (self.choose(offer), self.path_of("device"));
         let gpu = match self.target {
             Target::Webgpu if self.dtype == Dtype::F64 => {
                 return Err(Code::CpuOnlyDtype.at(path).text("value", self.dtype.name()));
             }
-            Target::Webgpu => Some(gpu.ok_or_else(|| Code::NoWebgpu.at(path))?),
+            Target::Webgpu => Some(gpu.ok_or_else(|| Gpu::missing(path))?),
             _ => gpu.filter(|_| choice == DeviceChoice::LargeProblem),
         };
         Ok(Placement { choice, ..Placement::new(self.clone(), gpu) })
@@ -157,7 +170,22 @@ mod tests {
         for (given, work, software, expected) in cases {
             let mut settings = Settings::default().overridden(&Field::new(&given.into(), "")).unwrap();
             settings.work = work;
-            assert_eq!(settings.choose(software), expected);
+            assert_eq!(
+                settings.choose(software.map(|software| Offer { software, readback_ms: 1.0 })),
+                expected
+            );
+        }
+    }
+
+    #[test]
+    fn auto_leaves_a_gpu_whose_readback_outlasts_the_work() {
+        let offer = Some(Offer { software: false, readback_ms: 100.0 });
+        for (work, passes, expected) in
+            [(1e8, 1.0, SlowReadback), (1e8, 24.0, LargeProblem), (1e10, 1.0, LargeProblem)]
+        {
+            let mut settings = Settings::default();
+            (settings.work, settings.passes_per_readback) = (work, passes);
+            assert_eq!(settings.choose(offer), expected);
         }
     }
 }

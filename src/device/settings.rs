@@ -50,6 +50,8 @@ pub struct Settings {
     pub aclnn_cache: Option<CacheSettings>,
     /// The multiplications in one forward pass or product, which `auto` goes by.
     pub work: f64,
+    /// How many times that work is done between one readback and the next, at the least.
+    pub passes_per_readback: f64,
     pub kernel_cache: Rc<KernelCache>,
     /// No key sets them, but tuning may.
     pub workgroups: Workgroups,
@@ -88,6 +90,7 @@ impl Settings {
             aoe_job_type: options.choice("aoe_job_type"),
             aclnn_cache,
             work: 0.0,
+            passes_per_readback: 1.0,
             kernel_cache: Rc::default(),
             workgroups: Workgroups::default(),
             options,

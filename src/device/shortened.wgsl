@@ -10,5 +10,5 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let i = invocation(id);
     if i >= arguments.count { return; }
     let bits = source[i];
-    rounded[i] = select(nearest_bits(bits, arguments.dropped), bits, (bits & 0x7f800000u) == 0x7f800000u);
+    rounded[i] = select(nearest_bits(bits, arguments.dropped), bits, (bits & 0x7f800000u) == dispatch.piece.infinite_bits);
 }

@@ -22,6 +22,11 @@ impl Placement {
     }
 }
 
+/// The shortest time that is worth measuring: at least `milliseconds`, and well over the wait for a readback.
+pub fn worth_timing(gpu: Option<&Gpu>, milliseconds: f64) -> f64 {
+    milliseconds.max(gpu.map_or(0.0, |gpu| 4.0 * gpu.readback_ms()))
+}
+
 /// Milliseconds from starting `work` until the device has finished it.
 pub async fn elapsed(gpu: Option<&Gpu>, work: impl FnOnce()) -> Result<f64> {
     let began = clock::now();
@@ -35,7 +40,7 @@ pub async fn elapsed(gpu: Option<&Gpu>, work: impl FnOnce()) -> Result<f64> {
 /// Each entrant's milliseconds for one `work`, in its best round. They take turns, so that a busy
 /// machine slows all alike. Each should have worked once already.
 pub async fn steady<T>(gpu: Option<&Gpu>, entrants: &mut [T], work: impl Fn(&mut T)) -> Result<Vec<f64>> {
-    let long_enough = ROUND_MS[usize::from(gpu.is_some())];
+    let long_enough = worth_timing(gpu, ROUND_MS[usize::from(gpu.is_some())]);
     let (mut best, mut repeats) = (vec![f64::INFINITY; entrants.len()], vec![1; entrants.len()]);
     elapsed(gpu, || {}).await?;
     for _ in 0..ROUNDS {
@@ -48,7 +53,9 @@ pub async fn steady<T>(gpu: Option<&Gpu>, entrants: &mut [T], work: impl Fn(&mut
                 if taken >= long_enough || *repeats == MOST_REPEATS {
                     break;
                 }
-                *repeats *= 2;
+                // A round that was all readback says only that the work is far too short.
+                let is_all_wait = gpu.is_some_and(|gpu| taken < 1.5 * gpu.readback_ms());
+                *repeats = MOST_REPEATS.min(*repeats * if is_all_wait { 8 } else { 2 });
             }
         }
     }

@@ -3,7 +3,7 @@
 
 use super::buffer::Storage;
 use super::cpu::floats_mut;
-use super::gpu::WORKGROUP;
+use super::gpu::{Groups, WORKGROUP};
 use super::{Buffer, Counter, Device, Gpu, Matrix, Reduction};
 use crate::clock;
 use crate::lane::Float;
@@ -59,7 +59,9 @@ fn accumulate(gpu: &Gpu, a: Matrix, b: Option<Matrix>, onto: bool, sums: &Buffer
         let sizes = [cells, columns, a.columns, parts, b.is_some().into()];
         let arguments: Vec<_> = strides.into_iter().chain(sizes).map(|size| size as u32).collect();
         let buffers = [a.buffer.on_gpu(), factor.buffer.on_gpu(), sums.on_gpu()];
-        gpu.dispatch(&pipeline, &arguments, &buffers, (cells * parts.max(1)).div_ceil(WORKGROUP));
+        let (count, terms) =
+            ((cells * parts.max(1)).div_ceil(WORKGROUP), 2 * a.columns.checked_div(parts).unwrap_or(0));
+        gpu.dispatch_groups(&pipeline, &arguments, &buffers, Groups { count, size: WORKGROUP, terms });
     };
     if !onto {
         pass(0);

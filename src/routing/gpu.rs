@@ -3,7 +3,7 @@
 use super::Layout;
 use super::request::Counts;
 use crate::device::Gpu;
-use crate::device::gpu::{GpuBuffer, WORKGROUP};
+use crate::device::gpu::{GpuBuffer, Groups, WORKGROUP};
 use crate::error::Result;
 use crate::limits;
 
@@ -46,9 +46,12 @@ impl Tables {
         let pipeline = gpu.pipeline(include_str!("sort.wgsl"), 2, 2);
         let [mut order, mut sorted] = self.orders.each_ref();
         for shift in digit_shifts(layout.largest_id) {
-            for (stage, groups) in (0..).zip([blocks, 1, blocks]) {
+            for (stage, (count, terms)) in
+                (0..).zip([(blocks, WORKGROUP), (1, 3 * blocks), (blocks, WORKGROUP)])
+            {
+                let groups = Groups { count, size: WORKGROUP, terms };
                 let arguments = [stage, slots as u32, blocks as u32, shift];
-                gpu.dispatch(&pipeline, &arguments, &[ids, order, &self.digits, sorted], groups);
+                gpu.dispatch_groups(&pipeline, &arguments, &[ids, order, &self.digits, sorted], groups);
             }
             std::mem::swap(&mut order, &mut sorted);
         }

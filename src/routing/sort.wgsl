@@ -37,12 +37,13 @@ fn scan(digit: u32) {
 }
 
 @compute @workgroup_size(256)
-fn main(@builtin(local_invocation_index) lane: u32, @builtin(workgroup_id) block: vec3<u32>) {
+fn main(@builtin(local_invocation_index) lane: u32, @builtin(workgroup_id) group: vec3<u32>) {
     if arguments.stage == SCAN {
         scan(lane);
         return;
     }
-    let position = block.x * 256u + lane;
+    let block = workgroup_index(group);
+    let position = block * 256u + lane;
     var slot = position;
     var digit = NO_DIGIT;
     if position < arguments.slots {
@@ -54,6 +55,6 @@ fn main(@builtin(local_invocation_index) lane: u32, @builtin(workgroup_id) block
     if arguments.stage == COUNT {
         table[position] = matches_before(256u, lane);
     } else if digit != NO_DIGIT {
-        sorted[table[block.x * 256u + digit] + matches_before(lane, digit)] = slot;
+        sorted[table[block * 256u + digit] + matches_before(lane, digit)] = slot;
     }
 }

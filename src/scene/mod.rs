@@ -21,6 +21,9 @@ use crate::routing;
 
 const VERSION: f64 = 1.0;
 const KINDS: &[&str] = &["surface", "routing", "network"];
+/// A backward pass is about two forward ones.
+#[cfg(feature = "full")]
+const PASSES_IN_STEP: f64 = 3.0;
 
 pub enum Problem {
     Surface(Surface),
@@ -77,6 +80,7 @@ impl Scene {
                 let mut runs = read_runs(&parameters, Surroundings { seed, ..Surroundings::default() })?;
                 for run in &mut runs {
                     run.settings.work = network.model.work() * network.batch as f64;
+                    run.settings.passes_per_readback = PASSES_IN_STEP * steps_per_readback(run, &network);
                     network.model.check_convolutions(network.batch, &run.settings)?;
                 }
                 network
@@ -97,6 +101,18 @@ impl Scene {
     pub fn settings_in_use(&self) -> impl Iterator<Item = &Settings> {
         self.runs.iter().map(|run| &run.settings).chain(self.runs.is_empty().then_some(&self.settings))
     }
+}
+
+/// The fewest steps that a network takes on a GPU before the host needs a result.
+#[cfg(feature = "full")]
+fn steps_per_readback(run: &RunSetup, network: &crate::problem::Network) -> f64 {
+    // Loss scaling needs every gradient's check, and a plateau schedule every epoch's loss.
+    let needed_after = match run.eras[0].plans[0].watches_loss() {
+        _ if run.settings.loss_scaling != "off" => 1,
+        true => network.epoch_length(),
+        false => u32::MAX,
+    };
+    needed_after.min(8).into()
 }
 
 pub fn read_step_count(field: &Field) -> Result<u32> {

@@ -1,5 +1,10 @@
 //! The shaders against the fixtures, through another compiler and driver than a browser's.
 
+#[cfg(feature = "full")]
+mod agreement;
+#[cfg(feature = "full")]
+mod pieces;
+
 use super::*;
 use crate::experiment::Channel;
 use crate::lane::Dtype;

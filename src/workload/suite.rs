@@ -2,7 +2,7 @@
 
 use super::{Workload, wave};
 use crate::clock;
-use crate::device::{Placement, Slot};
+use crate::device::{Placement, Slot, stopwatch};
 use crate::error::Result;
 use crate::input::{Field, Value};
 use crate::optim::Optimizer;
@@ -24,6 +24,26 @@ pub static SUITE: &[(&str, Make)] = &[
     ("Training step, 784-128-10", |on| training(&[784, 128, 10], 64, on)),
     ("Training step, 2-16-16-1", |on| training(&[2, 16, 16, 1], 32, on)),
     ("Adam sweep, 256 × 256 × 200", sweep),
+];
+
+/// Too slow for a page, and large enough to fill a graphics card.
+#[cfg(not(target_arch = "wasm32"))]
+pub static LARGE_SUITE: &[(&str, Make)] = &[
+    ("Adam, 16 million weights", |on| adam(16_000_000, on)),
+    ("Memory limit for the same", |on| Ok(Workload::traffic(16_000_000, on))),
+    ("Product of 4,096 × 4,096 matrices", |on| Ok(Workload::product(4096, on))),
+    ("Training step, 784-1024-1024-10, batch 256", |on| training(&[784, 1024, 1024, 10], 256, on)),
+    ("Training step, 64-4000-4000-10, batch 1,024", |on| training(&[64, 4000, 4000, 10], 1024, on)),
+    ("Training step, 784-1024-10 with layer norm, batch 256", |on| {
+        let model = vec![("hidden", counts(&[1024])), ("layer_norm", Value::Bool(true))];
+        training_of(model, &[784], 10, 256, on)
+    }),
+    ("Training step, CNN 16, 32 on 28 × 28, batch 64", |on| {
+        training_of(vec![("kind", text("cnn")), ("channels", counts(&[16, 32]))], &[28, 28], 10, 64, on)
+    }),
+    ("Training step, 8 experts of 256-512-256, batch 1,024", |on| {
+        training_of(vec![("kind", text("moe")), ("hidden", counts(&[512]))], &[256], 10, 1024, on)
+    }),
 ];
 
 fn map(entries: Vec<(&str, Value)>) -> Value {
@@ -56,8 +76,21 @@ fn adam(weights: usize, placement: &Placement) -> Result<Workload> {
 }
 
 fn training(sizes: &[usize], batch: usize, placement: &Placement) -> Result<Workload> {
-    let (rows, outputs) = (8 * batch, sizes[sizes.len() - 1]);
-    let x = map(vec![("data", floats(wave(rows * sizes[0], 389))), ("shape", counts(&[rows, sizes[0]]))]);
+    let model = vec![("hidden", counts(&sizes[1..sizes.len() - 1]))];
+    training_of(model, &sizes[..1], sizes[sizes.len() - 1], batch, placement)
+}
+
+/// `example` is the shape of one input.
+fn training_of(
+    model: Vec<(&str, Value)>,
+    example: &[usize],
+    outputs: usize,
+    batch: usize,
+    placement: &Placement,
+) -> Result<Workload> {
+    let rows = 8 * batch;
+    let shape = [&[rows], example].concat();
+    let x = map(vec![("data", floats(wave(shape.iter().product(), 389))), ("shape", counts(&shape))]);
     let (y, task) = match outputs {
         1 => (floats(wave(rows, 211)), "regress"),
         _ => (counts(&(0..rows).map(|row| row % outputs).collect::<Vec<_>>()), "classify"),
@@ -65,7 +98,7 @@ fn training(sizes: &[usize], batch: usize, placement: &Placement) -> Result<Work
     let problem = vec![
         ("kind", text("network")),
         ("data", map(vec![("x", x), ("y", y), ("task", text(task))])),
-        ("model", map(vec![("kind", text("mlp")), ("hidden", counts(&sizes[1..sizes.len() - 1]))])),
+        ("model", map(model)),
         ("batch_size", Value::Number(batch as f64)),
         ("shuffle", Value::Bool(false)),
     ];
@@ -101,12 +134,13 @@ pub struct Timing {
 pub async fn time(mut workload: Workload) -> Result<Timing> {
     // The first go compiles shaders, and touches memory for the first time.
     workload.finish(1).await?;
+    let long_enough = stopwatch::worth_timing(workload.placement.gpu(), SAMPLE_MS);
     let (mut times, mut samples, end) = (1, Vec::new(), clock::now() + PATIENCE_MS);
     while samples.is_empty() || (samples.len() < SAMPLES && clock::now() < end) {
         let began = clock::now();
         workload.finish(times).await?;
         let elapsed = clock::now() - began;
-        if elapsed < SAMPLE_MS && samples.is_empty() {
+        if elapsed < long_enough && samples.is_empty() {
             times *= 2;
         } else {
             samples.push(elapsed / f64::from(times));

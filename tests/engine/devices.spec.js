@@ -4,6 +4,22 @@ import { keepDevices, relativeError, smallNetwork, weightsOf } from "../support/
 import { refusal } from "../support/drive.js";
 import { expect, test } from "../support/engine.js";
 
+/**
+ * Runs in the page. As in Firefox, the readbacks that are pending together take 100 ms. The clock counts nothing else,
+ * so no result depends on the machine's speed. `globalThis.waits` counts them.
+ */
+function slowReadbacks() {
+  globalThis.waits = 0;
+  performance.now = () => 100 * globalThis.waits;
+  const { mapAsync } = GPUBuffer.prototype;
+  let pending = 0;
+  GPUBuffer.prototype.mapAsync = async function (...args) {
+    pending++;
+    await mapAsync.apply(this, args);
+    if (--pending === 0) globalThis.waits++;
+  };
+}
+
 test("both devices are listed, and an absent one counts 0", async ({ createEngine, webgpu }) => {
   const engine = await createEngine({ device: "cpu" });
   const adapter = webgpu ? { software: true, architecture: "swiftshader" } : null;
@@ -26,6 +42,8 @@ test.describe("with an adapter", () => {
     const choices = (hardware) =>
       page.evaluate(
         async ([hardware, scene]) => {
+          // A stopped clock makes readbacks free, however busy the machine is.
+          performance.now = () => 0;
           if (hardware) Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", { value: false });
           const engine = await (await import("/dist/index.js")).createEngine();
           const found = [];
@@ -42,6 +60,88 @@ test.describe("with an adapter", () => {
     expect(await choices(false)).toEqual(["cpu", "cpu"]);
     await page.reload();
     expect(await choices(true)).toEqual(["cpu", "webgpu"]);
+  });
+
+  test("a device opens in a browser that knows fewer limits, and has no adapter info", async ({ page }) => {
+    const found = await page.evaluate(async () => {
+      const { requestDevice } = GPUAdapter.prototype;
+      GPUAdapter.prototype.requestDevice = async function (descriptor) {
+        const unknown = Object.keys(descriptor?.requiredLimits ?? {}).find((name) =>
+          /In(Vertex|Fragment)Stage$/.test(name),
+        );
+        if (unknown) throw new DOMException(`The limit "${unknown}" is not recognized.`, "OperationError");
+        return requestDevice.call(this, descriptor);
+      };
+      delete GPUAdapter.prototype.info;
+      GPUAdapter.prototype.isFallbackAdapter = true;
+      const engine = await (await import("/dist/index.js")).createEngine({ device: "webgpu" });
+      const { data } = await engine.matmul([[1, 2]], [[3], [4]]);
+      return { ...(await engine.device()), product: data[0], leftOnHost: Object.getOwnPropertyNames(navigator.gpu) };
+    });
+    expect(found).toMatchObject({ target: "webgpu", adapter: { software: true }, product: 11, leftOnHost: [] });
+  });
+
+  for (const [host, method] of [
+    ["GPU", "requestAdapter"],
+    ["GPUAdapter", "requestDevice"],
+  ]) {
+    test(`a refusal by ${method} is reported in the browser's words, and not remembered`, async ({ page }) => {
+      const [asked, moved, later] = await page.evaluate(
+        async ([host, method]) => {
+          const [{ prototype }, { createEngine }] = [globalThis[host], await import("/dist/index.js")];
+          const original = prototype[method];
+          prototype[method] = () => Promise.reject(new DOMException("The driver is blocked", "OperationError"));
+          const words = ({ kind, message }) => ({ kind, message });
+          const found = [await createEngine({ device: "webgpu" }).catch(words)];
+          found.push(await (await createEngine()).moveTo([1], "webgpu").catch(words));
+          prototype[method] = original;
+          return [...found, await (await createEngine({ device: "webgpu" })).device()];
+        },
+        [host, method],
+      );
+      for (const error of [asked, moved])
+        expect(error).toEqual({ kind: "DeviceError", message: expect.stringContaining("(The driver is blocked)") });
+      expect(later.target).toBe("webgpu");
+    });
+  }
+
+  test("a slow readback does not keep a network to the shortest flights", async ({ page }) => {
+    await page.evaluate(slowReadbacks);
+    const waits = await page.evaluate(
+      async (scene) => {
+        const experiment = await (await (await import("/dist/index.js")).createEngine()).experiment(scene);
+        const before = globalThis.waits;
+        await experiment.advance(256);
+        return globalThis.waits - before;
+      },
+      smallNetwork({ device: "webgpu" }),
+    );
+    // Flights of 8 steps would take 32. Each of the 8 checkpoints ends a flight, and the first few are short.
+    expect(waits).toBeGreaterThanOrEqual(8);
+    expect(waits).toBeLessThanOrEqual(16);
+  });
+
+  test("auto counts the readbacks that a problem needs", async ({ page }) => {
+    await page.evaluate(slowReadbacks);
+    const scene = smallNetwork();
+    scene.problem.model.hidden = [1300, 1300];
+    const found = await page.evaluate(async (scene) => {
+      Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", { value: false });
+      const engine = await (await import("/dist/index.js")).createEngine();
+      const deviceOf = async (work) => {
+        const before = await engine.counters();
+        await work();
+        return (await engine.counters()).bytes_uploaded > before.bytes_uploaded ? "webgpu" : "cpu";
+      };
+      const start = (device) => async () => (await engine.experiment({ ...scene, device })).dispose();
+      const square = { data: new Float32Array(400 * 400), shape: [400, 400] };
+      return [
+        await deviceOf(start({})),
+        await deviceOf(start({ loss_scaling: "dynamic" })),
+        await deviceOf(() => engine.matmul(square, square)),
+      ];
+    }, scene);
+    expect(found).toEqual(["webgpu", "cpu", "cpu"]);
   });
 
   test("a tensor moves to the GPU and back, awaited or not, and its bytes are counted", async ({ page }) => {

@@ -172,7 +172,10 @@ const ENGINE_FAULTS: Record<Code, Wording> = {
     t`"${a.value}" has ${grouped(a.levels)} different values in ${grouped(a.rows)} rows, like a name or an id, and each would be an input. Leave it out, or merge them into at most ${a.limit}.`,
   no_features: () => t`No column is left to learn from. Give at least one usable column besides the target.`,
   wrong_data_file: (a) => t`${a.value} is not the file that comes with Optiscope. Serve dist/data/ unchanged.`,
-  no_webgpu: () => t`No WebGPU adapter is available here. Use "cpu" or "auto".`,
+  no_webgpu: ({ reason }) =>
+    reason
+      ? t`The browser refused a WebGPU device (${reason}). Use "cpu" or "auto".`
+      : t`No WebGPU adapter is available here. Use "cpu" or "auto".`,
   cpu_only_dtype: (a) => t`WebGPU has no ${a.value}. Use "cpu", or the dtype "f32".`,
   device_lost: (a) => t`The WebGPU device was lost${a.reason ? ` (${a.reason})` : ""}.`,
 };

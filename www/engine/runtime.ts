@@ -1,6 +1,7 @@
 // One wasm instance, shared by every engine on this thread until it traps.
 
 import { createGlue } from "../generated/glue.js";
+import { openDevice } from "./devices.js";
 import { failure, fromFault, isFault, type OptiscopeError } from "./errors.js";
 import { memoryBudget } from "./memory.js";
 
@@ -36,8 +37,7 @@ export class Runtime {
 
   /** Opens the shared GPU device, if there is one to be had. */
   async openGpu(): Promise<void> {
-    if (!(globalThis.navigator as { gpu?: unknown } | undefined)?.gpu) return;
-    this.#opening ??= this.callAsync(() => this.wasm.openGpu()).finally(() => {
+    this.#opening ??= this.callAsync(() => openDevice(this.wasm)).finally(() => {
       this.#opening = undefined;
     });
     await this.#opening;

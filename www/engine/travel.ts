@@ -5,6 +5,9 @@ import type { Owned } from "./owned.js";
 
 export const SLICE_MS = 10;
 
+/** A slice on a GPU may last this many readbacks longer, since a shorter one would be mostly waiting. */
+const READBACKS_IN_SLICE = 3;
+
 /** The steps that fit a slice, as last measured for each experiment. */
 const strides = new WeakMap<object, number>();
 
@@ -29,6 +32,11 @@ export function nextTask(): Promise<unknown> {
   });
 }
 
+/** The wait for one readback of each run that is on a GPU, when there is no work to wait for. */
+function readbackMs(handle: ExperimentHandle): number {
+  return handle.devices().reduce((total, { adapter }) => total + (adapter?.readback_ms ?? 0), 0);
+}
+
 /** Stops early, at a whole slice, once `goOn` says no. Slicing never changes the result. */
 export async function travel(
   experiment: Owned<ExperimentHandle>,
@@ -40,10 +48,14 @@ export async function travel(
     const began = performance.now();
     const stride = strides.get(experiment) ?? 1;
     const stop = experiment.use((handle) => handle.nextStop(target, stride));
-    for (let busy: unknown = true; busy; await busy) busy = experiment.use((handle) => handle.work(stop));
+    let allowed = SLICE_MS;
+    for (let busy: unknown = true; busy; await busy) {
+      busy = experiment.use((handle) => handle.work(stop));
+      if (busy) allowed = SLICE_MS + READBACKS_IN_SLICE * experiment.use(readbackMs);
+    }
     const now = performance.now();
     // A slice that the target cut short shows only whether the stride is too long.
-    const growth = Math.min(stop === target ? 1 : 4, SLICE_MS / (now - began));
+    const growth = Math.min(stop === target ? 1 : 4, allowed / (now - began));
     strides.set(experiment, Math.max(1, Math.min(1e6, Math.floor(stride * growth))));
     if (!goOn(stop) || stop === target) return;
     if (now - lastYield >= SLICE_MS / 2) {

@@ -1,12 +1,16 @@
 //! Convolutions as dispatches. A shader joins a way of finding the factors to a way of looping.
 
 use super::algorithm::TILED_CHANNELS;
-use super::{Algorithm, Call, Job, Role, Tiling};
-use crate::device::gpu::Shader;
+use super::{Algorithm, Call, Job, Role, Shape, Tiling};
 use crate::device::gpu::wgsl::shader;
+use crate::device::gpu::{Groups, Parts, Shader};
 use crate::device::{Buffer, Gpu};
 
 const COMMON: &str = shader!("common");
+
+/// A filter's gradient has few results, each a sum over every pixel, so the sums are cut into parts of
+/// at least this many terms. Every algorithm and tile size cuts at the same places, to give the same bits.
+const SHORTEST_PART: usize = 64;
 
 struct Dispatcher<'a> {
     gpu: &'a Gpu,
@@ -16,22 +20,46 @@ struct Dispatcher<'a> {
 }
 
 impl Dispatcher<'_> {
-    fn arguments(&self, count: usize, role: Role) -> [u32; 10] {
-        let (shape, [rows, depth, columns]) = (self.job.shape(), self.sides);
+    fn arguments(&self, count: usize, role: Role, planes: usize, part_depth: usize) -> [u32; 12] {
+        let (Shape { height, width, inputs, outputs }, [rows, depth, columns]) =
+            (self.job.shape(), self.sides);
         let (direction, role) = (self.job.direction as usize, role as usize);
-        [count, rows, depth, columns, shape.height, shape.width, shape.inputs, shape.outputs, direction, role]
+        [count, rows, depth, columns, height, width, inputs, outputs, direction, role, planes, part_depth]
             .map(|argument| argument as u32)
     }
 
+    /// For a shader that rearranges or transforms its input.
     fn each(&self, source: &'static str, count: usize, role: Role, buffers: [&Buffer; 3]) {
         let shader = Shader { name: source, source: &|| [COMMON, source].concat(), reads: 2, writes: 1 };
-        self.gpu.dispatch_each(shader, &self.arguments(count, role), true, &buffers.map(Buffer::on_gpu));
+        self.gpu.dispatch_each(
+            shader,
+            &self.arguments(count, role, 0, 0),
+            true,
+            64,
+            &buffers.map(Buffer::on_gpu),
+        );
+    }
+
+    fn parts(&self, planes: usize) -> Parts {
+        let [rows, depth, columns] = self.sides;
+        let wanted = if self.job.is_of_filter() { depth / SHORTEST_PART } else { 1 };
+        Parts::new(planes * rows * columns, depth, SHORTEST_PART, wanted)
+    }
+
+    fn direct(&self, source: &'static str, planes: usize, buffers: [&Buffer; 3]) {
+        let (parts, [rows, _, columns]) = (self.parts(planes), self.sides);
+        let count = parts.count * planes * rows * columns;
+        let arguments = self.arguments(count, Role::Input, planes, parts.length);
+        let shader = Shader { name: source, source: &|| [COMMON, source].concat(), reads: 2, writes: 1 };
+        let (pipeline, groups) = self.gpu.plan_each(shader, &arguments, true, 8 * parts.length);
+        self.gpu.dispatch_in_parts(&pipeline, &arguments, buffers.map(Buffer::on_gpu), groups, parts);
     }
 
     fn tiled(&self, source: &'static str, planes: usize, buffers: [&Buffer; 3]) {
-        let (tile, [rows, _, columns]) = (self.gpu.settings().workgroups.tile, self.sides);
-        let tiles = planes * rows.div_ceil(tile) * columns.div_ceil(tile);
-        let arguments = self.arguments(tiles, Role::Input);
+        let (tile, parts, [rows, _, columns]) =
+            (self.gpu.settings().workgroups.tile, self.parts(planes), self.sides);
+        let count = parts.count * planes * rows.div_ceil(tile) * columns.div_ceil(tile);
+        let arguments = self.arguments(count, Role::Input, planes, parts.length);
         let shader = Shader {
             name: source,
             source: &|| format!("const TILE = {tile}u;\n{COMMON}{source}"),
@@ -39,7 +67,8 @@ impl Dispatcher<'_> {
             writes: 1,
         };
         let pipeline = self.gpu.shaped_pipeline(shader, tile, &arguments);
-        self.gpu.dispatch(&pipeline, &arguments, &buffers.map(Buffer::on_gpu), tiles);
+        let groups = Groups { count, size: tile * tile, terms: 2 * parts.length };
+        self.gpu.dispatch_in_parts(&pipeline, &arguments, buffers.map(Buffer::on_gpu), groups, parts);
     }
 }
 
@@ -53,14 +82,7 @@ pub fn run(Call { job, algorithm, examples, operands: [a, b], workspace, result 
         if job.is_of_filter() { [depth, places, shape.outputs] } else { [places, depth, shape.outputs] };
     let on = Dispatcher { gpu, job, sides };
     match algorithm {
-        Algorithm::Direct => {
-            on.each(
-                shader!("implicit", "spatial", "direct", "each"),
-                result.len,
-                Role::Input,
-                [a, b, result],
-            );
-        }
+        Algorithm::Direct => on.direct(shader!("implicit", "spatial", "direct", "each"), 1, [a, b, result]),
         Algorithm::Im2col => {
             on.each(shader!("patches", "each"), places * depth, Role::Input, [a, a, &workspace[0]]);
             on.tiled(shader!("stored", "spatial", "tiled"), 1, [&workspace[0], b, result]);
@@ -78,7 +100,7 @@ pub fn run(Call { job, algorithm, examples, operands: [a, b], workspace, result 
             on.each(transform, factor.1, factor_role, [b, b, factor.0]);
             let product = [&workspace[0], factor.0, sums.0];
             if shape.inputs.min(shape.outputs) < TILED_CHANNELS {
-                on.each(shader!("planes", "direct", "each"), 16 * sums.1, Role::Input, product);
+                on.direct(shader!("planes", "direct", "each"), 16, product);
             } else {
                 on.tiled(shader!("planes", "tiled"), 16, product);
             }

@@ -1,17 +1,13 @@
-// Subtracts from each row its mean. One invocation takes one row.
-
-struct Arguments { rows: u32, columns: u32 }
-@group(0) @binding(0) var<uniform> arguments: Arguments;
+// Subtracts from each row its mean.
 @group(0) @binding(1) var<storage, read_write> values: array<f32>;
 @group(0) @binding(2) var<storage, read_write> means: array<f32>;
 
-@compute @workgroup_size(256)
-fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    let row = invocation(id);
-    if row >= arguments.rows { return; }
-    let first = row * arguments.columns;
+fn run(row: u32, lane: u32) {
+    let first = row * arguments.columns + lane;
+    let end = (row + 1u) * arguments.columns;
     var sum = 0.0;
-    for (var i = first; i < first + arguments.columns; i++) { sum += values[i]; }
-    means[row] = sum / f32(arguments.columns);
-    for (var i = first; i < first + arguments.columns; i++) { values[i] -= means[row]; }
+    for (var at = first; at < end; at += LANES) { sum += values[at]; }
+    let mean = row_means(lane, vec2(sum)).x;
+    for (var at = first; at < end; at += LANES) { values[at] -= mean; }
+    if lane == 0u { means[row] = mean; }
 }

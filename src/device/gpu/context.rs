@@ -1,12 +1,13 @@
 //! The device, and the handles to it.
 
-use super::batch::{BATCH_BYTES, Batch};
+use super::batch::{BATCH_BYTES, Batch, MOST_OPERATIONS};
 use super::operations::FusedChain;
+use super::sums::PARTIAL_SUMS;
 use super::transfer::Signal;
 use crate::device::cache::Shelf;
 use crate::device::{Counter, Settings};
-use crate::error::{Code, Result};
-use std::cell::RefCell;
+use crate::error::{Code, Error, Result};
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
@@ -19,14 +20,20 @@ pub struct Context {
     pub adapter: wgpu::AdapterInfo,
     pub(super) arguments: wgpu::Buffer,
     pub(super) batch: RefCell<Batch>,
+    /// In one submit. Only tests change it.
+    pub most_operations: Cell<u64>,
     pub(super) shared_pipelines: Shelf,
     /// Dropped buffers, the latest last.
     pub(super) spares: RefCell<Vec<wgpu::Buffer>>,
     pub(super) chains: RefCell<Vec<Rc<FusedChain>>>,
     pub(super) partial_sums: wgpu::Buffer,
     pub(super) awaited: RefCell<Vec<Signal>>,
+    /// The wait for a readback when the GPU has nothing else to do. Firefox's is about 100 ms.
+    pub(super) readback_ms: Cell<f64>,
     failure: Arc<OnceLock<String>>,
 }
+
+thread_local!(static REFUSAL: RefCell<String> = const { RefCell::new(String::new()) });
 
 /// Has no values in the light build, so the compiler drops every path that needs a GPU.
 #[derive(Clone)]
@@ -57,22 +64,52 @@ pub(super) fn create_buffer(device: &wgpu::Device, bytes: usize, usage: wgpu::Bu
 }
 
 impl Gpu {
-    /// Takes any adapter, a software one too. In a browser, `navigator.gpu` must exist.
+    /// Takes any adapter, a software one too. In a browser, `navigator.gpu` must exist, and it is asked
+    /// for its adapter before this returns, which `devices.ts` relies on.
     #[cfg(feature = "full")]
-    pub async fn open() -> Option<Self> {
+    pub fn open() -> impl Future<Output = Option<Self>> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
-        let adapter = instance.request_adapter(&Default::default()).await.ok()?;
-        let (device, queue) = adapter.request_device(&Default::default()).await.ok()?;
+        let adapter = instance.request_adapter(&Default::default());
+        async {
+            Self::set_refusal(String::new());
+            let adapter = adapter.await.ok()?;
+            let opened = adapter.request_device(&Default::default()).await;
+            let (device, queue) = opened.map_err(|error| Self::set_refusal(error.to_string())).ok()?;
+            let gpu = Self::new(&adapter, device, queue);
+            gpu.time_readback().await;
+            Some(gpu)
+        }
+    }
+
+    /// Why the last attempt to open a device was refused. Empty if it was not, or if there is just no adapter.
+    pub fn refusal() -> String {
+        REFUSAL.with_borrow(String::clone)
+    }
+
+    pub fn set_refusal(reason: String) {
+        REFUSAL.set(reason);
+    }
+
+    /// The error for wanting a GPU when none is open.
+    pub fn missing(path: &str) -> Error {
+        Code::NoWebgpu.at(path).text("reason", &Self::refusal())
+    }
+
+    #[cfg(feature = "full")]
+    fn new(adapter: &wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let failure = Arc::new(OnceLock::new());
         let (on_loss, on_error) = (failure.clone(), failure.clone());
         device.set_device_lost_callback(move |_, message| _ = on_loss.set(message));
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
         let uniform = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
-        Some(Self(
+        let adapter = adapter.get_info();
+        Self(
             Rc::new(Context {
                 arguments: create_buffer(&device, BATCH_BYTES, uniform),
-                partial_sums: create_buffer(&device, 4 * WORKGROUP, wgpu::BufferUsages::STORAGE),
-                adapter: adapter.get_info(),
+                partial_sums: create_buffer(&device, 4 * PARTIAL_SUMS, wgpu::BufferUsages::STORAGE),
+                most_operations: MOST_OPERATIONS[usize::from(adapter.device_type == wgpu::DeviceType::Cpu)]
+                    .into(),
+                adapter,
                 device,
                 queue,
                 batch: RefCell::default(),
@@ -80,11 +117,12 @@ impl Gpu {
                 spares: RefCell::default(),
                 chains: RefCell::default(),
                 awaited: RefCell::default(),
+                readback_ms: Cell::default(),
                 failure,
             }),
             Rc::default(),
             Supported::Yes,
-        ))
+        )
     }
 
     pub fn with_settings(&self, settings: Rc<Settings>) -> Self {
@@ -99,6 +137,10 @@ impl Gpu {
 impl Context {
     pub fn is_software(&self) -> bool {
         self.adapter.device_type == wgpu::DeviceType::Cpu
+    }
+
+    pub fn readback_ms(&self) -> f64 {
+        self.readback_ms.get()
     }
 
     pub(super) fn fail(&self, reason: &str) {

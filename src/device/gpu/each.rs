@@ -1,6 +1,6 @@
 //! Dispatching a shader that only defines `run(i)`, within the frame of `each.wgsl`.
 
-use super::{Gpu, GpuBuffer, Shader, WORKGROUP, wgsl};
+use super::{Gpu, GpuBuffer, Groups, Shader, WORKGROUP, wgsl};
 use crate::device::Buffer;
 use std::fmt::Write;
 
@@ -16,34 +16,51 @@ fn words(arguments: &[usize]) -> Vec<u32> {
 }
 
 impl Gpu {
-    /// The first argument is the number of invocations.
-    pub fn each(&self, shader: &'static str, arguments: &[usize], inputs: &[&Buffer], outputs: &[&Buffer]) {
-        self.each_with(false, shader, arguments, inputs, outputs);
+    /// The first argument is the number of invocations, and `terms` the operations in the loops of each.
+    pub fn each(
+        &self,
+        shader: &'static str,
+        terms: usize,
+        arguments: &[usize],
+        inputs: &[&Buffer],
+        outputs: &[&Buffer],
+    ) {
+        self.each_with(false, shader, terms, arguments, inputs, outputs);
     }
 
     /// The same, for arguments that follow from the shapes alone, which `op_compile` may build in.
     pub fn each_shaped(
         &self,
         shader: &'static str,
+        terms: usize,
         arguments: &[usize],
         inputs: &[&Buffer],
         outputs: &[&Buffer],
     ) {
-        self.each_with(true, shader, arguments, inputs, outputs);
+        self.each_with(true, shader, terms, arguments, inputs, outputs);
     }
 
     /// For a shader that declares its own bindings. It only reads the first `reads`.
-    pub fn each_bound(&self, shader: &str, arguments: &[usize], reads: usize, buffers: &[&GpuBuffer]) {
+    pub fn each_bound(
+        &self,
+        shader: &str,
+        terms: usize,
+        arguments: &[usize],
+        reads: usize,
+        buffers: &[&GpuBuffer],
+    ) {
         let source = &|| [FRAME, shader].concat();
         let shader = Shader { name: shader, source, reads, writes: buffers.len() - reads };
         let pipeline = self.shaped_pipeline(shader, 0, &[]);
-        self.dispatch(&pipeline, &words(arguments), buffers, arguments[0].div_ceil(WORKGROUP));
+        let groups = Groups { count: arguments[0].div_ceil(WORKGROUP), size: WORKGROUP, terms };
+        self.dispatch_groups(&pipeline, &words(arguments), buffers, groups);
     }
 
     fn each_with(
         &self,
         shaped: bool,
         shader: &'static str,
+        terms: usize,
         arguments: &[usize],
         inputs: &[&Buffer],
         outputs: &[&Buffer],
@@ -63,6 +80,6 @@ impl Gpu {
         };
         let buffers: Vec<_> = inputs.iter().chain(outputs).map(|buffer| buffer.on_gpu()).collect();
         let shader = Shader { name: shader, source, reads: inputs.len(), writes: outputs.len() };
-        self.dispatch_each(shader, &words(arguments), shaped, &buffers);
+        self.dispatch_each(shader, &words(arguments), shaped, terms, &buffers);
     }
 }

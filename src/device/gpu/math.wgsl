@@ -1,24 +1,30 @@
 // WGSL's built-ins are coarse, or undefined on part of their domain. These agree with the CPU.
+//
+// A compiler may assume that no float is NaN or infinite, as Metal's does. So no function here gives NaN for
+// an operand outside its domain: the caller flags that operand first, and `flagged` makes the NaN from
+// integers once all arithmetic is done. Infinity's bits come from a uniform, which hides them from the compiler.
 
 // A call is not a constant expression, which may hold neither NaN nor infinity.
 fn from_bits(bits: u32) -> f32 { return bitcast<f32>(bits); }
-fn not_a_number() -> f32 { return from_bits(0x7fc00000u); }
-fn infinity() -> f32 { return from_bits(0x7f800000u); }
+fn infinity() -> f32 { return from_bits(dispatch.piece.infinite_bits); }
+fn size_bits(x: f32) -> u32 { return bitcast<u32>(x) & 0x7fffffffu; }
+fn is_nan(x: f32) -> bool { return size_bits(x) > dispatch.piece.infinite_bits; }
+fn is_infinite(x: f32) -> bool { return size_bits(x) == dispatch.piece.infinite_bits; }
 
-// By bits, since a compiler may assume that no float is NaN.
-fn is_nan(x: f32) -> bool { return (bitcast<u32>(x) & 0x7fffffffu) > 0x7f800000u; }
-
-fn checked_sqrt(x: f32) -> f32 { return select(sqrt(x), not_a_number(), x < 0.0); }
-
-fn checked_exp(x: f32) -> f32 {
-    if is_nan(x) { return x; }
-    return select(exp(x), infinity(), x > 88.72);
+fn flagged(x: f32, invalid: bool) -> f32 {
+    return from_bits(select(bitcast<u32>(x), dispatch.piece.infinite_bits | 0x400000u, invalid));
 }
 
-fn checked_log(x: f32) -> f32 {
-    if is_nan(x) || x < 0.0 { return not_a_number(); }
-    return select(log(x), -infinity(), x == 0.0);
+fn checked_sqrt(x: f32) -> f32 { return sqrt(select(x, 0.0, x < 0.0)); }
+
+fn checked_divide(a: f32, b: f32) -> f32 {
+    let sign_bit = (bitcast<u32>(a) ^ bitcast<u32>(b)) & 0x80000000u;
+    return select(a / b, from_bits(dispatch.piece.infinite_bits | sign_bit), (b == 0.0) & !is_nan(a));
 }
+
+fn checked_exp(x: f32) -> f32 { return select(exp(x), infinity(), x > 88.72); }
+
+fn checked_log(x: f32) -> f32 { return select(log(x), -infinity(), x <= 0.0); }
 
 fn expm1(x: f32) -> f32 {
     let series = x * (1.0 + x / 2.0 * (1.0 + x / 3.0 * (1.0 + x / 4.0 * (1.0 + x / 5.0 * (1.0 + x / 6.0)))));
@@ -58,9 +64,8 @@ fn sine_cosine(x: f32) -> vec2<f32> {
 
 // atan2. The built-in atan may be 4,096 ulps out, which one Newton step mends.
 fn angle(y: f32, x: f32) -> f32 {
-    if is_nan(x) || is_nan(y) { return not_a_number(); }
     let larger = max(abs(x), abs(y));
-    let ratio = select(min(abs(x), abs(y)) / larger, 0.0, larger == 0.0);
+    let ratio = select(min(abs(x), abs(y)) / larger, f32(larger != 0.0), abs(x) == abs(y));
     var a = atan(ratio);
     let guess = sine_cosine(a);
     a += (ratio * guess.y - guess.x) / (guess.y + ratio * guess.x);
@@ -69,19 +74,20 @@ fn angle(y: f32, x: f32) -> f32 {
     return select(a, -a, y < 0.0);
 }
 
+fn has_no_power(base: f32, exponent: f32) -> bool {
+    return (base < 0.0) & !is_infinite(base) & (floor(exponent) != exponent);
+}
+
 // The built-in is undefined for a base of zero or less.
 fn signed_pow(base: f32, exponent: f32) -> f32 {
-    if exponent == 0.0 { return 1.0; }
-    if base == 0.0 { return select(0.0, infinity(), exponent < 0.0); }
-    let size = checked_exp(exponent * checked_log(abs(base)));
-    if base > 0.0 { return size; }
-    if floor(exponent) != exponent { return not_a_number(); }
-    return select(-size, size, fract(exponent * 0.5) == 0.0);
+    let size = select(checked_exp(exponent * checked_log(abs(base))), 1.0, (exponent == 0.0) | (abs(base) == 1.0));
+    let is_odd = !is_infinite(exponent) & (fract(exponent * 0.5) == 0.5);
+    return select(size, -size, (base < 0.0) & is_odd);
 }
 
 // Division is inexact, so the first quotient may be one out.
 fn python_remainder(a: f32, b: f32) -> f32 {
-    let r = a - b * floor(a / b);
+    let r = select(a - b * floor(a / b), a, is_infinite(b));
     if r * sign(b) < 0.0 { return r + b; }
     return select(r, r - b, abs(r) >= abs(b));
 }

@@ -1,8 +1,8 @@
 // product (rows × columns) = a (rows × depth) · b (depth × columns), in tiles of 32 × 32.
 // An invocation keeps 4 × 4 sums, so two vec4 reads of workgroup memory feed sixteen multiplications.
-// Every sum runs in order of depth.
+// The sums are cut into parts of `part_depth` terms, and within a part they run in order of depth.
 
-struct Arguments { a_strides: vec2<u32>, b_strides: vec2<u32>, rows: u32, columns: u32, depth: u32 }
+struct Arguments { a_strides: vec2<u32>, b_strides: vec2<u32>, rows: u32, columns: u32, depth: u32, part_depth: u32 }
 @group(0) @binding(0) var<uniform> arguments: Arguments;
 @group(0) @binding(1) var<storage> a: array<f32>;
 @group(0) @binding(2) var<storage> b: array<f32>;
@@ -22,9 +22,9 @@ fn places_of(first: u32, lines: u32, line_stride: u32, k: u32, depth_stride: u32
     return min(first + vec4(0u, 1u, 2u, 3u), vec4(lines - 1u)) * line_stride + min(k, arguments.depth - 1u) * depth_stride;
 }
 
-fn store(row: u32, column: u32, sums: vec4<f32>) {
+fn store(part: u32, row: u32, column: u32, sums: vec4<f32>) {
     if row >= arguments.rows { return; }
-    let at = row * arguments.columns + column;
+    let at = (part * arguments.rows + row) * arguments.columns + column;
     if column < arguments.columns { product[at] = sums.x; }
     if column + 1u < arguments.columns { product[at + 1u] = sums.y; }
     if column + 2u < arguments.columns { product[at + 2u] = sums.z; }
@@ -33,12 +33,15 @@ fn store(row: u32, column: u32, sums: vec4<f32>) {
 
 @compute @workgroup_size(8, 8)
 fn main(@builtin(local_invocation_id) cell: vec3<u32>, @builtin(workgroup_id) group: vec3<u32>) {
-    let tile = group.x + (group.y << 15u);
     let tiles_across = (arguments.columns + 31u) / 32u;
+    let tiles = tiles_across * ((arguments.rows + 31u) / 32u);
+    let tile = workgroup_index(group) % tiles;
+    let part = workgroup_index(group) / tiles;
+    let end = min(arguments.depth, (part + 1u) * arguments.part_depth);
     let top = tile / tiles_across * 32u;
     let left = tile % tiles_across * 32u;
     var sums = mat4x4<f32>();
-    for (var k = 0u; k < arguments.depth; k += 16u) {
+    for (var k = part * arguments.part_depth; k < end; k += 16u) {
         for (var index = cell.y * 8u + cell.x; index < 128u; index += 64u) {
             let of_a = share_of(index, arguments.a_strides.y);
             let of_b = share_of(index, arguments.b_strides.x);
@@ -57,8 +60,8 @@ fn main(@builtin(local_invocation_id) cell: vec3<u32>, @builtin(workgroup_id) gr
     }
     let row = top + 4u * cell.y;
     let column = left + 4u * cell.x;
-    store(row, column, sums[0]);
-    store(row + 1u, column, sums[1]);
-    store(row + 2u, column, sums[2]);
-    store(row + 3u, column, sums[3]);
+    store(part, row, column, sums[0]);
+    store(part, row + 1u, column, sums[1]);
+    store(part, row + 2u, column, sums[2]);
+    store(part, row + 3u, column, sums[3]);
 }

@@ -1,6 +1,6 @@
 //! The [`Device`] operations as dispatches.
 
-use super::{Gpu, WORKGROUP, wgsl};
+use super::{Gpu, Groups, Shader, WORKGROUP, wgsl};
 use crate::device::buffer::Storage;
 use crate::device::{Buffer, Device, Kernel, Matrix, Reduction, Slot, Slots, Tracer};
 use crate::lane::{Program, Sym, trace};
@@ -13,6 +13,9 @@ const COEFFICIENTS: usize = REDUCED + 1;
 
 /// WebGPU promises a shader 8 storage buffers, and the reduced value takes one.
 const MOST_SLOTS: usize = 7;
+
+/// As `LANES` in `each_row.wgsl`.
+const ROW_LANES: usize = 32;
 
 type Presence = [bool; Slot::COUNT];
 
@@ -71,7 +74,7 @@ fn chain_shader(program: &Program, bound: &[Slot], written: &[usize]) -> String 
 {bindings}
 @compute @workgroup_size({WORKGROUP})
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {{
-  let i = id.x;
+  let i = invocation(id);
   if i >= arrayLength(&slot{first}) {{ return; }}
 {loads}  for (var lane = 0; lane < 4; lane++) {{
 {body}{results}  }}
@@ -80,6 +83,17 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {{
 }
 
 impl Gpu {
+    /// Runs a shader within the frame of `each_row.wgsl`. The arguments start with the rows and columns.
+    pub fn each_row(&self, shader: &str, arguments: &[usize], inputs: &[&Buffer], outputs: &[&Buffer]) {
+        let groups =
+            Groups { count: arguments[0], size: ROW_LANES, terms: 8 * arguments[1] / ROW_LANES + ROW_LANES };
+        let arguments: Vec<_> = arguments.iter().map(|argument| *argument as u32).collect();
+        let source = &|| [include_str!("each_row.wgsl"), shader].concat();
+        let shader = Shader { name: shader, source, reads: inputs.len(), writes: outputs.len() };
+        let buffers: Vec<_> = inputs.iter().chain(outputs).map(|buffer| buffer.on_gpu()).collect();
+        self.dispatch_groups(&self.shaped_pipeline(shader, 0, &arguments), &arguments, &buffers, groups);
+    }
+
     fn fused(&self, chain: &[&'static Kernel], coefficients: usize, present: Presence) -> Rc<FusedChain> {
         let is_same = |known: &&Rc<FusedChain>| {
             known.present == present
@@ -129,37 +143,21 @@ impl Device<f64> for Gpu {
     }
 
     fn reduce(&mut self, reduction: Reduction, source: &Buffer, onto: bool, total: &mut Buffer) {
-        let pipeline = self.pipeline(include_str!("reduce.wgsl"), 1, 1);
-        let groups = source.len.div_ceil(16 * WORKGROUP).min(WORKGROUP);
-        let first = [source.len as u32, u32::from(reduction == Reduction::SumOfSquares), 0];
-        self.dispatch_raw(&pipeline, &first, &[&source.on_gpu().raw, &self.partial_sums], groups);
-        self.dispatch_raw(
-            &pipeline,
-            &[groups as u32, 0, onto.into()],
-            &[&self.partial_sums, &total.on_gpu().raw],
-            1,
-        );
+        let factors = (reduction == Reduction::SumOfSquares).then(|| source.on_gpu());
+        self.sum_columns((source.on_gpu(), factors), [source.len, 1], onto, total.on_gpu());
     }
 
     fn center_rows(&mut self, buffer: &mut Buffer, means: &mut Buffer) {
-        let pipeline = self.pipeline(include_str!("center_rows.wgsl"), 0, 2);
-        let arguments = [means.len as u32, (buffer.len / means.len) as u32];
-        self.dispatch(
-            &pipeline,
-            &arguments,
-            &[buffer.on_gpu(), means.on_gpu()],
-            means.len.div_ceil(WORKGROUP),
+        self.each_row(
+            include_str!("center_rows.wgsl"),
+            &[means.len, buffer.len / means.len],
+            &[],
+            &[buffer, means],
         );
     }
 
     fn matmul(&mut self, a: Matrix, b: Matrix, product: &mut Buffer) {
-        let arguments =
-            [a.row_stride, a.column_stride, b.row_stride, b.column_stride, a.rows, b.columns, a.columns]
-                .map(|size| size as u32);
-        let pipeline = self.pipeline_for_shape(include_str!("matmul.wgsl"), 2, 1, &arguments);
-        let buffers = [a.buffer.on_gpu(), b.buffer.on_gpu(), product.on_gpu()];
-        let tiles = a.rows.div_ceil(32) * b.columns.div_ceil(32);
-        self.dispatch(&pipeline, &arguments, &buffers, tiles);
+        self.multiply(a, b, product.on_gpu());
     }
 
     fn submit(&mut self) {

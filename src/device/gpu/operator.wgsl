@@ -16,7 +16,6 @@ struct Arguments {
 @group(0) @binding(0) var<uniform> arguments: Arguments;
 
 const SIGN_BIT = 0x80000000u;
-const INFINITE_BITS = 0x7f800000u;
 const TINIEST_BITS = 103u << 23u;
 
 fn random_bits(index: u32) -> u32 {
@@ -37,7 +36,7 @@ fn rounded_size(size: u32, random: u32) -> u32 {
     let lost = (1u << dropped) - 1u;
     let nearest = nearest_bits(size, dropped);
     let chosen = (size + (random & lost)) & ~lost;
-    if nearest >= arguments.beyond { return INFINITE_BITS; }
+    if nearest >= arguments.beyond { return dispatch.piece.infinite_bits; }
     return select(nearest, chosen, stochastic && chosen < arguments.beyond);
 }
 
@@ -45,13 +44,13 @@ fn rounded_size(size: u32, random: u32) -> u32 {
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let i = invocation(id);
     if i >= arguments.count { return; }
-    // Even multiplying by 1 may flush a subnormal number.
-    let scaled = arguments.scale != 1.0;
     var value = result(i);
+    // Even multiplying by 1 may flush a subnormal number, or lose a NaN.
+    let scaled = (arguments.scale != 1.0) & !is_nan(value);
     if scaled { value *= arguments.scale; }
     let bits = bitcast<u32>(value);
     let size = bits & ~SIGN_BIT;
-    if arguments.dropped > 0u && size < INFINITE_BITS {
+    if arguments.dropped > 0u && size < dispatch.piece.infinite_bits {
         value = from_bits(rounded_size(size, random_bits(i)) | (bits & SIGN_BIT));
     }
     if scaled { value *= arguments.inverse_scale; }

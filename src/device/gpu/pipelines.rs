@@ -1,7 +1,7 @@
 //! Compiling shaders: generic or specialised to a shape, and by way of the kernel cache.
 
-use super::batch::GROUPS_IN_ROW;
-use super::{Gpu, GpuBuffer, WORKGROUP};
+use super::batch::PIECE_BINDING;
+use super::{Gpu, GpuBuffer, Groups, WORKGROUP};
 use crate::device::Counter;
 use crate::device::cache::Key;
 
@@ -56,22 +56,7 @@ fn specialised(source: &str, arguments: &[u32]) -> String {
 
 impl Gpu {
     pub fn pipeline(&self, source: &str, reads: usize, writes: usize) -> Pipeline {
-        self.pipeline_for_shape(source, reads, writes, &[])
-    }
-
-    /// As [`Self::shaped_pipeline`], for a source that is its own name.
-    pub fn pipeline_for_shape(
-        &self,
-        source: &str,
-        reads: usize,
-        writes: usize,
-        arguments: &[u32],
-    ) -> Pipeline {
-        self.shaped_pipeline(
-            Shader { name: source, source: &|| source.to_owned(), reads, writes },
-            0,
-            arguments,
-        )
+        self.shaped_pipeline(Shader { name: source, source: &|| source.to_owned(), reads, writes }, 0, &[])
     }
 
     /// For a shader whose arguments stay the same from step to step, so that `op_compile` may build
@@ -89,10 +74,28 @@ impl Gpu {
 
     /// Runs as many invocations as the first argument says, of a shader in which each works alone, in
     /// workgroups of the tuned size. `shaped` says that the arguments stay the same from step to step.
-    pub fn dispatch_each(&self, shader: Shader, arguments: &[u32], shaped: bool, buffers: &[&GpuBuffer]) {
-        let (count, tuned) = (arguments[0] as usize, self.settings().workgroups.size);
-        // Shaders find their place in a second row of workgroups by the default size.
-        let size = if count <= tuned * GROUPS_IN_ROW { tuned } else { WORKGROUP };
+    /// `terms` is as in [`Groups`].
+    pub fn dispatch_each(
+        &self,
+        shader: Shader,
+        arguments: &[u32],
+        shaped: bool,
+        terms: usize,
+        buffers: &[&GpuBuffer],
+    ) {
+        let (pipeline, groups) = self.plan_each(shader, arguments, shaped, terms);
+        self.dispatch_groups(&pipeline, arguments, buffers, groups);
+    }
+
+    /// What [`Self::dispatch_each`] would dispatch.
+    pub fn plan_each(
+        &self,
+        shader: Shader,
+        arguments: &[u32],
+        shaped: bool,
+        terms: usize,
+    ) -> (Pipeline, Groups) {
+        let size = self.settings().workgroups.size;
         let sized = |size: usize| format!("@workgroup_size({size})");
         let source = || (shader.source)().replace(&sized(WORKGROUP), &sized(size));
         let pipeline = self.shaped_pipeline(
@@ -100,32 +103,31 @@ impl Gpu {
             size,
             if shaped { arguments } else { &[] },
         );
-        self.dispatch(&pipeline, arguments, buffers, count.div_ceil(size));
+        (pipeline, Groups { count: (arguments[0] as usize).div_ceil(size), size, terms })
     }
 
     fn compile(&self, source: String, reads: usize, writes: usize) -> Pipeline {
         Counter::Pipelines.add(1);
-        let entry = |binding: usize| wgpu::BindGroupLayoutEntry {
-            binding: binding as u32,
+        let entry = |binding: u32| wgpu::BindGroupLayoutEntry {
+            binding,
             visibility: wgpu::ShaderStages::COMPUTE,
             ty: wgpu::BindingType::Buffer {
                 ty: match binding {
-                    0 => wgpu::BufferBindingType::Uniform,
-                    _ => wgpu::BufferBindingType::Storage { read_only: binding <= reads },
+                    0 | PIECE_BINDING => wgpu::BufferBindingType::Uniform,
+                    _ => wgpu::BufferBindingType::Storage { read_only: binding as usize <= reads },
                 },
-                has_dynamic_offset: binding == 0,
+                has_dynamic_offset: matches!(binding, 0 | PIECE_BINDING),
                 min_binding_size: None,
             },
             count: None,
         };
-        let entries: Vec<_> = (0..=reads + writes).map(entry).collect();
+        let entries: Vec<_> = (0..=(reads + writes) as u32).chain([PIECE_BINDING]).map(entry).collect();
         let layout = self
             .device
             .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
         let layouts =
             wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(&layout)], ..Default::default() };
-        let (in_row, shared) = (GROUPS_IN_ROW * WORKGROUP, include_str!("shared.wgsl"));
-        let source = format!("{source}\nconst INVOCATIONS_IN_ROW = {in_row}u;\n{shared}");
+        let source = [&source, "\n", include_str!("shared.wgsl")].concat();
         let shader =
             wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) };
         let compiled = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
@@ -167,7 +169,7 @@ mod tests {
         let gpu = pollster::block_on(Gpu::open()).expect("a GPU adapter").with_settings(settings.into());
         let (places, shader) =
             (gpu.buffer(256), Shader { name, source: &|| name.to_owned(), reads: 0, writes: 1 });
-        gpu.dispatch_each(shader, &[256], false, &[&places]);
+        gpu.dispatch_each(shader, &[256], false, 0, &[&places]);
         let read = places.read(256);
         pollster::block_on(gpu.settled());
         assert_eq!(read.take::<u32>().unwrap(), (0..256).map(|at| at % 64).collect::<Vec<_>>());

@@ -43,6 +43,20 @@ impl Gpu {
         self.settled().await;
         marker.take::<u32>().map(drop)
     }
+
+    /// Takes the shortest of a few waits. The first does not count: a browser that polls its GPU on a
+    /// timer may answer that one at any point of the period.
+    #[cfg(feature = "full")]
+    pub(super) async fn time_readback(&self) {
+        let mut waits = [0.0; 3];
+        for wait in &mut waits {
+            let began = crate::clock::now();
+            // A device that fails here says so at its first use.
+            _ = self.drained().await;
+            *wait = crate::clock::now() - began;
+        }
+        self.readback_ms.set(waits[1].min(waits[2]));
+    }
 }
 
 impl GpuBuffer {

@@ -20,6 +20,6 @@ fn size_of(value: f32) -> u32 { return bitcast<u32>(value) << 1u; }
 
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    let cell = id.x;
+    let cell = invocation(id);
     if cell < arguments.cells { walk(cell, cell / BLOCK * ROWS * BLOCK + cell % BLOCK); }
 }

@@ -19,12 +19,13 @@ impl Dispatcher for GpuDispatcher {
     fn route(&mut self, ids: &Buffer, x: &Buffer, rows: &mut Buffer, places: &mut Places) {
         let Self { gpu, layout, tables, .. } = self;
         let (slots, experts) = (layout.slots(), layout.experts);
-        gpu.each_bound(shader!("integer_ids"), &[slots], 1, &[ids.on_gpu(), &self.ids]);
+        gpu.each_bound(shader!("integer_ids"), 0, &[slots], 1, &[ids.on_gpu(), &self.ids]);
         tables.route(gpu, layout, &self.ids, x.on_gpu(), rows.on_gpu());
         let [row_of_slot, counts, segments] =
             [&places.row_of_slot, &places.counts, &places.segments].map(Buffer::on_gpu);
         gpu.each_bound(
             shader!("places"),
+            0,
             &[slots.max(experts), slots, experts, layout.capacity, layout.rows],
             2,
             &[&tables.row_of_slot, &tables.counts, row_of_slot, counts, segments],
@@ -48,6 +49,7 @@ impl Kernels for GpuKernels {
     ) {
         self.gpu.each_shaped(
             shader!("gate"),
+            logits.len() / gated.tokens() * (16 + 2 * choices),
             &[gated.tokens(), logits.len() / gated.tokens(), choices, renorm.into(), bias.is_some().into()],
             &[logits, bias.unwrap_or(logits)],
             &[&gated.probabilities, &gated.ids, &gated.gates, &gated.summaries],
@@ -67,6 +69,7 @@ impl Kernels for GpuKernels {
         let per_count = balance * experts as f64 / (d_gates.len() as f64 * tokens as f64);
         self.gpu.each(
             shader!("gate_backward"),
+            12 * experts,
             &[
                 tokens,
                 experts,
@@ -81,7 +84,7 @@ impl Kernels for GpuKernels {
     }
 
     fn rebalance(&self, counts: &Buffer, rate: f64, bias: &mut Buffer) {
-        self.gpu.each(shader!("rebalance"), &[counts.len(), bits(rate)], &[counts], &[bias]);
+        self.gpu.each(shader!("rebalance"), counts.len(), &[counts.len(), bits(rate)], &[counts], &[bias]);
     }
 
     fn dispatcher(&self, layout: Layout) -> Box<dyn Dispatcher> {
@@ -91,7 +94,13 @@ impl Kernels for GpuKernels {
 
     fn combine(&self, rows: &Buffer, row_of_slot: &Buffer, gates: &Buffer, width: usize, out: &mut Buffer) {
         let arguments = [out.len(), width, gates.len() / (out.len() / width), rows.len() / width];
-        self.gpu.each_shaped(shader!("combine"), &arguments, &[rows, row_of_slot, gates], &[out]);
+        self.gpu.each_shaped(
+            shader!("combine"),
+            4 * arguments[2],
+            &arguments,
+            &[rows, row_of_slot, gates],
+            &[out],
+        );
     }
 
     fn combine_backward(
@@ -105,6 +114,7 @@ impl Kernels for GpuKernels {
         let arguments = [gates.len(), width, gates.len() / (d_out.len() / width), rows.len() / width];
         self.gpu.each_shaped(
             shader!("combine_backward"),
+            4 * width,
             &arguments,
             &[rows, row_of_slot, gates, d_out],
             &[d_rows, d_gates],
@@ -121,6 +131,7 @@ impl Kernels for GpuKernels {
         ];
         self.gpu.each(
             shader!("linear", "factor"),
+            2 * arguments[2],
             &arguments,
             &[&segment.places.segments, x, weight, bias],
             &[y],
@@ -139,6 +150,7 @@ impl Kernels for GpuKernels {
             [d_weight.len(), segment.expert, d_weight.len() / d_bias.len(), d_bias.len(), self.dropped_bits];
         self.gpu.each(
             shader!("linear_gradients", "factor"),
+            2 * segment.most,
             &arguments,
             &[&segment.places.segments, x, dy],
             &[d_weight, d_bias],
@@ -157,6 +169,7 @@ impl Kernels for GpuKernels {
         let arguments = [segment.most * inputs, segment.expert, inputs, outputs, self.dropped_bits];
         self.gpu.each(
             shader!("linear_backward", "factor"),
+            2 * outputs,
             &arguments,
             &[&segment.places.segments, dy, weight],
             &[dx],

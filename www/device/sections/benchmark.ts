@@ -86,7 +86,7 @@ function table({ names, columns }: Results): unknown {
       <tbody>${names.map((name, row) => html`<tr><th scope="row">${worded(name)}</th>${shown.map(({ timings }) => cell(timings[row]))}</tr>`)}</tbody>
     </table>
     ${software ? html`<p class="help">${t`This adapter is emulated on the CPU, so its times say nothing about GPUs.`}</p>` : nothing}
-    ${columns.map(({ fault }) => (fault ? html`<p class="help">${fault.code === "no_webgpu" ? t`There is no WebGPU adapter here.` : wordingOf(fault)}</p>` : nothing))}`;
+    ${columns.map(({ fault }) => (fault ? html`<p class="help">${fault.code === "no_webgpu" && !fault.args[0]?.[1] ? t`There is no WebGPU adapter here.` : wordingOf(fault)}</p>` : nothing))}`;
 }
 
 export const section: Section = {

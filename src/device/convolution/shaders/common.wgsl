@@ -1,10 +1,11 @@
-// A convolution as `count` results, in planes of rows × columns, each a sum over `depth`.
+// A convolution as `planes` planes of rows × columns results, each a sum over `depth`. The sums are
+// cut into parts of `part_depth` terms, and `x` takes one part of them all after another.
 // `a` holds pictures or what was made of them, and `b` the weights or the output's gradient.
 
 struct Arguments {
     count: u32, rows: u32, depth: u32, columns: u32,
     height: u32, width: u32, inputs: u32, outputs: u32,
-    direction: u32, role: u32,
+    direction: u32, role: u32, planes: u32, part_depth: u32,
 }
 @group(0) @binding(0) var<uniform> arguments: Arguments;
 @group(0) @binding(1) var<storage> a: array<f32>;
@@ -13,6 +14,9 @@ struct Arguments {
 
 const INPUT_GRADIENT = 1u;
 const FILTER_GRADIENT = 2u;
+
+fn part_end(part: u32) -> u32 { return min(arguments.depth, (part + 1u) * arguments.part_depth); }
+fn part_at(part: u32) -> u32 { return part * arguments.planes * arguments.rows * arguments.columns; }
 
 // Where a pixel's channel lies in pictures of so many channels, or -1 off the picture.
 fn pixel_at(example: u32, place: vec2<i32>, channel: u32, channels: u32) -> i32 {

@@ -1,9 +1,12 @@
-// One result to an invocation, sharing nothing.
+// One part of one result to an invocation, sharing nothing.
 fn run(i: u32) {
-    let plane = i / (arguments.rows * arguments.columns);
+    let part = i / part_at(1u);
+    let plane = i / (arguments.rows * arguments.columns) % arguments.planes;
     let row = i / arguments.columns % arguments.rows;
     let column = i % arguments.columns;
     var sum = 0.0;
-    for (var depth = 0u; depth < arguments.depth; depth++) { sum += left(plane, row, depth) * right(plane, depth, column); }
-    x[result_at(plane, row, column)] = sum;
+    for (var depth = part * arguments.part_depth; depth < part_end(part); depth++) {
+        sum += left(plane, row, depth) * right(plane, depth, column);
+    }
+    x[part_at(part) + result_at(plane, row, column)] = sum;
 }

@@ -1,14 +1,22 @@
-// a: input, b: weight; x: normalized, y: inverse deviations, z: output. p: width, q: eps.
-fn run(i: u32) {
-    let first = i * arguments.p;
-    var centre = 0.0;
-    for (var at = first; at < first + arguments.p; at++) { centre += a[at]; }
-    centre /= f32(arguments.p);
+@group(0) @binding(1) var<storage> inputs: array<f32>;
+@group(0) @binding(2) var<storage> weight: array<f32>;
+@group(0) @binding(3) var<storage, read_write> normalized: array<f32>;
+@group(0) @binding(4) var<storage, read_write> inverse_deviations: array<f32>;
+@group(0) @binding(5) var<storage, read_write> outputs: array<f32>;
+
+fn run(row: u32, lane: u32) {
+    let first = row * arguments.columns;
+    let end = first + arguments.columns;
+    var sum = 0.0;
+    for (var at = first + lane; at < end; at += LANES) { sum += inputs[at]; }
+    let mean = row_means(lane, vec2(sum)).x;
     var squares = 0.0;
-    for (var at = first; at < first + arguments.p; at++) { squares += (a[at] - centre) * (a[at] - centre); }
-    y[i] = 1.0 / sqrt(squares / f32(arguments.p) + bitcast<f32>(arguments.q));
-    for (var at = first; at < first + arguments.p; at++) {
-        x[at] = (a[at] - centre) * y[i];
-        z[at] = x[at] * b[at - first];
+    for (var at = first + lane; at < end; at += LANES) { squares += (inputs[at] - mean) * (inputs[at] - mean); }
+    let inverse_deviation = 1.0 / sqrt(row_means(lane, vec2(squares)).x + bitcast<f32>(arguments.eps));
+    for (var at = first + lane; at < end; at += LANES) {
+        let value = (inputs[at] - mean) * inverse_deviation;
+        normalized[at] = value;
+        outputs[at] = value * weight[at - first];
     }
+    if lane == 0u { inverse_deviations[row] = inverse_deviation; }
 }

@@ -1,8 +1,16 @@
-// a: dy, b: weight, c: normalized, d: inverse deviations. p: width.
-fn run(i: u32) {
-    let first = i * arguments.p;
-    var means = vec2(0.0);
-    for (var at = first; at < first + arguments.p; at++) { means += a[at] * b[at - first] * vec2(1.0, c[at]); }
-    means /= f32(arguments.p);
-    for (var at = first; at < first + arguments.p; at++) { x[at] = d[i] * (a[at] * b[at - first] - means.x - c[at] * means.y); }
+@group(0) @binding(1) var<storage> d_outputs: array<f32>;
+@group(0) @binding(2) var<storage> weight: array<f32>;
+@group(0) @binding(3) var<storage> normalized: array<f32>;
+@group(0) @binding(4) var<storage> inverse_deviations: array<f32>;
+@group(0) @binding(5) var<storage, read_write> d_inputs: array<f32>;
+
+fn run(row: u32, lane: u32) {
+    let first = row * arguments.columns;
+    let end = first + arguments.columns;
+    var sums = vec2(0.0);
+    for (var at = first + lane; at < end; at += LANES) { sums += d_outputs[at] * weight[at - first] * vec2(1.0, normalized[at]); }
+    let means = row_means(lane, sums);
+    for (var at = first + lane; at < end; at += LANES) {
+        d_inputs[at] = inverse_deviations[row] * (d_outputs[at] * weight[at - first] - means.x - normalized[at] * means.y);
+    }
 }

@@ -24,30 +24,36 @@ fn choose(i: u32) {
     }
 }
 
-fn renormalise(first: u32, end: u32) {
+fn renormalise(first: u32, end: u32, invalid: bool) {
     var largest = z[first];
     for (var at = first; at < end; at++) { largest = max(largest, z[at]); }
     var total = 0.0;
     for (var at = first; at < end; at++) { total += checked_exp(z[at] - largest); }
-    for (var at = first; at < end; at++) { z[at] = checked_exp(z[at] - largest) / total; }
+    for (var at = first; at < end; at++) { z[at] = flagged(checked_exp(z[at] - largest) / total, invalid); }
 }
 
 fn run(i: u32) {
     let first = i * arguments.p;
     let end = first + arguments.p;
     var largest = a[first];
-    for (var at = first; at < end; at++) { largest = max(largest, a[at]); }
+    // `max` may drop a NaN, and softmax would subtract an infinite logit from itself.
+    var invalid = false;
+    for (var at = first; at < end; at++) {
+        largest = max(largest, a[at]);
+        invalid |= is_nan(a[at]);
+    }
+    invalid |= is_infinite(largest);
     var total = 0.0;
     for (var at = first; at < end; at++) { total += checked_exp(a[at] - largest); }
     var entropy = checked_log(total);
     for (var at = first; at < end; at++) {
-        x[at] = checked_exp(a[at] - largest) / total;
+        x[at] = flagged(checked_exp(a[at] - largest) / total, invalid);
         entropy -= x[at] * (a[at] - largest);
     }
     let log_sum = largest + checked_log(total);
-    w[3u * i] = entropy;
-    w[3u * i + 1u] = log_sum * log_sum;
-    w[3u * i + 2u] = log_sum;
+    w[3u * i] = flagged(entropy, invalid);
+    w[3u * i + 1u] = flagged(log_sum * log_sum, invalid);
+    w[3u * i + 2u] = flagged(log_sum, invalid);
     choose(i);
-    if arguments.r == 1u { renormalise(i * arguments.q, (i + 1u) * arguments.q); }
+    if arguments.r == 1u { renormalise(i * arguments.q, (i + 1u) * arguments.q, invalid); }
 }

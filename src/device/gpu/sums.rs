@@ -1,0 +1,93 @@
+//! Long sums. A sum that is cut into parts keeps more of the GPU busy, and no invocation runs for long.
+//! The cuts follow from the shapes alone, so the order of the terms is fixed.
+
+use super::{Gpu, GpuBuffer, Groups, Pipeline, WORKGROUP};
+
+/// Room for every part of every sum in one operation.
+pub(super) const PARTIAL_SUMS: usize = 1 << 20;
+const MOST_PARTS: usize = 512;
+/// The rows that one invocation of `column_sums.wgsl` should add.
+const TERMS_IN_LANE: usize = 16;
+
+/// How some sums are cut: part `i` takes the terms from `i · length` on.
+#[derive(Clone, Copy)]
+pub struct Parts {
+    pub count: usize,
+    pub length: usize,
+    sums: usize,
+}
+
+impl Parts {
+    /// Cuts each of `sums` sums of `terms` terms into at most `wanted` parts, at multiples of `unit`.
+    pub fn new(sums: usize, terms: usize, unit: usize, wanted: usize) -> Self {
+        let most = wanted.min(MOST_PARTS).min(PARTIAL_SUMS / sums.max(1)).max(1);
+        let length = terms.max(1).div_ceil(most).next_multiple_of(unit);
+        Self { count: terms.max(1).div_ceil(length), length, sums }
+    }
+}
+
+/// The invocations that share a column: enough for its rows, but leaving neighbours to read neighbours.
+fn lanes_for(rows: usize, columns: usize) -> usize {
+    rows.div_ceil(4).next_power_of_two().min((WORKGROUP / columns.next_power_of_two()).max(16))
+}
+
+impl Gpu {
+    /// Sums over the rows of `values`, each entry first multiplied by that of `factors`.
+    pub fn sum_columns(
+        &self,
+        (values, factors): (&GpuBuffer, Option<&GpuBuffer>),
+        [rows, columns]: [usize; 2],
+        onto: bool,
+        sums: &GpuBuffer,
+    ) {
+        let lanes = lanes_for(rows, columns);
+        let parts = Parts::new(columns, rows, lanes, rows / (lanes * TERMS_IN_LANE));
+        let operands = (&values.raw, factors.map(|factors| &factors.raw));
+        self.in_parts(parts, onto, sums, |to, onto| self.sum_parts(operands, rows, parts, onto, to));
+    }
+
+    /// For a shader that writes every sum's first part, then every sum's second, and so on, to its last
+    /// buffer. `groups` covers all the parts.
+    pub fn dispatch_in_parts(
+        &self,
+        pipeline: &Pipeline,
+        arguments: &[u32],
+        [a, b, sums]: [&GpuBuffer; 3],
+        groups: Groups,
+        parts: Parts,
+    ) {
+        self.in_parts(parts, false, sums, |to, _| {
+            self.dispatch_raw(pipeline, arguments, &[&a.raw, &b.raw, to], groups)
+        });
+    }
+
+    /// `write` is given where the parts go, and whether to add them to what is there.
+    fn in_parts(&self, parts: Parts, onto: bool, sums: &GpuBuffer, write: impl FnOnce(&wgpu::Buffer, bool)) {
+        if parts.count == 1 {
+            return write(&sums.raw, onto);
+        }
+        write(&self.partial_sums, false);
+        let whole = Parts { count: 1, length: parts.count, ..parts };
+        self.sum_parts((&self.partial_sums, None), parts.count, whole, onto, &sums.raw);
+    }
+
+    fn sum_parts(
+        &self,
+        (values, factors): (&wgpu::Buffer, Option<&wgpu::Buffer>),
+        rows: usize,
+        Parts { count, length, sums: columns }: Parts,
+        onto: bool,
+        to: &wgpu::Buffer,
+    ) {
+        let lanes = lanes_for(rows, columns);
+        let arguments =
+            [rows, columns, lanes, length, factors.is_some().into(), onto.into()].map(|it| it as u32);
+        let groups = Groups {
+            count: count * columns.div_ceil(WORKGROUP / lanes),
+            size: WORKGROUP,
+            terms: 2 * length / lanes,
+        };
+        let pipeline = self.pipeline(include_str!("column_sums.wgsl"), 2, 1);
+        self.dispatch_raw(&pipeline, &arguments, &[values, factors.unwrap_or(values), to], groups);
+    }
+}
