@@ -183,3 +183,9 @@ fn random_edits_give_what_a_new_figure_gives() {
     // Past step 1,024, neighbouring steps share a bucket.
     random_edits(8, &changed(&moons(), |it| it["problem"]["batch_size"] = json!(1)), 1300, None);
 }
+
+#[test]
+fn random_edits_on_a_gpu_give_what_a_new_figure_gives() {
+    let gpu = pollster::block_on(Gpu::open()).expect("no GPU adapter");
+    random_edits(1, &changed(&moons(), |it| it["device"] = json!({ "device": "webgpu" })), 40, Some(&gpu));
+}

@@ -63,7 +63,7 @@ function markView(view: string): void {
   for (const link of links) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
 }
 
-/** A lesson's address is its place. The reader's edits within a step are not kept. */
+/** A lesson's address is its place. The lesson itself keeps the reader's edits. */
 function keepLesson(place: string, push: boolean): void {
   markView("lessons");
   address.moved();
