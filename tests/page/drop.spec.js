@@ -39,6 +39,10 @@ test("a table of 20,000 rows, dropped on the charts, trains and outlasts a reloa
 });
 
 test("a file finds its reader, whichever view or box it lands on", async ({ page, site }) => {
+  await drop(page, ".stage", "ids.csv", "tok_id,e1,e2\n0,0,1\n1,2,1\n");
+  await expect(view(page)).toHaveText("Routing");
+  await page.getByRole("link", { name: "Landscape" }).click();
+  await site.scene();
   await drop(page, ".stage", "ids.txt", "tensor([[0, 1],\n        [2, 1]])");
   await expect(view(page)).toHaveText("Routing");
   await drop(page, ".stage", "ids.csv", "e1,e2\n0,3\n1,2\n3,1\n");
@@ -52,6 +56,32 @@ test("a file finds its reader, whichever view or box it lands on", async ({ page
   await drop(page, "dialog .file-picker", "people.csv", table(40));
   await expect(page.getByText("40 rows and 3 columns")).toBeVisible();
   await expect(page.getByRole("dialog")).toBeHidden();
+});
+
+test("a large table offers back the network that it displaces, and keeps its reading", async ({ page, site }) => {
+  const go = async (name) => {
+    await page.getByRole("link", { name }).click();
+    await site.scene();
+  };
+  await go("Network");
+  await site.box("lr").first().fill("0.02");
+  await site.goTo(25);
+  await go("Landscape");
+  await drop(page, ".curves", "people.csv", table(9000));
+  await expect(page.getByRole("alert")).toContainText(["taken the place", "too large for the address"]);
+  await site.button("Bring it back").click();
+  await expect(site.box("lr").first()).toHaveValue("0.02");
+  expect((await site.report()).step).toBe(25);
+
+  await page.goBack();
+  await expect(site.menu("Target")).toHaveValue("kind");
+  await go("Routing");
+  await go("Network");
+  await expect(page.getByRole("checkbox", { name: "The first row names the columns" })).toBeChecked();
+  await site.button("Options of Adam").click();
+  await site.button("Add run").scrollIntoViewIfNeeded();
+  await drop(page, ".curves", "book.xlsx", "PK\u0003\u0004");
+  await expect(page.getByText("an Excel workbook")).toBeInViewport();
 });
 
 test("a table that is dropped on a lesson leaves the lesson alone", async ({ page, site }) => {

@@ -67,6 +67,9 @@ test("an edit to a trained run can be moved from the start to here, and back", a
   expect((await site.report()).runs[1].params).toEqual(before.runs[1].params);
   await expect(site.box("lr").last()).toHaveValue("0.5");
 
+  await expect(site.run(1)).toContainText("After step 60: lr = 0.5");
+
+  await site.goTo(90);
   await site.run(1).getByRole("button", { name: "From the start" }).click();
   expect((await site.scene()).runs[1]).toEqual({ optimizer: "SGD", options: { lr: 0.5 } });
 });
@@ -153,6 +156,37 @@ test("valid edits reach the pictures and the address while another box holds a m
   await expect(site.box("Link")).toHaveValue(page.url());
   await page.reload();
   expect(await site.scene()).toMatchObject(expected);
+});
+
+test("an edit that a later one makes valid takes effect beside a mistake", async ({ page, site }) => {
+  await site.show({ problem: bowl, runs });
+  await site.button("Options of SGD").click();
+  await site.box("Formula").fill("x^2+(");
+  await site.scene();
+  await page.getByRole("checkbox", { name: "nesterov" }).check();
+  expect((await site.scene()).runs[1].options).toEqual({ lr: 0.1 });
+  await site.box("momentum").fill("0.9");
+  expect((await site.scene()).runs[1].options).toEqual({ lr: 0.1, nesterov: true, momentum: 0.9 });
+});
+
+test("a finished sweep outlasts another view", async ({ page, site }) => {
+  await site.show({ steps: 20, problem: moons, runs, sweep: { x: { option: "lr", from: 0.001, to: 1, count: 5 } } });
+  await expect(page.locator(".sweep")).toHaveAttribute("aria-busy", "false");
+  await go(page, "Routing");
+  await site.scene();
+  await page.evaluate(() => {
+    const send = Worker.prototype.postMessage;
+    globalThis.methods = [];
+    Worker.prototype.postMessage = function (call) {
+      globalThis.methods.push(call.method);
+      send.call(this, call);
+    };
+  });
+  await go(page, "Sweep");
+  await site.scene();
+  await expect(page.locator(".sweep")).toHaveAttribute("aria-busy", "false");
+  const methods = await page.evaluate(() => globalThis.methods);
+  expect([methods.includes("frame"), methods.includes("sweepTile")]).toEqual([true, false]);
 });
 
 test("sorted test rows are scored fairly while playing, and all of them at rest", async ({ page, site }) => {

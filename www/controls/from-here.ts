@@ -1,13 +1,13 @@
 // Whether edits to a run's options hold from the start or from the current step. The reader may say so afterwards.
 
-import { html, nothing } from "lit-html";
+import { html, nothing, type TemplateResult } from "lit-html";
 import { ref } from "lit-html/directives/ref.js";
-import { t } from "../engine/language.js";
+import { marked, t } from "../engine/language.js";
 import type { Options, Run } from "../engine/types.js";
 import type { OptionSpec } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
 import { type Holder, withOption } from "./option.js";
-import { segmented } from "./widgets.js";
+import { iconButton, numberText, segmented } from "./widgets.js";
 
 /** Edits nearer together than this are one drag, even if playback moves on between them. */
 const ONE_GESTURE_MS = 1500;
@@ -96,12 +96,23 @@ export function fromHereSwitch(context: Context, run: Run, index: number, open: 
   if (!open && !edits?.fromHere && !edits?.step) return nothing;
   const choose = (fromHere: boolean) => {
     if (fromHere === editsFromHere(run)) return;
-    // A change at another step has become part of the run, and so has an edit before the first.
-    const movable = edits?.step && (fromHere ? step > 0 : edits.step === step);
+    // An edit before the first step has become part of the run, and a change may have been undone.
+    const movable = edits?.step && (fromHere ? step > 0 : run.changes?.some((it) => it.step === edits.step));
     const moved = movable && !fromHere ? withoutEdits(run, edits) : run;
     apply(context, index, moved, { ...(movable ? edits : noEdits(run, step)), fromHere, step });
   };
   const choices = [[false, t`From the start`] as const, [true, t`From here`] as const];
   return html`<div class="row from-here" ${ref(revealAfterEdit)}><span>${t`Apply`}</span>
     ${segmented(t`Apply edits`, choices, editsFromHere(run), choose)}</div>`;
+}
+
+/** Always in view, as the run's sliders alone would not tell that it has changed on the way. */
+export function changeList(context: Context, { changes }: Run, index: number): Markup {
+  const item = ({ step, options }: NonNullable<Run["changes"]>[number], position: number): TemplateResult => {
+    const text = Object.entries(options).map(([name, value]) => `${name} = ${numberText(value)}`);
+    const undo = () => context.edit(["runs", index, "changes", position], undefined);
+    return html`<li><span>${marked`After step ${step}: ${html`<code>${text.join(", ")}</code>`}`}</span>
+      ${iconButton("remove", t`Undo the change after step ${step}`, undo)}</li>`;
+  };
+  return changes?.length ? html`<ul class="changes">${changes.map(item)}</ul>` : nothing;
 }

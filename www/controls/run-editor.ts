@@ -12,21 +12,7 @@ import { DIALECT_NAMES, inDialect, labelOf, optimizerChoices, withOptimizer } fr
 import { insertRun } from "./run-list-edits.js";
 import { scheduleEditor } from "./schedule.js";
 import { switchPart } from "./switching.js";
-import { iconButton, menu, numberText, segmented, textButton, textOf, unlessTyping } from "./widgets.js";
-
-function changeList(context: Context, run: Run, index: number): TemplateResult {
-  const step = context.session.target;
-  const item = ({ step, options }: NonNullable<Run["changes"]>[number], position: number) => {
-    const path = ["runs", index, "changes", position];
-    const text = Object.entries(options).map(([name, value]) => `${name} = ${numberText(value)}`);
-    return html`<li><span>${marked`After step ${step}: ${html`<code>${text.join(", ")}</code>`}`}</span>
-      ${iconButton("remove", t`Undo the change after step ${step}`, () => context.edit(path, undefined))}</li>`;
-  };
-  return html`<div class="section">
-    ${editsFromHere(run) ? html`<p class="help">${step ? t`Edits leave the first ${step} steps as they were. Choose "From the start" to change the schedule, or the rule itself.` : t`Move the timeline first: at step 0, edits change the whole run.`}</p>` : nothing}
-    <ul class="changes">${run.changes?.map(item)}</ul>
-  </div>`;
-}
+import { menu, segmented, textButton, textOf, unlessTyping } from "./widgets.js";
 
 function dialects(context: Context, run: Run, index: number, variant: OptimizerDialect): Markup {
   const { catalog, draft } = context;
@@ -61,14 +47,13 @@ export function runEditor(context: Context, run: Run, index: number, variant: Op
   const scaling = catalog.gradient.filter(
     ({ name, kind }) => (kind !== "flag" || context.frame.training) && !others.some((own) => own.name === name),
   );
-  const options = [changeList(context, run, index), others.map((spec) => optionControl(context, spec, holder))];
-  // Everything else holds for the whole run, so offering it now would rewrite the past.
-  if (editsFromHere(run)) return html`<div class="editor">${options}</div>`;
+  const step = context.session.target;
   return html`<div class="editor">
+    ${editsFromHere(run) ? html`<p class="help">${step ? t`Edits to the rule's options leave the first ${step} steps as they were. Anything else changes the whole run.` : t`Move the timeline first: at step 0, edits change the whole run.`}</p>` : nothing}
     ${menu(t`Optimizer`, optimizerChoices(catalog), run.optimizer, (name) => context.edit(path, withOptimizer(catalog, run, name, draft)))}
     <p class="help">${say(variant.summary)} ${marked`Follows ${html`<code>${variant.source}</code>`}.`}</p>
     ${dialects(context, run, index, variant)}
-    ${options}
+    ${others.map((spec) => optionControl(context, spec, holder))}
     <h3>${t`Schedule`}</h3>
     ${scheduleEditor(context, [...path, "schedule"], fit)}
     <h3>${t`Around the rule`}</h3>

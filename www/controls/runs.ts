@@ -8,7 +8,7 @@ import type { Run } from "../engine/types.js";
 import type { Context, Markup } from "../state/context.js";
 import { settingWords } from "./device.js";
 import { explainDivergence } from "./divergence.js";
-import { fromHereSwitch, optionsOf } from "./from-here.js";
+import { changeList, fromHereSwitch, optionsOf } from "./from-here.js";
 import { entriesOf, optionControl } from "./option.js";
 import { runEditor } from "./run-editor.js";
 import { coloured, DIALECT_NAMES, labelOf, optimizerChoices, suggestedRate, variantOf } from "./run-edits.js";
@@ -87,7 +87,7 @@ function runCard(context: Context, run: Run, index: number): TemplateResult {
         : html`<div class="rate">
             ${optionControl(context, rate, optionsOf(context, run, index), false)}
             <button type="button" class="unfold" aria-label=${t`Options of ${label}`} aria-expanded=${open} @click=${() => select(!open)}>${t`Options`}</button>
-          </div>${fromHereSwitch(context, run, index, open)}`
+          </div>${fromHereSwitch(context, run, index, open)}${changeList(context, run, index)}`
     }
     ${ownStart(context, run, index, label)}
     ${setsOwnRate ? html`<p class="help">${t`${run.schedule?.schedule} sets the rate by its own max_lr, so lr has no effect.`}</p>` : nothing}

@@ -11,7 +11,7 @@ import { mixtureControls } from "../experts/controls.js";
 import type { Note } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
 import { optionsOfKind, ratesChangedFor, setData, setKind } from "./edits.js";
-import { readings } from "./open-table.js";
+import { readingOf } from "./open-table.js";
 import { preparation, tableEditor, tableSource } from "./table.js";
 
 /** These are folded away. The rest may surprise a table's owner, and stay in view. */
@@ -51,7 +51,7 @@ function dataSection(context: Context, problem: NetworkProblem): TemplateResult 
     ["", t`Your own table`] as const,
   ];
   // Preparing a table repeats what reading it said of similar levels.
-  const reading = "columns" in data ? readings.get(data.columns) : undefined;
+  const reading = "columns" in data ? readingOf(data.columns) : undefined;
   const read = reading?.notes.filter(({ code }) => code !== "similar_levels") ?? [];
   const notes = view.importing ? [] : [...read, ...preparation(context, data)];
   const [routine, surprises] = [true, false].map((wanted) =>

@@ -6,6 +6,7 @@ import { toFault } from "../engine/errors.js";
 import type { Data, NetworkProblem, Scene, TableOptions } from "../engine/types.js";
 import type { Note } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
+import { hashOfPart } from "../state/hash.js";
 import { setData } from "./edits.js";
 
 export type TableData = Extract<Data, { target: string }>;
@@ -24,8 +25,20 @@ interface Reading extends Attempt {
   notes: Note[];
 }
 
-/** By a table's columns, for reading it again. A table that came in a scene has none. */
-export const readings = new WeakMap<TableData["columns"], Reading>();
+/** By a hash of the columns, since the site gives a view's scene back as a copy. The latest is last. */
+const readings = new Map<string, Reading>();
+/** Pasted text can be large, and is held on to. */
+const MOST_READINGS = 8;
+
+/** For reading a table again. One that came in a scene has none. */
+export const readingOf = (columns: TableData["columns"]) =>
+  readings.size ? readings.get(hashOfPart(columns)) : undefined;
+
+function noteReading(columns: TableData["columns"], reading: Reading): void {
+  readings.delete(hashOfPart(columns));
+  readings.set(hashOfPart(columns), reading);
+  for (const key of [...readings.keys()].slice(0, -MOST_READINGS)) readings.delete(key);
+}
 
 export const lastAttempt = perSession((): { attempt?: Attempt } => ({}));
 
@@ -43,7 +56,7 @@ function choicesFor(columns: TableData["columns"], before: TableData): Partial<T
   if (columns.length !== before.columns.length) return {};
   const renamed = (old: string) => columns[before.columns.findIndex(({ name }) => name === old)]?.name ?? old;
   const { target, features, task } = before;
-  const isChosen = features || task || target !== readings.get(before.columns)?.target;
+  const isChosen = features || task || target !== readingOf(before.columns)?.target;
   return {
     ...(isChosen && { target: renamed(target) }),
     ...(features && { features: features.map(renamed) }),
@@ -58,7 +71,7 @@ export async function take(context: Context, attempt: Attempt, before?: TableDat
   try {
     const { columns, ...reading } = await session.connection.call("readTable", attempt.source, attempt.told);
     if (last.attempt !== attempt) return true;
-    readings.set(columns, { ...attempt, ...reading });
+    noteReading(columns, { ...attempt, ...reading });
     const data = { columns, target: reading.target, ...(before && choicesFor(columns, before)) };
     view.importing = false;
     if (context.editable("network")) setData(context, data);

@@ -10,7 +10,7 @@ import type { Data, TableOptions } from "../engine/types.js";
 import { type Context, complaintAbout, type Markup } from "../state/context.js";
 import { setData } from "./edits.js";
 import { encodingMenu } from "./encodings.js";
-import { lastAttempt, openTable, readings, type TableData, take } from "./open-table.js";
+import { lastAttempt, openTable, readingOf, type TableData, take } from "./open-table.js";
 
 const PREVIEW_ROWS = 5;
 const PREVIEW_COLUMNS = 100;
@@ -20,7 +20,7 @@ function otherEncodings(context: Context): Markup {
   const { attempt } = lastAttempt(context);
   const { encoding } = Object.fromEntries(context.view.tableFault?.args ?? []);
   const { problem } = context.draft;
-  const previewed = problem.kind === "network" && "columns" in problem.data && readings.get(problem.data.columns);
+  const previewed = problem.kind === "network" && "columns" in problem.data && readingOf(problem.data.columns);
   if (!attempt || !encoding || (previewed && previewed.source === attempt.source)) return nothing;
   return encodingMenu(encoding, (chosen) => take(context, { ...attempt, told: { encoding: chosen } }));
 }
@@ -71,7 +71,7 @@ export function tableEditor(context: Context, data: TableData): TemplateResult {
   const rows = columns[0]?.values.length ?? 0;
   const [height, width] = [showCount(rows, "row"), showCount(columns.length, "column")];
   const role = (name: string) => (name === target ? "target" : features.includes(name) ? "" : "unused");
-  const reading = readings.get(columns);
+  const reading = readingOf(columns);
   const reread = (told: TableOptions) =>
     reading && take(context, { source: reading.source, told: { ...reading.told, ...told } }, data);
   const tasks = [

@@ -43,7 +43,10 @@ const elementClass = (connection: Connection) =>
         ...this.#view.wants(this.#session.target, Number(scene.steps ?? this.#session.lastStep)),
         wholeTestSplit: !this.#player.playing,
       }),
-      open: (scene) => this.#loader.openOwn(scene),
+      open: (scene) => {
+        this.scene = scene;
+        return this.ready;
+      },
       loaded: (scene) => {
         // A lesson has its own ideas about these.
         if (this.#guide) [this.#view.arrows, this.#player.speed] = [true, USUAL_SPEED];
@@ -150,6 +153,11 @@ const elementClass = (connection: Connection) =>
       } catch (error) {
         this.#session.refuse(toFault(error));
         throw error;
+      } finally {
+        // A reader complains beside its own box, which may have been scrolled away.
+        await this.#session.drawn();
+        this.#render();
+        this.#root.querySelector(".controls [role=alert]")?.scrollIntoView({ block: "center" });
       }
     }
 

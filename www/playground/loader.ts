@@ -60,12 +60,6 @@ export class Loader {
     this.#load(() => (typeof scene === "string" ? sceneFromText(scene) : copy));
   }
 
-  /** For a scene that nobody else holds, and so needs no copy. Fails if it is refused. */
-  async openOwn(scene: Scene): Promise<void> {
-    this.#load(() => scene);
-    await this.latest();
-  }
-
   openFile(address: string): void {
     this.#load(() => fetchScene(address));
   }

@@ -10,9 +10,11 @@ const routings = new Lazy(() => import("../routing/intake.js"));
 /** Files that the table reader could only take for a damaged table, or for a strange one. */
 const FOREIGN_TYPE = /^(image|audio|video|font)\//;
 const FOREIGN_NAME =
-  /\.(py|ipynb|md|rst|tex|js|ts|rs|ya?ml|toml|docx?|pptx?|pt|pth|ckpt|pkl|onnx|h5|npz|safetensors)$/i;
+  /\.(py|ipynb|jsonl|ndjson|md|rst|tex|js|ts|rs|ya?ml|toml|docx?|pptx?|pt|pth|ckpt|pkl|onnx|h5|npz|safetensors)$/i;
 
 const OPENS_A_SCENE = /^(\{|v\d+\.[\w-]{4}|https?:\S*#)/;
+/** A header such as `token,e1,e2`, or `expert_0,expert_1`. */
+const NAMES_EXPERTS = /^(.*[,;\t])?"?e(xpert)?_?\d+"?[,;\t]\s*"?e(xpert)?_?\d+"?\r?\n/i;
 const OPENS_A_TENSOR = /^(.NUMPY|\[\s*[[\d.-]|(torch\.|np\.)?(tensor|array)\()/i;
 
 /** The first characters of a file, as far as they are ASCII. UTF-16 has a zero byte beside each. */
@@ -33,7 +35,11 @@ export async function openFile(context: Context, file: File): Promise<void> {
   const [{ session }, opening] = [context, await openingOf(file)];
   if (OPENS_A_SCENE.test(opening)) return session.listener.open(await readSceneFile(file, session.connection));
   const inRouting = session.draft?.problem.kind === "routing";
-  if (OPENS_A_TENSOR.test(opening) || (inRouting && !(await endsInClasses(context, file))))
+  if (
+    OPENS_A_TENSOR.test(opening) ||
+    NAMES_EXPERTS.test(opening) ||
+    (inRouting && !(await endsInClasses(context, file)))
+  )
     await (await routings.load()).openRouting(context, file);
   else await (await tables.load()).openTable(context, file);
 }

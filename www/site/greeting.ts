@@ -1,7 +1,7 @@
 // A hint for a first visit. It goes after the first touch of the playground.
 
 import { t } from "../engine/language.js";
-import { hint, hush } from "./message.js";
+import { hush, tellToo } from "./message.js";
 import { prefer, preference } from "./preferences.js";
 
 export function greet(playground: HTMLElement): void {
@@ -12,7 +12,7 @@ export function greet(playground: HTMLElement): void {
     t`Drag the start, or move a learning rate.`,
     t`New to this? Try a lesson.`,
   ].join(" ");
-  hint(lines);
+  tellToo(lines, undefined, "status");
   // Not on the press, as the page then grows under the pointer.
   playground.addEventListener("pointerup", () => hush(lines), { once: true });
 }

@@ -16,7 +16,6 @@ const WORDS = Object.entries({
   "[name=controls]": phrase("Controls"),
   "[name=inside]": phrase("Inside"),
   "[name=help]": phrase("Keys"),
-  "[name=dismiss]": phrase("Dismiss"),
 });
 
 const button = document.querySelector("[name=language]") as HTMLButtonElement;

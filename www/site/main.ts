@@ -9,7 +9,7 @@ import { Address, watchGestures } from "./address.js";
 import { draftOf, type Fragment, LOCAL, noteSaved, sceneAt, sceneOfDraft } from "./fragment.js";
 import { greet } from "./greeting.js";
 import { followLanguage } from "./language.js";
-import { hush, tell } from "./message.js";
+import { hush, tell, tellToo } from "./message.js";
 import { keepOffline } from "./offline.js";
 import { listenForKeys } from "./shortcuts.js";
 import { remember, remembered } from "./view-memory.js";
@@ -48,7 +48,7 @@ function sayWhereDataIs(data: Fragment["data"]): void {
   };
   if (data === dataSaidToBe) return;
   if (dataSaidToBe !== "linked") hush(notices[dataSaidToBe]);
-  if (data !== "linked") tell(notices[data], [t`Save scene file`, saveScene]);
+  if (data !== "linked") tellToo(notices[data], [t`Save scene file`, saveScene]);
   dataSaidToBe = data;
 }
 
@@ -80,6 +80,13 @@ function rememberStep(): void {
     remember(viewOf(current), "step", String(playground.currentStep));
 }
 
+/** Where the reader left a view, if they have been there. */
+function stepIn(view: string | undefined): number | undefined {
+  rememberStep();
+  const step = view && remembered(view, "step");
+  return step ? Number(step) : undefined;
+}
+
 function adopt(scene: Scene): void {
   const view = viewOf(scene);
   current = scene;
@@ -92,10 +99,11 @@ function adoptWork(scene: Scene): void {
   const view = viewOf(scene);
   if (view !== markedView) {
     const displaced = workedIn.has(view) && view !== carriedFrom && sceneOf(view);
+    const step = Number(remembered(view, "step") ?? 0);
     if (displaced)
       tell(t`This has taken the place of your earlier scene in this view.`, [
         t`Bring it back`,
-        () => (playground.scene = displaced),
+        () => visit(Promise.resolve(displaced), step),
       ]);
     carriedFrom = markedView;
   }
@@ -105,17 +113,17 @@ function adoptWork(scene: Scene): void {
 
 type Given = { scene: Scene | Promise<Scene> } | { lesson: string };
 
-/** Says whether it is now on screen. If it is refused, what was there stays. A scene opens where `view` was left. */
-async function open(given: Given, view?: string): Promise<boolean> {
+/** Says whether it is now on screen. If it is refused, what was there stays. */
+async function open(given: Given, step?: number): Promise<boolean> {
   rememberStep();
-  const [turn, step] = [++opened, Number((view && remembered(view, "step")) ?? 0)];
+  const turn = ++opened;
   [opening, editedWhileOpening, carriedFrom, dataSaidToBe] = [true, false, undefined, "linked"];
   hush();
   openAt(step);
   Object.assign(playground, given);
   const refusal = await playground.ready.catch((error: unknown) => error as Error);
   if (turn !== opened) return false;
-  openAt(0);
+  openAt(undefined);
   if (playground.lesson !== undefined) keepLesson(playground.lesson, false);
   else if (!refusal) {
     adopt(playground.scene as Scene);
@@ -130,10 +138,10 @@ async function open(given: Given, view?: string): Promise<boolean> {
   return !refusal;
 }
 
-/** A scene that opens at its start plays, and any other waits. */
-function openAt(step: number): void {
-  playground.setAttribute("step", String(step));
-  playground.toggleAttribute("autoplay", !step);
+/** A scene waits at the step where it was left. A new one plays. */
+function openAt(step: number | undefined): void {
+  playground.setAttribute("step", String(step ?? 0));
+  playground.toggleAttribute("autoplay", step === undefined);
 }
 
 /** `draft` is a scene that this entry's address had yet to take in when the page closed. */
@@ -143,11 +151,18 @@ async function follow(draft?: string): Promise<void> {
   const [inLessons, lesson = ""] = /^lessons?(?:\/(.*))?$/.exec(fragment) ?? [];
   if (inLessons) return void (await open({ lesson }));
   const scene = draft ? sceneOfDraft(draft) : sceneAt(fragment);
-  if (!(await open({ scene }, address.view)) || editedWhileOpening) return;
+  if (!(await open({ scene }, stepIn(address.view))) || editedWhileOpening) return;
   address.view = markedView;
   remember(markedView, "fragment", fragment);
   if (draft || !VIEWS.has(fragment)) workedIn.add(markedView);
   if (draft || fragment.startsWith(LOCAL)) address.keep(current as Scene, false);
+}
+
+/** Opens a scene under a new entry in the history. */
+async function visit(scene: Promise<Scene>, step: number | undefined): Promise<void> {
+  const turn = opened + 1;
+  scene.then((next) => turn === opened && address.keep(next, true));
+  await open({ scene }, step);
 }
 
 async function switchTo(view: string): Promise<void> {
@@ -157,13 +172,8 @@ async function switchTo(view: string): Promise<void> {
   }
   // The choice between CPU and WebGPU goes along.
   const device = current?.device?.device;
-  const turn = opened + 1;
-  const scene = Promise.resolve(sceneOf(view)).then((next) => {
-    const placed = device ? { ...next, device: { ...next.device, device } } : next;
-    if (turn === opened) address.keep(placed, true);
-    return placed;
-  });
-  await open({ scene }, view);
+  const placed = (next: Scene) => (device ? { ...next, device: { ...next.device, device } } : next);
+  await visit(Promise.resolve(sceneOf(view)).then(placed), stepIn(view));
 }
 
 for (const link of links) {
@@ -191,7 +201,8 @@ playground.addEventListener("ready", ({ detail: { scene } }) => {
   address.keep(scene, true);
 });
 
-playground.addEventListener("step", rememberStep);
+// Before the reader can open a file or a lesson, which would move the step.
+for (const type of ["pointerdown", "keydown", "drop", "visibilitychange"]) addEventListener(type, rememberStep, true);
 addEventListener("pagehide", ({ persisted }) => {
   rememberStep();
   // A page that the browser keeps alive will write its address later.

@@ -1,5 +1,14 @@
 // A short name for a value, by its contents. `crypto.subtle` is missing on pages served over plain HTTP.
 
+const known = new WeakMap<object, string>();
+
+/** `hashOf`, worked out once. For a part of a scene, which is never changed in place. */
+export function hashOfPart(part: object): string {
+  const hash = known.get(part) ?? hashOf(part);
+  known.set(part, hash);
+  return hash;
+}
+
 /** 16 hexadecimal digits, from two 32-bit hashes. Takes plain data and typed arrays. */
 export function hashOf(root: unknown): string {
   let [low, high] = [0x811c9dc5, 0x9e3779b9];

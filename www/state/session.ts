@@ -15,6 +15,8 @@ import type { Lazy } from "./lazy.js";
 import { withEditsOf } from "./merge.js";
 
 const DEFAULT_STEPS = 500;
+/** How many edits back to look for one that a later edit has made valid. Each costs a check of the scene. */
+const MOST_REFUSED = 4;
 
 interface Version {
   scene: Scene;
@@ -58,8 +60,8 @@ export class Session {
   /** The next version to be judged. One from outside may be anything, so no control sees it yet. */
   #proposed: Version | undefined;
   #draftFault: Fault | undefined;
-  /** The last draft that was refused, while its mistake stands. */
-  #refused: Scene | undefined;
+  /** Drafts that were refused, while a mistake stands. The edits since each have yet to be shown. The oldest is first. */
+  #refused: Scene[] = [];
   /** Why a frame of the shown scene failed. It stands until another step or scene is on screen. */
   #breakdown: Fault | undefined;
   readonly #parts = new Map<Lazy<unknown>, Promise<void>>();
@@ -206,7 +208,7 @@ export class Session {
         const step = this.frame?.step;
         if (version) await this.#show(version);
         if (proposed || this.frame?.step !== step) this.#breakdown = undefined;
-        if (proposed) this.#draftFault = this.#refused = this.refusal = undefined;
+        if (proposed) [this.#draftFault, this.refusal, this.#refused] = [undefined, undefined, []];
       } catch (error) {
         if (proposed && proposed.opensAt === undefined) await this.#showValidEdits(proposed.scene);
         this.#failed(proposed, toFault(error));
@@ -224,10 +226,16 @@ export class Session {
   /** A mistake in one box must not hold back what the reader does in the others. */
   async #showValidEdits(draft: Scene): Promise<void> {
     const earlier = this.#refused;
-    this.#refused = draft;
-    if (!earlier) return;
-    const scene = withEditsOf(this.shown, earlier, draft) as Scene;
-    await this.#show({ scene, revision: ++lastId }).catch(() => {});
+    this.#refused = [...earlier, draft].slice(-MOST_REFUSED);
+    for (const [index, refused] of earlier.entries()) {
+      try {
+        await this.#show({ scene: withEditsOf(this.shown, refused, draft) as Scene, revision: ++lastId });
+        this.#refused = [...earlier.slice(0, index), draft];
+        return;
+      } catch {
+        // One of the edits since that draft is a mistake too.
+      }
+    }
   }
 
   #failed(proposed: Version | undefined, fault: Fault): void {

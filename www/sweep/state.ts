@@ -4,6 +4,7 @@ import { insertRun } from "../controls/run-list-edits.js";
 import type { SweepRequest } from "../engine/sweep.js";
 import type { Run } from "../engine/types.js";
 import type { Context } from "../state/context.js";
+import { hashOfPart } from "../state/hash.js";
 import type { Session } from "../state/session.js";
 import type { Pair } from "../worker/protocol.js";
 import { firstRequest, runWith } from "./axes.js";
@@ -19,7 +20,8 @@ export class SweepState {
   /** The axes from before each zoom. */
   wider: Pick<SweepRequest, "x" | "y">[] = [];
   readonly previewer = new Previewer();
-  #sources: unknown[] = [];
+  /** Everything that decides the job's cells. */
+  #sources = "";
 
   /** Starts again if anything that decides a cell has changed. */
   follow(context: Context): Job | undefined {
@@ -29,8 +31,15 @@ export class SweepState {
     const request = { ...asked, steps: asked.steps ?? session.lastStep };
     const run = shown.runs?.[index];
     const numbers = run && unswept(context, run, request);
-    const sources = [shown.problem, JSON.stringify([shown.seed, shown.device, numbers, request, frame.fallback])];
-    if (sources.some((source, at) => source !== this.#sources[at])) {
+    const sources = JSON.stringify([
+      hashOfPart(shown.problem),
+      shown.seed,
+      shown.device,
+      numbers,
+      request,
+      frame.fallback,
+    ]);
+    if (sources !== this.#sources) {
       this.job?.stop();
       this.job = run && new Job(session, shown, run, request);
       [this.#sources, this.cancelled, this.cell, this.anchor] = [sources, false, undefined, undefined];
@@ -89,10 +98,11 @@ export function stateOf({ session }: Context): SweepState {
   return state;
 }
 
-/** Call when the sweep is not on screen. */
+/** Call when the sweep is not on screen. Its cells are kept, in case it comes back. */
 export function setAside({ session }: Context): void {
-  states.get(session)?.job?.stop();
-  states.delete(session);
+  const state = states.get(session);
+  state?.job?.stop();
+  if (state) [state.wider, state.cancelled, state.cell] = [[], false, undefined];
 }
 
 /** The scene's own, or else one for a panel that was asked for by name. Its run may have been removed. */
