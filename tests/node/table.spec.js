@@ -48,7 +48,7 @@ test("a file reads like its text, and its encoding is named", async ({ engine })
     { encoding: "UTF-16BE", bytes: wide(`\ufeff${text}`).swap16(), text },
   ];
   // Without its mark, UTF-16 has to be named.
-  await expect(engine.readTable(wide("a,b\n1,2\n"))).rejects.toThrow("binary data");
+  await expect(engine.readTable(wide("a,b\n1,2\n"))).rejects.toThrow(/UTF-16.*UTF-8.*encoding/);
   expect((await engine.readTable(wide(text), { encoding: "utf-16le" })).columns[0].name).toBe("größe");
   for (const { encoding, bytes, text } of [...SAVED, ...unicode]) {
     const { columns } = await engine.readTable(text);

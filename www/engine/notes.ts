@@ -35,7 +35,8 @@ const NOTES: Record<NoteCode, (args: Args) => string> = {
   currency: (a) => t`"${a.column}" holds amounts of money: "${a.value}" was read as ${a.number}.`,
   mixed_column: (a) =>
     t`"${a.column}" mixes numbers with text, such as "${a.value}" on line ${a.line}, and was read as categories.`,
-  codes: (a) => t`"${a.column}" has leading zeros, as in "${a.value}", so it was read as categories, not as numbers.`,
+  codes: (a) =>
+    t`"${a.column}" has values that differ only by leading zeros, as in "${a.value}", so it was read as categories.`,
   packed_numbers: (a) =>
     t`Each cell of "${a.column}" holds several numbers, such as "${a.value}", so it was read as categories. To use the numbers, separate all cells in the same way.`,
   merged_levels: (a) =>

@@ -16,26 +16,34 @@ const MEANS: &str = "average avg mean mittelwert durchschnitt moyenne promedio g
 const OTHERS: &str = "min max minimum maximum median mode count n sd std stdev stddev variance media média \
     suma soma summa 最大值 最小值 中位数 标准差";
 
-/// Where the lines of text start that follow a blank line or a Markdown fence.
-pub fn text_start(records: &Records, rows: &[Row], columns: usize) -> usize {
+/// Where the summaries start, and where the lines of text do. Text counts only under a summary, a blank
+/// line or a Markdown fence, since a row of data may also have just its first cell.
+pub fn find_foot(records: &Records, rows: &[Row], columns: usize) -> (usize, usize) {
     let is_text = |row: &&Row| columns > 1 && row.filled == 1 && is_word(records.cell(row, 0));
-    let is_set_apart = |row: &Row| row.after_blank || records.cell(row, 0) == "```";
-    let from = rows.len() - rows.iter().rev().take(SAMPLE_ROWS).take_while(is_text).count();
-    if rows.get(from).is_some_and(is_set_apart) { from } else { rows.len() }
+    let text = rows.len() - rows.iter().rev().take(SAMPLE_ROWS).take_while(is_text).count();
+    if let Some(summaries) = summaries_start(records, &rows[..text]) {
+        return (summaries, text);
+    }
+    let is_set_apart = |row: &usize| rows[*row].after_blank || records.cell(&rows[*row], 0) == "```";
+    let end = (text..rows.len()).find(is_set_apart).unwrap_or(rows.len());
+    (end, end)
 }
 
-/// Where the rows of totals and averages start. They are known by their labels, or by their numbers.
-pub fn summaries_start(records: &Records, rows: &[Row]) -> usize {
+/// Rows of totals and averages are known by their labels, or by their numbers.
+fn summaries_start(records: &Records, rows: &[Row]) -> Option<usize> {
     let width = rows.iter().rev().take(MOST_SUMMARIES).map(|row| row.filled).max().unwrap_or(0);
     let table = Foot { records, rows, numbers: vec![OnceCell::new(); width] };
     let starts_summaries = |start: &usize| {
         let is_named = |row, lists: &[&str]| lists.iter().any(|words| table.is_named(row, *start, words));
         let follows = |row| is_named(row, &[TOTALS, MEANS, OTHERS]) || table.matches(row, *start).is_some();
-        (is_named(*start, &[TOTALS, MEANS]) || table.adds_up(*start)) && (start + 1..rows.len()).all(follows)
+        let below = || start + 1..rows.len();
+        // A sum further down that leaves this row out shows that it is not data, unless it adds nothing.
+        let is_left_out =
+            || follows(*start) && table.has_amount(*start) && below().any(|row| table.adds_up(row, *start));
+        (is_named(*start, &[TOTALS, MEANS]) || table.adds_up(*start, *start) || is_left_out())
+            && below().all(follows)
     };
-    (rows.len().saturating_sub(MOST_SUMMARIES).max(1)..rows.len())
-        .find(starts_summaries)
-        .unwrap_or(rows.len())
+    (rows.len().saturating_sub(MOST_SUMMARIES).max(1)..rows.len()).find(starts_summaries)
 }
 
 /// Its methods judge one row against the data, which is the rows before `start`.
@@ -96,9 +104,13 @@ impl Foot<'_> {
         terms
     }
 
+    fn has_amount(&self, row: usize) -> bool {
+        (0..self.rows[row].filled).any(|column| self.column(column)[row].abs() > 0.0)
+    }
+
     /// The more that a row looks like data, the more terms must add up to show that it is not.
-    fn adds_up(&self, start: usize) -> bool {
-        let (row, cell) = (&self.rows[start], |row, column| self.records.cell(row, column));
+    fn adds_up(&self, index: usize, start: usize) -> bool {
+        let (row, cell) = (&self.rows[index], |row, column| self.records.cell(row, column));
         let above = &self.rows[start.saturating_sub(SAMPLE_ROWS)..start];
         let is_out_of_place = |column| match cell(row, column) {
             "" => above.iter().all(|other| !cell(other, column).is_empty()),
@@ -112,6 +124,6 @@ impl Foot<'_> {
         } else {
             10
         };
-        self.matches(start, start).is_some_and(|terms| terms >= needed)
+        self.matches(index, start).is_some_and(|terms| terms >= needed)
     }
 }

@@ -1,6 +1,6 @@
 //! Which rows are the table, and what its columns are called.
 
-use super::footer::{summaries_start, text_start};
+use super::footer::find_foot;
 use super::header::{Start, find_start};
 use super::numeral::{is_number, is_unit, is_word};
 use super::records::{Records, Row, SAMPLE_ROWS};
@@ -83,8 +83,9 @@ impl Layout {
         let below_header = &table[usize::from(has_header)..];
         let has_units = has_header && below_header.first().is_some_and(|row| is_units(records, row));
         let (units, below_header) = below_header.split_at(usize::from(has_units));
-        let (rows, footer) = below_header.split_at(text_start(records, below_header, shape.used));
-        let (rows, summaries) = rows.split_at(summaries_start(records, rows));
+        let (summaries_start, text_start) = find_foot(records, below_header, shape.used);
+        let (rows, footer) = below_header.split_at(text_start);
+        let (rows, summaries) = rows.split_at(summaries_start);
 
         let (mut body, mut comments) = (Vec::with_capacity(rows.len()), Vec::new());
         for row in rows {

@@ -145,6 +145,11 @@ fn rows_that_sum_up_the_table_are_skipped_in_any_language() {
         ",6,",
         "Yhteensä,6,9\nKeskiarvo,2,3",
         "All 3 shops,6,9\n\nSource: a market",
+        "Total,6,9\nSource: ONS,,",
+        ",6,9\nSource: ONS\n\nAll rights reserved",
+        ",2,3\n,6,9",
+        "Keskiarvo,2,3\nYhteensä,6,9",
+        "Max,3,4\nTotal,6,9",
     ] {
         let text = format!("{data}{foot}");
         assert_eq!(show(&text), show(data), "{foot}");
@@ -154,7 +159,14 @@ fn rows_that_sum_up_the_table_are_skipped_in_any_language() {
     for foot in ["Max,3,4", ",6,8", "w,6,1", "w,2,3", "Total,6,9\nw,5,1"] {
         assert!(!notes(&format!("{data}{foot}")).contains(&NoteCode::SkippedSummary), "{foot}");
     }
-    for text in ["a,b\nx,1\ny,2\nz,3", "a,b\n1,x\n2,y\n3,", "a,b\nAverage,1\nGood,5\nAverage,2"] {
+    assert_eq!(show("k,a\nx,1\ny,1\nv,0\nw,0\nz,0\n,2"), "k: 'x' 'y' 'v' 'w' 'z' | a: 1 1 0 0 0");
+    for text in [
+        "a,b\nx,1\ny,2\nz,",
+        "a,b\nx,1\ny,2\nz,\n\nSource: ONS",
+        "a,b\nx,1\ny,2\nz,3",
+        "a,b\n1,x\n2,y\n3,",
+        "a,b\nAverage,1\nGood,5\nAverage,2",
+    ] {
         assert_eq!(read_table(text.as_bytes(), "").unwrap().columns[0].cells.len(), 3, "{text}");
     }
 }
@@ -163,17 +175,39 @@ fn rows_that_sum_up_the_table_are_skipped_in_any_language() {
 fn codes_stay_apart_and_spellings_merge() {
     for (cells, read, note) in [
         ("01 1 001", "'01' '1' '001'", Some(NoteCode::Codes)),
-        ("02134 10001 -", "'02134' '10001' _", Some(NoteCode::Codes)),
+        ("01 1 02 2 -", "'01' '1' '02' '2' _", Some(NoteCode::Codes)),
+        ("0132 1710 0905", "132 1710 905", None),
+        ("00 07 07 99", "0 7 7 99", None),
+        ("075 75 450", "75 75 450", None),
         ("0 10 100", "0 10 100", None),
         ("01.5 02 10", "1.5 2 10", None),
         ("Yes yes YES", "'Yes' 'Yes' 'Yes'", Some(NoteCode::MergedLevels)),
         ("NO no no Été été.", "'no' 'no' 'no' 'Été' 'Été'", Some(NoteCode::MergedLevels)),
         ("Y y N", "'Y' 'Y' 'N'", Some(NoteCode::MergedLevels)),
+        ("Yes yes No no NO DK", "'Yes' 'Yes' 'No' 'No' 'No' 'DK'", Some(NoteCode::MergedLevels)),
+        ("Sí sí NO no", "'Sí' 'Sí' 'NO' 'NO'", Some(NoteCode::MergedLevels)),
+        ("Red RED mW MW", "'Red' 'Red' 'mW' 'MW'", Some(NoteCode::MergedLevels)),
+        ("AaBb AABB aabb", "'AaBb' 'AABB' 'aabb'", Some(NoteCode::SimilarLevels)),
+        ("Co CO No NO", "'Co' 'CO' 'No' 'NO'", Some(NoteCode::SimilarLevels)),
+        ("Co CO Iron", "'Co' 'CO' 'Iron'", Some(NoteCode::SimilarLevels)),
+        ("mPa MPa Mbps MBps", "'mPa' 'MPa' 'Mbps' 'MBps'", Some(NoteCode::SimilarLevels)),
         ("AA Aa aa", "'AA' 'Aa' 'aa'", Some(NoteCode::SimilarLevels)),
     ] {
         let text = format!("tag,n\n{},1", cells.replace(' ', ",1\n"));
         assert!(show(&text).starts_with(&format!("tag: {read} |")), "{}", show(&text));
         assert_eq!(notes(&text).first(), note.as_ref(), "{cells}");
+    }
+}
+
+#[test]
+fn a_few_leading_zeros_leave_a_long_column_numbers() {
+    for (values, padded_rows) in [(400, 1), (5, 3), (100, 100)] {
+        let number = |row| row % values;
+        let cell = |row| format!("{}{}", if row < padded_rows { "0" } else { "" }, number(row));
+        let column = |cell: &dyn Fn(u32) -> String| {
+            show(format!("weight\n{}", (0..500).map(cell).collect::<Vec<_>>().join("\n")))
+        };
+        assert_eq!(column(&cell), column(&|row| number(row).to_string()));
     }
 }
 

@@ -3,7 +3,7 @@
 use super::layout::Layout;
 use super::numeral::{self, Mark, holds_several_numbers, is_gap, is_missing};
 use super::records::Records;
-use super::spelling::merge_spellings;
+use super::spelling::{are_codes, merge_spellings};
 use super::{Categories, Cells, Column, Note, NoteCode};
 use crate::error::{Code, Error, Result};
 use crate::input::abridged;
@@ -34,7 +34,7 @@ struct Survey<'a> {
     other_unit: Option<Cell<'a>>,
     /// A number with no unit, other than zero.
     bare: Option<Cell<'a>>,
-    /// Such as 007, which a number would not be written as.
+    /// Such as 007.
     padded: Option<Cell<'a>>,
     /// Whether some number is more than digits.
     has_quantities: bool,
@@ -65,13 +65,12 @@ pub fn columns(records: &Records, layout: &Layout, notes: &mut Vec<Note>) -> Res
         notes.push(Note::new(NoteCode::DecimalComma).text("value", cell.text));
     }
     let column = |(reading, survey): (&Reading, Survey)| {
-        let cells = match (survey.word, survey.padded.filter(|_| !survey.has_quantities)) {
-            (Some(word), _) => reading.words(&survey, word, notes)?,
-            (None, Some(code)) => {
-                notes.push(reading.note(NoteCode::Codes, code));
-                Cells::Categories(reading.categories(is_gap))
-            }
-            (None, None) => reading.numbers(survey, table_mark, notes)?,
+        let cells = if let Some(word) = survey.word {
+            reading.words(&survey, word, notes)?
+        } else if let Some(codes) = reading.codes(&survey, notes) {
+            codes
+        } else {
+            reading.numbers(survey, table_mark, notes)?
         };
         reading.note_missing(&cells, notes);
         Ok(Column { name: reading.name.to_owned(), cells })
@@ -181,6 +180,13 @@ impl<'a> Reading<'a> {
         let cells = Cells::Categories(merge_spellings(self.categories(is_missing), self.name, notes));
         notes.extend(cells.similar_levels(self.name));
         Ok(cells)
+    }
+
+    fn codes(&self, survey: &Survey, notes: &mut Vec<Note>) -> Option<Cells> {
+        let padded = survey.padded.filter(|_| !survey.has_quantities)?;
+        let codes = Some(self.categories(is_gap)).filter(are_codes)?;
+        notes.push(self.note(NoteCode::Codes, padded));
+        Some(Cells::Categories(codes))
     }
 
     fn numbers(&self, mut survey: Survey, table_mark: Option<Mark>, notes: &mut Vec<Note>) -> Result<Cells> {
