@@ -20,21 +20,34 @@ async function runAfter(scene, steps) {
 }
 
 /** 200 rows that are sorted by class, and say nothing else about it. */
-async function sortedTable(name) {
+async function sortedTable(name, id = (row) => row) {
   const random = seeded(1);
-  const rows = Array.from({ length: 200 }, (_, row) => `${row},${random()},${row < 100 ? "cat" : "dog"}`);
+  const rows = Array.from({ length: 200 }, (_, row) => `${id(row)},${random()},${row < 100 ? "cat" : "dog"}`);
   const { columns } = await engine.readTable([`${name},noise,label`, ...rows].join("\n"));
   return { columns, target: "label" };
 }
 
 test("row numbers do not give the label away, unless they are asked for", async () => {
-  for (const name of ["", "Unnamed: 0", "PassengerId", "customer_id", "编号", "rivi"]) {
-    const data = await sortedTable(name);
+  for (const [name, id] of [
+    ...["", "Unnamed: 0", "PassengerId", "customer_id", "编号", "rivi"].map((name) => [name]),
+    ["EMPID", (row) => 100_000 + 37 * row + ((row * row) % 30)],
+    ["sample", (row) => 1000 + 10 * row],
+    ["rivi", (row) => 1801 + row],
+    ["row", (row) => (row === 50 ? 49 : row)],
+  ]) {
+    const data = await sortedTable(name, id);
     // By chance, 28 of 40 test rows are right less than once in 100 tries.
     expect((await runAfter(sceneOf(data), 200)).metrics.test_accuracy, name).toBeLessThan(0.7);
     const features = [data.columns[0].name, "noise"];
     expect((await runAfter(sceneOf({ ...data, features }), 200)).metrics.test_accuracy, name).toBeGreaterThan(0.9);
   }
+});
+
+test("a feature that counts up predicts a number, with or without leading zeros", async () => {
+  const pad = (number) => String(number).padStart(2, "0");
+  const rows = Array.from({ length: 30 }, (_, row) => `${pad(row + 1)},${row % 4},${pad(3 * row)}`);
+  const { columns } = await engine.readTable(["dose,batch,score", ...rows].join("\n"));
+  expect((await runAfter(sceneOf({ columns, target: "score" }), 200)).metrics.test_loss).toBeLessThan(1e-3);
 });
 
 test("given weights open whether or not they have an input for an id", async () => {

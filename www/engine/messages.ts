@@ -146,7 +146,7 @@ const ENGINE_FAULTS: Record<Code, Wording> = {
   table_binary: (a) =>
     a.format
       ? t`This is ${say(a.format)}, not text. Save or export the table as CSV.`
-      : t`Line ${a.line} holds binary data, not text. Save or export the table as CSV.`,
+      : t`Line ${a.line} holds binary data, or UTF-16 text with no byte order mark. Save the table as CSV in UTF-8, or give its encoding as "utf-16le" or "utf-16be".`,
   table_not_delimited: (a) => t`This looks like ${say(a.format ?? "")}. Save or export the table as CSV or TSV.`,
   table_delimiter: (a) =>
     t`Line ${a.line}: "${a.value}" could be divided at "${a.one}" or at "${a.other}". Add a first line that says which, such as sep=${a.one}`,

@@ -2,7 +2,7 @@
 
 use super::Ids;
 use super::guess::most_levels;
-use super::ids::{is_id, is_plain_row_number};
+use super::ids::{Labels, is_id, is_plain_row_number};
 use super::supervised::{Supervised, Target, encoded_width};
 use crate::error::{Code, Result};
 use crate::input::{Field, Range, Value, abridged};
@@ -40,12 +40,16 @@ pub fn read(field: &Field, ids: Ids) -> Result<Supervised> {
     }
 
     let is_headed = names.get(1) != Some(&"column 2");
+    let labels = Labels::of(&target);
     let (mut features, mut left_out) = (Vec::new(), Vec::new());
     for (index, asked_at) in chosen {
-        let feature = column(index, read_cells(&columns[index], rows)?);
+        // A counter is judged with the rows that have no target, without which it has gaps.
+        let whole = Column { name: names[index].to_owned(), cells: read_cells(&columns[index], rows)? };
+        let may_go = asked_at.is_none() && (ids == Ids::LeftOut || is_plain_row_number(&whole));
+        let goes = may_go && is_id(&whole, is_headed, labels);
+        let feature = column(index, whole.cells);
         let (levels, most) = (encoded_width(&feature.cells), most_levels(kept.len()));
-        let may_go = asked_at.is_none() && (ids == Ids::LeftOut || is_plain_row_number(&feature));
-        if may_go && is_id(&feature, is_headed) {
+        if goes {
             left_out.push(feature);
         } else if levels <= most {
             notes.extend(feature.cells.similar_levels(&feature.name));

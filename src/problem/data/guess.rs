@@ -1,6 +1,6 @@
 //! Guessing what a table's columns are for.
 
-use super::ids::is_id;
+use super::ids::{Labels, is_id};
 use crate::problem::table::{Cells, Column};
 
 /// Levels that seldom repeat are names or ids, which a model can only memorise.
@@ -18,7 +18,7 @@ fn is_worth_predicting(column: &Column) -> bool {
             let mut given = numbers.iter().filter(|number| !number.is_nan());
             let varies = given.next().is_some_and(|first| given.any(|number| number != first));
             let counts_up = rows > 4 && numbers.windows(2).all(|pair| pair[0] + 1.0 == pair[1]);
-            varies && !counts_up && !is_id(column, false)
+            varies && !counts_up && !is_id(column, false, Labels::Numbers)
         }
     }
 }

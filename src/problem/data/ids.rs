@@ -1,6 +1,8 @@
 //! Telling row numbers and ids from measurements. In a table that is sorted by its target, or was once,
 //! they give the answer away.
 
+use super::Task;
+use super::supervised::Target;
 use crate::problem::table::{Cells, Column};
 
 /// A name with one of these words means an id, even where its values repeat.
@@ -17,11 +19,36 @@ const SCALE_PARTS: &str = "年 月 日 时间 時間 연도 나이";
 
 /// An id with up to this many values may stand for a few groups, as `class_id` does.
 const FEW_GROUPS: usize = 20;
+/// In up to this many rows, a dose or a level that counts up is likelier than a row number.
+const SHORT_TABLE: usize = 20;
+/// The same where a number is predicted, which often depends on a feature that counts up.
+const SHORT_SERIES: usize = 100;
+
+/// What is predicted, which decides how much the order of the rows can give away.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Labels {
+    Numbers,
+    Classes,
+    /// The rows of each class stand together, with few exceptions.
+    GroupedClasses,
+}
+
+impl Labels {
+    pub fn of(Target { task, values, .. }: &Target) -> Self {
+        let Task::Classify(classes) = task else { return Self::Numbers };
+        let mut sizes = vec![0.0; classes.len()];
+        values.iter().for_each(|class| sizes[*class as usize] += 1.0);
+        let rows = values.len() as f64;
+        let changes_if_shuffled = rows - sizes.iter().map(|size| size * size).sum::<f64>() / rows;
+        let runs = values.chunk_by(|one, next| one == next).count();
+        let extra_runs = (runs - classes.len()) as f64;
+        if 10.0 * extra_runs <= changes_if_shuffled { Self::GroupedClasses } else { Self::Classes }
+    }
+}
 
 #[derive(PartialEq)]
 enum Name {
-    /// A first column that had none, where pandas and R write their row numbers.
-    Blank,
+    /// An id's, or none over the first column, where pandas and R write their row numbers.
     Id,
     Number,
     Scale,
@@ -44,15 +71,15 @@ pub fn name_words(name: &str) -> Vec<String> {
 
 fn judge_name(name: &str, is_headed: bool) -> Name {
     let words = name_words(name);
-    let is_in = |list: &str, word: &String| list.split(' ').any(|known| known == word);
+    let is_in = |list: &str, word: &str| list.split(' ').any(|known| known == word);
     // What this reader, pandas and R call it.
-    if (name == "column 1" && is_headed) || name.starts_with("Unnamed: 0") || name == "...1" {
-        Name::Blank
-    } else if words.iter().any(|word| is_in(ID_WORDS, word))
+    let is_blank = (name == "column 1" && is_headed) || name.starts_with("Unnamed: 0") || name == "...1";
+    if is_blank
+        || words.iter().any(|word| is_in(ID_WORDS, word))
         || ID_ENDINGS.split(' ').any(|ending| name.ends_with(ending))
     {
         Name::Id
-    } else if words.iter().any(|word| is_in(SCALE_WORDS, word))
+    } else if words.iter().any(|word| is_in(SCALE_WORDS, word.strip_suffix('s').unwrap_or(word)))
         || SCALE_PARTS.split(' ').any(|part| name.contains(part))
         || matches!(name, "x" | "t")
     {
@@ -66,42 +93,54 @@ fn judge_name(name: &str, is_headed: bool) -> Name {
 
 /// Whether the name alone suggests a row number or an id.
 pub fn is_id_name(name: &str, is_headed: bool) -> bool {
-    matches!(judge_name(name, is_headed), Name::Blank | Name::Id | Name::Number)
+    matches!(judge_name(name, is_headed), Name::Id | Name::Number)
 }
 
-fn are_years(values: &[f64]) -> bool {
-    values.iter().all(|value| (1700.0..=2100.0).contains(value))
+/// Allows for a few rows that were copied, moved or deleted.
+fn is_nearly_all(part: usize, whole: usize) -> bool {
+    part >= whole - whole / 20
 }
 
-/// Whether different whole numbers, in ascending order, were handed out and not measured.
-fn are_serial(sorted: &[f64]) -> bool {
-    let (count, first, last) = (sorted.len() as f64, sorted[0], sorted[sorted.len() - 1]);
-    let span = last - first + 1.0;
-    let is_grid = span > count && sorted.windows(2).all(|pair| pair[1] - pair[0] == sorted[1] - first);
-    // Measurements that lie this densely would repeat: some two of them agree with a chance of
-    // 1 − exp(−count² / 2 span), which is over 99.99% here.
-    let is_dense = count * count >= 20.0 * span;
-    let counts_rows = span == count && first <= 1.0 && count >= 10.0;
-    counts_rows || (is_dense && !are_years(sorted) && !is_grid)
+/// How many of the numbers rise strictly, if the rest are passed over. Neighbours alone would not tell
+/// an id from a feature by which each class is sorted.
+fn longest_rise<'a>(numbers: impl Iterator<Item = &'a f64>) -> usize {
+    // The least number that ends a rise of each length.
+    let mut ends: Vec<f64> = Vec::new();
+    for number in numbers {
+        let length = ends.partition_point(|end| end < number);
+        match ends.get_mut(length) {
+            Some(end) => *end = *number,
+            None => ends.push(*number),
+        }
+    }
+    ends.len()
 }
 
 /// `is_headed` says that the table's names are its own, so that `column 1` stands for a blank one.
-pub fn is_id(Column { name, cells }: &Column, is_headed: bool) -> bool {
+pub fn is_id(Column { name, cells }: &Column, is_headed: bool, labels: Labels) -> bool {
     let Cells::Numbers(numbers) = cells else { return false };
-    let given = || numbers.iter().copied().filter(|number| !number.is_nan());
-    if !given().all(|number| number >= 0.0 && number.fract() == 0.0) {
+    let given = || numbers.iter().filter(|number| !number.is_nan());
+    if !given().all(|number| *number >= 0.0 && number.fract() == 0.0) {
         return false;
     }
-    let mut sorted: Vec<_> = given().collect();
-    sorted.sort_unstable_by(f64::total_cmp);
-    sorted.dedup();
-    let all_differ = sorted.len() > 1 && sorted.len() == given().count();
+    let mut distinct: Vec<_> = given().copied().collect();
+    let rows = distinct.len();
+    distinct.sort_unstable_by(f64::total_cmp);
+    distinct.dedup();
+    let [first, .., last] = distinct[..] else { return false };
+    let all_differ = is_nearly_all(distinct.len(), rows);
+    let counts_rows = || first <= 1.0 && is_nearly_all(distinct.len(), last as usize);
+    let follows_rows = || is_nearly_all(longest_rise(given()).max(longest_rise(given().rev())), rows);
     match judge_name(name, is_headed) {
-        Name::Blank if are_years(&sorted) => false,
-        Name::Blank | Name::Id => all_differ || sorted.len() > FEW_GROUPS,
+        Name::Id => all_differ || distinct.len() > FEW_GROUPS,
         Name::Number => all_differ,
         Name::Scale => false,
-        Name::Other => all_differ && are_serial(&sorted),
+        Name::Other => {
+            let short = if labels == Labels::Numbers { SHORT_SERIES } else { SHORT_TABLE };
+            all_differ
+                && rows > short
+                && (counts_rows() || (labels == Labels::GroupedClasses && follows_rows()))
+        }
     }
 }
 

@@ -167,38 +167,87 @@ fn row_numbers_are_left_out_unless_they_are_asked_for() {
     assert_eq!(build(data).feature_names, ["Id"]);
 }
 
+/// Whether a first column becomes an input, beside one other feature.
+fn is_used(name: &str, rows: u32, value: impl Fn(u32) -> u32, target: impl Fn(u32) -> Json) -> bool {
+    let mut data = table((0..rows).map(|row| row % 3).collect(), (0..rows).map(target).collect());
+    let column = json!({ "name": name, "values": (0..rows).map(value).collect::<Vec<_>>() });
+    data["columns"].as_array_mut().unwrap().insert(0, column);
+    build(data).feature_names == [name, "a"]
+}
+
+fn mixed(row: u32) -> Json {
+    json!(row % 2)
+}
+
+fn grouped(row: u32) -> Json {
+    json!(if row < 100 { "cat" } else { "dog" })
+}
+
+fn amount(row: u32) -> Json {
+    json!(1.5 * f64::from(row))
+}
+
+fn scattered(row: u32) -> u32 {
+    row * row * 7919 % 1_000_003
+}
+
 #[test]
-fn ids_are_known_by_their_values_as_well_as_their_names() {
-    let is_used = |name: &str, value: &dyn Fn(u32) -> u32| {
-        let mut data = table(alternating(200), alternating(200));
-        let column = json!({ "name": name, "values": (0..200).map(value).collect::<Vec<_>>() });
-        data["columns"].as_array_mut().unwrap().insert(0, column);
-        build(data).feature_names == [name, "a"]
-    };
-    let scattered = |row| row * row * 7919 % 1_000_003;
-    for name in ["column 1", "Unnamed: 0", "X", "Asiakas", "ลำดับ"] {
-        assert!(!is_used(name, &|row| row), "{name}");
-        assert!(!is_used(name, &|row| row * 37 % 200 + 1), "{name}, shuffled");
-        assert!(!is_used(name, &|row| 10_000 + 3 * row + row % 2), "{name}, with gaps");
+fn ids_and_row_counters_go_whatever_the_target_and_the_order() {
+    for target in [mixed, grouped, amount] {
+        for name in ["column 1", "Unnamed: 0", "PassengerId", "id_cliente", "用户ID", "序号", "Nr", "index"]
+        {
+            assert!(!is_used(name, 200, scattered, target), "{name}");
+        }
+        assert!(!is_used("customer_id", 200, |row| row / 4, target));
+        for name in ["row", "X", "rivi", "ลำดับ"] {
+            assert!(!is_used(name, 200, |row| row, target), "{name}");
+            assert!(!is_used(name, 200, |row| row * 37 % 200 + 1, target), "{name}, shuffled");
+            assert!(!is_used(name, 200, |row| if row == 50 { 49 } else { row }, target), "{name}, repeated");
+        }
     }
-    for name in
-        ["column 1", "PassengerId", "customer_id", "id_cliente", "用户ID", "学号", "Order No.", "index"]
-    {
-        assert!(!is_used(name, &scattered), "{name}");
+    assert!(!is_used("rivi", 30, |row| row + 1, mixed));
+    assert!(!is_used("rivi", 200, |row| row, |row| if row % 3 == 0 { Json::Null } else { mixed(row) }));
+}
+
+#[test]
+fn numbers_that_follow_the_rows_go_where_the_classes_do_too() {
+    let serials: [fn(u32) -> u32; 5] = [
+        |row| 100_000 + 37 * row + scattered(row) % 30,
+        |row| 1000 + 10 * row,
+        |row| 1801 + row,
+        |row| 9000 - 7 * row,
+        |row| if row % 50 == 9 { 90_000 + row } else { 500 + row },
+    ];
+    for serial in serials {
+        for name in ["customerid", "EMPID", "patient", "sample", "rivi"] {
+            assert!(!is_used(name, 200, serial, grouped), "{name}");
+            assert!(is_used(name, 200, serial, mixed) && is_used(name, 200, serial, amount), "{name}");
+        }
+        assert!(!is_used("sample", 200, serial, |row| json!(row / 50 % 2)));
+        assert!(!is_used("sample", 200, serial, |row| grouped(if row % 90 == 5 { 199 - row } else { row })));
+        assert!(is_used("sample", 200, serial, |row| json!(u32::from(row % 50 == 25))), "a rare class");
+        assert!(["year", "年份", "Days"].iter().all(|name| is_used(name, 200, serial, grouped)));
     }
-    assert!(!is_used("customer_id", &|row| row / 4));
-    for name in ["year", "年份", "vuosi", "column 1"] {
-        assert!(is_used(name, &|row| 1820 + row), "{name}");
+}
+
+#[test]
+fn measurements_stay() {
+    for (name, first, last) in [
+        ("YearsExperience", 1, 20),
+        ("Hours", 1, 12),
+        ("dose", 1, 30),
+        ("temperature", 20, 60),
+        ("x1", 0, 49),
+        ("x1", 0, 99),
+        ("Level", 1, 10),
+    ] {
+        assert!(is_used(name, last - first + 1, |row| first + row, amount), "{name}");
     }
-    assert!(
-        is_used("day", &|row| row) && is_used("dose", &|row| 5 * row) && is_used("class_id", &|row| row % 5)
-    );
+    assert!(is_used("dose", 12, |row| row + 1, |row| json!(row / 6)));
+    assert!(is_used("class_id", 200, |row| row % 5, grouped));
     for name in ["price", "paid", "price index", "number of visits"] {
-        assert!(
-            is_used(name, &scattered)
-                && is_used(name, &|row| row * row * 50)
-                && is_used(name, &|row| row / 2)
-        );
+        assert!(is_used(name, 200, scattered, grouped) && is_used(name, 200, |row| row / 2, grouped));
+        assert!(is_used(name, 200, |row| 300 + row % 100 * 7 + row / 100, grouped), "sorted in each class");
     }
 }
 
