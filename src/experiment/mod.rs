@@ -136,10 +136,10 @@ impl Experiment {
 
     /// Leaves its runs for the figure's later scenes. It is of no further use.
     pub fn retire(&mut self) {
-        let mut keys = std::mem::take(&mut self.keys).into_iter();
+        let keys = std::mem::take(&mut self.keys).into_iter();
         #[cfg(feature = "full")]
         if let Subject::Network(training) = &mut self.subject {
-            training.retire(&mut keys);
+            return training.retire(keys);
         }
         for (run, key) in self.runs.drain(..).zip(keys) {
             let reached = run.reached();

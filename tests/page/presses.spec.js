@@ -11,6 +11,7 @@ test("a button that a new message pushes down still gets its click @cpu", async 
 
 test("a click after typing keeps both the typed value and its own edit @cpu", async ({ page, site }) => {
   await page.getByRole("link", { name: "Sweep" }).click();
+  await site.scene();
   await site.box("Steps").fill("400");
   await site.button("Copy Momentum").click({ delay: 150 });
   await expect.poll(() => site.scene().then(({ steps, runs }) => [steps, runs.length])).toEqual([400, 2]);
