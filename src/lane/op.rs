@@ -78,6 +78,8 @@ impl Op {
             Self::Sub => a - b,
             Self::Mul => a * b,
             Self::Div => a / b,
+            // As in PyTorch, either side's NaN survives. A lane keeps only the first's, which is enough for a rule.
+            Self::Max | Self::Min if b.is_nan() => b,
             Self::Max => Lane::max(a, b),
             Self::Min => Lane::min(a, b),
             Self::Pow => Scalar::pow(a, b),

@@ -26,6 +26,9 @@ const ON_SURFACES = [
   ["negative_variance", "x + y", [0, 0], { optimizer: "RMSprop", options: { alpha: 1.5 } }],
   // These step to x = 1 − 1e5, where there is no logarithm, and to x = 100, where f32 gives ∞ − ∞.
   ["no_loss", "log(x)", [1, 0], sgd(1e5)],
+  // As in PyTorch, neither side of a maximum or a minimum may lack a value.
+  ["no_loss", "max(-5, log(x))", [1, 0], sgd(1e5)],
+  ["no_loss", "min(5, log(x))", [1, 0], sgd(1e5)],
   ["growth", "exp(x) - exp(2x)", [0, 0], sgd(100)],
 ];
 

@@ -75,8 +75,7 @@ fn flag_pattern(op: Op) -> &'static str {
         Op::Mod => "$A | $B | is_infinite($a) | ($b == 0.0)",
         Op::Less | Op::LessEqual | Op::Equal => "false",
         Op::Select => "select($C, $B, $A | ($a != 0.0))",
-        Op::Add | Op::Sub | Op::Mul | Op::Atan2 => "$A | $B",
-        // That includes `Max` and `Min`, in which only the first operand's NaN survives.
+        Op::Add | Op::Sub | Op::Mul | Op::Atan2 | Op::Max | Op::Min => "$A | $B",
         _ => "$A",
     }
 }
@@ -106,8 +105,8 @@ fn value_pattern(op: Op) -> &'static str {
         Op::Sub => "$a - $b",
         Op::Mul => "$a * $b",
         Op::Div => "checked_divide($a, $b)",
-        Op::Max => "select($a, $b, !$B & ($a < $b))",
-        Op::Min => "select($a, $b, !$B & ($b < $a))",
+        Op::Max => "select($a, $b, $a < $b)",
+        Op::Min => "select($a, $b, $b < $a)",
         Op::Pow => "select(signed_pow($a, $b), 1.0, $A | $B)",
         Op::Mod => "python_remainder($a, $b)",
         Op::Atan2 => "angle($a, $b)",
