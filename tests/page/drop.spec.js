@@ -105,5 +105,7 @@ test("a file that no reader suits is named, and the scene stays", async ({ page,
     await drop(page, ".curves", name, text, type);
     await expect(page.getByRole("alert")).toContainText(said);
   }
+  await site.button("Dismiss").click();
+  await expect(page.getByRole("alert")).toHaveCount(0);
   expect(await site.scene()).toEqual(before);
 });

@@ -8,7 +8,10 @@ const covered = (page) =>
     const boxes = [...stage.querySelectorAll(".notice")].map((it) => it.getBoundingClientRect());
     const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
     return [...stage.querySelectorAll("button, input, select")]
-      .filter((it) => it.checkVisibility() && boxes.some((box) => meet(box, it.getBoundingClientRect())))
+      .filter(
+        (it) =>
+          it.checkVisibility() && !it.closest(".notice") && boxes.some((box) => meet(box, it.getBoundingClientRect())),
+      )
       .map((it) => it.ariaLabel ?? it.textContent);
   });
 

@@ -128,7 +128,8 @@ export class Session {
     this.#parts.set(part, part.load().then(this.listener.changed, refuse));
   }
 
-  refuse(fault: Fault): void {
+  /** Without a fault, the last refusal is forgotten. */
+  refuse(fault: Fault | undefined): void {
     this.refusal = fault;
     this.listener.changed();
   }

@@ -20,8 +20,8 @@ export function keepKeys(event: KeyboardEvent): void {
   if (!/^(Tab|Escape|Page)/.test(event.key) && !event.ctrlKey && !event.metaKey) event.stopPropagation();
 }
 
-function faultNotice(fault: Fault, lead = ""): TemplateResult {
-  return html`<p class="notice error" role="alert">${lead}<b>${fault.kind}</b> ${fromFault(fault).message}</p>`;
+function faultNotice(fault: Fault, lead = "", dismiss?: () => void): TemplateResult {
+  return html`<p class="notice error" role="alert">${lead}<b>${fault.kind}</b> ${fromFault(fault).message}${dismiss && [" ", textButton(t`Dismiss`, dismiss)]}</p>`;
 }
 
 export function placeholder(fault: Fault | undefined, dark: boolean): TemplateResult {
@@ -54,7 +54,7 @@ function notices(context: Context, chosen: string[], shows: Shows): TemplateResu
     ${shows("device") ? nothing : fallbackNotice(context)}
     ${stops.map(([label, why]) => (why ? html`<p class="notice warning" role="status">${label}. ${why}</p>` : nothing))}
     ${restartNotice(context)}
-    ${refusal ? faultNotice(refusal, kept) : nothing}
+    ${refusal ? faultNotice(refusal, kept, () => context.session.refuse(undefined)) : nothing}
     ${fault && !context.faultShown ? faultNotice(fault, kept) : nothing}
   </div>
   ${fault && context.faultShown ? html`<p class="notice outdated">${kept}</p>` : nothing}`;
