@@ -74,6 +74,16 @@ test("an edit to a trained run can be moved from the start to here, and back", a
   expect((await site.scene()).runs[1]).toEqual({ optimizer: "SGD", options: { lr: 0.5 } });
 });
 
+test("a change that was undone does not come back with the next edit", async ({ site }) => {
+  await site.show({ problem: bowl, runs }, 10);
+  await site.button("Options of SGD").click();
+  await site.button("From here").click();
+  await site.box("momentum").fill("0.5");
+  await site.button("Undo the change after step 10").click();
+  await site.box("lr").last().fill("0.2");
+  expect((await site.scene()).runs[1]).toEqual({ ...runs[1], changes: [{ step: 10, options: { lr: 0.2 } }] });
+});
+
 test("a table that is too large for the address outlasts a reload, in whichever view", async ({ page, site }) => {
   await site.show(tableScene(9000), 40);
   await expect(page.getByRole("alert")).toContainText("The address alone won't share it");

@@ -49,6 +49,9 @@ const noEdits = (run: Run, step: number): Edits => ({
   values: new Map(),
 });
 
+/** Whether the change that holds these edits has since been removed. */
+const wereUndone = (run: Run, { fromHere, step }: Edits) => fromHere && !run.changes?.some((it) => it.step === step);
+
 function apply(context: Context, index: number, run: Run, edits: Edits): void {
   const { fromHere, step, before, values } = edits;
   const asChange = fromHere && step > 0;
@@ -66,7 +69,7 @@ export function optionsOf(context: Context, run: Run, index: number): Holder {
     const now = context.session.draft?.runs?.[index] ?? run;
     const [earlier, time] = [latestOf(now), performance.now()];
     const goesOn = earlier && (earlier.step === step || (!earlier.fromHere && time - earlier.time < ONE_GESTURE_MS));
-    const edits = goesOn ? earlier : noEdits(now, step);
+    const edits = goesOn && !wereUndone(now, earlier) ? earlier : noEdits(now, step);
     apply(context, index, now, { ...edits, step, time, values: new Map(edits.values).set(spec, value) });
   };
   if (!editsFromHere(run) || step === 0) return { path: ["runs", index, "options"], values: run.options ?? {}, set };
@@ -96,8 +99,8 @@ export function fromHereSwitch(context: Context, run: Run, index: number, open: 
   if (!open && !edits?.fromHere && !edits?.step) return nothing;
   const choose = (fromHere: boolean) => {
     if (fromHere === editsFromHere(run)) return;
-    // An edit before the first step has become part of the run, and a change may have been undone.
-    const movable = edits?.step && (fromHere ? step > 0 : run.changes?.some((it) => it.step === edits.step));
+    // An edit before the first step has become part of the run.
+    const movable = edits?.step && !wereUndone(run, edits) && (step > 0 || !fromHere);
     const moved = movable && !fromHere ? withoutEdits(run, edits) : run;
     apply(context, index, moved, { ...(movable ? edits : noEdits(run, step)), fromHere, step });
   };
