@@ -64,27 +64,25 @@ function choicesFor(columns: TableData["columns"], before: TableData): Partial<T
   };
 }
 
-/** `before` is the table as it was last read from the same source. Gives whether it could be read. */
-export async function take(context: Context, attempt: Attempt, before?: TableData): Promise<boolean> {
+/** `before` is the table as it was last read from the same source. */
+export async function take(context: Context, attempt: Attempt, before?: TableData): Promise<void> {
   const { session, view } = context;
   const last = Object.assign(lastAttempt(context), { attempt });
   try {
     const { columns, ...reading } = await session.connection.call("readTable", attempt.source, attempt.told);
-    if (last.attempt !== attempt) return true;
+    if (last.attempt !== attempt) return;
     noteReading(columns, { ...attempt, ...reading });
     const data = { columns, target: reading.target, ...(before && choicesFor(columns, before)) };
     view.importing = false;
     if (context.editable("network")) setData(context, data);
     else await openNetwork(context, data);
-    return true;
   } catch (error) {
-    if (last.attempt !== attempt) return false;
+    if (last.attempt !== attempt) return;
     const [problem, tableFault] = [session.draft?.problem, toFault(error)];
     // The message stands under the drop box, which a named set does not show.
     if (problem?.kind === "network" && context.editable("network"))
       context.glance({ tableFault, importing: "name" in problem.data });
     else session.refuse({ ...tableFault, path: "" });
-    return false;
   }
 }
 
@@ -103,6 +101,6 @@ async function openNetwork(context: Context, data: TableData): Promise<void> {
 
 /**
  * Opens a file as a table. A network keeps its model and runs, and any other scene gives way to a new network.
- * Gives whether the file could be read. If not, the scene stays and the page says why.
+ * If it cannot be read, the scene stays and the page says why.
  */
-export const openTable = (context: Context, file: Blob): Promise<boolean> => take(context, { source: file });
+export const openTable = (context: Context, file: Blob): Promise<void> => take(context, { source: file });

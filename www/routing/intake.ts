@@ -52,38 +52,37 @@ export function setInput(context: Context, holds: Holds, tensor: TensorLike, by:
   context.edit(["problem"], { ...rest, ...Object.fromEntries(given), [holds]: tensor });
 }
 
-/** Gives whether the source could be read. */
-export async function take(context: Context, source: Blob | string, holds?: Holds, isKey = false): Promise<boolean> {
+export async function take(context: Context, source: Blob | string, holds?: Holds, isKey = false): Promise<void> {
   const { session, view } = context;
   const pasted: Pasted = { source };
+  // Text comes from a routing's own box. A file may have been dropped on any scene.
+  const inPlace = () => context.editable("routing") || typeof source === "string";
   context.glance({ pasted, pointed: undefined });
   try {
     const file = await session.connection.call("readRouting", source, holds);
-    if (view.pasted !== pasted) return true;
+    if (view.pasted !== pasted) return;
     pasted.notes = file.notes;
     const tensor = forScene(file.tensor);
-    if (context.editable("routing") || typeof source === "string") {
+    if (inPlace()) {
       setInput(context, file.holds, tensor, typeof source !== "string" ? "file" : isKey ? "key" : "paste");
-      return true;
+      return;
     }
     const { logits: _logits, ...settings } = ROUTING_SCENE.problem as RoutingProblem;
     await session.listener.open({ ...ROUTING_SCENE, problem: { ...settings, [file.holds]: tensor } });
     // A new scene clears the view.
     context.glance({ pasted });
-    return true;
   } catch (error) {
     pasted.fault = toFault(error);
-    if (context.editable("routing") || typeof source === "string") context.glance();
+    if (inPlace()) context.glance();
     else session.refuse({ ...pasted.fault, path: pasted.fault.path.replace(/^bytes$/, "") });
-    return false;
   }
 }
 
 /**
  * Opens a file as expert ids or logits. A routing keeps its mode, and any other scene gives way to a new routing.
- * Gives whether the file could be read. If not, the scene stays and the page says why.
+ * If it cannot be read, the scene stays and the page says why.
  */
-export const openRouting = (context: Context, file: Blob): Promise<boolean> => take(context, file);
+export const openRouting = (context: Context, file: Blob): Promise<void> => take(context, file);
 
 /** Gumbel noise on a slope, so that expert `e` is chosen in proportion to `skew ** e`. */
 export function randomLogits(tokens: number, experts: number, skew: number): number[][] {

@@ -127,8 +127,10 @@ async function open(given: Given, step?: number): Promise<boolean> {
   if (playground.lesson !== undefined) keepLesson(playground.lesson, false);
   else if (!refusal) {
     adopt(playground.scene as Scene);
-    if (editedWhileOpening) workedIn.add(markedView);
-    if (editedWhileOpening) address.keep(current as Scene, false);
+    if (editedWhileOpening) {
+      workedIn.add(markedView);
+      address.keep(current as Scene, false);
+    }
   } else if (current) address.keep(current, false);
   else if (given !== OPENING && (await open(OPENING))) {
     // The element has dropped its own complaint, having had no scene to show it over.
