@@ -10,7 +10,7 @@ import { SEEDS } from "./seeds.js";
 
 const CARGO_FUZZ = "cargo-fuzz@0.13.2";
 /** In bytes. Short inputs run faster, and reach as much. */
-const LONGEST = { scene: 8192, lesson: 16_384, npy: 256 };
+const LONGEST = { scene: 8192, lesson: 16_384, npy: 256, rule: 2048 };
 const cache = join(root, ".cache/fuzz");
 
 function save(folder, name, bytes) {
@@ -20,7 +20,7 @@ function save(folder, name, bytes) {
 
 function fuzzRust(target, seconds) {
   process.env.PATH += delimiter + join(cache, "bin");
-  if (!onPath("cargo-fuzz")) run("cargo", "install", CARGO_FUZZ, "--debug", "--root", cache);
+  if (!onPath("cargo-fuzz")) run("cargo", "install", CARGO_FUZZ, "--locked", "--debug", "--root", cache);
   for (const [index, seed] of SEEDS[target].entries()) save(`fuzz/corpus/${target}`, `seed-${index}`, seed);
   const flags = [`-max_total_time=${seconds}`, `-max_len=${LONGEST[target] ?? 1024}`, "-timeout=10"];
   // The readers have no unsafe code, and a sanitizer would need a nightly compiler.

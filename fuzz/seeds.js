@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { inflateRawSync } from "node:zlib";
 import { createEngine } from "../dist/index.js";
 import { fixture } from "../tests/support/numbers.js";
+import { randomRule } from "../tests/support/random-rules.js";
 import { randomScene } from "../tests/support/random-scenes.js";
 import { RELEASED } from "../tests/support/released.js";
 
@@ -27,6 +28,10 @@ export const SEEDS = {
   formula: [...fixture("surfaces").derivatives, ...catalog.surfaces, ...drawn.map(({ problem }) => problem)]
     .map(({ formula }) => formula)
     .filter(Boolean),
+  rule: [
+    ...[...fixture("rules").cases, ...fixture("language").cases].map(({ source }) => source),
+    ...Array.from({ length: 40 }, (_, number) => randomRule(number, [2, 3])),
+  ],
   table: [...files("tests/tables"), ...files("www/data", "iris").map((bytes) => bytes.subarray(0, 400))],
   npy: routing.filter(isNpy),
   pasted: [...routing.filter((bytes) => !isNpy(bytes)), asJson(RELEASED.find(({ name }) => name === "routing").scene)],

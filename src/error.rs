@@ -52,6 +52,8 @@ pub enum Code {
     MatchesNothing,
     NotPerGroup,
     NoMomentumToCycle,
+    NoRateToSchedule,
+    StateChangesShape,
     CannotNest,
     EmptyPhase,
     BadRate,
@@ -80,6 +82,37 @@ pub enum Code {
     FormulaUnclosed,
     FormulaCall,
     FormulaArity,
+    RuleCharacter,
+    RuleSyntax,
+    RuleUnclosed,
+    RuleIndentation,
+    RuleUnsupported,
+    RuleClass,
+    RuleStep,
+    RuleDefault,
+    RuleDeclaration,
+    RuleTarget,
+    RuleYield,
+    RuleName,
+    RuleUnassigned,
+    RuleInPlace,
+    RuleAlias,
+    RuleArguments,
+    RuleType,
+    RuleDtypes,
+    RuleShapes,
+    RuleRank,
+    RuleSide,
+    RuleIndex,
+    RuleCall,
+    RuleUnpacking,
+    RuleUnsettled,
+    RuleVaryingShape,
+    RuleBranches,
+    RuleNotFixed,
+    RuleRecursion,
+    RuleResult,
+    RuleNeedsHessian,
     PastedWord,
     PastedAbridged,
     PastedBrackets,
@@ -123,6 +156,10 @@ impl Code {
             | Self::WrongRank
             | Self::WrongDataLength
             | Self::RowCountsDiffer
+            | Self::RuleShapes
+            | Self::RuleRank
+            | Self::RuleUnsettled
+            | Self::RuleVaryingShape
             | Self::RotaryOdd
             | Self::RotaryTables
             | Self::TableRagged

@@ -17,9 +17,15 @@ mod lane;
 
 mod input;
 
+mod device;
+
+mod graph;
+
 mod formula;
 
-mod device;
+mod language;
+
+mod rules;
 
 mod optim;
 

@@ -13,7 +13,6 @@ pub struct Limit {
 pub const TENSOR_VALUES: Limit = Limit { unit: "values", most: 1 << 25 };
 /// The rows that the CPU routes, which need no binding. No input is larger.
 pub const ROUTED_VALUES: Limit = Limit { unit: "values", most: 1 << 27 };
-#[cfg(feature = "full")]
 pub const WORKSPACE_VALUES: Limit = Limit { unit: "workspace", ..TENSOR_VALUES };
 pub const TENSORS: Limit = Limit { unit: "tensors", most: 4096 };
 pub const INPUT_VALUES: Limit = Limit { unit: "plain_values", most: 1 << 23 };
@@ -21,43 +20,43 @@ pub const NESTING: Limit = Limit { unit: "levels", most: 64 };
 pub const PARAMETERS: Limit = Limit { unit: "parameters", most: 1 << 24 };
 pub const RUNS: Limit = Limit { unit: "runs", most: 32 };
 pub const STEPS: Limit = Limit { unit: "steps", most: 10_000_000 };
-#[cfg(feature = "full")]
 pub const SWEEP_SIDE: Limit = Limit { unit: "cells", most: 1024 };
+/// A run on a surface keeps its whole state for every step that it can return to.
+pub const SURFACE_STATE: Limit = Limit { unit: "values", most: 256 };
 pub const LIST_ENTRIES: Limit = Limit { unit: "entries", most: 256 };
 pub const FORMULA_LENGTH: Limit = Limit { unit: "characters", most: 1000 };
+pub const RULE_LENGTH: Limit = Limit { unit: "characters", most: 20_000 };
+pub const RULE_NESTING: Limit = Limit { unit: "levels", most: 100 };
+/// Of one function.
+pub const RULE_NAMES: Limit = Limit { unit: "names", most: 256 };
+pub const RULE_STATES: Limit = Limit { unit: "states", most: 16 };
+/// Of a tuple or a range.
+pub const RULE_ENTRIES: Limit = Limit { unit: "entries", most: 1000 };
+/// The graph nodes of one step, with its loops and calls written out.
+pub const RULE_OPERATIONS: Limit = Limit { unit: "operations", most: 4000 };
+/// The expressions and statements that tracing one step evaluates, whether or not they record anything.
+pub const RULE_EVALUATIONS: Limit = Limit { unit: "evaluations", most: 100_000 };
+pub const RULE_AXES: Limit = Limit { unit: "axes", most: 8 };
+/// Enough for 99 rounds of Muon on the largest square matrix.
+pub const RULE_WORK: Limit = Limit { unit: "work", most: 2_000_000 };
 pub const LABEL_LENGTH: Limit = Limit { unit: "characters", most: 200 };
-#[cfg(feature = "full")]
 pub const LESSON_TEXT: Limit = Limit { unit: "characters", most: 4000 };
-#[cfg(feature = "full")]
 pub const LESSON_ENTRIES: Limit = Limit { unit: "entries", most: 64 };
 pub const ROUTING_SLOTS: Limit = Limit { unit: "slots", most: 1 << 22 };
-#[cfg(feature = "full")]
 pub const TRAINED_EXPERTS: Limit = Limit { unit: "experts", most: 256 };
-#[cfg(feature = "full")]
 pub const CHOICES: Limit = Limit { unit: "choices", most: 1024 };
-#[cfg(feature = "full")]
 pub const COMBINED_ROWS: Limit = Limit { unit: "rows", most: 1 << 24 };
 /// As on the hardware that the operator comes from. The second bounds the batch too.
-#[cfg(feature = "full")]
 pub const ROTARY_WIDTH: Limit = Limit { unit: "features", most: 894 };
-#[cfg(feature = "full")]
 pub const ROTARY_HEADS: Limit = Limit { unit: "heads_or_batches", most: 999 };
 pub const EXPERTS: Limit = Limit { unit: "experts", most: 1 << 20 };
-#[cfg(feature = "full")]
 pub const TABLE_BYTES: Limit = Limit { unit: "bytes", most: 1 << 27 };
-#[cfg(feature = "full")]
 pub const TABLE_ROWS: Limit = Limit { unit: "rows", most: 1_000_000 };
-#[cfg(feature = "full")]
 pub const TABLE_COLUMNS: Limit = Limit { unit: "columns", most: 4096 };
-#[cfg(feature = "full")]
 pub const TABLE_CELLS: Limit = Limit { unit: "cells", most: 8_000_000 };
-#[cfg(feature = "full")]
 pub const CLASSES: Limit = Limit { unit: "classes", most: 1000 };
-#[cfg(feature = "full")]
 pub const FEATURES: Limit = Limit { unit: "features", most: 1 << 20 };
-#[cfg(feature = "full")]
 pub const SCRIPT_VALUES: Limit = Limit { unit: "values", most: 1 << 23 };
-#[cfg(feature = "full")]
 pub const SCRIPT_RATES: Limit = Limit { unit: "steps", most: 100_000 };
 /// A small device has a lower budget.
 const MEMORY: Limit = Limit { unit: "bytes", most: 3 << 29 };

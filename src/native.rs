@@ -49,7 +49,7 @@ impl Optimizer {
     /// `config` is what JavaScript's `engine.optimizer` takes.
     pub fn new(config: serde_json::Value) -> Result<Self, Error> {
         let placement = Settings::default().place(None).map_err(Error)?;
-        optim::Optimizer::new(&Field::new(&config.into(), ""), placement).map(Self).map_err(Error)
+        optim::Optimizer::from_config(&Field::new(&config.into(), ""), placement).map(Self).map_err(Error)
     }
 
     /// One update, from each parameter's gradient in row-major order.
@@ -76,7 +76,7 @@ impl Optimizer {
         let shaped = |&(name, values): &(&str, &[f32])| {
             let data = Value::Packed(Box::new(values.to_vec()));
             let parameter = self.0.parameters.iter().find(|parameter| parameter.name == name);
-            let sides = parameter.iter().flat_map(|parameter| &parameter.shape);
+            let sides = parameter.iter().flat_map(|parameter| &parameter.plan.shape);
             let shape = Value::List(sides.map(|side| Value::Number(*side as f64)).collect());
             (name.to_owned(), Value::Map(vec![("data".to_owned(), data), ("shape".to_owned(), shape)]))
         };

@@ -102,11 +102,17 @@ function runDefinitions({ optimizers, gradient, clip, ema, most_runs }) {
     })),
   );
   const patterns = { anyOf: [TEXT, list(TEXT, { minItems: 1 })] };
+  const groupKeys = { params: patterns, grad_centralization: FLAG };
+  const hasSource = { type: "object", required: ["source"] };
+  const hasOwnRule = { type: "object", anyOf: [hasSource, { required: ["optimizer"] }] };
+  // The options of a rule that is given as text are the engine's to check.
+  const ruleKeys = { optimizer: TEXT, source: TEXT, dialect: { enum: ["torch", "mindspore"] } };
+  const isBuiltIn = { properties: { optimizer: names(optimizers) }, required: ["optimizer"] };
   const byRule = rules.map(({ name, dialect, usual, id, options }) => {
     const [own, needed] = [{ type: "object", ...ref(id), unevaluatedProperties: false }, requiredOf(options)];
     const properties = {
       options: { ...own, required: needed },
-      groups: list({ ...own, properties: { params: patterns, grad_centralization: FLAG }, required: ["params"] }),
+      groups: list({ anyOf: [hasOwnRule, { ...own, properties: groupKeys }] }),
       changes: list(object({ step: { ...COUNT, minimum: 1 }, options: own }, ["step", "options"])),
     };
     const chosen = { optimizer: { const: name }, dialect: { const: dialect } };
@@ -120,12 +126,17 @@ function runDefinitions({ optimizers, gradient, clip, ema, most_runs }) {
   );
   const keys = {
     label: TEXT,
-    optimizer: names(optimizers),
-    // What these four may hold depends on the optimizer.
-    dialect: TEXT,
-    options: true,
-    groups: true,
-    changes: true,
+    ...ruleKeys,
+    // What else these three may hold depends on the optimizer.
+    options: { type: "object" },
+    groups: list({
+      type: "object",
+      properties: { ...groupKeys, ...ruleKeys },
+      required: ["params"],
+      if: hasSource,
+      else: { properties: isBuiltIn.properties },
+    }),
+    changes: list({ type: "object", required: ["step", "options"] }),
     schedule: ref("schedule"),
     clip: optionsOf(clip),
     ema: optionsOf(ema),
@@ -139,7 +150,10 @@ function runDefinitions({ optimizers, gradient, clip, ema, most_runs }) {
     id,
     { type: "object", properties: { ...keysOf(options), ...WITHOUT_EFFECT, ...INERT[name] } },
   ]);
-  return { run: object(keys, ["optimizer"], { allOf: [...spoken, ...byRule] }), ...Object.fromEntries(tables) };
+  return {
+    run: object(keys, [], { if: hasSource, else: { ...isBuiltIn, allOf: [...spoken, ...byRule] } }),
+    ...Object.fromEntries(tables),
+  };
 }
 
 /** @param {Catalog} catalog */

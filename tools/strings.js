@@ -57,6 +57,7 @@ export function stringsOfCatalog(catalog) {
 
 /** What the rules say of their buffers. It comes with a run's pictures, and not in the catalog. */
 export function stringsOfBuffers() {
-  const sources = filesIn("src/optim", /\.rs$/).map((file) => readFileSync(file, "utf8"));
-  return sources.flatMap((source) => [...source.matchAll(/Role::\w+,\s*"([^"]+)"/g)].map(([, help = ""]) => help));
+  const texts = filesIn("src/rules", /\.(py|txt)$/).map((file) => readFileSync(file, "utf8"));
+  const declaration = /^ *s\.\w+(?: \{.*\})?:\s+(.+)$/gm;
+  return texts.flatMap((text) => [...text.matchAll(declaration)].map(([, help = ""]) => help));
 }

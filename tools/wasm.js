@@ -71,7 +71,8 @@ export function buildWasm() {
     rmSync(kept, { recursive: true, force: true });
     // Each has a folder of its own, or they would overwrite each other and never be up to date.
     compile(join(target, "light"), join(kept, "light"), ["--no-default-features"]);
-    compile(target, join(kept, "full"), []);
+    // Kernels that are compiled at run time join the table of functions.
+    compile(target, join(kept, "full"), ["--", "-C", "link-arg=--growable-table"]);
     compileDecoder(target, join(kept, "full"));
     writeFileSync(stamp, wanted);
   }

@@ -1,16 +1,19 @@
 //! The tables that controls are generated from.
 
+use super::incoming::with_field;
 use super::outgoing::to_js;
-use crate::device::Slot;
 use crate::device::settings_table::{CACHE_SETTINGS, SETTINGS, SettingSpec};
+use crate::error::Result;
 use crate::input::{Dialect, OptionSpec};
 use crate::limits;
 use crate::optim::schedule::{SCHEDULES, ScheduleSpec};
-use crate::optim::{Pace, RULES, Rule, transforms};
+use crate::optim::{Slot, transforms};
 #[cfg(feature = "full")]
 use crate::problem::data::{DATASETS, DatasetSpec};
 use crate::problem::{NOISE_OPTIONS, SURFACES, SurfaceSpec};
+use crate::rules::{Pace, Rule, RuleOption};
 use serde::Serialize;
+use std::rc::Rc;
 use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 
@@ -21,23 +24,24 @@ struct DatasetSpec {}
 static DATASETS: &[DatasetSpec] = &[];
 
 #[derive(Serialize, Tsify)]
-struct OptimizerDialect {
+struct OptimizerDialect<'a> {
     dialect: Dialect,
     /// Whose implementation it follows.
-    source: &'static str,
-    summary: &'static str,
-    options: Vec<OptionSpec>,
-    buffers: Vec<&'static str>,
+    source: &'a str,
+    summary: &'a str,
+    #[tsify(type = "OptionSpec[]")]
+    options: Vec<&'a RuleOption>,
+    buffers: Vec<&'a str>,
     pace: Pace,
 }
 
 #[derive(Serialize, Tsify)]
-struct OptimizerSpec {
-    name: &'static str,
-    paper: &'static str,
+struct OptimizerSpec<'a> {
+    name: &'a str,
+    paper: &'a str,
     /// The default first.
-    dialects: Vec<OptimizerDialect>,
-    difference: Option<&'static str>,
+    dialects: Vec<OptimizerDialect<'a>>,
+    difference: Option<&'a str>,
 }
 
 /// The slots that every run has, by number.
@@ -50,8 +54,8 @@ struct CommonSlots {
 }
 
 #[derive(Serialize, Tsify)]
-struct Catalog {
-    optimizers: Vec<OptimizerSpec>,
+struct Catalog<'a> {
+    optimizers: Vec<OptimizerSpec<'a>>,
     schedules: &'static [ScheduleSpec],
     surfaces: &'static [SurfaceSpec],
     datasets: &'static [DatasetSpec],
@@ -69,25 +73,53 @@ struct Catalog {
     most_runs: usize,
 }
 
-fn dialects(rule: &Rule) -> impl Iterator<Item = OptimizerDialect> {
-    rule.sources.iter().map(|&(dialect, source)| OptimizerDialect {
-        dialect,
-        source,
-        summary: rule.summary,
-        options: rule.options.iter().filter(|option| option.exists_in(dialect)).copied().collect(),
-        buffers: rule.buffers.iter().map(|buffer| buffer.names[dialect as usize]).collect(),
+fn dialect(rule: &Rc<Rule>) -> OptimizerDialect<'_> {
+    OptimizerDialect {
+        dialect: rule.dialect,
+        source: &rule.follows,
+        summary: &rule.summary,
+        options: rule.offered_options().collect(),
+        buffers: rule
+            .states
+            .iter()
+            .filter(|state| !state.is_scalar)
+            .map(|state| state.name.as_str())
+            .collect(),
         pace: rule.pace,
+    }
+}
+
+/// `rules` are the dialects of one optimizer.
+fn optimizer(rules: &[Rc<Rule>]) -> OptimizerSpec<'_> {
+    OptimizerSpec {
+        name: &rules[0].name,
+        paper: &rules[0].paper,
+        dialects: rules.iter().map(dialect).collect(),
+        difference: rules[0].difference.as_deref(),
+    }
+}
+
+/// The text that a built-in rule runs.
+#[cfg(feature = "full")]
+#[wasm_bindgen(js_name = ruleSource)]
+pub fn rule_source(request: &JsValue) -> Result<String> {
+    with_field(request, "", |request| {
+        request.only(&["optimizer", "dialect"])?;
+        Ok(Rule::read(request, None)?.text.clone())
     })
+}
+
+/// What the catalog would say of the rule of a run or a group.
+#[cfg(feature = "full")]
+#[wasm_bindgen(js_name = describeRule, unchecked_return_type = "OptimizerDialect")]
+pub fn describe_rule(recipe: &JsValue) -> Result<JsValue> {
+    with_field(recipe, "", |recipe| Ok(to_js(&dialect(&Rule::read(recipe, None)?))))
 }
 
 #[wasm_bindgen(unchecked_return_type = "Catalog")]
 pub fn catalog() -> JsValue {
-    let optimizers = RULES.chunk_by(|a, b| a.name == b.name).map(|rules| OptimizerSpec {
-        name: rules[0].name,
-        paper: rules[0].paper,
-        dialects: rules.iter().flat_map(|rule| dialects(rule)).collect(),
-        difference: rules[0].difference,
-    });
+    let rules = Rule::all();
+    let optimizers = rules.chunk_by(|a, b| a.name == b.name).map(optimizer);
     #[cfg(feature = "full")]
     let (model, mixture, training) =
         (crate::nn::MODEL_OPTIONS, crate::nn::MIXTURE_OPTIONS, crate::problem::TRAINING_OPTIONS);

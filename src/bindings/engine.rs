@@ -110,7 +110,9 @@ impl EngineHandle {
 
     #[cfg(feature = "full")]
     pub fn optimizer(&self, config: &JsValue) -> Result<OptimizerHandle> {
-        with_field(config, "", |config| Optimizer::new(config, self.placement()?).map(OptimizerHandle::from))
+        with_field(config, "", |config| {
+            Optimizer::from_config(config, self.placement()?).map(OptimizerHandle::from)
+        })
     }
 
     #[cfg(feature = "full")]

@@ -42,7 +42,7 @@ impl Serialize for Numbers {
 pub struct NamedTensor {
     name: String,
     parameter: Tensor,
-    state: Vec<(&'static str, Tensor)>,
+    state: Vec<(String, Tensor)>,
 }
 
 impl From<TensorState> for NamedTensor {

@@ -5,7 +5,7 @@ use super::experiment::{ExperimentHandle, SceneHandle};
 use super::outgoing::{promise, to_js};
 use crate::device::Placement;
 use crate::experiment::Subject;
-use crate::optim::emulation::{Diagram, Trial};
+use crate::optim::{Diagram, Trial};
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 

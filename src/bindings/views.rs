@@ -2,8 +2,8 @@
 
 use super::experiment::ExperimentHandle;
 use super::outgoing::to_js;
-use crate::device::Slot;
 use crate::error::Result;
+use crate::optim::Slot;
 use crate::plot::{Chart, ChartRequest, ContourField, FieldRequest, Topic};
 use crate::problem::Surface;
 use wasm_bindgen::prelude::*;
@@ -62,7 +62,7 @@ impl ExperimentHandle {
     /// Empty for the moving average of a run that has none.
     pub fn path(&self, run: usize, averaged: bool) -> Vec<f32> {
         let run = &self.experiment.runs[run];
-        if averaged && !run.uses[Slot::EMA.0] { Vec::new() } else { run.path(averaged) }
+        if averaged && !run.has(Slot::EMA) { Vec::new() } else { run.path(averaged) }
     }
 
     #[wasm_bindgen(unchecked_return_type = "BufferSummary[]")]

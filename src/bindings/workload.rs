@@ -3,11 +3,10 @@
 use super::engine::EngineHandle;
 use super::incoming::with_field;
 use super::outgoing::{promise, to_js};
-use crate::device::Slot;
 use crate::error::Result;
 use crate::input::{Field, Value};
-use crate::optim::Optimizer;
-use crate::workload::{SUITE, Workload, time};
+use crate::optim::{Optimizer, Slot};
+use crate::workload::{SUITE, Workload, time, traffic};
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
@@ -31,14 +30,15 @@ impl EngineHandle {
     /// Takes one step, which leaves the gradients in place for more.
     #[wasm_bindgen(js_name = residentUpdate)]
     pub fn resident_update(&self, config: &JsValue, gradients: &JsValue) -> Result<ResidentKernel> {
-        let mut optimizer = with_field(config, "", |config| Optimizer::new(config, self.placement()?))?;
+        let mut optimizer =
+            with_field(config, "", |config| Optimizer::from_config(config, self.placement()?))?;
         with_field(gradients, "grads", |gradients| optimizer.step(gradients, &Field::new(&Value::Null, "")))?;
         Ok(ResidentKernel(Workload::update(optimizer)))
     }
 
     #[wasm_bindgen(js_name = residentTraffic)]
     pub fn resident_traffic(&self, weights: usize) -> Result<ResidentKernel> {
-        Ok(ResidentKernel(Workload::traffic(weights, &self.placement()?)))
+        Ok(ResidentKernel(traffic(weights, &self.placement()?)?))
     }
 }
 
@@ -55,8 +55,7 @@ impl ResidentKernel {
 
     /// An update's first tensor.
     pub fn weights(&self) -> Result<Option<Vec<f64>>> {
-        let first =
-            |optimizer: &Optimizer| optimizer.parameters[0].space.slots[Slot::PARAMETER].download().take();
+        let first = |optimizer: &Optimizer| optimizer.parameters[0][Slot::PARAMETER].download().take();
         Ok(self.0.optimizer().map(first).transpose()?.map(|numbers| numbers.into_f64()))
     }
 }

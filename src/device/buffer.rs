@@ -3,19 +3,27 @@
 use super::gpu::{GpuBuffer, Readback};
 use crate::error::Result;
 use crate::input::{Numbers, TensorInput};
-use crate::lane::{Dtype, F32x4, Sym};
+use crate::lane::{Dtype, F32x4, Rounding};
 
 pub(super) enum Storage {
     /// Padded to whole lanes. The padding is computed on but never read out.
     F32(Vec<F32x4>),
     F64(Vec<f64>),
-    Gpu(GpuBuffer),
-    Traced(Vec<Sym>),
+    /// Boxed to keep a buffer small, since each step of a small model moves dozens of them.
+    Gpu(Box<GpuBuffer>),
 }
 
 pub struct Buffer {
     pub(super) len: usize,
     pub(super) storage: Storage,
+}
+
+/// Holds nothing, on no device.
+impl Default for Buffer {
+    #[inline(always)]
+    fn default() -> Self {
+        Self { len: 0, storage: Storage::F32(Vec::new()) }
+    }
 }
 
 /// A copy of a buffer as it was when asked for. On the GPU, await `Gpu::settled` before `take`.
@@ -54,7 +62,7 @@ impl Download {
 }
 
 impl Buffer {
-    pub fn holding(values: &[f32], device: &mut dyn super::Device<f64>) -> Self {
+    pub fn holding(values: &[f32], device: &mut dyn super::Device) -> Self {
         let mut buffer = device.alloc(values.len());
         buffer.write_f32(values);
         buffer
@@ -62,6 +70,22 @@ impl Buffer {
 
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// As `std::mem::swap`, which the build would leave as a call.
+    #[inline(always)]
+    pub fn swap(&mut self, other: &mut Self) {
+        let own = std::mem::take(self);
+        std::mem::forget(std::mem::replace(self, std::mem::replace(other, own)));
+    }
+
+    /// None on the GPU.
+    pub fn first(&self) -> Option<f64> {
+        match &self.storage {
+            Storage::F32(lanes) => Some(lanes[0].0[0].into()),
+            Storage::F64(values) => Some(values[0]),
+            _ => None,
+        }
     }
 
     pub fn dtype(&self) -> Dtype {
@@ -121,6 +145,20 @@ impl Buffer {
         }
     }
 
+    pub fn round(&mut self, rounding: Rounding) {
+        match &self.storage {
+            _ if rounding.changes_nothing() => {}
+            Storage::Gpu(buffer) => buffer.round(self.len, rounding),
+            _ => rounding.apply(super::cpu::floats_mut(self)),
+        }
+    }
+
+    /// Subnormal numbers slow a CPU severalfold. GPUs may flush them by themselves.
+    pub fn flush_subnormals(&mut self) {
+        let Storage::F32(lanes) = &mut self.storage else { return };
+        lanes.iter_mut().for_each(|lane| *lane = lane.flushed());
+    }
+
     pub fn download(&self) -> Download {
         Download::of(&[(self, self.len)])
     }
@@ -139,16 +177,6 @@ impl Buffer {
     pub fn on_gpu(&self) -> &GpuBuffer {
         let Storage::Gpu(buffer) = &self.storage else { on_wrong_device() };
         buffer
-    }
-
-    pub fn symbols(&self) -> &[Sym] {
-        let Storage::Traced(symbols) = &self.storage else { on_wrong_device() };
-        symbols
-    }
-
-    pub fn symbols_mut(&mut self) -> &mut [Sym] {
-        let Storage::Traced(symbols) = &mut self.storage else { on_wrong_device() };
-        symbols
     }
 }
 

@@ -1,51 +1,34 @@
-//! Where numbers live and are computed. Everything above is written once against [`Device`].
+//! Where numbers live and are computed. Everything above is written once against a [`Backend`].
 
+mod backend;
 mod buffer;
 pub mod cache;
-#[cfg(feature = "full")]
 pub mod convolution;
 mod counters;
 mod cpu;
+mod elementwise;
 mod gemm;
 pub mod gpu;
-#[cfg(feature = "full")]
 pub mod held;
-pub mod kernel;
-#[cfg(feature = "full")]
 pub mod layers;
-#[cfg(feature = "full")]
-mod operator;
 mod placement;
-#[cfg(feature = "full")]
 mod products;
 mod settings;
 pub mod settings_table;
-#[cfg(feature = "full")]
 pub mod shortened;
-#[cfg(feature = "full")]
 pub mod stopwatch;
-mod tracer;
-#[cfg(feature = "full")]
 mod unordered;
-#[cfg(all(target_arch = "wasm32", feature = "full"))]
+#[cfg(target_arch = "wasm32")]
 pub mod wasm;
 
+pub use backend::Backend;
 pub use buffer::{Buffer, Download};
 pub use counters::{Counter, Counts};
 pub use cpu::Cpu;
+pub use elementwise::{Kernel, Load};
 pub use gpu::Gpu;
-pub use kernel::{Kernel, Slot, Slots, Weight};
-#[cfg(feature = "full")]
-pub use operator::Operand;
 pub use placement::{DeviceChoice, Placement};
 pub use settings::{CacheSettings, Settings, Target};
-pub use tracer::{Known, Tracer};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reduction {
-    Sum,
-    SumOfSquares,
-}
 
 /// A row-major buffer seen as a matrix, or as its transpose.
 #[derive(Clone, Copy)]
@@ -73,41 +56,34 @@ impl<'a> Matrix<'a> {
 }
 
 /// Work is enqueued in order and never waited for; only [`Buffer::download`] is asynchronous.
-/// `S` is the type of per-step coefficients: `f64`, or `Sym` while tracing.
-pub trait Device<S> {
+pub trait Device {
     /// Filled with zeros.
     fn alloc(&mut self, len: usize) -> Buffer;
 
-    /// Runs a chain of elementwise kernels in one pass over memory. Each takes its coefficients
-    /// from the front of what the earlier ones left, and sees the one value in `reduced`.
-    fn map(&mut self, chain: &[&'static Kernel], coefficients: &[S], reduced: &Buffer, slots: &mut Slots);
-
-    /// Reduces `source` in a fixed order, into `total` or onto it.
-    fn reduce(&mut self, reduction: Reduction, source: &Buffer, onto: bool, total: &mut Buffer);
-
-    /// Subtracts from each row its mean, which is left in `means`.
-    fn center_rows(&mut self, buffer: &mut Buffer, means: &mut Buffer);
+    /// Sums all of `terms` in a fixed order, into `total` or onto it.
+    fn sum(&mut self, terms: Terms, onto: bool, total: &mut Buffer);
 
     fn matmul(&mut self, a: Matrix, b: Matrix, product: &mut Buffer);
-
-    /// Subnormal numbers slow a CPU severalfold. GPUs may flush them by themselves.
-    fn flush_subnormals(&mut self, _buffer: &mut Buffer) {}
-
-    /// Has equations show `buffer` as `symbol = routine(argument)`.
-    fn summarize(
-        &mut self,
-        _buffer: &mut Buffer,
-        _symbol: &'static str,
-        _routine: (&'static str, &'static str),
-    ) {
-    }
 
     /// Starts the work enqueued so far.
     fn submit(&mut self) {}
 }
 
+/// Values to be reduced, and any factors that each is first multiplied by.
+pub type Terms<'a> = (&'a Buffer, Option<&'a Buffer>);
+
 /// The plain definition of `a · b` at one place.
 fn dot<L: crate::lane::Lane>((a, a_values): (&Matrix, &[L]), (b, b_values): (&Matrix, &[L]), at: usize) -> L {
     let term = |k| a_values[a.index(at / b.columns, k)] * b_values[b.index(k, at % b.columns)];
     (1..a.columns).fold(term(0), |sum, k| sum + term(k))
+}
+
+/// Where a row-major position in a tensor of `shape` lies, when each axis moves by its stride.
+pub fn strided_position(mut position: usize, shape: &[usize], strides: &[usize]) -> usize {
+    let mut offset = 0;
+    for (side, stride) in shape.iter().zip(strides).rev() {
+        offset += position % side * stride;
+        position /= side;
+    }
+    offset
 }

@@ -100,9 +100,11 @@ impl Placement {
 
     /// The CPU with the same settings, if this device has been lost.
     pub fn stand_in(&self) -> Option<Self> {
-        let on_cpu =
-            |_| Self { choice: DeviceChoice::DeviceLost, ..Self::new(self.settings().clone(), None) };
-        self.check().err().map(on_cpu)
+        self.check().err().map(|_| Self { choice: DeviceChoice::DeviceLost, ..self.on_cpu() })
+    }
+
+    pub fn on_cpu(&self) -> Self {
+        Self::new(self.settings().clone(), None)
     }
 
     /// The same device, under changed settings.
@@ -116,15 +118,14 @@ impl Placement {
         &self.settings
     }
 
-    pub fn device(&self) -> Box<dyn Device<f64>> {
+    pub fn device(&self) -> Box<dyn Device> {
         let device = self.bare_device();
-        #[cfg(feature = "full")]
         let device = super::products::obeying(self, device);
         device
     }
 
     /// Its products keep every bit of their factors, and its sums are in a fixed order.
-    pub fn bare_device(&self) -> Box<dyn Device<f64>> {
+    pub fn bare_device(&self) -> Box<dyn Device> {
         match &self.gpu {
             None => Box::new(Cpu::new(self.dtype())),
             Some(gpu) => Box::new(gpu.clone()),

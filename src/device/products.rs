@@ -2,10 +2,10 @@
 
 use super::shortened::ShortFloat;
 use super::unordered::Unordered;
-use super::{Buffer, Device, Kernel, Matrix, Placement, Reduction, Slots};
+use super::{Buffer, Device, Matrix, Placement, Terms};
 
 struct Products {
-    inner: Box<dyn Device<f64>>,
+    inner: Box<dyn Device>,
     placement: Placement,
     format: Option<ShortFloat>,
     /// Room for the rounded factors, which only grows.
@@ -14,7 +14,7 @@ struct Products {
 }
 
 /// At the default settings this is `inner` itself, so they cost nothing.
-pub(super) fn obeying(placement: &Placement, mut inner: Box<dyn Device<f64>>) -> Box<dyn Device<f64>> {
+pub(super) fn obeying(placement: &Placement, mut inner: Box<dyn Device>) -> Box<dyn Device> {
     let settings = placement.settings();
     let format = settings.matmul_format();
     if format.is_none() && settings.deterministic {
@@ -25,7 +25,7 @@ pub(super) fn obeying(placement: &Placement, mut inner: Box<dyn Device<f64>>) ->
     Box::new(Products { inner, placement: placement.clone(), format, rounded, unordered })
 }
 
-impl Device<f64> for Products {
+impl Device for Products {
     fn matmul(&mut self, a: Matrix, b: Matrix, product: &mut Buffer) {
         let (mut factors, inner) = ([a, b], self.inner.as_mut());
         if let Some(format) = self.format {
@@ -43,27 +43,15 @@ impl Device<f64> for Products {
         }
     }
 
-    fn reduce(&mut self, reduction: Reduction, source: &Buffer, onto: bool, total: &mut Buffer) {
+    fn sum(&mut self, terms: Terms, onto: bool, total: &mut Buffer) {
         match &mut self.unordered {
-            Some(unordered) => unordered.reduce(reduction, source, onto, total),
-            None => self.inner.reduce(reduction, source, onto, total),
+            Some(unordered) => unordered.sum(terms, onto, total),
+            None => self.inner.sum(terms, onto, total),
         }
     }
 
     fn alloc(&mut self, len: usize) -> Buffer {
         self.inner.alloc(len)
-    }
-
-    fn map(&mut self, chain: &[&'static Kernel], coefficients: &[f64], reduced: &Buffer, slots: &mut Slots) {
-        self.inner.map(chain, coefficients, reduced, slots);
-    }
-
-    fn center_rows(&mut self, buffer: &mut Buffer, means: &mut Buffer) {
-        self.inner.center_rows(buffer, means);
-    }
-
-    fn flush_subnormals(&mut self, buffer: &mut Buffer) {
-        self.inner.flush_subnormals(buffer);
     }
 
     fn submit(&mut self) {

@@ -100,7 +100,7 @@ impl Settings {
 
     /// These settings, with any that `field` gives taking their place.
     pub fn overridden(&self, field: &Field) -> Result<Self> {
-        let options = self.options.clone().overridden(field, Dialect::Torch, &[CACHE])?;
+        let options = self.options.clone().overridden(field, &[CACHE])?;
         let cache = field.get(CACHE).given().map(|cache| read_cache(&cache)).transpose()?;
         let mut paths = self.paths.clone();
         paths.extend(Self::keys().filter_map(|key| Some((key, field.get(key).given()?.path))));
@@ -129,7 +129,6 @@ impl Settings {
     }
 
     /// A shader compiler merges the operations of a fused kernel, and 16-bit values are rounded once in it.
-    #[cfg(feature = "full")]
     pub fn fusing_is_exact(&self, on_gpu: bool) -> bool {
         !on_gpu && !self.dtype.is_half()
     }

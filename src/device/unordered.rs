@@ -4,7 +4,7 @@
 use super::buffer::Storage;
 use super::cpu::floats_mut;
 use super::gpu::{Groups, WORKGROUP};
-use super::{Buffer, Counter, Device, Gpu, Matrix, Reduction};
+use super::{Buffer, Counter, Device, Gpu, Matrix, Terms};
 use crate::clock;
 use crate::lane::Float;
 use std::cell::Cell;
@@ -43,9 +43,9 @@ fn reorder<T: Copy>(matrix: &Matrix, values: &[T], order: &[usize], into: &mut [
     }
 }
 
-fn sum_in<T: Float>(order: &[usize], reduction: Reduction, values: &[T], start: f64) -> f64 {
-    let add = |sum: T, value: &T| sum + if reduction == Reduction::Sum { *value } else { *value * *value };
-    let part = |first: usize| values[first..].iter().step_by(order.len()).fold(T::zero(), add);
+fn sum_in<T: Float>(order: &[usize], values: &[T], factors: Option<&[T]>, start: f64) -> f64 {
+    let add = |sum: T, at: usize| sum + factors.map_or(values[at], |factors| values[at] * factors[at]);
+    let part = |first: usize| (first..values.len()).step_by(order.len()).fold(T::zero(), add);
     order.iter().fold(T::constant(start), |sum, first| sum + part(*first)).into()
 }
 
@@ -70,11 +70,11 @@ fn accumulate(gpu: &Gpu, a: Matrix, b: Option<Matrix>, onto: bool, sums: &Buffer
 }
 
 impl Unordered {
-    pub fn new(gpu: Option<&Gpu>, device: &mut dyn Device<f64>) -> Self {
+    pub fn new(gpu: Option<&Gpu>, device: &mut dyn Device) -> Self {
         Self { gpu: gpu.cloned(), order: Vec::new(), shuffled: [device.alloc(1), device.alloc(1)] }
     }
 
-    pub fn matmul(&mut self, device: &mut dyn Device<f64>, [a, b]: [Matrix; 2], product: &mut Buffer) {
+    pub fn matmul(&mut self, device: &mut dyn Device, [a, b]: [Matrix; 2], product: &mut Buffer) {
         let depth = a.columns;
         if depth < 2 || a.rows * b.columns == 0 {
             return device.matmul(a, b, product);
@@ -97,10 +97,10 @@ impl Unordered {
         device.matmul(Matrix::new(left, a.rows, depth), right, product);
     }
 
-    pub fn reduce(&mut self, reduction: Reduction, source: &Buffer, onto: bool, total: &mut Buffer) {
+    pub fn sum(&mut self, (source, factors): Terms, onto: bool, total: &mut Buffer) {
         if let Some(gpu) = &self.gpu {
             let row = Matrix::new(source, 1, source.len);
-            let factor = (reduction == Reduction::SumOfSquares).then(|| row.transposed());
+            let factor = factors.map(|factors| Matrix::new(factors, source.len, 1));
             return accumulate(gpu, row, factor, onto, total);
         }
         let mut start = [0.0];
@@ -110,8 +110,8 @@ impl Unordered {
         shuffle(&mut self.order, parts(1, source.len));
         Counter::Dispatches.add(1);
         total.write(&[match &source.storage {
-            Storage::F64(values) => sum_in(&self.order, reduction, values, start[0]),
-            _ => sum_in(&self.order, reduction, source.floats(), start[0]),
+            Storage::F64(values) => sum_in(&self.order, values, factors.map(Buffer::doubles), start[0]),
+            _ => sum_in(&self.order, source.floats(), factors.map(Buffer::floats), start[0]),
         }]);
     }
 }

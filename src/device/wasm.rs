@@ -3,13 +3,14 @@
 //! An interpreter loads and stores every intermediate, which costs several times the arithmetic.
 //! Each instruction here is the one that `F32x4` uses, so the results have the same bits.
 
-use crate::lane::{F32x4, Instruction, Op, Program};
+use crate::lane::{EXP_ROUNDER, EXP_SERIES, F32x4, Instruction, LN_2_PARTS, Op, Program};
 use js_sys::{Function, Object, Reflect, Uint8Array, WebAssembly};
 use std::cell::RefCell;
+use std::rc::Rc;
 use wasm_bindgen::{JsCast, JsValue};
 
-/// The host optimises a function once it is hot, which is worth keeping between sweeps.
-const ROUTINES_KEPT: usize = 16;
+/// The host optimises a function once it is hot, which is worth keeping after its last user has gone.
+const ROUTINES_KEPT: usize = 128;
 
 /// Opcodes, from the WebAssembly specification's binary format.
 #[derive(Clone, Copy)]
@@ -34,8 +35,11 @@ pub enum Vector {
     Less = 0x43,
     LessEqual = 0x45,
     And = 0x4e,
+    Or = 0x50,
     Select = 0x52,
     Floor = 0x68,
+    ShiftLeft = 0xab,
+    ShiftRight = 0xad,
     AddBits = 0xae,
     MaxBits = 0xb9,
     Abs = 0xe0,
@@ -80,6 +84,11 @@ impl<'a> Helper<'a> {
 pub struct Code {
     bytes: Vec<u8>,
     integers: usize,
+    vectors: usize,
+    /// The bits of the constants, each of which has a local after the others. They are set once, at the start.
+    constants: Vec<u32>,
+    /// The instruction last printed in this loop, if it is a comparison.
+    comparison: Option<usize>,
 }
 
 /// LEB128. It is also right as a signed number, for one that is not negative.
@@ -94,9 +103,7 @@ fn push_number(bytes: &mut Vec<u8>, mut number: usize) {
 impl Code {
     /// `integers` counts the argument.
     pub fn new(integers: usize, vectors: usize) -> Self {
-        let mut code = Self { bytes: vec![2], integers };
-        code.put(&[], integers - 1).put(&[0x7f], vectors).bytes.push(0x7b);
-        code
+        Self { bytes: Vec::new(), integers, vectors, constants: Vec::new(), comparison: None }
     }
 
     fn put(&mut self, opcode: &[u8], immediate: usize) -> &mut Self {
@@ -141,14 +148,23 @@ impl Code {
     }
 
     fn constant(&mut self, value: f32) -> &mut Self {
-        self.vector(Vector::Constant).bytes.extend_from_slice(bytemuck::cast_slice(&[value; 4]));
-        self
+        self.bits(value.to_bits())
+    }
+
+    fn bits(&mut self, bits: u32) -> &mut Self {
+        let at = self.constants.iter().position(|known| *known == bits).unwrap_or_else(|| {
+            self.constants.push(bits);
+            self.constants.len() - 1
+        });
+        self.get(self.integers + self.vectors + at)
     }
 
     /// Runs `body` once, and again while `counter`, raised by `stride`, is below the local `end`.
     pub fn repeat(&mut self, counter: usize, stride: usize, end: usize, body: impl FnOnce(&mut Self)) {
         self.bytes.extend([0x03, 0x40]);
+        self.comparison = None;
         body(self);
+        self.comparison = None;
         self.get(counter).integer(stride).plain(Plain::Add).set(counter);
         self.get(counter).get(end).plain(Plain::LessThan).bytes.extend([0x0d, 0, 0x0b]);
     }
@@ -158,14 +174,58 @@ impl Code {
         match program.instructions[index] {
             Instruction::Constant(value) => _ = self.constant(value as f32),
             Instruction::Input(at) => input(self, at as usize),
-            Instruction::Apply(op, operands) => {
-                self.apply(op, operands.map(|at| self.value(at as usize)), index)
-            }
+            Instruction::Apply(op, operands) => self.apply(program, op, operands, index),
         }
         self.set(self.value(index));
     }
 
-    fn apply(&mut self, op: Op, [a, b, c]: [usize; 3], index: usize) {
+    /// Leaves every bit set where the value of instruction `index` is not 0.
+    fn mask(&mut self, program: &Program, index: usize) -> &mut Self {
+        let (comparison, [a, b, _]) = match program.instructions[index] {
+            Instruction::Apply(Op::Less, operands) => (Vector::Less, operands),
+            Instruction::Apply(Op::LessEqual, operands) => (Vector::LessEqual, operands),
+            Instruction::Apply(Op::Equal, operands) => (Vector::Equal, operands),
+            _ => return self.get(self.value(index)).constant(0.0).vector(Vector::NotEqual),
+        };
+        let [a, b] = [a, b].map(|at| self.value(at as usize));
+        self.get(a).get(b).vector(comparison)
+    }
+
+    fn is_nan(&mut self, local: usize) -> &mut Self {
+        self.get(local).get(local).vector(Vector::NotEqual)
+    }
+
+    /// As `F32x4::exp`. The local `spare` may be overwritten.
+    fn fast_exp(&mut self, x: usize, spare: usize) -> &mut Self {
+        let shifted = |code: &mut Self| {
+            code.get(x)
+                .constant(std::f32::consts::LOG2_E)
+                .vector(Vector::Mul)
+                .constant(EXP_ROUNDER as f32)
+                .vector(Vector::Add);
+        };
+        self.get(x);
+        for part in LN_2_PARTS {
+            shifted(self);
+            self.constant(EXP_ROUNDER as f32)
+                .vector(Vector::Sub)
+                .constant(part as f32)
+                .vector(Vector::Mul)
+                .vector(Vector::Sub);
+        }
+        self.set(spare).constant(EXP_SERIES[0] as f32);
+        for term in &EXP_SERIES[1..] {
+            self.get(spare).vector(Vector::Mul).constant(*term as f32).vector(Vector::Add);
+        }
+        shifted(self);
+        self.bits(127).vector(Vector::AddBits).integer(23).vector(Vector::ShiftLeft).vector(Vector::Mul)
+    }
+
+    fn apply(&mut self, program: &Program, op: Op, operands: [u32; 3], index: usize) {
+        let [a, b, c] = operands.map(|at| self.value(at as usize));
+        // Straight after a comparison its operands are still at hand, and its mask can be used as it is.
+        let compares_here = self.comparison == Some(operands[0] as usize);
+        self.comparison = matches!(op, Op::Less | Op::LessEqual | Op::Equal).then_some(index);
         match op {
             Op::Neg => self.get(a).vector(Vector::Neg),
             Op::Sqrt => self.get(a).vector(Vector::Sqrt),
@@ -175,14 +235,35 @@ impl Code {
             Op::Sub => self.get(a).get(b).vector(Vector::Sub),
             Op::Mul => self.get(a).get(b).vector(Vector::Mul),
             Op::Div => self.get(a).get(b).vector(Vector::Div),
-            Op::Max => self.get(a).get(b).vector(Vector::Max),
-            Op::Min => self.get(a).get(b).vector(Vector::Min),
-            Op::Less => self.get(a).get(b).vector(Vector::Less).constant(1.0).vector(Vector::And),
-            Op::LessEqual => self.get(a).get(b).vector(Vector::LessEqual).constant(1.0).vector(Vector::And),
-            Op::Equal => self.get(a).get(b).vector(Vector::Equal).constant(1.0).vector(Vector::And),
+            // These instructions keep only the first operand's NaN.
+            Op::Max | Op::Min => {
+                self.get(a).get(b).vector(if op == Op::Max { Vector::Max } else { Vector::Min });
+                match program.instructions[operands[1] as usize] {
+                    Instruction::Constant(value) if !value.is_nan() => self,
+                    _ => self.is_nan(b).vector(Vector::Or),
+                }
+            }
+            Op::Less | Op::LessEqual | Op::Equal => {
+                self.mask(program, index).constant(1.0).vector(Vector::And)
+            }
+            Op::Select if compares_here => {
+                self.get(b).get(c).mask(program, operands[0] as usize).vector(Vector::Select)
+            }
             Op::Select => {
                 self.get(b).get(c).get(a).constant(0.0).vector(Vector::NotEqual).vector(Vector::Select)
             }
+            Op::RoundF32 => self.get(a),
+            // As `nearest_bits`.
+            Op::RoundBf16 => {
+                self.get(a).get(a).integer(16).vector(Vector::ShiftRight).bits(1).vector(Vector::And);
+                self.vector(Vector::AddBits)
+                    .bits(0x7fff)
+                    .vector(Vector::AddBits)
+                    .is_nan(a)
+                    .vector(Vector::Or);
+                self.bits(0xffff_0000).vector(Vector::And)
+            }
+            Op::FastExp => self.fast_exp(a, self.value(index)),
             Op::Sign => {
                 self.constant(1.0).constant(-1.0).get(a).get(a).constant(0.0).vector(Vector::Less);
                 self.vector(Vector::Select).constant(0.0).get(a).vector(Vector::Less).vector(Vector::Select)
@@ -198,6 +279,14 @@ impl Code {
 
     /// A module that imports the memory and the helper, and exports this function.
     fn module(mut self) -> Vec<u8> {
+        let (mut body, constants) = (std::mem::replace(&mut self.bytes, vec![2]), self.constants.clone());
+        let (integers, vectors) = (self.integers, self.vectors);
+        self.put(&[], integers - 1).put(&[0x7f], vectors + constants.len()).bytes.push(0x7b);
+        for (at, bits) in constants.into_iter().enumerate() {
+            self.vector(Vector::Constant).bytes.extend_from_slice(bytemuck::cast_slice(&[bits; 4]));
+            self.set(integers + vectors + at);
+        }
+        self.bytes.append(&mut body);
         self.bytes.push(0x0b);
         let mut bodies = vec![1];
         push_number(&mut bodies, self.bytes.len());
@@ -219,13 +308,26 @@ impl Code {
     }
 }
 
-/// A compiled function, which works in this instance's memory.
+/// A compiled function, which works in this instance's memory. It lies in the instance's table of
+/// functions, so that a call does not pass through JavaScript.
 #[derive(Clone)]
-pub struct Routine(Function);
+pub struct Routine(Rc<TableEntry>);
 
-thread_local!(static ROUTINES: RefCell<Vec<(Vec<u8>, Option<Routine>)>> = const { RefCell::new(Vec::new()) });
+struct TableEntry(u32);
 
-fn instantiate(module: &[u8]) -> Result<Function, JsValue> {
+impl Drop for TableEntry {
+    fn drop(&mut self) {
+        FREE_ENTRIES.with_borrow_mut(|free| free.push(self.0));
+    }
+}
+
+thread_local! {
+    /// By their modules, the most recently asked for first.
+    static ROUTINES: RefCell<Vec<(Vec<u8>, Option<Routine>)>> = const { RefCell::new(Vec::new()) };
+    static FREE_ENTRIES: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
+}
+
+fn instantiate(module: &[u8]) -> Result<Routine, JsValue> {
     let (host, imports) = (Object::new(), Object::new());
     // In wasm, a function pointer is a place in the function table.
     let table: WebAssembly::Table = wasm_bindgen::function_table().unchecked_into();
@@ -234,7 +336,10 @@ fn instantiate(module: &[u8]) -> Result<Function, JsValue> {
     Reflect::set(&imports, &"host".into(), &host)?;
     let instance =
         WebAssembly::Instance::new(&WebAssembly::Module::new(&Uint8Array::from(module))?, &imports)?;
-    Ok(Reflect::get(&instance.exports(), &"run".into())?.unchecked_into())
+    let function: Function = Reflect::get(&instance.exports(), &"run".into())?.unchecked_into();
+    let entry = TableEntry(FREE_ENTRIES.with_borrow_mut(Vec::pop).map_or_else(|| table.grow(1), Ok)?);
+    table.set(entry.0, &function)?;
+    Ok(Routine(Rc::new(entry)))
 }
 
 impl Routine {
@@ -243,7 +348,7 @@ impl Routine {
         let module = code.module();
         ROUTINES.with_borrow_mut(|kept| {
             let known = kept.iter().position(|(bytes, _)| *bytes == module).map(|at| kept.remove(at).1);
-            let routine = known.unwrap_or_else(|| instantiate(&module).ok().map(Self));
+            let routine = known.unwrap_or_else(|| instantiate(&module).ok());
             let is_valid = || WebAssembly::validate(&Uint8Array::from(&module[..])).unwrap_or(true);
             assert!(routine.is_some() || is_valid(), "the printed module is invalid");
             kept.insert(0, (module, routine.clone()));
@@ -256,7 +361,8 @@ impl Routine {
     /// `argument` starts with a [`Helper`] for the program that was printed, and every address that
     /// the code works out from it is valid for what the code does there.
     pub unsafe fn run<T>(&self, argument: &mut T) {
-        let address = std::ptr::from_mut(argument).expose_provenance() as u32;
-        self.0.call1(&JsValue::NULL, &address.into()).expect("a routine stays within memory");
+        // SAFETY: the entry holds a function of one pointer for as long as this routine lives.
+        let function = unsafe { std::mem::transmute::<usize, extern "C" fn(*mut T)>(self.0.0 as usize) };
+        function(argument);
     }
 }

@@ -1,17 +1,27 @@
-//! A run's past, in bounded memory.
+//! A run's past, in bounded memory. At each step a run gives a row of numbers, one for each channel.
 //!
-//! Steps fall into buckets. Each keeps the snapshot that it starts with, to replay from, and the
-//! extremes of every channel, so that spikes still show. The first 1,024 steps have a bucket each,
-//! and every doubling of the step count adds 512 more. So a chart that ends at any step has at
-//! least 512 buckets across it, however far the run has been.
+//! Steps fall into buckets. Each keeps the row that it starts with, and the extremes of every channel, so
+//! that spikes still show. The first 1,024 steps have a bucket each, and every doubling of the step count
+//! adds 512 more. So a chart that ends at any step has at least 512 buckets across it.
 
-use super::snapshot::{Channel, Snapshot};
-use crate::device::Slot;
 use crate::limits;
 
 const BUCKETS_PER_DOUBLING: u32 = 512;
-pub const MOST_BYTES: usize =
-    (Bucket::of(limits::STEPS.most as u32).index + 1) * (size_of::<Snapshot>() + size_of::<Extremes>());
+pub const MOST_BUCKETS: usize = Bucket::of(limits::STEPS.most as u32).index + 1;
+/// How many buckets hold one step each.
+pub const EXACT_BUCKETS: usize = 2 * BUCKETS_PER_DOUBLING as usize;
+
+/// A position in a row. Every run has these three, and a surface's has more.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Channel(pub usize);
+
+impl Channel {
+    pub const LOSS: Self = Self(0);
+    /// The rate of the update that led here.
+    pub const LR: Self = Self(1);
+    /// How many steps loss scaling has skipped so far.
+    pub const SKIPPED: Self = Self(2);
+}
 
 #[derive(Clone, Copy)]
 pub struct Bucket {
@@ -25,21 +35,6 @@ impl Bucket {
         let doublings = ((step / BUCKETS_PER_DOUBLING) | 1).ilog2();
         let (index, inner) = (doublings * BUCKETS_PER_DOUBLING + (step >> doublings), (1 << doublings) - 1);
         Self { index: index as usize, steps: [step & !inner, step | inner] }
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Extremes([[f32; 2]; Channel::COUNT]);
-
-impl Extremes {
-    fn of(snapshot: &Snapshot) -> Self {
-        Self(snapshot.row.0.map(|value| [value as f32; 2]))
-    }
-
-    fn include(&mut self, snapshot: &Snapshot) {
-        for ([low, high], value) in self.0.iter_mut().zip(snapshot.row.0) {
-            (*low, *high) = (low.min(value as f32), high.max(value as f32));
-        }
     }
 }
 
@@ -59,68 +54,89 @@ impl Span {
     }
 }
 
+#[derive(Clone, Default)]
 pub struct History {
-    starts: Vec<Snapshot>,
-    /// Of the complete buckets that hold several steps.
-    extremes: Vec<Extremes>,
-    /// Of the current bucket, up to the current step.
-    open: Extremes,
+    /// Each bucket's first step, and those steps' rows end to end.
+    steps: Vec<u32>,
+    rows: Vec<f64>,
+    /// For each channel of each complete bucket that holds several steps, the least and the most.
+    extremes: Vec<[f32; 2]>,
+    /// The step last recorded, its row, and the extremes of its bucket up to there.
+    now: u32,
+    row: Vec<f64>,
+    open: Vec<[f32; 2]>,
 }
 
-/// How many buckets hold one step each.
-const EXACT: usize = 2 * BUCKETS_PER_DOUBLING as usize;
-
 impl History {
-    pub fn new(first: &Snapshot) -> Self {
-        let mut starts = Vec::with_capacity(EXACT);
-        starts.push(*first);
-        Self { starts, extremes: Vec::new(), open: Extremes::of(first) }
+    /// Takes each step in turn, replayed ones too. A replay starts at the first step of a bucket.
+    pub fn record(&mut self, step: u32, row: &[f64]) {
+        let Bucket { index, steps: [first, last] } = Bucket::of(step);
+        self.now = step;
+        self.row.clear();
+        self.row.extend_from_slice(row);
+        if index == self.steps.len() {
+            self.rows.reserve(if index == 0 { EXACT_BUCKETS * row.len() } else { 0 });
+            self.steps.push(step);
+            self.rows.extend_from_slice(row);
+        }
+        if index < EXACT_BUCKETS {
+            return;
+        }
+        self.open.resize(row.len(), [f32::NAN; 2]);
+        for ([low, high], value) in self.open.iter_mut().zip(row.iter().map(|value| *value as f32)) {
+            (*low, *high) = if step == first { (value, value) } else { (low.min(value), high.max(value)) };
+        }
+        if step == last && self.extremes.len() == (index - EXACT_BUCKETS) * row.len() {
+            self.extremes.extend_from_slice(&self.open);
+        }
     }
 
-    /// Takes each step in turn, replayed ones too.
-    pub fn record(&mut self, snapshot: &Snapshot) {
-        let Bucket { index, steps: [first, last] } = Bucket::of(snapshot.step);
-        if index == self.starts.len() {
-            self.starts.push(*snapshot);
-        }
-        match snapshot.step {
-            _ if index < EXACT => {}
-            step if step == first => self.open = Extremes::of(snapshot),
-            _ => self.open.include(snapshot),
-        }
-        if index == EXACT + self.extremes.len() && snapshot.step == last {
-            self.extremes.push(self.open);
-        }
+    pub fn buckets(&self) -> usize {
+        self.steps.len()
     }
 
-    /// The latest snapshot kept from `step` or before.
-    pub fn checkpoint(&self, step: u32) -> Snapshot {
-        self.starts[Bucket::of(step).index.min(self.starts.len() - 1)]
+    /// The latest bucket that starts at `step` or before: its index, its first step and that step's row.
+    pub fn bucket_up_to(&self, step: u32) -> (usize, u32, &[f64]) {
+        let index = Bucket::of(step).index.min(self.steps.len() - 1);
+        (index, self.steps[index], &self.rows[index * self.row.len()..][..self.row.len()])
     }
 
-    /// The snapshots kept from before `now`, then `now`.
-    pub fn samples<'a>(&'a self, now: &'a Snapshot) -> impl Iterator<Item = &'a Snapshot> {
-        self.starts.iter().take_while(|start| start.step < now.step).chain([now])
+    /// A copy as it was at `step`, which begins a bucket.
+    pub fn as_at(&self, step: u32) -> Self {
+        let ((index, _, row), mut copy) = (self.bucket_up_to(step), self.clone());
+        copy.steps.truncate(index);
+        copy.rows.truncate(index * row.len());
+        copy.extremes.truncate(index.saturating_sub(EXACT_BUCKETS) * row.len());
+        copy.record(step, row);
+        copy
+    }
+
+    /// The steps and rows that are kept from before the step last recorded, and then that one.
+    pub fn samples(&self) -> impl Iterator<Item = (u32, &[f64])> {
+        let kept = self.steps.iter().copied().zip(self.rows.chunks(self.row.len().max(1)));
+        kept.take_while(|(step, _)| *step < self.now)
+            .chain(self.steps.first().map(|_| (self.now, &self.row[..])))
     }
 
     /// One span for each of `samples`.
-    pub fn spans(&self, channel: Channel, now: &Snapshot) -> Vec<Span> {
-        let current = Bucket::of(now.step).index;
-        let span = |(bucket, sample): (usize, &Snapshot)| {
-            let value = sample.row.get(channel);
+    pub fn spans(&self, Channel(channel): Channel) -> Vec<Span> {
+        let current = Bucket::of(self.now).index;
+        let span = |(bucket, (step, row)): (usize, (u32, &[f64]))| {
             let [low, high] = match bucket {
-                _ if bucket < EXACT || sample.step == now.step => [value; 2],
-                _ if bucket == current => self.open.0[channel.0].map(f64::from),
-                _ => self.extremes[bucket - EXACT].0[channel.0].map(f64::from),
+                _ if bucket < EXACT_BUCKETS || step == self.now => [row[channel]; 2],
+                _ if bucket == current => self.open[channel].map(f64::from),
+                _ => self.extremes[(bucket - EXACT_BUCKETS) * row.len() + channel].map(f64::from),
             };
-            Span { step: sample.step.into(), value, low, high }
+            Span { step: step.into(), value: row[channel], low, high }
         };
-        self.samples(now).enumerate().map(span).collect()
+        self.samples().enumerate().map(span).collect()
     }
 
-    /// x, y, x, y, … of the run, or of its moving average.
-    pub fn path(&self, averaged: bool, now: &Snapshot) -> Vec<f32> {
-        let slot = if averaged { Slot::EMA } else { Slot::PARAMETER };
-        self.samples(now).flat_map(|sample| sample.row.pair(slot).map(|value| value as f32)).collect()
+    /// The steps that loss scaling skipped. Those within one bucket count as one, at its end.
+    pub fn skipped_steps(&self) -> impl Iterator<Item = f64> {
+        let pairs = self.samples().zip(self.samples().skip(1));
+        pairs
+            .filter(|(before, after)| after.1[Channel::SKIPPED.0] > before.1[Channel::SKIPPED.0])
+            .map(|(_, (step, _))| step.into())
     }
 }

@@ -1,12 +1,6 @@
 //! A scene being computed. The scene and a step number decide everything that it shows.
 
-mod cpu_walk;
 mod divergence;
-#[cfg(feature = "full")]
-mod emulated_walk;
-mod equations;
-mod explain;
-mod gpu_walk;
 mod history;
 mod identity;
 #[cfg(feature = "full")]
@@ -14,15 +8,15 @@ pub mod network;
 mod recovery;
 mod report;
 pub mod retired;
-mod run;
-mod snapshot;
+mod stepper;
+mod surface;
 #[cfg(feature = "full")]
 pub mod sweep;
 
-pub use history::Span;
+pub use history::{Channel, Span};
 pub use identity::Identity;
-pub use run::Run;
-pub use snapshot::Channel;
+pub use stepper::Stepper;
+pub use surface::SurfaceRun;
 
 use crate::device::{Gpu, Placement};
 use crate::error::{Code, Result};
@@ -53,7 +47,7 @@ pub enum Subject {
 pub struct Experiment {
     pub subject: Subject,
     /// On a surface. A network's are in its subject.
-    pub runs: Vec<Run>,
+    pub runs: Vec<SurfaceRun>,
     pub step: u32,
     /// Where the scene stops, if it says.
     pub last_step: Option<u32>,
@@ -103,17 +97,17 @@ impl Experiment {
                 (Subject::Network(training), memory)
             }
             Problem::Surface(surface) => {
-                let memory = Reservation::new((scene.runs.len() * history::MOST_BYTES) as f64, "runs")?;
+                let memory = Reservation::new(scene.runs.iter().map(SurfaceRun::most_bytes).sum(), "runs")?;
                 let surface = Rc::new(surface);
                 for (index, setup) in scene.runs.into_iter().enumerate() {
                     let placement = setup.settings.place(gpu)?;
-                    let unchanged = |run: &Run, shared| (shared == u32::MAX).then(|| run.reached());
+                    let unchanged = |run: &SurfaceRun, shared| (shared == u32::MAX).then(|| run.reached());
                     runs.push(match keys.get(index).and_then(|key| key.take(unchanged)) {
                         Some(mut run) => {
                             (run.setup, run.placement) = (setup, placement);
                             run
                         }
-                        None => Run::new(setup, surface.clone(), placement),
+                        None => SurfaceRun::new(setup, surface.clone(), placement),
                     });
                 }
                 retired::trim();
@@ -123,7 +117,7 @@ impl Experiment {
         let going = runs.iter().filter(|run| run.divergence_by(u32::MAX).is_none());
         Ok(Self {
             subject,
-            frontier: going.map(Run::reached).min().unwrap_or(0),
+            frontier: going.map(SurfaceRun::reached).min().unwrap_or(0),
             runs,
             step: 0,
             last_step: scene.steps,
@@ -144,7 +138,8 @@ impl Experiment {
         for (run, key) in self.runs.drain(..).zip(keys) {
             let reached = run.reached();
             if reached >= SHORTEST_KEPT_WALK {
-                let (bytes, cost) = (history::MOST_BYTES as f64, f64::from(reached) * MS_PER_WALKED_STEP);
+                let (bytes, cost) =
+                    (SurfaceRun::most_bytes(&run.setup), f64::from(reached) * MS_PER_WALKED_STEP);
                 retired::keep(Retired { key, run: Box::new(run), bytes, cost });
             }
         }
@@ -193,13 +188,13 @@ impl Experiment {
                 Ok(true) => {}
                 Ok(false) => busy = run.placement.gpu().cloned(),
                 Err(error) => {
-                    self.runs.iter_mut().for_each(Run::turn_back);
+                    self.runs.iter_mut().for_each(SurfaceRun::turn_back);
                     return Err(error);
                 }
             }
         }
         if busy.is_none() {
-            self.runs.iter_mut().for_each(Run::stay);
+            self.runs.iter_mut().for_each(SurfaceRun::stay);
             (self.step, self.frontier) = (target, self.frontier.max(target));
         }
         Ok(busy)

@@ -1,10 +1,8 @@
 //! What a run says about itself at the current step.
 
 use super::divergence::Divergence;
-use super::{Channel, Run};
-use crate::device::{Placement, Slot, Target};
-use crate::input::Tensor;
-use crate::optim::{Role, StateEntry, TensorState};
+use crate::device::{Placement, Target};
+use crate::optim::{Plan, Progress};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -54,6 +52,15 @@ pub struct Metrics {
     pub z_loss: Option<f64>,
 }
 
+impl Metrics {
+    /// Those that every run has. `lr` is NaN before the first update, and for a rule that has no rate.
+    pub(super) fn with_optimizer(self, plan: &Plan, Progress { scaler, .. }: &Progress, lr: f64) -> Self {
+        let scaler = plan.precision.scales_loss().then_some(scaler);
+        let (loss_scale, skipped_steps) = (scaler.map(|it| it.scale), scaler.map(|it| it.skipped));
+        Self { lr: Some(lr).filter(|lr| !lr.is_nan()), loss_scale, skipped_steps, ..self }
+    }
+}
+
 #[derive(Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct RunReport {
@@ -69,7 +76,7 @@ pub struct RunReport {
 impl RunReport {
     pub fn new(
         label: &str,
-        divergence: Option<Divergence>,
+        divergence: Option<&Divergence>,
         placement: &Placement,
         loss: f64,
         metrics: Metrics,
@@ -80,65 +87,10 @@ impl RunReport {
             label: label.to_owned(),
             status,
             diverged_at,
-            divergence,
+            divergence: divergence.cloned(),
             device: placement.target(),
             loss,
             metrics,
         }
-    }
-}
-
-/// A buffer that a run really updates.
-#[derive(Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct BufferSummary {
-    name: &'static str,
-    symbol: &'static str,
-    help: &'static str,
-    pub role: Role,
-    pub slot: usize,
-}
-
-impl Run {
-    pub fn report(&self, step: u32) -> RunReport {
-        let row = &self.now.row;
-        let metrics = Metrics {
-            lr: (self.now.step > 0).then(|| row.get(Channel::LR)),
-            ema_loss: self.uses[Slot::EMA.0].then(|| row.get(Channel::EMA_LOSS)),
-            ..Metrics::default()
-        };
-        #[cfg(feature = "full")]
-        let metrics = metrics.with_loss_scale(self.plan(), &self.now.progress);
-        RunReport::new(
-            &self.setup.label,
-            self.divergence_by(step),
-            &self.placement,
-            row.get(Channel::LOSS),
-            metrics,
-        )
-    }
-
-    pub fn tensors(&self) -> TensorState {
-        let dtype = self.plan().dtype;
-        let held = |slot| Tensor::floats(&self.now.row.pair(slot), &[2], dtype);
-        let entry = |(name, entry): (_, StateEntry)| {
-            (name, entry.without_buffer(&self.now.progress, &[2], dtype).unwrap_or_else(held))
-        };
-        let state = self.plan().state_entries(self.uses).into_iter().map(entry).collect();
-        TensorState { name: "xy".to_owned(), parameter: held(Slot::PARAMETER), state }
-            .with_weights_in(self.placement.dtype())
-    }
-
-    pub fn buffers(&self) -> Vec<BufferSummary> {
-        let plan = self.plan();
-        let used = plan.rule.buffers.iter().zip(Slot::STATE).filter(|(_, slot)| self.uses[slot.0]);
-        used.map(|(spec, slot)| BufferSummary {
-            name: spec.names[plan.dialect as usize],
-            symbol: spec.symbol,
-            help: spec.help,
-            role: spec.role,
-            slot: slot.0,
-        })
-        .collect()
     }
 }

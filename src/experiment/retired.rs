@@ -61,7 +61,6 @@ impl RunKey {
     }
 
     /// Shows `copy` the best retired run and the steps in common. The run stays retired.
-    #[cfg(feature = "full")]
     pub fn borrow<T: 'static>(&self, worth: impl Fn(&T, u32) -> Option<u32>, copy: impl FnOnce(&T, u32)) {
         RETIRED.with_borrow(|retired| {
             if let Some((at, shared)) = self.best(retired, worth)

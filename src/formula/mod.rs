@@ -5,11 +5,11 @@ mod lexer;
 mod parser;
 
 use crate::error::Result;
-use crate::lane::Sym;
+use crate::graph::Expr;
 use crate::limits;
 
-/// Adds a formula to the recording under way. Variable `i` becomes input `i`.
-pub fn record(text: &str, variables: &[&'static str], path: &str) -> Result<Sym> {
+/// Adds a formula to the graph under way. Variable `i` becomes scalar `i`.
+pub fn record(text: &str, variables: &[&'static str], path: &str) -> Result<Expr> {
     limits::FORMULA_LENGTH.check(text.chars().count() as f64, path)?;
     parser::parse(&lexer::tokenize(text, variables, path)?, path)
 }
@@ -18,13 +18,13 @@ pub fn record(text: &str, variables: &[&'static str], path: &str) -> Result<Sym>
 mod tests {
     use super::*;
     use crate::error::Code;
-    use crate::lane::{Program, trace};
+    use crate::graph::trace;
     use std::f64::consts::{E, PI};
 
     fn value(text: &str) -> Result<f64> {
-        let (nodes, output) = trace(|| record(text, &["x", "y", "t"], "formula"));
+        let (graph, output) = trace(|| record(text, &["x", "y", "t"], "formula"));
         let mut result = [[0.0]];
-        Program::new(&nodes, &[output?]).run(&[[3.0], [-2.0], [7.0]], &mut Vec::new(), &mut result);
+        graph.program(&[output?]).run(&[[3.0], [-2.0], [7.0]], &mut Vec::new(), &mut result);
         Ok(result[0][0])
     }
 

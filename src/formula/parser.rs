@@ -4,10 +4,11 @@
 use super::functions::{Function, power};
 use super::lexer::{Kind, Token};
 use crate::error::{Code, Error, Result};
-use crate::lane::{Lane, Op, Sym};
+use crate::graph::Expr;
+use crate::lane::Op;
 use crate::limits;
 
-pub fn parse(tokens: &[Token], path: &str) -> Result<Sym> {
+pub fn parse(tokens: &[Token], path: &str) -> Result<Expr> {
     let mut parser = Parser { tokens, path, at: 0, depth: 0, in_bars: false };
     let value = parser.conditional()?;
     match parser.peek().kind {
@@ -77,14 +78,14 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn nested(&mut self, rule: fn(&mut Self) -> Result<Sym>) -> Result<Sym> {
+    fn nested(&mut self, rule: fn(&mut Self) -> Result<Expr>) -> Result<Expr> {
         self.depth = limits::NESTING.check(self.depth as f64 + 1.0, self.path)?;
         let value = rule(self)?;
         self.depth -= 1;
         Ok(value)
     }
 
-    fn conditional(&mut self) -> Result<Sym> {
+    fn conditional(&mut self) -> Result<Expr> {
         let first = self.comparison()?;
         let opening = self.peek();
         let (condition, yes, closing) = if self.take("?") {
@@ -95,13 +96,13 @@ impl<'a> Parser<'a> {
             return Ok(first);
         };
         self.close(opening, closing)?;
-        Ok(Sym::select(condition, yes, self.nested(Self::conditional)?))
+        Ok(Expr::select(condition, yes, self.nested(Self::conditional)?))
     }
 
     /// Comparisons chain as in Python: `a < b < c` means both.
-    fn comparison(&mut self) -> Result<Sym> {
+    fn comparison(&mut self) -> Result<Expr> {
         let mut left = self.sum()?;
-        let mut all: Option<Sym> = None;
+        let mut all: Option<Expr> = None;
         while let Some(mark) = ["<", "<=", ">", ">=", "==", "!="].into_iter().find(|mark| self.take(mark)) {
             let right = self.sum()?;
             let holds = match mark {
@@ -110,7 +111,7 @@ impl<'a> Parser<'a> {
                 "<=" => left.binary(Op::LessEqual, right),
                 ">=" => right.binary(Op::LessEqual, left),
                 "==" => left.equal(right),
-                _ => Sym::one() - left.equal(right),
+                _ => Expr::one() - left.equal(right),
             };
             all = Some(all.map_or(holds, |earlier| earlier * holds));
             left = right;
@@ -118,7 +119,7 @@ impl<'a> Parser<'a> {
         Ok(all.unwrap_or(left))
     }
 
-    fn sum(&mut self) -> Result<Sym> {
+    fn sum(&mut self) -> Result<Expr> {
         let mut value = self.product()?;
         while let Some((_, op)) =
             [("+", Op::Add), ("-", Op::Sub)].into_iter().find(|(mark, _)| self.take(mark))
@@ -128,7 +129,7 @@ impl<'a> Parser<'a> {
         Ok(value)
     }
 
-    fn product(&mut self) -> Result<Sym> {
+    fn product(&mut self) -> Result<Expr> {
         const OPERATORS: [(&str, Op); 4] = [("*", Op::Mul), ("/", Op::Div), ("%", Op::Mod), ("mod", Op::Mod)];
         let mut value = self.signed()?;
         loop {
@@ -154,7 +155,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn signed(&mut self) -> Result<Sym> {
+    fn signed(&mut self) -> Result<Expr> {
         if self.take("-") {
             Ok(-self.nested(Self::signed)?)
         } else if self.take("+") {
@@ -166,21 +167,21 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn power(&mut self) -> Result<Sym> {
+    fn power(&mut self) -> Result<Expr> {
         let mut base = self.atom()?;
         if let Kind::Exponent(exponent) = self.peek().kind {
             self.at += 1;
-            base = power(base, Sym::constant(exponent));
+            base = power(base, Expr::constant(exponent));
         }
         Ok(if self.take("^") { power(base, self.nested(Self::signed)?) } else { base })
     }
 
-    fn atom(&mut self) -> Result<Sym> {
+    fn atom(&mut self) -> Result<Expr> {
         let token = self.peek();
         self.at += 1;
         match token.kind {
-            Kind::Number(value) | Kind::Constant(value) => Ok(Sym::constant(value)),
-            Kind::Variable(index) => Ok(Sym::input(index)),
+            Kind::Number(value) | Kind::Constant(value) => Ok(Expr::constant(value)),
+            Kind::Variable(index) => Ok(Expr::scalar(index)),
             Kind::Function(function) => self.call(token, function),
             Kind::Mark("(") => self.enclosed(token, ")"),
             Kind::Mark("[") => self.enclosed(token, "]"),
@@ -190,20 +191,20 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn inner(&mut self, in_bars: bool) -> Result<Sym> {
+    fn inner(&mut self, in_bars: bool) -> Result<Expr> {
         let outer = std::mem::replace(&mut self.in_bars, in_bars);
         let value = self.nested(Self::conditional);
         self.in_bars = outer;
         value
     }
 
-    fn enclosed(&mut self, opening: &Token, closing: &str) -> Result<Sym> {
+    fn enclosed(&mut self, opening: &Token, closing: &str) -> Result<Expr> {
         let value = self.inner(closing == "|")?;
         self.close(opening, closing)?;
         Ok(value)
     }
 
-    fn call(&mut self, name: &Token, (_, body): &Function) -> Result<Sym> {
+    fn call(&mut self, name: &Token, (_, body): &Function) -> Result<Expr> {
         let opening = self.peek();
         if !self.take("(") {
             return Err(self.error(Code::FormulaCall, name));

@@ -2,9 +2,11 @@
 
 mod documents;
 mod files;
+mod rules;
 
 pub use documents::{formula, lesson, scene};
 pub use files::{npy, pasted, table};
+pub use rules::rule;
 
 use crate::input::{Field, Value};
 use serde_json::Value as Json;

@@ -9,11 +9,10 @@ mod value;
 
 pub use decimal::parse_decimal;
 pub use field::{Field, Range};
-pub use options::{Dialect, OptionKind, OptionSpec, Options};
+pub use options::{Dialect, OptionKind, OptionSpec as OptionRow, Options, Slider, SliderScale};
 pub use suggest::nearest;
-#[cfg(feature = "full")]
-pub use tensor::show_shape;
-pub use tensor::{Numbers, Tensor, TensorInput};
-#[cfg(feature = "full")]
-pub use value::abridged;
-pub use value::{Packed, Value};
+pub use tensor::{Numbers, Tensor, TensorInput, show_shape};
+pub use value::{Packed, Value, abridged};
+
+/// A row of one of the engine's own tables. A rule's options lend theirs, as an `OptionRow`.
+pub type OptionSpec = OptionRow<'static>;

@@ -28,6 +28,8 @@ pub enum OptionKind {
     Choice,
     /// A list of whole numbers, of any length.
     Integers,
+    /// Any short string. Only a user's rule has one, and its one choice is its default.
+    Text,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -38,49 +40,49 @@ pub enum SliderScale {
     Log,
     /// Logarithmic in `1 − value`.
     NearOne,
+    /// Linear, with a notch at each whole number. Other numbers may still be typed.
+    Whole,
 }
 
 /// The span worth dragging through. Typed values may lie outside it.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Slider {
-    scale: SliderScale,
-    from: f64,
-    to: f64,
+    pub scale: SliderScale,
+    pub from: f64,
+    pub to: f64,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct OptionSpec {
-    pub name: &'static str,
-    help: &'static str,
+pub struct OptionSpec<'a> {
+    pub name: &'a str,
+    pub help: &'a str,
     pub kind: OptionKind,
     /// One for each entry. An option with several is a tuple, such as `betas`.
-    pub symbols: &'static [&'static str],
+    pub symbols: &'a [&'a str],
     /// Flags are 0 or 1 and choices are indices. Empty where there is no default.
-    pub default: &'static [f64],
+    pub default: &'a [f64],
     /// A starting value for a control, where there is no default.
-    example: &'static [f64],
-    required: bool,
-    choices: &'static [&'static str],
+    pub example: &'a [f64],
+    pub required: bool,
+    pub choices: &'a [&'a str],
     /// Other names, one for each entry.
-    pub aliases: &'static [&'static str],
-    slider: Slider,
+    pub aliases: &'a [&'a str],
+    pub slider: Slider,
     /// For the JSON Schema.
     #[cfg_attr(not(feature = "full"), serde(skip))]
     #[cfg_attr(target_arch = "wasm32", tsify(optional))]
-    range: Range,
+    pub range: Range,
     /// Whether a list may give each parameter group its own value.
     #[cfg_attr(not(feature = "full"), serde(skip))]
     #[cfg_attr(target_arch = "wasm32", tsify(optional))]
     pub per_group: bool,
     #[serde(skip)]
-    only: Option<Dialect>,
-    #[serde(skip)]
-    positive_in_mindspore: bool,
+    pub only: Option<Dialect>,
 }
 
-impl OptionSpec {
+impl OptionSpec<'static> {
     /// Starts out as any number from 0 up, with no default.
     pub const fn number(name: &'static str, symbols: &'static [&'static str], help: &'static str) -> Self {
         Self {
@@ -97,7 +99,6 @@ impl OptionSpec {
             range: Range::NOT_NEGATIVE,
             per_group: false,
             only: None,
-            positive_in_mindspore: false,
         }
     }
 
@@ -147,11 +148,6 @@ impl OptionSpec {
         Self { only: Some(dialect), ..self }
     }
 
-    /// MindSpore refuses a zero that PyTorch takes.
-    pub const fn positive_in_mindspore(self) -> Self {
-        Self { positive_in_mindspore: true, ..self }
-    }
-
     pub const fn linear(self, from: f64, to: f64) -> Self {
         Self { slider: Slider { scale: SliderScale::Linear, from, to }, ..self }
     }
@@ -163,24 +159,27 @@ impl OptionSpec {
     pub const fn near_one(self, from: f64, to: f64) -> Self {
         Self { slider: Slider { scale: SliderScale::NearOne, from, to }, ..self }
     }
+}
 
+impl OptionSpec<'_> {
     pub fn exists_in(&self, dialect: Dialect) -> bool {
         self.only.is_none_or(|only| only == dialect)
     }
 
-    fn read_entry(&self, field: &Field, dialect: Dialect) -> Result<f64> {
-        let strict = self.positive_in_mindspore && dialect == Dialect::Mindspore;
-        let range = if strict { self.range.above() } else { self.range };
+    fn read_entry(&self, field: &Field) -> Result<f64> {
         match self.kind {
-            OptionKind::Number => field.number(range),
-            OptionKind::Integer | OptionKind::Integers => field.integer(range),
+            OptionKind::Number => field.number(self.range),
+            OptionKind::Integer | OptionKind::Integers => field.integer(self.range),
             OptionKind::Flag => field.flag_or(false).map(f64::from),
             OptionKind::Choice => field.choice(self.choices).map(|index| index as f64),
+            OptionKind::Text => {
+                limits::LABEL_LENGTH.check(field.text()?.chars().count() as f64, &field.path).map(|_| 0.0)
+            }
         }
     }
 
-    /// Overwrites `values` with whatever `parent` gives for this option.
-    fn read(&self, parent: &Field, dialect: Dialect, values: &mut Vec<f64>) -> Result<()> {
+    /// Overwrites `values` with whatever `parent` gives for this option. Unset entries are absent or NaN.
+    pub fn read(&self, parent: &Field, values: &mut Vec<f64>) -> Result<()> {
         let field = parent.get(self.name);
         if field.is_given() {
             let entries = match self.symbols.len() {
@@ -193,7 +192,7 @@ impl OptionSpec {
             };
             values.clear();
             for entry in &entries {
-                values.push(self.read_entry(entry, dialect)?);
+                values.push(self.read_entry(entry)?);
             }
         }
         for (alias, value) in self.aliases.iter().zip(values.iter_mut()) {
@@ -201,9 +200,10 @@ impl OptionSpec {
             if field.is_given() {
                 return Err(alias.error(Code::GivenTwice).text("other", self.name));
             }
-            *value = self.read_entry(&alias, dialect)?;
+            *value = self.read_entry(&alias)?;
         }
-        if self.required && values.is_empty() && !field.is_given() {
+        let is_unset = values.is_empty() || values.iter().any(|value| value.is_nan());
+        if self.required && is_unset && !field.is_given() {
             return Err(field.expected(if self.kind == OptionKind::Integers { "list" } else { "number" }));
         }
         Ok(())
@@ -212,20 +212,20 @@ impl OptionSpec {
 
 /// Checked values for a table of options.
 #[derive(Clone, Debug, Default)]
-pub struct Options(Vec<(&'static OptionSpec, Vec<f64>)>);
+pub struct Options(Vec<(&'static OptionSpec<'static>, Vec<f64>)>);
 
 impl Options {
     /// Reads an optional object. Keys in `others` are allowed, and left to the caller.
     pub fn read(
-        table: &'static [OptionSpec],
+        table: &'static [OptionSpec<'static>],
         field: &Field,
         dialect: Dialect,
         others: &[&str],
     ) -> Result<Self> {
-        Self::defaults(table, dialect).overridden(field, dialect, others)
+        Self::defaults(table, dialect).overridden(field, others)
     }
 
-    pub fn defaults(table: &'static [OptionSpec], dialect: Dialect) -> Self {
+    pub fn defaults(table: &'static [OptionSpec<'static>], dialect: Dialect) -> Self {
         Self(
             table
                 .iter()
@@ -236,7 +236,7 @@ impl Options {
     }
 
     /// These options, with those in `field` taking their place.
-    pub fn overridden(mut self, field: &Field, dialect: Dialect, others: &[&str]) -> Result<Self> {
+    pub fn overridden(mut self, field: &Field, others: &[&str]) -> Result<Self> {
         if field.is_given() {
             let mut known = Vec::new();
             for (spec, _) in &self.0 {
@@ -247,17 +247,9 @@ impl Options {
             field.only(&known)?;
         }
         for (spec, values) in &mut self.0 {
-            spec.read(field, dialect, values)?;
+            spec.read(field, values)?;
         }
         Ok(self)
-    }
-
-    /// Adds the options of another table that have values, in place of any of the same name.
-    pub fn merge(&mut self, other: &Self) {
-        for entry in other.0.iter().filter(|(_, values)| !values.is_empty()) {
-            self.0.retain(|(spec, _)| spec.name != entry.0.name);
-            self.0.push(entry.clone());
-        }
     }
 
     /// Takes `other`'s values for some options.
@@ -288,7 +280,7 @@ impl Options {
     }
 
     #[inline(never)]
-    fn find(&self, name: &str) -> Option<&(&'static OptionSpec, Vec<f64>)> {
+    fn find(&self, name: &str) -> Option<&(&'static OptionSpec<'static>, Vec<f64>)> {
         // Rules look options up at every step. Names are short, and `==` would call `memcmp`.
         let is_named = |known: &str| known.len() == name.len() && known.bytes().eq(name.bytes());
         self.0.iter().find(|(spec, _)| is_named(spec.name))

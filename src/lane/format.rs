@@ -26,8 +26,9 @@ impl Dtype {
         if self == Self::F64 { 8 } else { 4 }
     }
 
+    /// Never in the light build, so that it holds none of their code.
     pub fn is_half(self) -> bool {
-        matches!(self, Self::F16 | Self::Bf16)
+        cfg!(feature = "full") && matches!(self, Self::F16 | Self::Bf16)
     }
 
     /// The format that arithmetic on this one is done in.

@@ -1,32 +1,24 @@
-//! The number trait that every rule is written against, and its implementations.
+//! Numbers: their formats, the operations on them, and scalar programs of those.
 //!
-//! | Lane | Gives |
-//! |---|---|
-//! | [`F32x4`] | the CPU kernel |
-//! | `f64` | the high-precision kernel, and per-step scalars |
-//! | [`Sym`] | a recording, from which WGSL, derivatives and equations are made |
+//! A [`Lane`] is what hand-written kernels compute with: one float, or the four of an [`F32x4`].
 
-mod derivative;
+mod evaluator;
 mod float;
 mod format;
 mod hash;
 mod op;
 mod program;
-#[cfg(feature = "full")]
 mod rounding;
 mod simd;
-mod trace;
 
-pub use derivative::derivative;
+pub use evaluator::Evaluator;
 pub use float::Float;
 pub use format::Dtype;
 pub use hash::hash_onto;
-pub use op::Op;
+pub use op::{Op, Reduction};
 pub use program::{Instruction, Program};
-#[cfg(feature = "full")]
 pub use rounding::{Rounding, nearest_bits};
-pub use simd::F32x4;
-pub use trace::{Label, Node, Sym, trace};
+pub use simd::{EXP_ROUNDER, EXP_SERIES, F32x4, LN_2_PARTS};
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
@@ -63,11 +55,6 @@ pub trait Lane:
         Self::select(zero.less(self), Self::one(), Self::select(self.less(zero), -Self::one(), self))
     }
 
-    /// Marks an intermediate, which becomes a line of the displayed equations.
-    fn named(self, _symbol: &'static str) -> Self {
-        self
-    }
-
     fn zero() -> Self {
         Self::constant(0.0)
     }
@@ -75,11 +62,4 @@ pub trait Lane:
     fn one() -> Self {
         Self::constant(1.0)
     }
-}
-
-/// A lane for what is computed once a step, where `pow` is affordable.
-pub trait Scalar: Lane {
-    /// A value that equations show by its symbol.
-    fn given(symbol: &'static str, value: f64) -> Self;
-    fn pow(self, exponent: Self) -> Self;
 }

@@ -1,6 +1,6 @@
-//! The operations that a recording can hold, and what each means.
+//! The operations that a scalar program can hold, and what each means.
 
-use super::{Lane, Scalar};
+use super::Lane;
 use serde::Serialize;
 
 /// Comparisons give 1 or 0. `Select` takes its second operand where the first is not 0.
@@ -14,7 +14,10 @@ pub enum Op {
     Sign,
     Floor,
     RoundBf16,
+    RoundF32,
     Exp,
+    /// For arguments between −80 and 80. In f32 it is a short series, which is right to a few last bits.
+    FastExp,
     Expm1,
     Log,
     Log1p,
@@ -42,6 +45,13 @@ pub enum Op {
     Select,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reduction {
+    Sum,
+    Max,
+    Min,
+}
+
 impl Op {
     /// The variants are declared in order of arity.
     pub fn arity(self) -> usize {
@@ -61,7 +71,8 @@ impl Op {
             Self::Sign => a.sign(),
             Self::Floor => a.floor(),
             Self::RoundBf16 => a.round_bf16(),
-            Self::Exp => libm::exp(a),
+            Self::RoundF32 => f64::from(a as f32),
+            Self::Exp | Self::FastExp => libm::exp(a),
             Self::Expm1 => libm::expm1(a),
             Self::Log => libm::log(a),
             Self::Log1p => libm::log1p(a),
@@ -78,11 +89,11 @@ impl Op {
             Self::Sub => a - b,
             Self::Mul => a * b,
             Self::Div => a / b,
-            // As in PyTorch, either side's NaN survives. A lane keeps only the first's, which is enough for a rule.
+            // As in PyTorch, either side's NaN survives.
             Self::Max | Self::Min if b.is_nan() => b,
             Self::Max => Lane::max(a, b),
             Self::Min => Lane::min(a, b),
-            Self::Pow => Scalar::pow(a, b),
+            Self::Pow => super::float::pow(a, b),
             Self::Mod => python_remainder(a, b),
             Self::Atan2 => libm::atan2(a, b),
             Self::Less => f64::from(a < b),

@@ -1,8 +1,8 @@
-//! A recording cut down to what its outputs need, ready to be interpreted or printed.
+//! Scalar arithmetic as a list of instructions, ready to be interpreted or printed.
 
-use super::{Float, Lane, Node, Op, Sym};
+use super::{Evaluator, Float, Op};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Instruction {
     Constant(f64),
     Input(u32),
@@ -10,47 +10,21 @@ pub enum Instruction {
     Apply(Op, [u32; 3]),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Program {
     pub instructions: Vec<Instruction>,
     pub outputs: Vec<u32>,
 }
 
 impl Program {
-    pub fn new(nodes: &[Node], outputs: &[Sym]) -> Self {
-        let mut needed = vec![false; nodes.len()];
-        outputs.iter().for_each(|output| needed[output.index()] = true);
-        for (index, node) in nodes.iter().enumerate().rev() {
-            match node {
-                Node::Named(_, value) if needed[index] => needed[value.index()] = true,
-                Node::Apply(_, operands) if needed[index] => {
-                    operands.iter().for_each(|operand| needed[operand.index()] = true);
-                }
-                _ => {}
-            }
-        }
-        let mut place = vec![0; nodes.len()];
-        let mut instructions = Vec::new();
-        for (index, node) in nodes.iter().enumerate().filter(|(index, _)| needed[*index]) {
-            place[index] = instructions.len() as u32;
-            match *node {
-                Node::Constant(value) | Node::Given(_, value) => {
-                    instructions.push(Instruction::Constant(value))
-                }
-                Node::Input(input) => instructions.push(Instruction::Input(input)),
-                Node::Named(_, value) => place[index] = place[value.index()],
-                Node::Apply(op, operands) => {
-                    instructions.push(Instruction::Apply(op, operands.map(|operand| place[operand.index()])));
-                }
-            }
-        }
-        Self { instructions, outputs: outputs.iter().map(|output| place[output.index()]).collect() }
+    pub fn inputs(&self) -> impl Iterator<Item = usize> {
+        self.instructions
+            .iter()
+            .filter_map(|step| if let Instruction::Input(at) = step { Some(*at as usize) } else { None })
     }
 
     pub fn reads(&self, input: usize) -> bool {
-        self.instructions
-            .iter()
-            .any(|step| matches!(step, Instruction::Input(read) if *read as usize == input))
+        self.inputs().any(|read| read == input)
     }
 
     /// Evaluates `WIDTH` points at once, so that decoding is paid once a block.
@@ -75,6 +49,8 @@ impl Program {
                         Op::Sub => std::array::from_fn(|i| a[i] - b[i]),
                         Op::Mul => std::array::from_fn(|i| a[i] * b[i]),
                         Op::Div => std::array::from_fn(|i| a[i] / b[i]),
+                        Op::Sqrt => std::array::from_fn(|i| a[i].sqrt()),
+                        Op::FastExp if cfg!(feature = "full") => std::array::from_fn(|i| a[i].fast_exp()),
                         _ => {
                             let c = &registers[c as usize];
                             std::array::from_fn(|i| {
@@ -90,16 +66,14 @@ impl Program {
         }
     }
 
-    /// Records the program again, as part of the recording under way.
-    pub fn replay(&self, inputs: &[Sym]) -> Vec<Sym> {
-        let mut values: Vec<Sym> = Vec::with_capacity(self.instructions.len());
-        for instruction in &self.instructions {
-            values.push(match *instruction {
-                Instruction::Constant(value) => Sym::constant(value),
-                Instruction::Input(input) => inputs[input as usize],
-                Instruction::Apply(op, operands) => Sym::apply(op, &operands.map(|at| values[at as usize])),
-            });
-        }
-        self.outputs.iter().map(|place| values[*place as usize]).collect()
+    /// At one point. It allocates, so a step keeps an [`Evaluator`].
+    pub fn evaluate(&self, inputs: &[f64]) -> Vec<f64> {
+        self.evaluate_in::<f64>(inputs)
+    }
+
+    pub fn evaluate_in<T: Float>(&self, inputs: &[f64]) -> Vec<f64> {
+        let mut outputs = vec![0.0; self.outputs.len()];
+        Evaluator::<T>::new(self, inputs, &|_| false).run(&mut outputs);
+        outputs
     }
 }

@@ -1,4 +1,4 @@
-//! Storing an f32 in a 16-bit format. `device/gpu/operator.wgsl` gives the same bits.
+//! Storing an f32 in a 16-bit format. `device/gpu/rounding.wgsl` gives the same bits.
 
 use super::Dtype;
 use super::hash::hash_onto;

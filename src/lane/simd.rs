@@ -3,6 +3,14 @@
 use super::Lane;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+/// Adding 1.5 · 2²³ rounds to a whole number, and leaves it in the lowest bits.
+pub const EXP_ROUNDER: f64 = 12_582_912.0;
+/// ln 2 is taken away in two parts, the first of which multiplies exactly.
+pub const LN_2_PARTS: [f64; 2] = [0.693_359_375, std::f64::consts::LN_2 - 0.693_359_375];
+/// Of `e^r`, from the highest power down.
+pub const EXP_SERIES: [f64; 8] =
+    [1.0 / 5040.0, 1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
+
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(16))]
 pub struct F32x4(pub [f32; 4]);
@@ -124,14 +132,11 @@ impl Lane for F32x4 {
     /// `2^n · e^r`, where `n` is whole and `r` small enough for a short series.
     #[inline(always)]
     fn exp(self) -> Self {
-        // Adding 1.5 · 2²³ rounds to a whole number, and leaves it in the lowest bits.
-        let (c, rounder) = (Self::constant, Self::constant(12_582_912.0));
-        let shifted = self * c(std::f64::consts::LOG2_E) + rounder;
-        let n = shifted - rounder;
-        // ln 2 is taken away in two parts, the first of which multiplies exactly.
-        let r = self - n * c(0.693_359_375) - n * c(std::f64::consts::LN_2 - 0.693_359_375);
-        let tail = c(1.0 / 24.0) + r * (c(1.0 / 120.0) + r * (c(1.0 / 720.0) + r * c(1.0 / 5040.0)));
-        let series = c(1.0) + r * (c(1.0) + r * (c(0.5) + r * (c(1.0 / 6.0) + r * tail)));
+        let c = Self::constant;
+        let shifted = self * c(std::f64::consts::LOG2_E) + c(EXP_ROUNDER);
+        let n = shifted - c(EXP_ROUNDER);
+        let r = self - n * c(LN_2_PARTS[0]) - n * c(LN_2_PARTS[1]);
+        let series = EXP_SERIES[1..].iter().fold(c(EXP_SERIES[0]), |sum, term| sum * r + c(*term));
         let power = |lane: usize| f32::from_bits(shifted.0[lane].to_bits().wrapping_add(127) << 23);
         series * Self([power(0), power(1), power(2), power(3)])
     }

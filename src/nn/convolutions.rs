@@ -1,7 +1,7 @@
 //! What a model's convolutions ask of the device.
 
 use super::Model;
-use super::model::Operation;
+use super::operators::Convolution;
 use crate::device::convolution::{Direction, Job};
 use crate::device::{Settings, Target};
 use crate::error::Result;
@@ -10,8 +10,9 @@ impl Model {
     /// Those of a training step, each with its weight's index. The first layer's input has no gradient.
     pub fn convolutions(&self) -> Vec<(usize, Job)> {
         let mut jobs = Vec::new();
-        for layer in &self.layers {
-            let Operation::Convolution { weight, shape } = layer.operation else { continue };
+        for node in &self.graph.nodes {
+            let Some(&Convolution(shape)) = node.operator() else { continue };
+            let Some(weight) = self.parameter_at(node.inputs[1]) else { continue };
             let of_input = (weight > 0).then_some(Direction::InputGradient);
             let directions = [Some(Direction::Forward), of_input, Some(Direction::FilterGradient)];
             jobs.extend(

@@ -1,8 +1,13 @@
-//! The description of a mixture-of-experts layer.
+//! A mixture-of-experts layer: its settings, and its forward pass.
 
-use crate::device::Kernel;
+use super::Part;
+use super::activation::Activation;
+use super::layers::{Layers, Start};
+use super::mixture_operators::{Route, Routing};
 use crate::error::Result;
+use crate::graph::Expr;
 use crate::input::{Dialect, Field, OptionSpec, Options, Range};
+use crate::lane::Op;
 use crate::limits;
 use crate::routing::gating::check_choices;
 use crate::routing::kernels::{Gating, Penalties};
@@ -69,13 +74,11 @@ pub static MIXTURE_OPTIONS: &[OptionSpec] = &[
     .linear(0.0, 0.1),
 ];
 
-#[derive(Clone)]
 pub struct Mixture {
     pub experts: usize,
     pub gating: Gating,
     /// Of an expert's input, its hidden layers and its output.
     pub widths: Vec<usize>,
-    pub activation: &'static Kernel,
     mode: Mode,
     capacity_factor: f64,
     pub noise: f64,
@@ -85,16 +88,8 @@ pub struct Mixture {
 }
 
 impl Mixture {
-    /// The index of the router's weight among the model's parameters. Its bias comes next.
-    pub const ROUTER: usize = 0;
-
     /// The model has checked `field` for unknown keys.
-    pub(super) fn read(
-        field: &Field,
-        features: usize,
-        hidden: &[f64],
-        activation: &'static Kernel,
-    ) -> Result<Self> {
+    pub(super) fn read(field: &Field, features: usize, hidden: &[f64]) -> Result<Self> {
         let options = Options::read(MIXTURE_OPTIONS, field, Dialect::Torch, &field.keys()?)?;
         let experts = limits::TRAINED_EXPERTS.check(options.number("experts"), &field.get("experts").path)?;
         let choices = check_choices(options.number("top_k"), experts, &field.get("top_k").path)?;
@@ -110,12 +105,12 @@ impl Mixture {
             widths.push(limits::PARAMETERS.check(*width, &field.get("hidden").path)?);
         }
         widths.push(features);
+        limits::TENSORS.check((2 * experts * (widths.len() - 1) + 4) as f64, &field.get("hidden").path)?;
         let strength = |method, name| (options.choice("balance") == method).then(|| options.number(name));
         Ok(Self {
             experts,
             gating: Gating { choices, renorm: options.is_on("renorm") },
             widths,
-            activation,
             mode,
             capacity_factor: factor.unwrap_or(1.0),
             noise: options.number("router_noise"),
@@ -127,9 +122,9 @@ impl Mixture {
         })
     }
 
-    /// The index of the weight of an expert's layer, counted from 0. Its bias comes next.
-    pub fn weight(&self, expert: usize, layer: usize) -> usize {
-        Self::ROUTER + 2 + 2 * (expert * (self.widths.len() - 1) + layer)
+    /// The index of an expert's first weight. The router's weight and bias come before all of them.
+    pub fn first_weight(&self, expert: usize) -> usize {
+        2 + 2 * expert * (self.widths.len() - 1)
     }
 
     /// Only training drops slots.
@@ -141,23 +136,56 @@ impl Mixture {
             [tokens, self.gating.choices, self.widths[0], self.experts],
         )
     }
+}
 
-    /// What the experts hold for each token, but for the rounding of a capacity.
-    pub(super) fn rows_per_token(&self) -> f64 {
-        let padding = if self.mode == Mode::DropPad { self.capacity_factor.max(1.0) } else { 1.0 };
-        (padding * self.gating.choices as f64).min(self.experts as f64)
-    }
+impl Layers {
+    /// Adds to each token of `x` what its experts make of it.
+    pub fn mixture(&mut self, x: Expr, mixture: &Mixture, activation: Activation) -> Result<Expr> {
+        let (shape, &Mixture { experts, gating, penalties, .. }) = (x.shape(), mixture);
+        let router = self.parameters.len();
+        let mut logits = self.linear("router", x, experts as f64)?;
+        // As PyTorch starts any linear layer. A larger router would begin with its mind made up.
+        self.parameters[router].start = Start::Within((mixture.widths[0] as f64).sqrt().recip());
+        if self.training && mixture.noise > 0.0 {
+            logits = logits + Part::Noise.input(&logits.shape());
+        }
+        let (routing, is_biased) =
+            (Routing::new(mixture.layout(shape[0], self.training)), mixture.bias_rate.is_some());
+        let route = Route { routing: routing.clone(), gating, penalties, is_biased, dispatcher: None.into() };
+        let routed = route.call(x, logits, Part::Bias.input(&[experts]));
+        self.kept.extend([
+            (Part::Probabilities, routed.probabilities),
+            (Part::Ids, routed.ids),
+            (Part::Gates, routed.gates),
+            (Part::Summaries, routed.summaries),
+            (Part::RowOfSlot, routed.row_of_slot),
+            (Part::Counts, routed.counts),
+        ]);
 
-    /// The most values that any one buffer holds for a batch.
-    pub(super) fn largest_buffer(&self, tokens: usize) -> f64 {
-        let rows = self.layout(tokens, true).rows.max(tokens * self.gating.choices);
-        let widest = self.widths.iter().copied().max().unwrap_or(0);
-        (rows as f64 * widest as f64).max((tokens * self.experts) as f64)
+        // Parameters are declared expert by expert, and used layer by layer.
+        let mut by_layer = vec![Vec::new(); mixture.widths.len() - 1];
+        for expert in 0..experts {
+            for (layer, pair) in mixture.widths.windows(2).enumerate() {
+                let name = format!("experts.{expert}.fc{}", layer + 1);
+                let example = if layer == 0 { &shape[1..] } else { &pair[..1] };
+                by_layer[layer].push(self.weight_and_bias(
+                    &name,
+                    &[pair[1] as f64, pair[0] as f64],
+                    example,
+                )?);
+            }
+        }
+        let mut rows = routing.linear(routed.rows, &routed, &by_layer[0]);
+        for parameters in &by_layer[1..] {
+            rows = routing.linear(activation.apply(rows), &routed, parameters);
+        }
+        Ok(routing.combine(x, rows, &routed, routed.gates))
     }
+}
 
-    /// Multiplications for one token.
-    pub(super) fn work(&self) -> f64 {
-        let expert: f64 = self.widths.windows(2).map(|pair| pair[0] as f64 * pair[1] as f64).sum();
-        (self.experts * self.widths[0]) as f64 + self.gating.choices as f64 * expert
-    }
+/// Moves each expert's bias by `rate`: up if its load is below the mean, and down if above.
+/// Loads are compared as whole numbers, so that an even one is exactly so.
+pub(super) fn rebalanced(bias: Expr, counts: Expr, rate: f64, layout: Layout) -> Expr {
+    let [slots, experts] = [layout.slots(), layout.experts].map(|count| Expr::constant(count as f64));
+    bias + Expr::constant(rate) * (slots - counts * experts).unary(Op::Sign)
 }

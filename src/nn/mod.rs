@@ -1,13 +1,17 @@
-//! Networks: their layers and named parameters, written once for every device.
+//! Networks. A model is a forward pass that is recorded as a graph, and its backward pass follows from that.
 
 mod activation;
 mod convolutions;
+mod layers;
 mod mixture;
-mod mixture_pass;
+mod mixture_operators;
 mod model;
+pub mod operators;
 mod pass;
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod tests;
 
+pub use layers::{ParameterSpec, Start};
 pub use mixture::{MIXTURE_OPTIONS, Mixture};
-pub use mixture_pass::MixturePass;
-pub use model::{MODEL_OPTIONS, Model, ParameterSpec, Start};
-pub use pass::{Pass, Tools};
+pub use model::{Cost, MODEL_OPTIONS, Model};
+pub use pass::{Part, Pass};

@@ -1,186 +1,185 @@
-//! Running a model forwards and backwards over one batch.
+//! A model made ready to run on batches of one size.
 
-use super::activation::{BACKWARD, GRADIENT, SLOPE, VALUE};
-use super::model::Operation;
-use super::{MixturePass, Model};
-use crate::device::convolution::{Convolver, Direction};
-use crate::device::layers::{Layers, Loss, Normalized};
-use crate::device::{Buffer, Device, Matrix, Placement, Slot, Slots};
-use crate::optim::Parameter;
-use crate::routing::kernels::Kernels;
+use super::Model;
+use super::operators::score;
+use crate::device::layers::Loss;
+use crate::device::{Backend, Buffer};
+use crate::graph::{Executable, Expr, Frame, Operation, Request, gradients, trace};
+use crate::lane::{Dtype, Rounding};
+use crate::routing::Layout;
 
-/// All the parts of one device.
-pub struct Tools {
-    pub device: Box<dyn Device<f64>>,
-    pub layers: Box<dyn Layers>,
-    pub routing: Box<dyn Kernels>,
-    pub convolver: Convolver,
+/// One of a pass's buffers. Those after `Totals` are a mixture's.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Inputs,
+    Targets,
+    /// A parameter and its gradient, by its index. The caller swaps its own buffers in for a run.
+    Parameter(usize),
+    Gradient(usize),
+    Outputs,
+    /// The batch's summed loss, and how many of its rows were classed rightly.
+    Totals,
+    /// Added to the router's logits in training. It is empty unless the mixture asks for noise.
+    Noise,
+    /// Added to the probabilities for choosing. It is part of a run's state, and is never rounded.
+    Bias,
+    Probabilities,
+    Ids,
+    Gates,
+    Summaries,
+    RowOfSlot,
+    Counts,
 }
 
-impl Tools {
-    pub fn new(placement: &Placement) -> Self {
-        Self {
-            device: placement.device(),
-            layers: placement.layers(),
-            routing: placement.routing(),
-            convolver: Convolver::new(placement),
-        }
+impl Part {
+    /// The index of a buffer that the caller fills or holds. The graph finds a place for the others.
+    #[inline(always)]
+    fn bound(self) -> Option<usize> {
+        Some(match self {
+            Self::Inputs => 0,
+            Self::Targets => 1,
+            Self::Noise => 2,
+            Self::Bias => 3,
+            Self::Parameter(index) => 4 + 2 * index,
+            Self::Gradient(index) => 5 + 2 * index,
+            _ => return None,
+        })
+    }
+
+    pub(super) fn input(self, shape: &[usize]) -> Expr {
+        Expr::input(self.index(), shape)
+    }
+
+    pub(super) fn index(self) -> usize {
+        self.bound().expect("the caller holds this part")
     }
 }
 
-struct Output {
-    slots: Slots,
-    normalized: Option<Normalized>,
-}
-
-/// The buffers for a batch of a fixed size.
 pub struct Pass {
-    /// One for each layer.
-    outputs: Vec<Output>,
-    pub targets: Buffer,
-    scores: Buffer,
-    /// The batch's summed loss, and how many of its rows were classed rightly.
-    pub totals: Buffer,
-    pub mixture: Option<MixturePass>,
+    executable: Executable,
+    frame: Frame,
+    /// The buffers of the parts that the graph computes.
+    kept: Vec<(Part, usize)>,
+    /// Of the model's mixture, if it has one.
+    pub layout: Option<Layout>,
+    rebalancing: Option<Executable>,
 }
 
 impl Pass {
-    /// An upper bound on the values held for each row.
-    pub fn values_per_row(model: &Model) -> f64 {
-        model.layers.iter().map(|layer| 4.0 * layer.width as f64).sum::<f64>()
-            + model.mixture.as_ref().map_or(0.0, MixturePass::values_per_row)
-    }
-
-    /// Only in `training` does a mixture drop tokens or add noise.
-    pub fn new(model: &Model, rows: usize, training: bool, tools: &mut Tools) -> Self {
-        let mixture = model.mixture.as_ref().map(|mixture| MixturePass::new(mixture, rows, training, tools));
-        let device = &mut tools.device;
-        let mut outputs = Vec::new();
-        for layer in &model.layers {
-            let (mut slots, len) = (Slots::default(), rows * layer.width);
-            for slot in [VALUE, GRADIENT].into_iter().chain(layer.activation.map(|_| SLOPE)) {
-                slots.0[slot.0] = Some(device.alloc(len));
+    /// Only in `training` does it take gradients, and does a mixture drop tokens or add noise.
+    pub fn new(model: &Model, loss: Loss, rows: usize, training: bool, backend: &mut Backend) -> Self {
+        let (graph, (kept, stores, counted)) = trace(|| {
+            let (layers, outputs) = model.architecture.record(rows, training).expect("the model was checked");
+            let (targets, counted) = (Part::Targets.input(&[rows]), Expr::scalar(0));
+            let [mean, totals] = Expr::when(counted, || score(loss, outputs, targets, counted));
+            let trained: Vec<_> = layers.parameters.iter().filter(|_| training).map(|it| it.value).collect();
+            let places = (0..).map(|index| Part::Gradient(index).index());
+            let stores: Vec<_> = gradients(mean, &trained).into_iter().zip(places).collect();
+            ([layers.kept, vec![(Part::Outputs, outputs), (Part::Totals, totals)]].concat(), stores, counted)
+        });
+        let request = Request {
+            bound: Part::Parameter(model.parameters.len()).index(),
+            stores: &stores,
+            kept: &kept.iter().map(|(_, value)| *value).collect::<Vec<_>>(),
+            coefficients: &[counted],
+            for_gpu: backend.placement.gpu().is_some(),
+            ..Request::default()
+        };
+        let (executable, mut frame) = (Executable::new(&graph, request), Frame::default());
+        executable.prepare(&mut frame, backend);
+        for node in &graph.nodes {
+            match node.operation {
+                Operation::Input(at) if at < Part::Parameter(0).index() => {
+                    frame.buffers[at] = backend.device.alloc(node.len())
+                }
+                _ => {}
             }
-            let normalized = matches!(layer.operation, Operation::Norm { .. })
-                .then(|| Normalized { values: device.alloc(len), inverse_deviations: device.alloc(rows) });
-            outputs.push(Output { slots, normalized });
         }
-        Self {
-            outputs,
-            targets: device.alloc(rows),
-            scores: device.alloc(2 * rows),
-            totals: device.alloc(2),
-            mixture,
+        let kept = kept.into_iter().map(|(part, value)| (part, executable.buffer_of(value))).collect();
+        let layout = model.mixture().map(|mixture| mixture.layout(rows, training));
+        let mut pass = Self { executable, frame, kept, layout, rebalancing: None };
+        if let Some((rate, layout)) = model.mixture().and_then(|mixture| mixture.bias_rate).zip(layout) {
+            let counts = pass.place(Part::Counts);
+            let (graph, bias) = trace(|| {
+                let [bias, counts] =
+                    [Part::Bias.index(), counts].map(|at| Expr::input(at, &[layout.experts]));
+                super::mixture::rebalanced(bias, counts, rate, layout)
+            });
+            let (bound, stores) = (pass.frame.buffers.len(), &[(bias, Part::Bias.index())]);
+            pass.rebalancing = Some(Executable::new(&graph, Request { bound, stores, ..Request::default() }));
         }
+        pass
     }
 
     pub fn rows(&self) -> usize {
-        self.targets.len()
+        self[Part::Targets].len()
     }
 
-    pub fn inputs(&mut self) -> &mut Buffer {
-        &mut self.outputs[0].slots[VALUE]
+    /// Scores the first `counted` rows, and nothing if that is 0. Training must count them all.
+    pub fn run(&mut self, counted: usize, backend: &mut Backend) {
+        self.executable.run(&mut self.frame, &[counted as f64], backend, &mut no_rounding);
     }
 
-    pub fn predictions(&self) -> &Buffer {
-        &self.outputs[self.outputs.len() - 1].slots[VALUE]
-    }
-
-    /// `weights` is the slot to take the parameters from: their own, or their moving average's.
-    pub fn forward(&mut self, model: &Model, parameters: &[Parameter], weights: Slot, tools: &mut Tools) {
-        let parameter = |index: usize| &parameters[index].space.slots[weights];
-        for (index, layer) in model.layers.iter().enumerate().skip(1) {
-            let [before, Output { slots, normalized }] = &mut self.outputs[index - 1..=index] else {
-                continue;
-            };
-            let (x, y) = (&before.slots[VALUE], &mut slots[VALUE]);
-            if let (Operation::Mixture, Some(pass)) = (layer.operation, &mut self.mixture) {
-                pass.forward(x, parameters, weights, tools, y);
-            }
-            let Tools { device, layers, convolver, .. } = tools;
-            match (layer.operation, normalized) {
-                (Operation::Linear { weight, inputs, outputs }, _) => {
-                    let matrix = Matrix::new(parameter(weight), outputs, inputs);
-                    device.matmul(Matrix::new(x, x.len() / inputs, inputs), matrix.transposed(), y);
-                    layers.add_bias(y, parameter(weight + 1));
-                }
-                (Operation::Norm { weight }, Some(kept)) => {
-                    layers.layer_norm(x, parameter(weight), kept, y);
-                    layers.add_bias(y, parameter(weight + 1));
-                }
-                (Operation::Convolution { weight, shape }, _) => {
-                    convolver.run(shape, Direction::Forward, [x, parameter(weight)], y);
-                    layers.add_bias(y, parameter(weight + 1));
-                }
-                (Operation::Pool(pooling), _) => layers.pool(x, pooling, y),
-                _ => {}
-            }
-            if let Some(kernel) = layer.activation {
-                device.map(&[kernel], &[], &parameters[0].space.reduced, slots);
-            }
+    /// Moves a mixture's bias, if that is how it balances. Call once a step, after its batch.
+    pub fn rebalance(&mut self, backend: &mut Backend) {
+        if let Some(rebalancing) = &self.rebalancing {
+            rebalancing.run(&mut self.frame, &[], backend, &mut no_rounding);
         }
     }
 
-    /// Fills `totals` from the first `counted` rows, and starts the gradient.
-    pub fn score(&mut self, loss: Loss, counted: usize, Tools { layers, .. }: &Tools) {
-        let last = self.outputs.len() - 1;
-        let (predictions, gradient) = self.outputs[last].slots.split(VALUE, GRADIENT);
-        layers.score(loss, predictions, &self.targets, counted, gradient, &mut self.scores);
-        layers.column_sums(&self.scores, None, &mut self.totals);
+    #[inline(always)]
+    fn place(&self, part: Part) -> usize {
+        let kept = || self.kept.iter().find(|(kept, _)| *kept == part).expect("the model has this part").1;
+        part.bound().unwrap_or_else(kept)
     }
+}
 
-    /// Leaves each parameter's gradient in its gradient slot.
-    pub fn backward(&mut self, model: &Model, parameters: &mut [Parameter], tools: &mut Tools) {
-        for (index, layer) in model.layers.iter().enumerate().skip(1).rev() {
-            let [before, Output { slots, normalized }] = &mut self.outputs[index - 1..=index] else {
-                continue;
-            };
-            if let (Operation::Mixture, Some(pass)) = (layer.operation, &mut self.mixture) {
-                return pass.backward(&before.slots[VALUE], &slots[GRADIENT], parameters, tools);
-            }
-            let Tools { device, layers, convolver, .. } = tools;
-            if layer.activation.is_some() {
-                device.map(&[&BACKWARD], &[], &parameters[0].space.reduced, slots);
-            }
-            let (dy, (x, dx)) = (&slots[GRADIENT], before.slots.split(VALUE, GRADIENT));
-            match (layer.operation, normalized) {
-                (Operation::Linear { weight, inputs, outputs }, _) => {
-                    let (rows, (matrix, d_matrix)) =
-                        (x.len() / inputs, parameters[weight].value_and_gradient());
-                    device.matmul(
-                        Matrix::new(dy, rows, outputs).transposed(),
-                        Matrix::new(x, rows, inputs),
-                        d_matrix,
-                    );
-                    if weight > 0 {
-                        device.matmul(
-                            Matrix::new(dy, rows, outputs),
-                            Matrix::new(matrix, outputs, inputs),
-                            dx,
-                        );
-                    }
-                    layers.column_sums(dy, None, parameters[weight + 1].value_and_gradient().1);
-                    // Nothing before the first weight has a gradient to take.
-                    if weight == 0 {
-                        return;
-                    }
-                }
-                (Operation::Norm { weight }, Some(kept)) => {
-                    let (scale, d_scale) = parameters[weight].value_and_gradient();
-                    layers.layer_norm_backward(dy, scale, kept, dx);
-                    layers.column_sums(dy, Some(&kept.values), d_scale);
-                    layers.column_sums(dy, None, parameters[weight + 1].value_and_gradient().1);
-                }
-                (Operation::Convolution { weight, shape }, _) => {
-                    let (filter, d_filter) = parameters[weight].value_and_gradient();
-                    convolver.run(shape, Direction::FilterGradient, [x, dy], d_filter);
-                    if weight > 0 {
-                        convolver.run(shape, Direction::InputGradient, [dy, filter], dx);
-                    }
-                    layers.column_sums(dy, None, parameters[weight + 1].value_and_gradient().1);
-                }
-                (Operation::Pool(pooling), _) => layers.pool_backward(x, dy, pooling, dx),
-                _ => {}
+/// A model works in its device's own format, and asks for none.
+fn no_rounding() -> Rounding {
+    Rounding::nearest(Dtype::F64)
+}
+
+impl std::ops::Index<Part> for Pass {
+    type Output = Buffer;
+    #[inline(always)]
+    fn index(&self, part: Part) -> &Buffer {
+        &self.frame.buffers[self.place(part)]
+    }
+}
+
+impl std::ops::IndexMut<Part> for Pass {
+    #[inline(always)]
+    fn index_mut(&mut self, part: Part) -> &mut Buffer {
+        let place = self.place(part);
+        &mut self.frame.buffers[place]
+    }
+}
+
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod tests {
+    use super::*;
+    use crate::device::Placement;
+    use crate::input::Field;
+    use serde_json::json;
+
+    #[test]
+    fn a_pass_holds_no_more_than_was_estimated() {
+        let backend = &mut Backend::new(&Placement::plain(Dtype::F32, None));
+        for settings in [
+            json!({ "kind": "linear" }),
+            json!({ "hidden": [200, 30, 100], "activation": "gelu", "layer_norm": true }),
+            json!({ "kind": "cnn", "channels": [8, 3], "hidden": [20], "activation": "tanh" }),
+            json!({ "kind": "moe", "experts": 64, "top_k": 8, "hidden": [], "router_noise": 1 }),
+            json!({ "kind": "moe", "capacity_factor": 6, "hidden": [300, 20], "activation": "gelu" }),
+            json!({ "kind": "moe", "mode": "active", "capacity_factor": 0.01, "top_k": 4 }),
+        ] {
+            let model = Model::read(&Field::new(&settings.clone().into(), ""), 64, Some([8, 8]), 10).unwrap();
+            let estimates =
+                [(true, model.batch_cost(50, "").unwrap().values), (false, 50.0 * model.example_cost.values)];
+            for (training, estimate) in estimates {
+                let pass = Pass::new(&model, Loss::CrossEntropy, 50, training, backend);
+                let held: usize = pass.frame.buffers.iter().map(Buffer::len).sum();
+                assert!(held as f64 <= estimate, "{settings} holds {held} values, not {estimate}");
             }
         }
     }

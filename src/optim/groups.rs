@@ -1,31 +1,38 @@
 //! Parameter groups, chosen by name pattern.
 
-use super::Recipe;
+use super::recipe::overridden;
+use super::transforms::Transforms;
 use crate::error::{Code, Result};
-use crate::input::{Field, Options, Value};
+use crate::input::{Field, Value};
 use crate::limits;
+use crate::rules::{OptionValues, Rule};
+use std::rc::Rc;
 
 /// What a parameter takes from its group.
 #[derive(Clone)]
 pub struct Member {
-    pub options: Options,
+    pub options: OptionValues,
     pub centralize: bool,
     /// Its place among the groups. The parameters that none claims come last.
     pub group: usize,
+    /// Of the field that holds its rule's text, for errors.
+    pub path: Rc<str>,
 }
 
 /// One entry for each of `names`. Those that no group claims get `rest`.
-pub fn assign(recipe: &Recipe, groups: &Field, names: &[&str], rest: &Member) -> Result<Vec<Member>> {
+pub fn assign(groups: &Field, names: &[&str], rest: &Member, transforms: &Transforms) -> Result<Vec<Member>> {
     let groups = if groups.is_given() { groups.items(limits::LIST_ENTRIES)? } else { Vec::new() };
     let mut members = vec![Member { group: groups.len(), ..rest.clone() }; names.len()];
-    for (member, name) in members.iter_mut().zip(names) {
-        if groups.is_empty() && recipe.rule.spared_from_decay.iter().any(|part| name.contains(part)) {
-            member.options.set("weight_decay", 0.0);
+    for (Member { options, .. }, name) in members.iter_mut().zip(names) {
+        let is_spared =
+            groups.is_empty() && options.rule.spared_from_decay.iter().any(|part| name.contains(part));
+        if let Some(entry) = options.index_of("weight_decay").filter(|_| is_spared) {
+            options.entries[entry] = 0.0;
         }
     }
     let mut owners: Vec<Option<&str>> = vec![None; names.len()];
     for (place, group) in groups.iter().enumerate() {
-        let member = read_group(recipe, group, place, rest)?;
+        let member = read_group(group, place, rest, transforms)?;
         let patterns = group.get("params");
         let listed = matches!(patterns.value, Value::List(_));
         let all = if listed { patterns.items(limits::TENSORS)? } else { vec![patterns.clone()] };
@@ -52,15 +59,25 @@ pub fn assign(recipe: &Recipe, groups: &Field, names: &[&str], rest: &Member) ->
     Ok(members)
 }
 
-fn read_group(recipe: &Recipe, group: &Field, place: usize, rest: &Member) -> Result<Member> {
+/// A group with a rule of its own starts from that rule's defaults.
+fn read_group(group: &Field, place: usize, rest: &Member, transforms: &Transforms) -> Result<Member> {
     group.keys()?;
-    if let Some(shared) = group.get("max_grad_norm").given() {
+    let (mut member, mut keys) = (
+        Member { group: place, ..rest.clone() },
+        vec!["params", "grad_centralization", "optimizer", "source"],
+    );
+    if group.get("optimizer").is_given() || group.get("source").is_given() {
+        member.options = OptionValues::defaults(&Rule::read(group, Some(rest.options.rule.dialect))?);
+        member.path = group.get("source").path.into();
+        keys.push("dialect");
+    } else if let Some(shared) = group.get("max_grad_norm").given().filter(|_| rest.options.rule.is_built_in)
+    {
         return Err(shared.error(Code::NotPerGroup));
     }
     Ok(Member {
-        options: recipe.override_options(rest.options.clone(), group, &["params", "grad_centralization"])?,
+        options: overridden(member.options, group, &keys, transforms)?,
         centralize: group.get("grad_centralization").flag_or(rest.centralize)?,
-        group: place,
+        ..member
     })
 }
 

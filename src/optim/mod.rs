@@ -1,33 +1,36 @@
-//! Optimizers. A [`Recipe`] is what the user asked for; it gives each tensor a [`Plan`], a list
-//! of passes that any device can run.
+//! Optimizers. A [`Recipe`] is what the user asked for. It gives each tensor a [`Plan`]: its options,
+//! and the [`Update`] that its rule was traced to, which any device can run.
 
-#[cfg(feature = "full")]
-pub mod emulation;
+mod cell;
+mod diagram;
+mod equations;
 mod gradient;
 mod groups;
 mod inert;
+mod marks;
 mod optimizer;
-mod orthogonalize;
 mod parameter;
 mod plan;
+mod precision;
 mod recipe;
-mod rule;
-mod rules;
+mod scaler;
 pub mod schedule;
-mod stage;
+mod slots;
+mod standalone;
 mod state;
 pub mod transforms;
-#[cfg(feature = "full")]
-mod varied;
-mod workspace;
+mod trial;
+mod update;
 
+pub use cell::Inputs;
+pub use diagram::Diagram;
+pub use equations::Equation;
+pub use marks::RoundingView;
 pub use optimizer::{Optimizer, Reading};
 pub use parameter::Parameter;
-pub use plan::{Plan, Surroundings};
+pub use plan::{Coefficients, FLUSH_PERIOD, Plan};
 pub use recipe::Recipe;
-pub use rule::{Pace, Role, Rule};
-pub use rules::RULES;
+pub use slots::{Layout, Slot};
 pub use state::{Progress, StateEntry, TensorState};
-#[cfg(feature = "full")]
-pub use varied::Entry;
-pub use workspace::{Phase, Workspace};
+pub use trial::Trial;
+pub use update::{Scalar, Surroundings};

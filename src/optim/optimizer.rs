@@ -1,231 +1,258 @@
-//! An optimizer over named tensors, whose gradients the caller supplies.
+//! Updating a list of tensors together, on any device and in any number format.
 
-use super::{Parameter, Phase, Plan, Recipe, StateEntry, Surroundings, TensorState, gradient};
-use crate::device::{Buffer, Device, Download, Placement, Slot};
-use crate::error::{Code, Result};
-use crate::input::{Field, Range, Tensor, TensorInput, Value};
-use crate::limits::{self, Reservation};
+use super::precision::Precision;
+use super::{FLUSH_PERIOD, Layout, Parameter, Plan, Slot, StateEntry, TensorState};
+use crate::device::{Backend, Buffer, Download, Placement};
+use crate::error::Result;
+use crate::graph::Pause;
+use crate::input::{Numbers, Tensor, TensorInput};
+use crate::lane::{Dtype, Rounding};
+use crate::limits::Reservation;
+use std::rc::Rc;
 
 pub struct Optimizer {
-    placement: Placement,
-    pub(super) device: Box<dyn Device<f64>>,
-    #[cfg(feature = "full")]
-    pub(super) emulator: super::emulation::Emulator,
+    pub backend: Backend,
     pub parameters: Vec<Parameter>,
-    /// The squared norm of all gradients, if they are clipped by it.
-    pub norm: Buffer,
     pub steps: f64,
+    /// One value: a sum over the tensors, or the flag of a check for overflow.
+    total: Buffer,
+    /// That flag, which is not zero if the gradients that are loaded overflow.
+    overflow: Option<Download>,
+    /// How many totals the update under way has summed. None between updates.
+    totals_summed: Option<usize>,
     /// An experiment holds its own, for all its runs.
-    _memory: Option<Reservation>,
-}
-
-/// An object of tensors, or a list of `[name, tensor]` pairs as `named_parameters()` gives.
-fn named_tensors<'a>(field: &Field<'a>) -> Result<Vec<(&'a str, TensorInput<'a>)>> {
-    let mut named: Vec<(&str, Field)> = Vec::new();
-    if matches!(field.value, Value::List(items) if items.iter().all(|item| matches!(item, Value::List(_)))) {
-        for pair in field.items(limits::TENSORS)? {
-            let pair = pair.tuple(2)?;
-            let name = pair[0].text()?;
-            if let Some(at) = named.iter().position(|(other, _)| *other == name) {
-                return Err(pair[0]
-                    .error(Code::GivenTwice)
-                    .text("other", &format!("{}[{at}][0]", field.path)));
-            }
-            named.push((name, pair[1].clone()));
-        }
-    } else {
-        let names = field.keys()?;
-        limits::TENSORS.check(names.len() as f64, &field.path)?;
-        named.extend(names.into_iter().enumerate().map(|(at, name)| (name, field.get_near(name, at))));
-    }
-    if named.is_empty() {
-        return Err(field.error(Code::Empty));
-    }
-    named.into_iter().map(|(name, tensor)| Ok((name, TensorInput::read(&tensor)?))).collect()
-}
-
-/// From `step`, or from each tensor's state, where PyTorch keeps it. All that are given must agree.
-fn steps_taken(config: &Field, names: &[&str]) -> Result<Option<f64>> {
-    let state = config.get("state");
-    let in_state = names.iter().enumerate().map(|(at, name)| state.get_near(name, at).get("step"));
-    let mut steps = None;
-    for field in [config.get("step")].into_iter().chain(in_state).filter(Field::is_given) {
-        let count = field.integer(Range::closed(0.0, 1e15))?;
-        if let Some(other) = steps.replace(count).filter(|other| *other != count) {
-            return Err(field.error(Code::OutOfRange).number("allowed", other));
-        }
-    }
-    Ok(steps)
+    pub(super) _memory: Option<Reservation>,
 }
 
 impl Optimizer {
-    pub fn new(config: &Field, placement: Placement) -> Result<Self> {
-        Recipe::check_keys(config, &["params", "state", "step", "seed"])?;
-        let tensors = named_tensors(&config.get("params"))?;
-        let names: Vec<_> = tensors.iter().map(|(name, _)| *name).collect();
-        let recipe = Recipe::read(config, &names, placement.dtype())?.under(placement.settings());
-        let seed = config.get("seed").integer_or(0.0, Range::closed(0.0, u32::MAX.into()))? as u32;
-        let state = config.get("state");
-        let given_steps = steps_taken(config, &names)?;
-        let steps = given_steps.unwrap_or(0.0);
-        if state.is_given() {
-            state.only(&names)?;
-        }
-
-        let mut plans = Vec::new();
-        let mut values = 0.0;
-        for ((_, tensor), member) in tensors.iter().zip(&recipe.members) {
-            if tensor.len() == 0 {
-                return Err(Code::Empty.at(&tensor.path));
-            }
-            if recipe.rule.for_vectors.is_some() {
-                tensor.expect_rank(2)?;
-            }
-            let plan = recipe.plan(member, &tensor.shape, Surroundings { seed, ..Surroundings::default() });
-            plan.check_rate(steps)?;
-            values += plan.values(plan.uses);
-            plans.push(plan);
-        }
-        let memory = Reservation::new(values * placement.dtype().bytes() as f64, "params")?;
-
-        let mut optimizer = Self { steps, _memory: Some(memory), ..Self::empty(placement) };
-        for ((name, tensor), plan) in tensors.iter().zip(plans) {
-            let uses = plan.uses;
-            optimizer.add(name, tensor, plan, uses)?;
-        }
-        for (at, parameter) in optimizer.parameters.iter_mut().enumerate().filter(|_| state.is_given()) {
-            let given = state.get_near(&parameter.name, at);
-            parameter.resume(&given, given_steps)?;
-        }
-        Ok(optimizer)
-    }
-
-    pub fn empty(placement: Placement) -> Self {
-        let mut device = placement.device();
+    pub fn new(placement: &Placement) -> Self {
+        let mut backend = Backend::new(placement);
+        let total = backend.device.alloc(1);
         Self {
-            norm: device.alloc(1),
-            placement,
-            device,
-            #[cfg(feature = "full")]
-            emulator: Default::default(),
+            backend,
             parameters: Vec::new(),
             steps: 0.0,
+            total,
+            overflow: None,
+            totals_summed: None,
             _memory: None,
         }
     }
 
-    /// `uses` may hold more slots than the plan's own, for plans that will follow it.
-    pub fn add(
-        &mut self,
-        name: &str,
-        tensor: &TensorInput,
-        plan: Plan,
-        uses: [bool; Slot::COUNT],
-    ) -> Result<()> {
-        self.parameters.push(Parameter::new(name, tensor, plan, uses, self.device.as_mut())?);
+    /// `layout` may hold more than the plan's own, for plans that will follow it.
+    pub fn add(&mut self, name: &str, weights: &TensorInput, plan: &Plan, layout: &Layout) -> Result<()> {
+        self.parameters.push(Parameter::new(name, weights, plan, layout, &mut self.backend)?);
+        self.compare_with_previous(self.parameters.len() - 1);
         Ok(())
+    }
+
+    /// One for each parameter.
+    pub fn set_plans(&mut self, plans: &[Plan]) {
+        for (index, plan) in plans.iter().enumerate() {
+            self.parameters[index].set_plan(plan, &mut self.backend);
+            self.compare_with_previous(index);
+        }
+    }
+
+    fn compare_with_previous(&mut self, index: usize) {
+        if let [.., previous, parameter] = &mut self.parameters[..=index] {
+            parameter.follows_previous = parameter.plan.shares_coefficients_with(&previous.plan);
+        }
     }
 
     pub fn placement(&self) -> &Placement {
-        &self.placement
+        &self.backend.placement
     }
 
-    /// `extras.loss` feeds a schedule that watches the loss.
-    pub fn step(&mut self, gradients: &Field, extras: &Field) -> Result<()> {
-        self.placement.check()?;
-        if extras.is_given() {
-            extras.only(&["loss"])?;
-        }
-        let loss = extras.get("loss");
-        let loss = (loss.is_given() || self.parameters[0].plan.watches_loss())
-            .then(|| loss.number(Range::ANY))
-            .transpose()?;
-        gradients
-            .only(&self.parameters.iter().map(|parameter| parameter.name.as_str()).collect::<Vec<_>>())?;
-        // Only the gradient slots change before everything has been checked.
-        for (at, Parameter { name, shape, plan, space, .. }) in self.parameters.iter_mut().enumerate() {
-            plan.check_rate(self.steps)?;
-            gradient::load(&gradients.get_near(name, at), shape, &mut space.slots[Slot::GRADIENT])?;
-        }
-        #[cfg(feature = "full")]
-        self.check_given_gradients(gradients)?;
-        self.update();
-        self.device.submit();
-        for Parameter { plan, progress, .. } in &mut self.parameters {
-            loss.inspect(|loss| plan.observe(*loss, progress));
-        }
-        Ok(())
+    pub fn precision(&self) -> &Precision {
+        &self.parameters[0].plan.precision
     }
 
-    /// One step with the gradients that are loaded.
-    pub fn update(&mut self) {
-        #[cfg(feature = "full")]
-        if self.precision().is_emulated() {
-            return self.update_emulated();
-        }
-        let device = self.device.as_mut();
-        self.steps += 1.0;
-        // The tensor before, and its scalars before this step. Most have the same coefficients,
-        // whose powers cost more than a small tensor's whole update.
-        let mut previous: Option<(&Parameter, [f64; 2])> = None;
-        for parameter in &mut self.parameters {
-            let Parameter { plan, progress, space, coefficients, .. } = parameter;
-            let (first, scalars) = (previous.is_none(), progress.scalars);
-            plan.follow_schedule(self.steps, progress);
-            coefficients.clear();
-            match previous {
-                Some((twin, before)) if before == scalars && plan.agrees_with(&twin.plan) => {
-                    coefficients.extend_from_slice(&twin.coefficients);
-                    progress.scalars = twin.progress.scalars;
+    pub fn is_updating(&self) -> bool {
+        self.totals_summed.is_some()
+    }
+
+    /// One step with the gradients that are loaded. It gives false if the rule needs values back from the
+    /// GPU, and must then be called again once that has settled. With loss scaling, check the gradients first.
+    pub fn update(&mut self) -> bool {
+        let count = self.steps + 1.0;
+        if self.is_updating() || self.begin(count) {
+            loop {
+                self.run_until_paused(count);
+                if self.parameters.iter().any(|parameter| parameter.pause.is_none()) {
+                    return false;
+                } else if !self.sum_total() {
+                    break;
                 }
-                _ => plan.scheduled_coefficients(self.steps, progress, coefficients),
             }
-            plan.run(Phase::BeforeNorm { first }, device, coefficients, space, &mut self.norm);
-            previous = Some((parameter, scalars));
+            // By step number, so that batching cannot change the result. bf16's subnormal numbers are kept.
+            if count % f64::from(FLUSH_PERIOD) == 0.0 && !self.precision().stored().is_half() {
+                for Parameter { layout, frame, .. } in &mut self.parameters {
+                    let state = layout.slots().filter(|slot| slot.state_index().is_some());
+                    state.for_each(|slot| frame.buffers[slot.0].flush_subnormals());
+                }
+            }
         }
-        for Parameter { plan, space, coefficients, .. } in &mut self.parameters {
-            plan.run(Phase::Update, device, coefficients, space, &mut self.norm);
-            space.tidy(device, self.steps);
+        (self.steps, self.totals_summed) = (count, None);
+        true
+    }
+
+    /// Works out every tensor's coefficients. False if loss scaling skips the step.
+    fn begin(&mut self, count: f64) -> bool {
+        // A lost device gives no answer, and is reported by the caller's next check.
+        let skips = self
+            .overflow
+            .take()
+            .and_then(|flag| flag.take().ok())
+            .is_some_and(|flag| flag.into_f64()[0] != 0.0);
+        let mut previous: &[f64] = &[];
+        for Parameter { plan, progress, frame, coefficients, follows_previous, pause, rounded, .. } in
+            &mut self.parameters
+        {
+            let as_held = plan.gradient_rounding(progress);
+            progress.scaler.after_step(plan.precision.scaling, skips);
+            if skips {
+                plan.follow_schedule(count, progress);
+                continue;
+            }
+            frame.buffers[Slot::GRADIENT.0].round(as_held);
+            if *follows_previous {
+                plan.follow_schedule(count, progress);
+                coefficients.values.copy_from_slice(previous);
+            } else {
+                plan.coefficients(count, progress, coefficients);
+            }
+            (previous, *pause, *rounded) = (&coefficients.values, None, 0);
+        }
+        self.totals_summed = Some(0);
+        !skips
+    }
+
+    /// A tensor that waits for the GPU is left with no pause, as it needs nothing else to go on.
+    fn run_until_paused(&mut self, count: f64) {
+        for (index, parameter) in self.parameters.iter_mut().enumerate().filter(|(_, it)| it.pause.is_none())
+        {
+            let Parameter { plan, frame, executable, coefficients, pause, rounded, .. } = parameter;
+            let stop = executable.run(frame, &coefficients.values, &mut self.backend, &mut || {
+                *rounded += 1;
+                plan.store_rounding(count, index, *rounded)
+            });
+            *pause = Some(stop).filter(|stop| *stop != Pause::Readback);
+        }
+    }
+
+    /// Answers the first tensor that waits for a total, and those that share it. False if none waits.
+    /// Clipping by norm sums over all tensors, and a rule over those that have the same rule.
+    fn sum_total(&mut self) -> bool {
+        let Self { parameters, backend, total, totals_summed, .. } = self;
+        let Some(first) = parameters.iter().position(|it| it.pause != Some(Pause::Done)) else {
+            return false;
+        };
+        let plan = &parameters[first].plan;
+        let (rule, is_clipping) =
+            (plan.options.rule.clone(), *totals_summed == Some(0) && plan.transforms.clip_norm.is_some());
+        let places = |parameter: &Parameter| match parameter.pause {
+            Some(Pause::Total { source, result })
+                if is_clipping || Rc::ptr_eq(&parameter.plan.options.rule, &rule) =>
+            {
+                Some((source, result))
+            }
+            _ => None,
+        };
+        for (index, parameter) in parameters.iter().enumerate() {
+            let Some((source, _)) = places(parameter) else { continue };
+            backend.device.sum((&parameter.frame.buffers[source], None), index > first, total);
+        }
+        for parameter in parameters {
+            let Some((_, result)) = places(parameter) else { continue };
+            backend.gather(total, &[1], &[1], &mut parameter.frame.buffers[result]);
+            parameter.pause = None;
+        }
+        *totals_summed = totals_summed.map(|count| count + 1);
+        true
+    }
+
+    /// Starts finding out whether the gradients on the device overflow at the current loss scale.
+    pub fn check_gradients(&mut self) {
+        if !self.precision().scales_loss() {
+            return;
+        }
+        let largest = if self.precision().dtype == Dtype::F64 { f64::MAX } else { f32::MAX.into() };
+        self.total.write(&[0.0]);
+        for parameter in &mut self.parameters {
+            parameter.round_copy(
+                Slot::GRADIENT,
+                parameter.plan.gradient_rounding(&parameter.progress),
+                &mut self.backend,
+            );
+            self.backend.layers.watch(&parameter.copy, largest, &mut self.total, 0);
+        }
+        self.overflow = Some(self.total.download());
+    }
+
+    /// The same for gradients that the host has too, which needs no wait.
+    pub fn check_gradient_values(&mut self, values: &[f64]) {
+        let Parameter { plan, progress, .. } = &self.parameters[0];
+        let rounding = plan.gradient_rounding(progress);
+        let overflows =
+            plan.precision.scales_loss() && values.iter().any(|value| !rounding.stored(*value).is_finite());
+        self.overflow = Some(Download::Ready(Numbers::F64(vec![overflows.into()])));
+    }
+
+    /// Puts a rounded copy of any master weights in their place, for a model to run on.
+    pub fn lend_model_weights(&mut self) {
+        for parameter in self.parameters.iter_mut().filter(|it| it.plan.precision.master_weights) {
+            parameter.round_copy(
+                Slot::PARAMETER,
+                Rounding::nearest(parameter.plan.precision.dtype),
+                &mut self.backend,
+            );
+        }
+        self.take_back_master_weights();
+    }
+
+    pub fn take_back_master_weights(&mut self) {
+        for Parameter { frame, copy, .. } in
+            self.parameters.iter_mut().filter(|it| it.plan.precision.master_weights)
+        {
+            std::mem::swap(&mut frame.buffers[Slot::PARAMETER.0], copy);
         }
     }
 
     pub fn read(&self) -> Reading {
-        let dtype = self.parameters[0].plan.dtype;
-        let tensors =
-            self.parameters.iter().map(|Parameter { name, shape, plan, uses, progress, space, .. }| {
-                let entry = |(name, entry): (_, StateEntry)| {
-                    (
-                        name,
-                        entry
-                            .without_buffer(progress, shape, dtype)
-                            .map_err(|slot| space.slots[slot].download()),
-                    )
-                };
-                PendingTensor {
-                    name: name.clone(),
-                    shape: shape.clone(),
-                    parameter: space.slots[Slot::PARAMETER].download(),
-                    state: plan.state_entries(*uses).into_iter().map(entry).collect(),
-                }
-            });
-        Reading { steps: self.steps, dtype, placement: self.placement.clone(), tensors: tensors.collect() }
+        let pending = |parameter: &Parameter| {
+            let Parameter { name, plan, layout, progress, .. } = parameter;
+            let held = |slot| Pending::Buffer(parameter[slot].download(), layout.shape(slot).to_vec());
+            let entry = |(name, entry): (_, StateEntry)| {
+                (name, entry.without_buffer(progress, plan).map_or_else(held, Pending::Known))
+            };
+            (name.clone(), held(Slot::PARAMETER), plan.state_entries(layout).into_iter().map(entry).collect())
+        };
+        let (placement, dtype) = (self.placement().clone(), self.precision().stored());
+        Reading {
+            steps: self.steps,
+            dtype,
+            placement,
+            tensors: self.parameters.iter().map(pending).collect(),
+        }
     }
 }
 
-struct PendingTensor {
-    name: String,
-    shape: Vec<usize>,
-    parameter: Download,
-    state: Vec<(&'static str, std::result::Result<Tensor, Download>)>,
+enum Pending {
+    Known(Tensor),
+    /// With its shape.
+    Buffer(Download, Vec<usize>),
 }
 
 /// The optimizer as it was when read, whatever steps follow.
 pub struct Reading {
     pub steps: f64,
     /// Of the state, and of any master weights.
-    dtype: crate::lane::Dtype,
+    dtype: Dtype,
     placement: Placement,
-    tensors: Vec<PendingTensor>,
+    /// Each one's name, weights and state.
+    #[allow(clippy::type_complexity)]
+    tensors: Vec<(String, Pending, Vec<(String, Pending)>)>,
 }
 
 impl Reading {
@@ -233,20 +260,18 @@ impl Reading {
         if let Some(gpu) = self.placement.gpu() {
             gpu.settled().await;
         }
-        let dtype = self.dtype;
-        let mut finished = Vec::new();
-        for PendingTensor { name, shape, parameter, state: pending } in self.tensors {
-            let tensor =
-                |download: Download| Ok(Tensor { data: download.take()?, shape: shape.clone(), dtype });
-            let mut state = Vec::new();
-            for (name, entry) in pending {
-                state.push((name, entry.or_else(tensor)?));
+        let tensor = |pending| match pending {
+            Pending::Known(tensor) => Ok(tensor),
+            Pending::Buffer(download, shape) => {
+                Ok(Tensor { data: download.take()?, shape, dtype: self.dtype })
             }
-            finished.push(
-                TensorState { name, parameter: tensor(parameter)?, state }
-                    .with_weights_in(self.placement.dtype()),
-            );
-        }
-        Ok(finished)
+        };
+        let finished = self.tensors.into_iter().map(|(name, weights, state)| {
+            let state =
+                state.into_iter().map(|(name, entry)| Ok((name, tensor(entry)?))).collect::<Result<_>>()?;
+            Ok(TensorState { name, parameter: tensor(weights)?, state }
+                .with_weights_in(self.placement.dtype()))
+        });
+        finished.collect()
     }
 }

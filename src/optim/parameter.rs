@@ -1,106 +1,149 @@
 //! One named tensor in an optimizer, with its plan and its buffers.
 
+use super::scaler::Scaler;
 use super::schedule::Plateau;
-use super::{Plan, Progress, StateEntry, Workspace};
-use crate::device::{Buffer, Device, Slot};
+use super::{Coefficients, Layout, Plan, Progress, Slot, StateEntry};
+use crate::device::{Backend, Buffer};
 use crate::error::Result;
+use crate::graph::{Executable, Frame, Pause};
 use crate::input::{Field, TensorInput};
+use crate::lane::Rounding;
+use std::rc::Rc;
 
 pub struct Parameter {
     pub name: String,
-    pub shape: Vec<usize>,
     pub plan: Plan,
-    pub uses: [bool; Slot::COUNT],
+    /// It may hold more than the plan's own, where options change during a run.
+    pub layout: Layout,
     pub progress: Progress,
-    pub space: Workspace,
-    pub(super) coefficients: Vec<f64>,
+    /// Its first buffers are the slots.
+    pub frame: Frame,
+    pub executable: Rc<Executable>,
+    pub(super) coefficients: Coefficients,
+    /// Whether its coefficients are those of the parameter before it.
+    pub(super) follows_previous: bool,
+    /// Room for a rounded copy of the weights or the gradient, where the precision needs one.
+    pub(super) copy: Buffer,
+    /// In the update under way: where it stopped, unless it can go on, and how many buffers it has rounded.
+    pub(super) pause: Option<Pause>,
+    pub(super) rounded: u32,
+}
+
+impl std::ops::Index<Slot> for Parameter {
+    type Output = Buffer;
+    fn index(&self, slot: Slot) -> &Buffer {
+        &self.frame.buffers[slot.0]
+    }
+}
+
+impl std::ops::IndexMut<Slot> for Parameter {
+    fn index_mut(&mut self, slot: Slot) -> &mut Buffer {
+        &mut self.frame.buffers[slot.0]
+    }
+}
+
+impl Plan {
+    /// How many values a parameter with this plan and `layout` holds, working space included.
+    pub fn values(&self, layout: &Layout, fused: bool) -> f64 {
+        let slots: f64 = layout.slots().map(|slot| layout.len(slot) as f64).sum();
+        slots
+            + self.executable(fused, false).temporary_values()
+            + f64::from(self.precision.needs_copy()) * self.len() as f64
+    }
 }
 
 impl Parameter {
-    pub(super) fn new(
+    pub fn new(
         name: &str,
-        tensor: &TensorInput,
-        plan: Plan,
-        uses: [bool; Slot::COUNT],
-        device: &mut dyn Device<f64>,
+        weights: &TensorInput,
+        plan: &Plan,
+        layout: &Layout,
+        backend: &mut Backend,
     ) -> Result<Self> {
-        let mut space = plan.workspace(device, uses);
-        for (slot, buffer) in space.slots.0.iter_mut().enumerate() {
-            match (buffer, plan.first_value(Slot(slot))) {
-                (None, _) | (_, Some(0.0)) => {}
-                (Some(buffer), Some(value)) => buffer.write(&vec![value; tensor.len()]),
-                (Some(buffer), None) => buffer.upload(tensor)?,
-            }
-        }
-        let (progress, coefficients) = (plan.first_progress(), Vec::with_capacity(plan.coefficient_count()));
         let mut parameter = Self {
             name: name.to_owned(),
-            shape: tensor.shape.clone(),
-            plan,
-            uses,
-            progress,
-            space,
-            coefficients,
+            plan: plan.clone(),
+            layout: layout.clone(),
+            progress: plan.first_progress(),
+            frame: Frame::default(),
+            executable: Rc::default(),
+            coefficients: Coefficients::default(),
+            copy: if plan.precision.needs_copy() {
+                backend.device.alloc(plan.len())
+            } else {
+                Buffer::default()
+            },
+            follows_previous: false,
+            pause: None,
+            rounded: 0,
         };
+        parameter.set_plan(plan, backend);
+        for slot in layout.slots() {
+            parameter[slot] = backend.device.alloc(layout.len(slot));
+            match plan.first_value(slot) {
+                Some(0.0) => {}
+                Some(value) => parameter[slot].write(&vec![value; layout.len(slot)]),
+                None => parameter[slot].upload(weights)?,
+            }
+        }
         parameter.round_to_dtype();
         Ok(parameter)
     }
 
-    pub fn start_over(
-        &mut self,
-        tensor: &TensorInput,
-        plan: Plan,
-        device: &mut dyn Device<f64>,
-    ) -> Result<()> {
-        *self = Self::new(&self.name, tensor, plan, self.uses, device)?;
-        Ok(())
+    /// The state stays as it is.
+    pub(super) fn set_plan(&mut self, plan: &Plan, backend: &mut Backend) {
+        let executable =
+            plan.executable(backend.placement.settings().fused, backend.placement.gpu().is_some());
+        if !Rc::ptr_eq(&executable, &self.executable) {
+            executable.prepare(&mut self.frame, backend);
+        }
+        (self.plan, self.executable, self.coefficients) = (plan.clone(), executable, Coefficients::new(plan));
+        self.follows_previous = false;
     }
 
     /// Call after filling buffers with given values.
     fn round_to_dtype(&mut self) {
-        #[cfg(feature = "full")]
-        for buffer in self.space.slots.0.iter_mut().flatten() {
-            buffer.round(crate::lane::Rounding::nearest(self.plan.dtype));
-        }
+        self.layout
+            .lasting()
+            .for_each(|slot| self.frame.buffers[slot.0].round(Rounding::nearest(self.plan.dtype)));
     }
 
-    pub fn value_and_gradient(&mut self) -> (&Buffer, &mut Buffer) {
-        self.space.slots.split(Slot::PARAMETER, Slot::GRADIENT)
+    /// Leaves a rounded copy of a slot in `copy`.
+    pub(super) fn round_copy(&mut self, slot: Slot, rounding: Rounding, backend: &mut Backend) {
+        backend.gather(&self.frame.buffers[slot.0], &[self.plan.len()], &[1], &mut self.copy);
+        self.copy.round(rounding);
     }
 
     pub(super) fn resume(&mut self, state: &Field, steps: Option<f64>) -> Result<()> {
-        let entries = self.plan.state_entries(self.plan.uses);
-        state.only(&entries.iter().map(|(name, _)| *name).chain(["step"]).collect::<Vec<_>>())?;
+        let entries = self.plan.state_entries(&self.layout);
+        state.only(&entries.iter().map(|(name, _)| name.as_str()).chain(["step"]).collect::<Vec<_>>())?;
         // A velocity that is given has been started, unless a flag among the entries says not.
-        if self.plan.uses[Slot::STATE[0].0] && steps != Some(0.0) {
-            let flags = self.progress.scalars.iter_mut().zip(self.plan.rule.scalars);
-            flags.filter(|(_, scalar)| scalar.per_weight).for_each(|(flag, _)| *flag = 0.0);
+        if self.layout.slots().any(|slot| slot.state_index().is_some()) && steps != Some(0.0) {
+            let flags = self.progress.state.iter_mut().zip(&self.plan.rule().states);
+            flags.filter(|(_, spec)| spec.is_first_use_flag).for_each(|(flag, _)| *flag = 0.0);
         }
         for (name, entry) in entries {
-            let field = state.get(name);
+            let field = state.get(&name);
             if !field.is_given() && matches!(entry, StateEntry::Idle | StateEntry::Repeated(_)) {
                 continue;
             }
             let tensor = TensorInput::read(&field)?;
             tensor.expect_shape(match entry {
+                StateEntry::Buffer(slot) => self.layout.shape(slot),
                 StateEntry::Scalar(_) if tensor.len() == 1 => &tensor.shape,
                 StateEntry::Scalar(_) => &[],
                 StateEntry::Plateau => &[4],
-                #[cfg(feature = "full")]
                 StateEntry::Scaler => &[3],
-                _ => &self.shape,
+                StateEntry::Idle | StateEntry::Repeated(_) => &self.plan.shape,
             })?;
             match entry {
-                StateEntry::Buffer(slot) => self.space.slots[slot].upload(&tensor)?,
+                StateEntry::Buffer(slot) => self[slot].upload(&tensor)?,
                 StateEntry::Idle => {}
                 StateEntry::Scalar(index) | StateEntry::Repeated(index) => {
-                    self.progress.scalars[index] = tensor.to_f64()?[0]
+                    self.progress.state[index] = tensor.to_f64()?[0]
                 }
                 StateEntry::Plateau => self.progress.plateau = Plateau::from_slice(&tensor.to_f64()?),
-                #[cfg(feature = "full")]
-                StateEntry::Scaler => {
-                    self.progress.scaler = super::emulation::Scaler::read(&tensor, steps.unwrap_or(0.0))?
-                }
+                StateEntry::Scaler => self.progress.scaler = Scaler::read(&tensor, steps.unwrap_or(0.0))?,
             }
         }
         self.round_to_dtype();

@@ -1,188 +1,114 @@
-//! One tensor's update, as a list of passes over its buffers, with their coefficients.
+//! One tensor's update with its numbers: the options, the schedule, and the coefficients of each step.
 
-#[cfg(feature = "full")]
-use super::emulation::Precision;
+use super::precision::Precision;
 use super::schedule::{At, Schedule};
-use super::stage::{Stage, Step};
-use super::{Progress, Rule, orthogonalize, transforms};
-use crate::device::{Kernel, Reduction, Slot};
-use crate::input::{Dialect, Options};
-use crate::lane::{Dtype, Scalar, Sym};
-use std::ops::Range;
+use super::transforms::Transforms;
+use super::update::Update;
+use super::{Progress, Recipe, Scalar, Surroundings};
+use crate::error::Result;
+use crate::input::Dialect;
+use crate::lane::{Dtype, Evaluator};
+use crate::rules::{OptionValues, Rule};
 use std::rc::Rc;
 
-/// Flushing at every step would slow the kernel by a third.
-pub const STEPS_BETWEEN_FLUSHES: f64 = 32.0;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Action {
-    /// Its kernels see the tensor's own latest reduction.
-    Map,
-    /// Its kernels see the squared norm of all tensors' gradients.
-    MapWithNorm,
-    Reduce(Reduction, Slot),
-    Center,
-    Orthogonalize,
-}
-
-#[derive(Clone)]
-pub(super) struct Pass {
-    pub action: Action,
-    pub kernels: Vec<&'static Kernel>,
-    pub coefficients: Range<usize>,
-}
-
-/// What a problem adds around the update.
-#[derive(Clone, Copy, Default)]
-pub struct Surroundings {
-    pub noise: bool,
-    pub bounds: bool,
-    /// For stochastic rounding.
-    pub seed: u32,
-}
+/// Subnormal state is set to zero once in this many steps. At every step it would slow the kernel by a third.
+pub const FLUSH_PERIOD: u32 = 32;
 
 #[derive(Clone)]
 pub struct Plan {
-    pub rule: &'static Rule,
-    pub dialect: Dialect,
-    /// The rule's options and the transforms'. The schedule rewrites the rate in here.
-    pub options: Options,
+    pub update: Rc<Update>,
+    /// The schedule rewrites the rate in here, and a momentum that it cycles.
+    pub options: OptionValues,
+    pub transforms: Transforms,
     pub schedule: Option<Rc<Schedule>>,
-    /// The rate before any schedule.
+    /// The rate before any schedule. NaN if the rule has no `lr`.
     pub base_lr: f64,
     /// The parameter's group, for a schedule's lists.
     pub group: usize,
-    pub matrix: [usize; 2],
-    /// Which slots the passes need.
-    pub uses: [bool; Slot::COUNT],
+    pub shape: Vec<usize>,
     /// Of the weights that it updates, and of their state.
     pub dtype: Dtype,
-    #[cfg(feature = "full")]
     pub precision: Precision,
-    narrow: bool,
-    /// Of all the passes, in order.
-    pub(super) stages: Vec<&'static Stage>,
-    pub(super) passes: Vec<Pass>,
+    pub(super) around: Surroundings,
+    /// The entries of the options that a schedule or a sweep moves, so that tracing cannot go by them.
+    pub varying: Vec<usize>,
+    /// The entries of `lr`, and of the momentum if it is cycled.
+    scheduled: [Option<usize>; 2],
+    /// The field that holds the rule, for errors.
+    path: Rc<str>,
+}
+
+/// What the host works out for one plan at each step.
+#[derive(Default)]
+pub struct Coefficients {
+    /// Its inputs are the scalars.
+    host: Evaluator<f64>,
+    /// The update's coefficients, and then its host state after the step.
+    pub values: Vec<f64>,
+}
+
+impl Coefficients {
+    pub fn new(plan: &Plan) -> Self {
+        let is_scheduled = |scalar| plan.scheduled_entries().any(|entry| Scalar::option(entry).0 == scalar);
+        let moves = |scalar| {
+            scalar == Scalar::T.0
+                || (Scalar::state(0).0..Scalar::option(0).0).contains(&scalar)
+                || is_scheduled(scalar)
+        };
+        let host = Evaluator::new(&plan.update.host, &plan.scalars(1.0, &Progress::default()), &moves);
+        Self { host, values: vec![0.0; plan.update.host.outputs.len()] }
+    }
 }
 
 impl Plan {
     pub(super) fn new(
-        recipe: &super::Recipe,
-        rule: &'static Rule,
-        options: Options,
-        group: usize,
+        recipe: &Recipe,
+        member: &super::groups::Member,
+        options: OptionValues,
         shape: &[usize],
         around: Surroundings,
-    ) -> Self {
-        let dialect = recipe.dialect;
+    ) -> Result<Self> {
+        let cycles = recipe.schedule.as_ref().is_some_and(|schedule| schedule.cycles_momentum());
+        let momentum = options.index_of("betas").or(options.index_of("momentum")).filter(|_| cycles);
+        let scheduled = [options.index_of("lr"), momentum];
         let mut plan = Self {
-            rule,
-            dialect,
-            base_lr: options.number("lr"),
-            group,
+            update: Rc::default(),
+            base_lr: options.get("lr").unwrap_or(f64::NAN),
             options,
+            transforms: Transforms { centralize: member.centralize, ..recipe.transforms },
             schedule: recipe.schedule.clone(),
-            matrix: [shape.first().copied().unwrap_or(1), shape.iter().skip(1).product()],
-            uses: [false; Slot::COUNT],
-            dtype: recipe.dtype,
-            #[cfg(feature = "full")]
+            group: member.group,
+            shape: shape.to_vec(),
+            dtype: recipe.precision.stored(),
             precision: recipe.precision,
-            narrow: dialect == Dialect::Mindspore && recipe.dtype != Dtype::F64,
-            stages: Vec::new(),
-            passes: Vec::new(),
+            around,
+            varying: Vec::new(),
+            scheduled,
+            path: member.path.clone(),
         };
-        #[cfg(feature = "full")]
-        plan.adopt_precision(around.seed);
-        // A schedule may switch momentum on, and the choice of kernel must see that.
+        plan.varying.extend(plan.scheduled_entries());
+        plan.round_eps();
         plan.follow_schedule(1.0, &Progress::default());
-        plan.prepare_gradient(shape.len(), around);
-        (rule.plan)(&mut plan);
-        plan.stage_if(around.bounds, &transforms::KEEP_IN_BOUNDS);
-        plan.stage_if(plan.options.is_on("period"), &transforms::TRACK_EMA);
-
-        for (buffer, slot) in rule.buffers.iter().zip(Slot::STATE) {
-            plan.uses[slot.0] = (buffer.used)(&plan.options, dialect);
-        }
-        plan.uses[Slot::EMA.0] = plan.options.is_on("period");
-        plan.uses[Slot::WORK.0] |= around.noise;
-        (plan.uses[Slot::PARAMETER.0], plan.uses[Slot::GRADIENT.0]) = (true, true);
-        (plan.uses[Slot::LOWER.0], plan.uses[Slot::UPPER.0]) = (around.bounds, around.bounds);
-        plan
+        plan.trace().map(|()| plan)
     }
 
-    fn prepare_gradient(&mut self, rank: usize, around: Surroundings) {
-        self.stage_if(around.noise, &transforms::ADD_NOISE);
-        self.stage_if(self.options.is_on("loss_scale"), &transforms::UNSCALE);
-        self.stage_if(self.options.is_on("value"), &transforms::CLIP_VALUE);
-        let by_norm = [
-            ("norm", &transforms::CLIP_NORM[self.dialect as usize]),
-            ("max_grad_norm", &transforms::ADAN_CLIP_NORM),
-        ];
-        if let Some((_, stage)) = by_norm.into_iter().find(|(option, _)| self.options.is_on(option)) {
-            self.start(Action::MapWithNorm);
-            self.stage(stage);
-        }
-        if self.options.is_on("grad_centralization") && rank >= 2 {
-            self.start(Action::Center);
-        }
-        self.stage_if(self.options.is_on("maximize"), &transforms::NEGATE);
+    /// Call after changing the shape or `varying`.
+    pub fn trace(&mut self) -> Result<()> {
+        self.update = Update::of(self, &self.scalars(1.0, &Progress::default()), &self.path)?;
+        Ok(())
     }
 
-    fn start(&mut self, action: Action) {
-        let end = self.coefficient_count();
-        self.passes.push(Pass { action, kernels: Vec::new(), coefficients: end..end });
+    pub fn rule(&self) -> &Rule {
+        &self.options.rule
     }
 
-    pub fn coefficient_count(&self) -> usize {
-        self.passes.last().map_or(0, |pass| pass.coefficients.end)
+    pub fn len(&self) -> usize {
+        self.shape.iter().product()
     }
 
-    fn append(&mut self, stage: &'static Stage) {
-        let mut sample = Vec::new();
-        (stage.numeric)(&mut self.step(1.0, [0.0; 2]), &mut sample);
-        if let Some(pass) = self.passes.last_mut() {
-            self.stages.push(stage);
-            pass.kernels.push(&stage.kernel);
-            pass.coefficients.end += sample.len();
-        }
-    }
-
-    /// Neighbouring stages share one pass over memory.
-    #[inline(never)]
-    pub fn stage(&mut self, stage: &'static Stage) {
-        if !self.passes.last().is_some_and(|pass| matches!(pass.action, Action::Map | Action::MapWithNorm)) {
-            self.start(Action::Map);
-        }
-        self.append(stage);
-    }
-
-    fn stage_if(&mut self, wanted: bool, stage: &'static Stage) {
-        if wanted {
-            self.stage(stage);
-        }
-    }
-
-    /// Weight decay through the gradient, unless the options say otherwise.
-    #[inline(never)]
-    pub fn decay(&mut self) {
-        let decoupled = self.options.is_on("decoupled_weight_decay");
-        let stage = if decoupled { &transforms::DECOUPLED_DECAY } else { &transforms::L2_DECAY };
-        self.stage_if(self.options.is_on("weight_decay"), stage);
-    }
-
-    pub fn decoupled_decay(&mut self) {
-        self.stage_if(self.options.is_on("weight_decay"), &transforms::DECOUPLED_DECAY);
-    }
-
-    /// The stages after this see the result.
-    pub fn reduce(&mut self, reduction: Reduction, slot: Slot) {
-        self.start(Action::Reduce(reduction, slot));
-    }
-
-    pub fn orthogonalize(&mut self) {
-        self.start(Action::Orthogonalize);
-        self.append(&orthogonalize::NORMALIZE);
-        self.uses[Slot::WORK.0] = true;
+    /// The rate of the step that the schedule was last followed to. NaN if the rule has no `lr`.
+    pub fn rate(&self) -> f64 {
+        self.scheduled[0].map_or(f64::NAN, |entry| self.options.entries[entry])
     }
 
     /// What its schedule is asked for after `taken` steps.
@@ -200,48 +126,80 @@ impl Plan {
     /// Sets the rate, and the momentum if it is cycled, to those of step `count`.
     pub fn follow_schedule(&mut self, count: f64, progress: &Progress) {
         let Some(schedule) = &self.schedule else { return };
-        self.options.set("lr", self.scheduled_rate(count - 1.0, progress.plateau.scale));
-        if let Some(momentum) = schedule.momentum(count - 1.0, self.group) {
-            _ = self.options.set("betas", momentum) || self.options.set("momentum", momentum);
+        let rate = self.scheduled_rate(count - 1.0, progress.plateau.scale);
+        for (entry, value) in
+            self.scheduled.into_iter().zip([Some(rate), schedule.momentum(count - 1.0, self.group)])
+        {
+            entry.zip(value).into_iter().for_each(|(entry, value)| self.options.entries[entry] = value);
         }
     }
 
-    /// `count` is the rule's own, which leaves out skipped steps.
-    pub(super) fn step<S>(&self, count: f64, scalars: [S; 2]) -> Step<'_, S> {
-        Step { options: &self.options, count, matrix: self.matrix, scalars, narrow: self.narrow }
+    /// The entries of the options that the schedule rewrites.
+    pub fn scheduled_entries(&self) -> impl Iterator<Item = usize> + use<> {
+        self.scheduled.map(|entry| entry.filter(|_| self.schedule.is_some())).into_iter().flatten()
     }
 
-    /// Appends the coefficients of step `count`, and moves `progress` past it.
-    pub fn coefficients(&mut self, count: f64, progress: &mut Progress, out: &mut Vec<f64>) {
+    /// An entry of the options as it was given. Only the rate is kept apart from what a schedule makes of it.
+    pub fn given(&self, entry: usize) -> f64 {
+        if Some(entry) == self.scheduled[0] { self.base_lr } else { self.options.entries[entry] }
+    }
+
+    /// Gives an entry of the options another value, and goes to step `count`. It does not trace again.
+    pub fn vary(&mut self, entry: usize, value: f64, count: f64) {
+        self.options.entries[entry] = value;
+        if Some(entry) == self.scheduled[0] {
+            self.base_lr = value;
+        }
+        self.follow_schedule(count, &Progress::default());
+    }
+
+    /// An option as the update is given it. MindSpore holds its options in f32, which shows in `1 − β`.
+    pub fn as_held(&self, option: f64) -> f64 {
+        let is_narrow = self.rule().dialect == Dialect::Mindspore && self.dtype != Dtype::F64;
+        if is_narrow { f64::from(option as f32) } else { option }
+    }
+
+    /// What step `count` is given, by [`Scalar`], once the schedule has been followed.
+    pub fn scalars(&self, count: f64, progress: &Progress) -> Vec<f64> {
+        let Transforms { loss_scale, clip_value, clip_norm, ema_tau, ema_period, .. } = self.transforms;
+        let mut scalars = vec![progress.updates_by(count)];
+        scalars.extend(
+            [loss_scale, clip_value, clip_norm, ema_tau].map(|value| self.as_held(value.unwrap_or(0.0))),
+        );
+        scalars.push(ema_period.unwrap_or(1.0));
+        scalars.extend_from_slice(&progress.state);
+        scalars.extend(self.options.entries.iter().map(|value| self.as_held(*value)));
+        scalars
+    }
+
+    /// Works out the coefficients of step `count`, and moves `progress` past it. `out` must have been made for this plan.
+    pub fn coefficients(&mut self, count: f64, progress: &mut Progress, out: &mut Coefficients) {
         self.follow_schedule(count, progress);
-        self.scheduled_coefficients(count, progress, out);
+        let (Update { coefficients, host_state, .. }, scalars) = (&*self.update, &mut out.host.registers);
+        scalars[Scalar::T.0] = progress.updates_by(count);
+        host_state.iter().for_each(|(index, _)| scalars[Scalar::state(*index).0] = progress.state[*index]);
+        if self.schedule.is_some() {
+            self.scheduled_entries().for_each(|entry| {
+                scalars[Scalar::option(entry).0] = self.as_held(self.options.entries[entry])
+            });
+        }
+        out.host.run(&mut out.values);
+        for ((index, _), value) in host_state.iter().zip(&out.values[coefficients.len()..]) {
+            progress.state[*index] = *value;
+        }
     }
 
-    /// Whether the same scalar state gives both plans the same coefficients, as their options stand.
-    pub(super) fn agrees_with(&self, other: &Self) -> bool {
-        // Only a rule for matrices looks at the shape.
-        (self.rule.for_vectors.is_none() || self.matrix == other.matrix)
-            && self.narrow == other.narrow
-            && self.stages.len() == other.stages.len()
-            && self.stages.iter().zip(&other.stages).all(|(a, b)| std::ptr::eq(*a, *b))
-            && self.options.same_as(&other.options)
-    }
-
-    /// `coefficients`, once the schedule has been followed.
-    pub(super) fn scheduled_coefficients(&self, count: f64, progress: &mut Progress, out: &mut Vec<f64>) {
-        let mut step = self.step(progress.updates_by(count), progress.scalars);
-        self.stages.iter().for_each(|stage| (stage.numeric)(&mut step, out));
-        progress.scalars = step.scalars;
-    }
-
-    /// The same coefficients, as recorded expressions.
-    pub fn traced_coefficients(&mut self, count: f64, progress: &Progress) -> Vec<Sym> {
-        self.follow_schedule(count, progress);
-        let symbol = |index: usize| self.rule.scalars.get(index).map_or("", |scalar| scalar.symbol);
-        let scalars = [0, 1].map(|index| Sym::given(symbol(index), progress.scalars[index]));
-        let mut step = self.step(progress.updates_by(count), scalars);
-        let mut out = Vec::new();
-        self.stages.iter().for_each(|stage| (stage.traced)(&mut step, &mut out));
-        out
+    /// Whether another plan of the same optimizer has the same coefficients at every step. Most of a model's
+    /// tensors do, and their powers cost more than a small tensor's whole update.
+    pub(super) fn shares_coefficients_with(&self, other: &Self) -> bool {
+        // By their bits, since an option that is `None` is NaN.
+        let given = |plan: &Self| {
+            (0..plan.options.entries.len()).map(|entry| plan.given(entry).to_bits()).collect::<Vec<_>>()
+        };
+        self.update.host_state.is_empty()
+            && !self.watches_loss()
+            && self.update.host == other.update.host
+            && Rc::ptr_eq(&self.options.rule, &other.options.rule)
+            && (self.group, given(self)) == (other.group, given(other))
     }
 }

@@ -1,16 +1,19 @@
 //! Reading an optimizer's configuration, whether it is a scene's run or stands alone.
 
-use super::inert::Inert;
+use super::groups::{self, Member};
+use super::precision::Precision;
 use super::schedule::{Driven, Schedule};
-use super::{Plan, RULES, Rule, Surroundings, groups, transforms};
+use super::transforms::Transforms;
+use super::{Plan, Surroundings};
 use crate::device::Settings;
 use crate::error::{Code, Result};
-use crate::input::{Dialect, Field, Options};
-use crate::lane::Dtype;
+use crate::input::Field;
+use crate::rules::{OptionValues, Rule};
 use std::rc::Rc;
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 10] = [
     "optimizer",
+    "source",
     "dialect",
     "options",
     "schedule",
@@ -20,20 +23,15 @@ const KEYS: [&str; 9] = [
     "loss_scale",
     "grad_centralization",
 ];
-/// Framework options that choose an implementation and leave the numbers alone.
-const WITHOUT_EFFECT: [&str; 5] = ["use_locking", "foreach", "fused", "capturable", "differentiable"];
 
 pub struct Recipe {
-    pub rule: &'static Rule,
-    pub dialect: Dialect,
-    pub dtype: Dtype,
-    #[cfg(feature = "full")]
-    pub precision: super::emulation::Precision,
+    /// A group may have another.
+    pub rule: Rc<Rule>,
+    pub(super) precision: Precision,
     pub schedule: Option<Rc<Schedule>>,
-    /// The options that hold for every tensor, whatever its group.
-    transforms: Options,
-    /// For each parameter, its group's options.
-    pub members: Vec<groups::Member>,
+    pub(super) transforms: Transforms,
+    /// For each parameter, what it takes from its group.
+    members: Vec<Member>,
     /// The parameter whose rate stands for the run's: the first that no group gives another rate.
     pub leading: usize,
 }
@@ -44,96 +42,84 @@ impl Recipe {
         field.only(&[&KEYS, others].concat())
     }
 
-    /// Call after `check_keys`. `names` are the parameters'.
-    pub fn read(field: &Field, names: &[&str], dtype: Dtype) -> Result<Self> {
-        let mut transforms =
-            Options::read(transforms::GRADIENT_OPTIONS, field, Dialect::Torch, &field.keys()?)?;
-        let (rule, dialect) = find_rule(field)?;
-        for (key, table) in [("clip", transforms::CLIP_OPTIONS), ("ema", transforms::EMA_OPTIONS)] {
-            if let Some(given) = field.get(key).given() {
-                transforms.merge(&Options::read(table, &given, dialect, &[])?);
-            }
-        }
-        let mut recipe = Self {
-            rule,
-            dialect,
-            dtype,
-            #[cfg(feature = "full")]
-            precision: super::emulation::Precision::plain(dtype),
-            schedule: None,
-            transforms,
-            members: Vec::new(),
-            leading: 0,
+    /// Call after `check_keys`. `names` are the parameters', and `seed` is for stochastic rounding.
+    pub fn read(field: &Field, names: &[&str], settings: &Settings, seed: u32) -> Result<Self> {
+        let (transforms, rule) = (Transforms::read(field)?, Rule::read(field, None)?);
+        let options = overridden(OptionValues::defaults(&rule), &field.get("options"), &[], &transforms)?;
+        let (lr, has_momentum) =
+            (options.get("lr"), options.get("momentum").or(options.get("betas")).is_some());
+        let rest = Member {
+            options,
+            centralize: transforms.centralize,
+            group: 0,
+            path: field.get("source").path.into(),
         };
-        let options =
-            recipe.override_options(Options::defaults(rule.options, dialect), &field.get("options"), &[])?;
-        let has_momentum = options.optional("momentum").or(options.optional("betas")).is_some();
-        let (centralize, lr) = (recipe.transforms.is_on("grad_centralization"), options.number("lr"));
-        let rest = groups::Member { options, centralize, group: 0 };
-        recipe.members = groups::assign(&recipe, &field.get("groups"), names, &rest)?;
-        if let Some(schedule) = field.get("schedule").given() {
-            let groups = recipe.members.iter().fold(1, |count, member| count.max(member.group + 1));
-            let driven = Driven { dialect, has_momentum, groups };
-            recipe.schedule = Some(Rc::new(Schedule::read(&schedule, driven, &[])?));
-        }
-        recipe.leading =
-            recipe.members.iter().position(|member| member.options.number("lr") == lr).unwrap_or(0);
-        Ok(recipe)
-    }
-
-    /// Has its plans follow the settings for precision and fusion.
-    pub fn under(self, settings: &Settings) -> Self {
-        Self {
-            #[cfg(feature = "full")]
-            precision: super::emulation::Precision::new(settings),
-            ..self
-        }
-    }
-
-    /// `base` with the options in `field` taking their place, checked as a whole.
-    pub fn override_options(&self, base: Options, field: &Field, others: &[&str]) -> Result<Options> {
-        let inert = Inert::check(self.rule.inert, field)?;
-        let options = base.overridden(field, self.dialect, &[others, &WITHOUT_EFFECT, &inert].concat())?;
-        for key in WITHOUT_EFFECT {
-            field.get(key).flag_or(false)?;
-        }
-        for (option, transform, key) in
-            [("max_grad_norm", "norm", "clip.norm"), ("loss_scale", "loss_scale", "loss_scale")]
-        {
-            if options.is_on(option) && self.transforms.is_on(transform) {
-                return Err(field.get(option).error(Code::GivenTwice).text("other", key));
+        let members = groups::assign(&field.get("groups"), names, &rest, &transforms)?;
+        let groups = members.iter().fold(1, |count, member| count.max(member.group + 1));
+        let schedule = match field.get("schedule").given() {
+            Some(schedule) if lr.is_none() => return Err(Code::NoRateToSchedule.at(&schedule.path)),
+            Some(schedule) => {
+                Some(Schedule::read(&schedule, Driven { dialect: rule.dialect, has_momentum, groups }, &[])?)
             }
-        }
-        (self.rule.check)(&options, field)?;
-        Ok(options)
+            None => None,
+        };
+        Ok(Self {
+            rule,
+            precision: Precision::new(settings, seed),
+            schedule: schedule.map(Rc::new),
+            transforms,
+            leading: members.iter().position(|member| member.options.get("lr") == lr).unwrap_or(0),
+            members,
+        })
     }
 
-    pub fn plan(&self, member: &groups::Member, shape: &[usize], around: Surroundings) -> Plan {
-        let (mut rule, mut options) = (self.rule, member.options.clone());
-        if let Some(companion) = rule.for_vectors.filter(|_| shape.len() < 2) {
-            (rule, options) = (companion, Options::defaults(companion.options, self.dialect));
+    /// Gives new options to every parameter that has the recipe's own rule.
+    pub fn change(&mut self, options: &Field) -> Result<()> {
+        for member in self.members.iter_mut().filter(|member| Rc::ptr_eq(&member.options.rule, &self.rule)) {
+            member.options = overridden(member.options.clone(), options, &[], &self.transforms)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the rule of the parameter at `index` is for matrices alone.
+    pub(super) fn needs_matrix(&self, index: usize) -> bool {
+        self.members[index].options.rule.for_vectors.is_some()
+    }
+
+    /// For the parameter at `index`. A surface's weights count as a matrix of one row.
+    pub fn plan(&self, index: usize, shape: &[usize], around: Surroundings) -> Result<Plan> {
+        let member = &self.members[index];
+        let (own, mut options) = (&member.options, member.options.clone());
+        let companion = own.rule.for_vectors.as_ref().filter(|_| shape.len() < 2 && !around.surface);
+        if let Some(rule) = companion.and_then(|name| Rule::built_in(name, own.rule.dialect)) {
+            options = OptionValues::defaults(&rule);
             for shared in ["lr", "weight_decay"] {
-                options.set(shared, member.options.number(shared));
+                options
+                    .index_of(shared)
+                    .zip(own.get(shared))
+                    .into_iter()
+                    .for_each(|(at, value)| options.entries[at] = value);
             }
         }
-        options.merge(&self.transforms);
-        options.set("grad_centralization", member.centralize.into());
-        Plan::new(self, rule, options, member.group, shape, around)
+        Plan::new(self, member, options, shape, around)
     }
 }
 
-/// Without a dialect: torch, or the only one that has the optimizer.
-fn find_rule(field: &Field) -> Result<(&'static Rule, Dialect)> {
-    let mut names: Vec<_> = RULES.iter().map(|rule| rule.name).collect();
-    names.dedup();
-    let name = names[field.get("optimizer").choice(&names)?];
-    let speaking =
-        |dialect| Some((*RULES.iter().find(|rule| rule.name == name && rule.speaks(dialect))?, dialect));
-    let given = field.get("dialect");
-    let wanted =
-        if given.is_given() { &Dialect::ALL[given.choice(&Dialect::NAMES)?..][..1] } else { &Dialect::ALL };
-    wanted.iter().copied().find_map(speaking).ok_or_else(|| {
-        let other = Dialect::NAMES[usize::from(wanted[0] == Dialect::Torch)];
-        given.error(Code::NoSuchDialect).text("optimizer", name).text("allowed", other)
-    })
+/// `base` with the options in `field` taking their place. Keys in `others` are the caller's.
+pub(super) fn overridden(
+    base: OptionValues,
+    field: &Field,
+    others: &[&str],
+    transforms: &Transforms,
+) -> Result<OptionValues> {
+    let options = base.overridden(field, others)?;
+    for (option, transform, key) in [
+        ("max_grad_norm", transforms.clip_norm, "clip.norm"),
+        ("loss_scale", transforms.loss_scale, "loss_scale"),
+    ] {
+        if options.rule.is_built_in && options.is_on(option) && transform.is_some() {
+            return Err(field.get(option).error(Code::GivenTwice).text("other", key));
+        }
+    }
+    Ok(options)
 }

@@ -1,30 +1,26 @@
 //! A tensor's optimizer state under its framework's names: what `read` gives and resuming takes.
 
-use super::Plan;
-#[cfg(feature = "full")]
-use super::emulation::Scaler;
-use super::rule::Start;
+use super::scaler::Scaler;
 use super::schedule::Plateau;
-use crate::device::Slot;
+use super::{Layout, Plan, Slot};
 use crate::error::Result;
 use crate::input::{Dialect, Numbers, Tensor};
 use crate::lane::Dtype;
+use crate::limits::RULE_STATES;
 
-/// The part of a tensor's state that is not per weight.
+/// The part of a tensor's state that the host keeps.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Progress {
-    pub scalars: [f64; 2],
+    /// By the index of the rule's state, where that is one number.
+    pub state: [f64; RULE_STATES.most],
     pub plateau: Plateau,
-    #[cfg(feature = "full")]
     pub scaler: Scaler,
 }
 
 impl Progress {
     /// How many updates `count` steps make, since a step that loss scaling skips makes none.
     pub(super) fn updates_by(&self, count: f64) -> f64 {
-        #[cfg(feature = "full")]
-        let count = (count - self.scaler.skipped).max(1.0);
-        count
+        (count - self.scaler.skipped).max(1.0)
     }
 }
 
@@ -37,14 +33,13 @@ pub enum StateEntry {
     /// A scalar that the framework repeats for every weight.
     Repeated(usize),
     Plateau,
-    #[cfg(feature = "full")]
     Scaler,
 }
 
 pub struct TensorState {
     pub name: String,
     pub parameter: Tensor,
-    pub state: Vec<(&'static str, Tensor)>,
+    pub state: Vec<(String, Tensor)>,
 }
 
 impl TensorState {
@@ -62,63 +57,46 @@ impl TensorState {
 }
 
 impl Plan {
-    /// `uses` may hold more slots than this plan's own, where options change during a run.
-    pub fn state_entries(&self, uses: [bool; Slot::COUNT]) -> Vec<(&'static str, StateEntry)> {
-        let dialect = self.dialect as usize;
-        let mut entries = Vec::new();
-        for (buffer, slot) in self.rule.buffers.iter().zip(Slot::STATE) {
-            if uses[slot.0] || self.dialect == Dialect::Mindspore {
-                entries.push((
-                    buffer.names[dialect],
-                    if uses[slot.0] { StateEntry::Buffer(slot) } else { StateEntry::Idle },
-                ));
+    /// `layout` may hold more than this plan's own, where options change during a run.
+    pub fn state_entries(&self, layout: &Layout) -> Vec<(String, StateEntry)> {
+        let lists_all = self.rule().dialect == Dialect::Mindspore;
+        let (mut entries, mut numbers) = (Vec::new(), Vec::new());
+        for (index, spec) in self.rule().states.iter().enumerate() {
+            let (slot, name) = (Slot::state(index), spec.name.clone());
+            match layout.is_on_host(slot) {
+                true if !spec.is_first_use_flag => numbers.push((name, StateEntry::Scalar(index))),
+                true if lists_all => numbers.push((name, StateEntry::Repeated(index))),
+                false if layout.has(slot) => entries.push((name, StateEntry::Buffer(slot))),
+                false if lists_all => entries.push((name, StateEntry::Idle)),
+                _ => {}
             }
         }
-        for (index, scalar) in self.rule.scalars.iter().enumerate() {
-            let entry =
-                if scalar.per_weight { StateEntry::Repeated(index) } else { StateEntry::Scalar(index) };
-            entries.extend(scalar.names[dialect].map(|name| (name, entry)));
-        }
-        if uses[Slot::EMA.0] {
-            entries.push(("ema", StateEntry::Buffer(Slot::EMA)));
-        }
-        if self.watches_loss() {
-            entries.push(("plateau", StateEntry::Plateau));
-        }
-        #[cfg(feature = "full")]
-        {
-            let master = ("master_weight", StateEntry::Buffer(Slot::PARAMETER));
-            entries.extend(self.precision.has_master().then_some(master));
-            entries.extend(self.precision.scales_loss().then_some(("loss_scaler", StateEntry::Scaler)));
-        }
+        entries.append(&mut numbers);
+        let others = [
+            ("ema", StateEntry::Buffer(Slot::EMA), layout.has(Slot::EMA)),
+            ("plateau", StateEntry::Plateau, self.watches_loss()),
+            ("master_weight", StateEntry::Buffer(Slot::PARAMETER), self.precision.master_weights),
+            ("loss_scaler", StateEntry::Scaler, self.precision.scales_loss()),
+        ];
+        entries.extend(others.into_iter().filter(|it| it.2).map(|(name, entry, _)| (name.to_owned(), entry)));
         entries
     }
 
-    fn start_value(&self, start: Start) -> Option<f64> {
-        match start {
-            Start::Value(value) => Some(value),
-            Start::Option(name) => Some(self.options.number(name)),
-            Start::Parameter => None,
-        }
-    }
-
-    /// What every weight holds in `slot` before the first step. `None` is its own value.
+    /// What every value of `slot` is before the first step. `None` is the weight's own value.
     pub fn first_value(&self, slot: Slot) -> Option<f64> {
-        match self.rule.buffers.iter().zip(Slot::STATE).find(|(_, own)| *own == slot) {
-            Some((buffer, _)) => self.start_value(buffer.start),
-            None => (slot != Slot::PARAMETER && slot != Slot::EMA).then_some(0.0),
+        match slot.state_index() {
+            Some(index) if self.update.starts_at_weights[index] => None,
+            Some(index) => Some(self.first_progress().state[index]),
+            None => (!slot.lasts()).then_some(0.0),
         }
     }
 
     pub fn first_progress(&self) -> Progress {
-        let mut progress = Progress {
-            #[cfg(feature = "full")]
-            scaler: self.precision.first_scaler(),
-            ..Progress::default()
-        };
-        for (value, scalar) in progress.scalars.iter_mut().zip(self.rule.scalars) {
-            *value = self.start_value(scalar.start).unwrap_or(0.0);
-        }
+        let mut progress = Progress { scaler: self.precision.first_scaler(), ..Progress::default() };
+        let mut first = self.clone();
+        first.follow_schedule(1.0, &progress);
+        let starts = self.update.starts.evaluate(&first.scalars(1.0, &progress));
+        progress.state[..starts.len()].copy_from_slice(&starts);
         progress
     }
 
@@ -139,7 +117,6 @@ impl Plan {
     }
 
     /// Takes the loss of the batch that update `count` descended. The schedule sees each epoch's mean.
-    #[cfg(feature = "full")]
     pub fn observe_batch(&self, loss: f64, count: u32, epoch_length: u32, progress: &mut Progress) {
         if !self.watches_loss() {
             return;
@@ -154,20 +131,14 @@ impl Plan {
 
 impl StateEntry {
     /// The entry's value, unless it is held in a buffer. Scalars are f64, so that resuming is exact.
-    pub fn without_buffer(
-        self,
-        progress: &Progress,
-        shape: &[usize],
-        dtype: Dtype,
-    ) -> std::result::Result<Tensor, Slot> {
-        let filled = |value| Tensor::floats(&vec![value; shape.iter().product()], shape, dtype);
+    pub fn without_buffer(self, progress: &Progress, plan: &Plan) -> std::result::Result<Tensor, Slot> {
+        let filled = |value| Tensor::floats(&vec![value; plan.len()], &plan.shape, plan.dtype);
         match self {
             Self::Buffer(slot) => Err(slot),
             Self::Idle => Ok(filled(0.0)),
-            Self::Repeated(index) => Ok(filled(progress.scalars[index])),
-            Self::Scalar(index) => Ok(Tensor::floats(&[progress.scalars[index]], &[], Dtype::F64)),
+            Self::Repeated(index) => Ok(filled(progress.state[index])),
+            Self::Scalar(index) => Ok(Tensor::floats(&[progress.state[index]], &[], Dtype::F64)),
             Self::Plateau => Ok(Tensor::floats(&progress.plateau.to_array(), &[4], Dtype::F64)),
-            #[cfg(feature = "full")]
             Self::Scaler => Ok(Tensor::floats(&progress.scaler.to_array(), &[3], Dtype::F64)),
         }
     }

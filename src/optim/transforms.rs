@@ -1,11 +1,12 @@
-//! Stages that go before or after any rule. A plan holds only those that are switched on.
+//! What a recipe does to the gradient before any rule, and to the weights after it.
 
-use super::stage::{Moves, Stage, Step, stage};
-use crate::device::{Slot, Weight};
-use crate::input::{OptionSpec, Range};
-use crate::lane::{Lane, Scalar};
+use super::{Scalar, Slot, Surroundings};
+use crate::error::Result;
+use crate::graph::Expr;
+use crate::input::{Dialect, Field, OptionSpec, Options, Range};
+use crate::lane::{Op, Reduction};
 
-pub const LOSS_SCALE: OptionSpec =
+const LOSS_SCALE: OptionSpec =
     OptionSpec::number("loss_scale", &["S"], "Gradients are divided by this before use.")
         .optional(&[128.0])
         .within(Range::POSITIVE)
@@ -39,108 +40,91 @@ pub static EMA_OPTIONS: &[OptionSpec] = &[
         .linear(1.0, 50.0),
 ];
 
-/// Adds the noise in the work slot.
-pub static ADD_NOISE: Stage = stage!(none, add_noise);
-pub static UNSCALE: Stage = stage!(unscale_factor, scale_gradient);
-pub static CLIP_VALUE: Stage = stage!(clip_limit, clip_value);
-/// By dialect. These and `ADAN_CLIP_NORM` follow a sum of squares.
-pub static CLIP_NORM: [Stage; 2] =
-    [stage!(torch_norm_limit, clip_norm), stage!(norm_limit, mindspore_clip_norm)];
-pub static ADAN_CLIP_NORM: Stage = stage!(adan_norm_limit, clip_norm);
-pub static NEGATE: Stage = stage!(none, negate);
-pub static L2_DECAY: Stage = stage!(decay_factor, add_decay);
-pub static DECOUPLED_DECAY: Stage = stage!(shrink_factor, shrink);
-pub static KEEP_IN_BOUNDS: Stage = stage!(none, keep_in_bounds);
-pub static TRACK_EMA: Stage = stage!(ema_weights, track_ema);
-
-fn none<S: Scalar>(_: &mut Step<S>) -> [S; 0] {
-    []
+/// Each is `None` where it is off.
+#[derive(Clone, Copy, Default)]
+pub struct Transforms {
+    pub loss_scale: Option<f64>,
+    pub clip_value: Option<f64>,
+    pub clip_norm: Option<f64>,
+    pub centralize: bool,
+    pub ema_tau: Option<f64>,
+    pub ema_period: Option<f64>,
 }
 
-#[inline(always)]
-fn add_noise<L: Lane>(w: &mut impl Weight<L>, []: [L; 0]) {
-    w.set(Slot::GRADIENT, w.gradient() + w.get(Slot::WORK));
-}
-
-fn unscale_factor<S: Scalar>(step: &mut Step<S>) -> [S; 1] {
-    [S::one() / step.option("loss_scale")]
-}
-
-#[inline(always)]
-fn scale_gradient<L: Lane>(w: &mut impl Weight<L>, [factor]: [L; 1]) {
-    w.set(Slot::GRADIENT, w.gradient() * factor);
-}
-
-fn clip_limit<S: Scalar>(step: &mut Step<S>) -> [S; 1] {
-    [step.option("value")]
-}
-
-#[inline(always)]
-fn clip_value<L: Lane>(w: &mut impl Weight<L>, [limit]: [L; 1]) {
-    w.set(Slot::GRADIENT, w.gradient().max(-limit).min(limit));
-}
-
-fn norm_limit<S: Scalar>(step: &mut Step<S>) -> [S; 1] {
-    [step.option("norm")]
-}
-
-fn torch_norm_limit<S: Scalar>(step: &mut Step<S>) -> [S; 2] {
-    [step.option("norm"), S::constant(1e-6)]
-}
-
-fn adan_norm_limit<S: Scalar>(step: &mut Step<S>) -> [S; 2] {
-    [step.option("max_grad_norm"), step.option("eps")]
-}
-
-#[inline(always)]
-fn clip_norm<L: Lane>(w: &mut impl Weight<L>, [limit, guard]: [L; 2]) {
-    scale_gradient(w, [(limit / (w.reduced().sqrt() + guard)).min(L::one())]);
-}
-
-#[inline(always)]
-fn mindspore_clip_norm<L: Lane>(w: &mut impl Weight<L>, [limit]: [L; 1]) {
-    scale_gradient(w, [limit / w.reduced().sqrt().max(limit)]);
-}
-
-#[inline(always)]
-fn negate<L: Lane>(w: &mut impl Weight<L>, []: [L; 0]) {
-    w.set(Slot::GRADIENT, -w.gradient());
-}
-
-fn decay_factor<S: Scalar>(step: &mut Step<S>) -> [S; 1] {
-    [step.option("weight_decay")]
-}
-
-#[inline(always)]
-fn add_decay<L: Lane>(w: &mut impl Weight<L>, [decay]: [L; 1]) {
-    w.set(Slot::GRADIENT, w.gradient() + decay * w.parameter());
-}
-
-fn shrink_factor<S: Scalar>(step: &mut Step<S>) -> [S; 1] {
-    [S::one() - step.option("lr") * step.option("weight_decay")]
-}
-
-#[inline(always)]
-fn shrink<L: Lane>(w: &mut impl Weight<L>, [factor]: [L; 1]) {
-    w.set(Slot::PARAMETER, factor * w.parameter());
-}
-
-#[inline(always)]
-fn keep_in_bounds<L: Lane>(w: &mut impl Weight<L>, []: [L; 0]) {
-    w.set(Slot::PARAMETER, w.parameter().max(w.get(Slot::LOWER)).min(w.get(Slot::UPPER)));
-}
-
-/// The count is exact in f64, so the period holds past step 2²⁴, where an f32 one sticks.
-fn ema_weights<S: Scalar>(step: &mut Step<S>) -> [S; 2] {
-    let due = (step.count - 1.0) % step.options.number("period") == 0.0;
-    let mut tau = step.option("tau");
-    if step.options.number("period") > 1.0 {
-        tau = S::select(S::given("due", due.into()).equal(S::one()), tau, S::zero()).named("τ_t");
+impl Transforms {
+    /// From a recipe's own keys.
+    pub(super) fn read(field: &Field) -> Result<Self> {
+        let gradient = Options::read(GRADIENT_OPTIONS, field, Dialect::Torch, &field.keys()?)?;
+        let read = |key, table| match field.get(key).given() {
+            Some(given) => Options::read(table, &given, Dialect::Torch, &[]),
+            None => Ok(Options::default()),
+        };
+        let (clip, ema) = (read("clip", CLIP_OPTIONS)?, read("ema", EMA_OPTIONS)?);
+        Ok(Self {
+            loss_scale: gradient.optional("loss_scale"),
+            clip_value: clip.optional("value"),
+            clip_norm: clip.optional("norm"),
+            centralize: gradient.is_on("grad_centralization"),
+            ema_tau: ema.optional("tau"),
+            ema_period: ema.optional("period"),
+        })
     }
-    [S::one() - tau, tau]
-}
 
-#[inline(always)]
-fn track_ema<L: Lane>(w: &mut impl Weight<L>, weights: [L; 2]) {
-    w.average(Slot::EMA, weights, w.parameter());
+    /// All that tracing depends on. Their values are scalars, which a slider may move.
+    pub(super) fn switches(&self) -> [bool; 6] {
+        let (scales, averages) = (self.loss_scale.is_some(), self.ema_tau.is_some());
+        let (by_value, by_norm) = (self.clip_value.is_some(), self.clip_norm.is_some());
+        [scales, by_value, by_norm, self.centralize, averages, self.ema_period > Some(1.0)]
+    }
+
+    /// Records the gradient that the rule is given. Clipping by norm adds its sum to `totals`.
+    pub(super) fn before(
+        &self,
+        shape: &[usize],
+        dialect: Dialect,
+        around: Surroundings,
+        totals: &mut Vec<Expr>,
+    ) -> Expr {
+        let mut g = Expr::input(Slot::GRADIENT.0, shape);
+        if around.noise {
+            g = (g + Expr::input(Slot::NOISE.0, shape)).named("g");
+        }
+        if self.loss_scale.is_some() {
+            g = (g / Scalar::LOSS_SCALE.expr()).named("g");
+        }
+        if self.clip_value.is_some() {
+            let limit = Scalar::CLIP_VALUE.expr();
+            g = g.maximum(-limit).minimum(limit).named("g");
+        }
+        if self.clip_norm.is_some() {
+            totals.push((g * g).sum().total());
+            let (norm, limit) = (totals[0].sqrt().named("norm"), Scalar::CLIP_NORM.expr());
+            let factor = match dialect {
+                Dialect::Torch => (limit / (norm + Expr::constant(1e-6))).minimum(Expr::one()),
+                Dialect::Mindspore => limit / norm.maximum(limit),
+            };
+            g = (g * factor).named("g");
+        }
+        if self.centralize && shape.len() >= 2 {
+            let columns = Expr::constant((g.len() / shape[0]) as f64);
+            g = (g - g.reduce(Reduction::Sum, &|axis| axis > 0) / columns).named("g");
+        }
+        g
+    }
+
+    /// Records the weights that are kept, from those that the rule gave, and any moving average of them.
+    pub(super) fn after(&self, mut p: Expr, around: Surroundings) -> (Expr, Option<Expr>) {
+        let input = |slot: Slot| Expr::input(slot.0, &p.shape());
+        let average = self.ema_tau.map(|_| input(Slot::EMA));
+        if around.bounds {
+            p = p.maximum(input(Slot::LOWER)).minimum(input(Slot::UPPER)).named("p");
+        }
+        let mut tau = Scalar::EMA_TAU.expr();
+        if self.ema_period > Some(1.0) {
+            // The count is exact in f64, so the period holds past step 2²⁴, where an f32 one sticks.
+            let late = (Scalar::T.expr() - Expr::one()).binary(Op::Mod, Scalar::EMA_PERIOD.expr());
+            tau = Expr::select(late.equal(Expr::zero()), tau, Expr::zero()).named("tau_t");
+        }
+        (p, average.map(|average| ((Expr::one() - tau) * average + tau * p).named("p_ema")))
+    }
 }

@@ -2,9 +2,9 @@
 
 use super::axis::Axis;
 use super::lines::{self, Backdrop};
-use crate::device::Slot;
-use crate::experiment::{Channel, Experiment, Run, Span};
+use crate::experiment::{Channel, Experiment, Span, Stepper, SurfaceRun};
 use crate::input::Numbers;
+use crate::optim::Slot;
 use serde::Serialize;
 
 /// A log axis shows this many powers of ten at most, under the value that it starts from.
@@ -83,17 +83,17 @@ pub(super) enum Scaling {
     UpToOne,
 }
 
-fn sources(runs: &[Run], step: u32, topic: Topic) -> Vec<Source> {
+fn sources(runs: &[SurfaceRun], step: u32, topic: Topic) -> Vec<Source> {
     let escaped = |run: usize| matches!(topic, Topic::Loss) && runs[run].divergence_by(step).is_some();
     let source = |run: usize, part, channel| Source {
         run,
         part,
-        spans: runs[run].spans(channel),
+        spans: runs[run].history.spans(channel),
         escaped: escaped(run),
     };
     match topic {
         Topic::Loss => {
-            let averaged = (0..runs.len()).filter(|run| runs[*run].uses[Slot::EMA.0]);
+            let averaged = (0..runs.len()).filter(|run| runs[*run].has(Slot::EMA));
             let losses = (0..runs.len()).map(|run| source(run, Part::Main, Channel::LOSS));
             losses.chain(averaged.map(|run| source(run, Part::Ema, Channel::EMA_LOSS))).collect()
         }
@@ -107,7 +107,10 @@ fn sources(runs: &[Run], step: u32, topic: Topic) -> Vec<Source> {
             [(0, Part::X), (1, Part::Y)].map(used).into()
         }
         Topic::Slot(run, slot) => {
-            vec![source(run, Part::X, Channel::of(slot, 0)), source(run, Part::Y, Channel::of(slot, 1))]
+            // State of another shape than the weights has no x and y.
+            let channels = runs[run].channels(slot);
+            let parts = if channels.len() == 2 { [Part::X, Part::Y] } else { [Part::Main; 2] };
+            channels.enumerate().map(|(at, channel)| source(run, parts[at % 2], Channel(channel))).collect()
         }
         Topic::Sharpness(run) => {
             let mut limit = source(run, Part::Limit, Channel::LR);
@@ -154,7 +157,7 @@ impl Chart {
         let chart = Self::draw(sources, request.size, end, request.log, scaling);
         #[cfg(feature = "full")]
         if matches!(request.topic, Topic::Loss) {
-            return chart.with_skips(experiment.runs.iter().map(Run::skipped_steps));
+            return chart.with_skips(experiment.runs.iter().map(|run| run.history.skipped_steps()));
         }
         chart
     }

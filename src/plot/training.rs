@@ -2,8 +2,8 @@
 
 use super::axis::Axis;
 use super::chart::{Chart, Part, Scaling, Source};
-use crate::experiment::Span;
 use crate::experiment::network::{NetworkRun, Sample, Training};
+use crate::experiment::{Channel, Span, Stepper};
 
 #[derive(Clone, Copy)]
 pub enum TrainingTopic {
@@ -42,11 +42,11 @@ fn sources(
     };
     match topic {
         TrainingTopic::Loss => {
-            [vec![(index, Part::Batch, monitor.loss.up_to(run.step()).to_vec())], scores(0)].concat()
+            [vec![(index, Part::Batch, monitor.history.spans(Channel::LOSS))], scores(0)].concat()
         }
         TrainingTopic::Accuracy => scores(1),
         TrainingTopic::LearningRate if run.setup.rate_may_vary() => {
-            vec![(index, Part::Main, monitor.lr.up_to(run.step()).to_vec())]
+            vec![(index, Part::Main, monitor.history.spans(Channel::LR))]
         }
         TrainingTopic::Ratios(chosen) if chosen == index => {
             // One expert stands for them all, or the chart would be a tangle.
@@ -86,7 +86,8 @@ impl Chart {
         };
         let marked = training.runs.iter().filter(|_| matches!(request.topic, TrainingTopic::Loss));
         Self::draw(all, request.size, end, request.log, scaling).with_skips(marked.map(|run| {
-            run.skipped_steps().map(|step| if request.last_step.is_none() { run.ms_at(step) } else { step })
+            let skipped = run.monitor.iter().flat_map(|monitor| monitor.history.skipped_steps());
+            skipped.map(|step| if request.last_step.is_none() { run.ms_at(step) } else { step })
         }))
     }
 }

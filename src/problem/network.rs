@@ -6,8 +6,7 @@ use crate::device::layers::Loss;
 use crate::error::{Code, Result};
 use crate::input::{Dialect, Field, OptionSpec, Options, Range, TensorInput};
 use crate::lane::Dtype;
-use crate::limits;
-use crate::nn::{Model, Start};
+use crate::nn::{Cost, Model, Start};
 use std::cell::RefCell;
 
 pub static TRAINING_OPTIONS: &[OptionSpec] = &[
@@ -49,6 +48,7 @@ pub struct Network {
     pub loss: Loss,
     /// At most the number of training rows.
     pub batch: usize,
+    pub batch_cost: Cost,
     shuffle: bool,
     pub seed: u32,
     /// For each parameter, its first values if the scene gives them.
@@ -74,10 +74,8 @@ impl Network {
             (Task::Regress, _) => (1, Loss::SquaredError),
         };
         let model = Model::read(&field.get("model"), data.features, data.image, outputs)?;
-        let batch = options.number("batch_size").min(data.train.rows as f64);
-        limits::TENSOR_VALUES.check(model.largest_buffer(batch as usize), &field.get("batch_size").path)?;
-        let choices = model.mixture.as_ref().map_or(0, |mixture| mixture.gating.choices);
-        limits::ROUTING_SLOTS.check(batch * choices as f64, &field.get("batch_size").path)?;
+        let batch = options.number("batch_size").min(data.train.rows as f64) as usize;
+        let batch_cost = model.batch_cost(batch, &field.get("batch_size").path)?;
 
         let weights = field.get("model").get("weights");
         if weights.is_given() {
@@ -95,7 +93,7 @@ impl Network {
                     .transpose()?,
             );
         }
-        Ok(Self { data, model, loss, batch: batch as usize, shuffle: options.is_on("shuffle"), seed, given })
+        Ok(Self { data, model, loss, batch, batch_cost, shuffle: options.is_on("shuffle"), seed, given })
     }
 
     /// Only an f64 run can take tensors whose values are too large for f32. `field` is the problem.

@@ -9,15 +9,10 @@ pub enum Purpose {
     SpikeTiming = 2,
     Weights = 3,
     BatchOrder = 4,
-    #[cfg(feature = "full")]
     RouterNoise = 5,
-    #[cfg(feature = "full")]
     DataPoint = 16,
-    #[cfg(feature = "full")]
     DataNoise = 17,
-    #[cfg(feature = "full")]
     DataSplit = 18,
-    #[cfg(feature = "full")]
     ScoredRows = 19,
 }
 

@@ -4,8 +4,9 @@ use super::SURFACES;
 use super::noise::Noise;
 use crate::error::{Code, Result};
 use crate::formula;
+use crate::graph::{Expr, derivative, trace};
 use crate::input::{Dialect, Field, Options, Range};
-use crate::lane::{Program, Sym, derivative, trace};
+use crate::lane::Program;
 use std::cell::OnceCell;
 
 /// x, y, t and two dials.
@@ -40,18 +41,18 @@ impl Surface {
         let variables: Vec<_> =
             ["x", "y", "t"].into_iter().chain(table.iter().map(|dial| dial.name)).collect();
         let text = spec.map_or_else(|| typed.text(), |spec| Ok(spec.formula))?;
-        let (nodes, outputs) = trace(|| {
+        let (graph, outputs) = trace(|| {
             let loss = formula::record(text, &variables, &typed.path)?;
-            Ok([loss, derivative(loss, Sym::input(0)), derivative(loss, Sym::input(1))])
+            Ok([loss, derivative(loss, Expr::scalar(0)), derivative(loss, Expr::scalar(1))])
         });
-        let outputs: [Sym; 3] = outputs?;
+        let outputs: [Expr; 3] = outputs?;
         let start = match field.get("start").given() {
             Some(start) => start.pair(Surface::REACHABLE)?,
             None => spec.map_or([-2.0, 1.5], |spec| spec.start),
         };
         Ok(Self {
-            loss: Program::new(&nodes, &outputs[..1]),
-            slope: Program::new(&nodes, &outputs),
+            loss: graph.program(&outputs[..1]),
+            slope: graph.program(&outputs),
             hessian: OnceCell::new(),
             dials: [0, 1].map(|index| table.get(index).map_or(0.0, |dial| options.number(dial.name))),
             start,
@@ -79,12 +80,12 @@ impl Surface {
     }
 
     fn trace_hessian(&self) -> Program {
-        let (nodes, outputs) = trace(|| {
-            let inputs: SurfaceInputs<Sym> = std::array::from_fn(Sym::input);
+        let (graph, outputs) = trace(|| {
+            let inputs: SurfaceInputs<Expr> = std::array::from_fn(Expr::scalar);
             let slope = self.slope.replay(&inputs);
             [(1, 0), (1, 1), (2, 1)].map(|(first, second)| derivative(slope[first], inputs[second]))
         });
-        Program::new(&nodes, &outputs)
+        graph.program(&outputs)
     }
 
     /// Evaluates one of this surface's programs in f64.

@@ -43,7 +43,7 @@ impl Combine {
         let [rows, row_of_slot, gates] = [&self.rows.values, &self.row_of_slot, &self.gates]
             .map(|values| Buffer::holding(values, device.as_mut()));
         let mut sums = device.alloc(self.tokens * width);
-        placement.routing().combine(&rows, &row_of_slot, &gates, width, &mut sums);
+        placement.routing().combine([&rows, &row_of_slot, &gates], width, &mut sums);
         let [sums] = read_all(placement, [&sums]).await?;
         Ok(self.rows.result(sums, &[self.tokens, width]))
     }

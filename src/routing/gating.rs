@@ -1,6 +1,6 @@
 //! Top-k softmax gating: which experts each token goes to, and with what weights.
 
-use super::kernels::{Gated, Gating};
+use super::kernels::{Gating, SUMMARY};
 use super::operand::{Operand, read_all};
 use crate::device::Placement;
 use crate::device::layers::Element;
@@ -23,7 +23,7 @@ fn softmax<T: Element>(values: &mut [T]) -> (T, T) {
     (largest, T::constant(libm::log(total.into())))
 }
 
-/// Fills a token's probabilities, ids and gates, and gives its summary: see [`Gated`].
+/// Fills a token's probabilities, ids and gates, and gives its summary: see [`SUMMARY`].
 pub(super) fn gate_token<T: Element>(
     logits: &[T],
     bias: Option<&[T]>,
@@ -31,7 +31,7 @@ pub(super) fn gate_token<T: Element>(
     probabilities: &mut [T],
     ids: &mut [T],
     gates: &mut [T],
-) -> [T; Gated::SUMMARY] {
+) -> [T; SUMMARY] {
     probabilities.copy_from_slice(logits);
     let (largest, log_total) = softmax(probabilities);
     // Logits still tell apart the experts whose probabilities have underflowed.
@@ -102,10 +102,11 @@ impl GatingRequest {
     pub async fn run(self, placement: &Placement) -> Result<Gates> {
         let Self { logits, gating, finished } = self;
         let (mut device, experts) = (placement.device(), logits.width());
-        let mut gated = Gated::new([logits.rows(), experts, gating.choices], device.as_mut());
+        let mut gated = [experts, gating.choices, gating.choices, SUMMARY]
+            .map(|width| device.alloc(logits.rows() * width));
         placement.routing().gate(&logits.on(device.as_mut()), None, gating, &mut gated);
-        let [gates, mut ids, softmax] =
-            read_all(placement, [&gated.gates, &gated.ids, &gated.probabilities]).await?;
+        let [probabilities, ids, gates, _] = &gated;
+        let [gates, mut ids, softmax] = read_all(placement, [gates, ids, probabilities]).await?;
         for (ids, _) in ids.chunks_exact_mut(gating.choices).zip(finished).filter(|(_, finished)| *finished) {
             ids.fill(experts as f64);
         }

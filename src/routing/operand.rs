@@ -57,7 +57,7 @@ impl Operand {
         self.values.len() / self.width()
     }
 
-    pub fn on(&self, device: &mut dyn Device<f64>) -> Buffer {
+    pub fn on(&self, device: &mut dyn Device) -> Buffer {
         Buffer::holding(&self.values, device)
     }
 

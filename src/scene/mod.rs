@@ -35,6 +35,7 @@ pub enum Problem {
 
 pub struct Scene {
     pub steps: Option<u32>,
+    pub seed: u32,
     pub settings: Settings,
     pub problem: Problem,
     pub runs: Vec<RunSetup>,
@@ -61,23 +62,20 @@ impl Scene {
         let read_runs = |parameters: &[(&str, &[usize])], around| -> Result<Vec<_>> {
             runs.items(limits::RUNS)?
                 .iter()
-                .map(|run| RunSetup::read(run, parameters, around, &settings, steps))
+                .map(|run| RunSetup::read(run, parameters, (around, seed), &settings, steps))
                 .collect()
         };
         let (runs, problem) = match KINDS[problem.get("kind").choice(KINDS)?] {
             "surface" => {
                 let surface = Surface::read(&problem, seed)?;
-                let around =
-                    Surroundings { noise: surface.noise.is_some(), bounds: surface.bounds.is_some(), seed };
-                // The weights are one row, so that rules for matrices can race on a surface too.
-                (read_runs(&[("xy", &[1, 2])], around)?, Problem::Surface(surface))
+                (read_runs(&[("xy", &[2])], surroundings_of(&surface))?, Problem::Surface(surface))
             }
             #[cfg(feature = "full")]
             "network" => {
                 let network = crate::problem::Network::read(&problem, seed)?;
                 let parameters: Vec<_> =
                     network.model.parameters.iter().map(|it| (it.name.as_str(), &it.shape[..])).collect();
-                let mut runs = read_runs(&parameters, Surroundings { seed, ..Surroundings::default() })?;
+                let mut runs = read_runs(&parameters, Surroundings::default())?;
                 for run in &mut runs {
                     run.settings.work = network.model.work() * network.batch as f64;
                     run.settings.passes_per_readback = PASSES_IN_STEP * steps_per_readback(run, &network);
@@ -94,7 +92,7 @@ impl Scene {
             }
             _ => return Err(problem.get("kind").error(Code::WrongProblem)),
         };
-        Ok(Self { steps, settings, problem, runs })
+        Ok(Self { steps, seed, settings, problem, runs })
     }
 
     /// The settings of each run, or the scene's own if it has none.
@@ -103,12 +101,20 @@ impl Scene {
     }
 }
 
+pub fn surroundings_of(surface: &Surface) -> Surroundings {
+    Surroundings { surface: true, noise: surface.noise.is_some(), bounds: surface.bounds.is_some() }
+}
+
 /// The fewest steps that a network takes on a GPU before the host needs a result.
 #[cfg(feature = "full")]
 fn steps_per_readback(run: &RunSetup, network: &crate::problem::Network) -> f64 {
     // Loss scaling needs every gradient's check, and a plateau schedule every epoch's loss.
     let needed_after = match run.eras[0].plans[0].watches_loss() {
-        _ if run.settings.loss_scaling != "off" => 1,
+        _ if run.settings.loss_scaling != "off"
+            || run.eras[0].plans.iter().any(|plan| plan.update.needs_host()) =>
+        {
+            1
+        }
         true => network.epoch_length(),
         false => u32::MAX,
     };

@@ -1,12 +1,14 @@
 //! One run of a scene.
 
 use super::read_step_count;
-use crate::device::{Settings, Slot};
+use crate::device::Settings;
 use crate::error::{Code, Result};
 use crate::input::{Field, Range};
 use crate::limits;
-use crate::optim::{Plan, Recipe, Surroundings};
+use crate::optim::{Layout, Plan, Recipe, Slot, Surroundings};
 use crate::problem::Surface;
+use crate::rules::Rule;
+use std::rc::Rc;
 
 /// How many of a typed schedule's rates are checked up front.
 const RATES_CHECKED: u32 = 2000;
@@ -21,11 +23,15 @@ pub struct Era {
 
 pub struct RunSetup {
     pub label: String,
+    /// A group may have another.
+    pub rule: Rc<Rule>,
     pub settings: Settings,
     /// On a surface, in place of the problem's.
     pub start: Option<[f64; 2]>,
     /// In order, the first from the start.
     pub eras: Vec<Era>,
+    /// For each parameter, the tensors that it needs in any era.
+    pub layouts: Vec<Layout>,
     /// As [`Recipe::leading`].
     pub leading: usize,
 }
@@ -34,35 +40,31 @@ impl RunSetup {
     pub fn read(
         field: &Field,
         parameters: &[(&str, &[usize])],
-        around: Surroundings,
+        (around, seed): (Surroundings, u32),
         outer: &Settings,
         steps: Option<u32>,
     ) -> Result<Self> {
-        let on_surface = matches!(parameters, [("xy", _)]);
         let keys = ["label", "device", "changes", "color", "ghost", "start"];
-        Recipe::check_keys(field, &keys[..keys.len() - usize::from(!on_surface)])?;
+        Recipe::check_keys(field, &keys[..keys.len() - usize::from(!around.surface)])?;
         let start = field.get("start").given().map(|start| start.pair(Surface::REACHABLE)).transpose()?;
         let settings = outer.overridden(&field.get("device"))?;
         let names: Vec<_> = parameters.iter().map(|(name, _)| *name).collect();
-        let mut recipe = Recipe::read(field, &names, settings.dtype)?.under(&settings);
+        let mut recipe = Recipe::read(field, &names, &settings, seed)?;
         let label = field.get("label");
-        let text = if label.is_given() { label.text()? } else { recipe.rule.name };
+        let text = if label.is_given() { label.text()? } else { &recipe.rule.name }.to_owned();
         limits::LABEL_LENGTH.check(text.chars().count() as f64, &label.path)?;
         // These two only change how the run is drawn.
         field.get("color").integer_or(0.0, Range::closed(0.0, limits::RUNS.most as f64).below())?;
         field.get("ghost").flag_or(false)?;
 
-        let mut members = std::mem::take(&mut recipe.members);
-        // A surface's `xy` is really a vector, which centralization leaves alone.
-        members[0].centralize &= !on_surface;
-        let plans = |members: &[_]| {
-            members
+        let plans = |recipe: &Recipe| -> Result<_> {
+            parameters
                 .iter()
-                .zip(parameters)
-                .map(|(member, (_, shape))| recipe.plan(member, shape, around))
+                .enumerate()
+                .map(|(index, (_, shape))| recipe.plan(index, shape, around))
                 .collect()
         };
-        let mut eras = vec![Era { after: 0, plans: plans(&members) }];
+        let mut eras = vec![Era { after: 0, plans: plans(&recipe)? }];
         let changes =
             field.get("changes").given().map(|changes| changes.items(limits::LIST_ENTRIES)).transpose()?;
         for change in changes.unwrap_or_default() {
@@ -72,18 +74,39 @@ impl RunSetup {
                 return Err(change.get("step").error(Code::NotAscending).number("before", before.into()));
             }
             change.get("options").keys()?;
-            for member in &mut members {
-                member.options =
-                    recipe.override_options(member.options.clone(), &change.get("options"), &[])?;
-            }
-            eras.push(Era { after, plans: plans(&members) });
+            recipe.change(&change.get("options"))?;
+            eras.push(Era { after, plans: plans(&recipe)? });
         }
         if recipe.schedule.as_ref().is_some_and(|schedule| schedule.has_formula()) {
             for taken in 0..steps.unwrap_or(1).min(RATES_CHECKED) {
                 eras[0].plans[0].check_rate(taken.into())?;
             }
         }
-        Ok(Self { label: text.to_owned(), settings, start, eras, leading: recipe.leading })
+        let Recipe { rule, leading, .. } = recipe;
+        let mut setup = Self { label: text, rule, settings, start, eras, layouts: Vec::new(), leading };
+        setup.lay_out(&field.get("changes").path)?;
+        if around.surface {
+            let state = setup.layouts[0].slots().filter(|slot| slot.state_index().is_some());
+            limits::SURFACE_STATE.check(
+                state.map(|slot| setup.layouts[0].len(slot) as f64).sum(),
+                &field.get("source").path,
+            )?;
+        }
+        Ok(setup)
+    }
+
+    /// Works out `layouts` from the plans. Options that give a state two shapes are blamed on `path`.
+    pub fn lay_out(&mut self, path: &str) -> Result<()> {
+        self.layouts = vec![Layout::default(); self.eras[0].plans.len()];
+        for (index, plan) in self.eras.iter().flat_map(|era| era.plans.iter().enumerate()) {
+            let refusal = |slot: Slot| {
+                Code::StateChangesShape
+                    .at(path)
+                    .text("value", &plan.rule().states[slot.0 - Slot::state(0).0].name)
+            };
+            self.layouts[index].include(&plan.update.layout).map_err(refusal)?;
+        }
+        Ok(())
     }
 
     /// The era of the update that follows `step`.
@@ -91,9 +114,9 @@ impl RunSetup {
         self.eras.partition_point(|era| era.after <= step) - 1
     }
 
-    /// The slots that a parameter needs in any era.
-    pub fn uses(&self, parameter: usize) -> [bool; Slot::COUNT] {
-        std::array::from_fn(|slot| self.eras.iter().any(|era| era.plans[parameter].uses[slot]))
+    /// The last step of an era.
+    pub fn end_of(&self, era: usize) -> u32 {
+        self.eras.get(era + 1).map_or(u32::MAX, |next| next.after)
     }
 
     pub fn rate_may_vary(&self) -> bool {

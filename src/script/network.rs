@@ -2,9 +2,12 @@
 
 use super::Target;
 use super::python::{Source, enclosed, flag, float};
+use crate::device::convolution::Shape;
 use crate::device::layers::Loss;
 use crate::error::Result;
+use crate::graph::Operation;
 use crate::input::{Dialect, Options};
+use crate::nn::operators::{Convolution, LayerNorm, Linear, MaxPool};
 use crate::nn::{MODEL_OPTIONS, Mixture, ParameterSpec, Start};
 use crate::problem::{Network, Purpose};
 use crate::routing::Mode;
@@ -14,34 +17,46 @@ fn filled(template: &str, values: &[(&str, &str)]) -> String {
     values.iter().fold(template.to_owned(), |text, (name, value)| text.replace(name, value))
 }
 
-/// The layers are read off the parameters: `fc1.weight` and `fc1.bias` are one.
+/// The statements that build the model's modules, and those of its forward pass. Each module starts a statement.
 fn layers(target: &Target, network: &Network, activation: &str) -> (Source, Source) {
-    let (mut built, mut applied) = (Source::default(), Source::default());
-    let weights: Vec<_> = network.model.parameters.iter().step_by(2).collect();
-    for (place, weight) in weights.iter().enumerate() {
-        let name = weight.name.trim_end_matches(".weight");
-        let layer = match weight.shape[..] {
-            [outputs, inputs] => {
-                format!("{}({inputs}, {outputs})", target.pick("torch.nn.Linear", "ms.nn.Dense"))
+    let (mut built, mut applied, model) = (Source::default(), Source::default(), &network.model);
+    let mut value = "x".to_owned();
+    for node in &model.graph.nodes {
+        let weight =
+            node.inputs.get(1).and_then(|weight| Some(&model.parameters[model.parameter_at(*weight)?]));
+        let Some(weight) = weight else {
+            if let Some(MaxPool(pooling)) = node.operator() {
+                value = format!(
+                    "torch.max_pool2d({value}, 2){}",
+                    if pooling.flatten { ".flatten(1)" } else { "" }
+                );
+            } else if let Operation::Returned(_) = node.operation {
+                value = format!("{activation}({value})");
             }
-            [outputs, inputs, ..] => format!("torch.nn.Conv2d({inputs}, {outputs}, 3, padding=1)"),
-            _ if target.is_torch() => format!("torch.nn.LayerNorm({})", weight.len()),
-            _ => format!("ms.nn.LayerNorm([{}], epsilon=1e-5)", weight.len()),
+            continue;
         };
-        built.add(&format!("self.{name} = {layer}"));
-        if let (0, 4, Some([height, width])) = (place, weight.shape.len(), network.data.image) {
-            applied.add(&format!("x = x.view(-1, 1, {height}, {width})"));
-        }
-        applied.add(&match (weight.shape.len(), weights.get(place + 1).map(|next| next.shape.len())) {
-            (_, None) => format!("return self.{name}(x)"),
-            (4, Some(next)) => {
-                let flatten = if next == 4 { "" } else { ".flatten(1)" };
-                format!("x = torch.max_pool2d({activation}(self.{name}(x)), 2){flatten}")
+        let module = if let Some(Linear { inputs, outputs }) = node.operator() {
+            format!("{}({inputs}, {outputs})", target.pick("torch.nn.Linear", "ms.nn.Dense"))
+        } else if let Some(Convolution(Shape { height, width, inputs, outputs })) = node.operator() {
+            if value == "x" {
+                value = format!("x.view(-1, {inputs}, {height}, {width})");
             }
-            (_, Some(1)) => format!("x = self.{name}(x)"),
-            _ => format!("x = {activation}(self.{name}(x))"),
-        });
+            format!("torch.nn.Conv2d({inputs}, {outputs}, 3, padding=1)")
+        } else {
+            assert!(node.operator::<LayerNorm>().is_some(), "scripts know every layer");
+            match target.is_torch() {
+                true => format!("torch.nn.LayerNorm({})", weight.len()),
+                false => format!("ms.nn.LayerNorm([{}], epsilon=1e-5)", weight.len()),
+            }
+        };
+        let name = weight.name.trim_end_matches(".weight");
+        built.add(&format!("self.{name} = {module}"));
+        if value != "x" {
+            applied.add(&format!("x = {value}"));
+        }
+        value = format!("self.{name}(x)");
     }
+    applied.add(&format!("return {value}"));
     (built, applied)
 }
 
@@ -123,7 +138,7 @@ pub fn definitions(target: &Target, network: &Network) -> Result<Source> {
         name => format!("{}.{name}", target.pick("torch", "ops")),
     };
     let mut source = Source::default();
-    source.add(&match &network.model.mixture {
+    source.add(&match network.model.mixture() {
         Some(mixture) => mixture_model(network, mixture, &activation),
         None => plain_model(target, network, &activation),
     });
@@ -140,7 +155,7 @@ pub fn definitions(target: &Target, network: &Network) -> Result<Source> {
         ("$BATCH", &network.batch.to_string()),
         ("$CRITERION", &criterion(target, network)),
         ("$ACCURACY", if network.classifies() { accuracy } else { "" }),
-        ("$STEP", if network.model.mixture.is_some() { ", step" } else { "" }),
+        ("$STEP", if network.model.mixture().is_some() { ", step" } else { "" }),
         (
             "$TARGET",
             if network.classifies() { target.pick(".long()", "int32") } else { target.pick("", "float32") },

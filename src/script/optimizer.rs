@@ -5,6 +5,7 @@ use super::python::{Source, enclosed, float, literal};
 use crate::error::{Error, Result};
 use crate::input::Dialect;
 use crate::optim::Plan;
+use crate::rules::Rule;
 use crate::scene::RunSetup;
 
 /// These are done to the gradient before the optimizer sees it.
@@ -18,21 +19,26 @@ pub struct Group<'a> {
     pub plans: Vec<&'a Plan>,
 }
 
-/// A run has one, or two if its rule leaves vectors to another.
+/// A run has one for each of its rules.
 pub struct Optimizer<'a> {
     pub target: &'a Target<'a>,
     pub setup: &'a RunSetup,
     /// Of the run.
     pub path: &'a str,
     /// Of the names of its variables.
-    pub prefix: &'static str,
+    pub prefix: String,
     pub groups: Vec<Group<'a>>,
+}
+
+/// The second optimizer of a run is usually the one for Muon's vectors.
+fn prefix_for(place: usize) -> String {
+    ["", "vector_"].get(place).map_or_else(|| format!("group{place}_"), |prefix| (*prefix).to_owned())
 }
 
 fn same_options(one: &Plan, other: &Plan) -> bool {
     one.base_lr == other.base_lr
         && (one.group == other.group || !one.schedule.as_ref().is_some_and(|it| it.differs_by_group()))
-        && one.rule.options.iter().all(|it| one.options.list(it.name) == other.options.list(it.name))
+        && one.rule().options.iter().all(|it| one.options.list(&it.name) == other.options.list(&it.name))
 }
 
 impl<'a> Optimizer<'a> {
@@ -46,10 +52,12 @@ impl<'a> Optimizer<'a> {
         let mut all: Vec<Self> = Vec::new();
         for (index, param) in params.iter().enumerate() {
             let plans: Vec<_> = setup.eras.iter().map(|era| &era.plans[index]).collect();
-            let place =
-                all.iter().position(|it| it.plan().rule.name == plans[0].rule.name).unwrap_or(all.len());
+            let place = all
+                .iter()
+                .position(|it| std::ptr::eq(it.plan().rule(), plans[0].rule()))
+                .unwrap_or(all.len());
             if place == all.len() {
-                all.push(Self { target, setup, path, prefix: ["", "vector_"][place], groups: Vec::new() });
+                all.push(Self { target, setup, path, prefix: prefix_for(place), groups: Vec::new() });
             }
             let groups = &mut all[place].groups;
             match groups.iter_mut().find(|it| it.plans.iter().zip(&plans).all(|(a, b)| same_options(a, b))) {
@@ -70,54 +78,62 @@ impl<'a> Optimizer<'a> {
 
     /// MindSpore's older classes, which have no `param_groups` and no schedulers.
     pub fn is_classic(&self) -> bool {
-        !self.plan().rule.speaks(Dialect::Torch)
+        self.rule_in(Dialect::Torch).is_none()
+    }
+
+    /// The same equations as a framework has them. The two Adans are different algorithms.
+    fn rule_in(&self, framework: Dialect) -> Option<std::rc::Rc<Rule>> {
+        let own = self.plan().rule();
+        Rule::built_in(&own.name, framework).filter(|rule| rule.name != "Adan" || rule.dialect == own.dialect)
     }
 
     /// The two frameworks' Adams differ, so each has to imitate the other's.
     pub fn is_foreign_adam(&self) -> bool {
-        self.plan().rule.name == "Adam" && self.plan().dialect != self.target.framework
+        self.plan().rule().name == "Adam" && self.plan().rule().dialect != self.target.framework
     }
 
     fn class(&self) -> Result<String> {
-        let Plan { rule, dialect, .. } = self.plan();
-        if !rule.speaks(self.target.framework) {
+        let rule = self.plan().rule();
+        if self.rule_in(self.target.framework).is_none() {
             let reason = if rule.name == "Adan" { "other_adan" } else { "optimizer" };
-            return Err(self.refusal("optimizer", reason, rule.name));
+            return Err(self.refusal("optimizer", reason, &rule.name));
         }
-        let source = rule.sources.iter().find(|(own, _)| own == dialect).map_or("", |(_, source)| source);
-        let module = match (rule.name, source) {
+        let module = match (&*rule.name, &*rule.follows) {
             ("Adan", "mindcv.optim") => "mindcv.optim.adan",
             ("Adan" | "Lion", _) => "timm.optim",
             (_, "schedulefree") => "schedulefree",
             (_, "mindspore.nn") => "ms.nn",
             (_, "torch.optim" | "mindspore.experimental.optim") => self.target.pick("torch.optim", "optim"),
-            _ => return Err(self.refusal("optimizer", "optimizer", rule.name)),
+            _ => return Err(self.refusal("optimizer", "optimizer", &rule.name)),
         };
         let stands_in = self.is_foreign_adam() && !self.target.is_torch();
-        Ok(format!("{module}.{}", if stands_in { "AdamW" } else { rule.name }))
+        Ok(format!("{module}.{}", if stands_in { "AdamW" } else { &rule.name }))
     }
 
     /// Each option that the class takes: its name, its value, and whether that is the class's default.
-    fn arguments(&self, plan: &Plan) -> Result<Vec<(&'static str, String, bool)>> {
+    fn arguments(&self, plan: &'a Plan) -> Result<Vec<(&'a str, String, bool)>> {
         let (foreign, torch) = (self.is_foreign_adam(), self.target.is_torch());
         let mut all = Vec::new();
-        let table = |dialect| plan.rule.options.iter().filter(move |spec| spec.exists_in(dialect));
-        for spec in table(plan.dialect).filter(|spec| !BY_HAND.contains(&spec.name)) {
-            let Some(value) = literal(spec, &plan.options) else { continue };
-            let plain = plan.options.list(spec.name) == spec.default;
-            match spec.name {
+        let theirs = self.rule_in(self.target.framework);
+        for spec in plan.rule().offered_options().filter(|spec| !BY_HAND.contains(&&*spec.name)) {
+            let (name, values) = (&*spec.name, plan.options.list(&spec.name));
+            let Some(value) = literal(spec.kind, values, plan.options.text(name).unwrap_or("")) else {
+                continue;
+            };
+            let plain = values == spec.default;
+            match name {
                 "lr" => all.push(("lr", float(plan.base_lr), false)),
                 "amsgrad" if foreign && torch => {}
                 "decoupled_weight_decay" if foreign => {}
                 "weight_decay" if foreign && !torch => {
                     let decoupled = plan.options.is_on("decoupled_weight_decay");
-                    all.push((spec.name, if decoupled { value } else { float(0.0) }, false));
+                    all.push((name, if decoupled { value } else { float(0.0) }, false));
                 }
                 "betas" if self.is_classic() => {
                     let betas = ["beta1", "beta2", "beta3"].into_iter().zip(plan.options.list("betas"));
                     all.extend(betas.map(|(name, beta)| (name, float(*beta), plain)));
                 }
-                name if table(self.target.framework).any(|it| it.name == name) => {
+                name if theirs.as_ref().is_some_and(|rule| rule.option(name).is_some()) => {
                     all.push((name, value, plain))
                 }
                 _ if plain => {}
@@ -129,7 +145,7 @@ impl<'a> Optimizer<'a> {
 
     /// Whether the class obeys an option that differs between its groups.
     fn varies_by_group(&self, option: &str) -> bool {
-        match self.plan().rule.name {
+        match &*self.plan().rule().name {
             "Adan" if self.is_classic() => false,
             "AdamWeightDecay" => matches!(option, "lr" | "weight_decay"),
             _ => option != "initial_accumulator_value",
@@ -177,7 +193,7 @@ impl<'a> Optimizer<'a> {
                 arguments.push(format!("{name}={value}"));
             }
         }
-        match self.plan().rule.name {
+        match &*self.plan().rule().name {
             "Adam" if class.ends_with('W') => source
                 .add("# MindSpore's AdamW has the equations of PyTorch's Adam, and its own Adam does not."),
             "RAdam" if !self.target.is_torch() => {
@@ -220,14 +236,14 @@ impl<'a> Optimizer<'a> {
                     return refuse(option);
                 }
                 if self.is_foreign_adam()
-                    && before.options.number("weight_decay") != after.options.number("weight_decay")
+                    && before.options.get("weight_decay") != after.options.get("weight_decay")
                 {
                     return refuse("weight_decay");
                 }
                 // The frameworks make their buffers on the first step. SGD alone can add one later,
                 // and only PyTorch's then leaves its first gradient undampened.
-                let late_buffer = before.uses != after.uses
-                    && (after.rule.name != "SGD"
+                let late_buffer = before.update.layout != after.update.layout
+                    && (after.rule().name != "SGD"
                         || after.options.is_on("dampening") && !self.target.is_torch());
                 for (old, (name, value, _)) in self.arguments(before)?.into_iter().zip(self.arguments(after)?)
                 {
@@ -261,7 +277,7 @@ impl<'a> Optimizer<'a> {
             source.add("# MindSpore's Adam adds eps before the bias correction.");
             for (index, Group { plans, .. }) in self.groups.iter().enumerate() {
                 let [eps, beta] =
-                    [plans[0].options.number("eps"), plans[0].options.list("betas")[1]].map(float);
+                    [plans[0].options.list("eps")[0], plans[0].options.list("betas")[1]].map(float);
                 source.add(&format!("{}[\"eps\"] = {eps} / math.sqrt(1 - {beta}**step)", self.group(index)));
             }
         }

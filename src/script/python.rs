@@ -1,7 +1,7 @@
 //! Writing Python: indented lines, and literals.
 
 use crate::error::show_number;
-use crate::input::{OptionKind, OptionSpec, Options};
+use crate::input::OptionKind;
 
 const LINE_WIDTH: usize = 100;
 
@@ -111,16 +111,16 @@ pub fn text(value: &str) -> String {
 }
 
 /// An option's value, if it has one.
-pub fn literal(spec: &OptionSpec, options: &Options) -> Option<String> {
-    let entry = |value: &f64| match spec.kind {
+pub fn literal(kind: OptionKind, values: &[f64], choice: &str) -> Option<String> {
+    let entry = |value: &f64| match kind {
         OptionKind::Number => float(*value),
         OptionKind::Integer | OptionKind::Integers => (*value as u64).to_string(),
         OptionKind::Flag => flag(*value != 0.0).to_owned(),
-        OptionKind::Choice => text(options.choice(spec.name)),
+        OptionKind::Choice | OptionKind::Text => text(choice),
     };
-    let mut entries: Vec<_> = options.list(spec.name).iter().map(entry).collect();
+    let mut entries: Vec<_> = values.iter().map(entry).collect();
     match entries.len() {
-        _ if spec.kind == OptionKind::Integers => Some(enclosed("[", &entries, "]")),
+        _ if kind == OptionKind::Integers => Some(enclosed("[", &entries, "]")),
         0 | 1 => entries.pop(),
         _ => Some(enclosed("(", &entries, ")")),
     }

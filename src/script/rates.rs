@@ -2,8 +2,9 @@
 
 use super::expression::{self, Library};
 use super::optimizer::{Group, Optimizer};
-use super::python::{Source, enclosed, flag, float, floats, literal};
+use super::python::{Source, enclosed, flag, float, floats, literal, text};
 use crate::error::Result;
+use crate::input::OptionKind;
 use crate::limits;
 use crate::optim::schedule::{Schedule, ScheduleForm};
 use crate::scene::Problem;
@@ -62,7 +63,8 @@ fn construction(schedule: &Schedule, optimizer: &Optimizer) -> String {
                 let own = |group: &Group| parts.options.in_group(name, group.plans[0].group);
                 Some(floats(&optimizer.groups.iter().map(own).collect::<Vec<_>>()))
             }
-            _ => literal(spec, parts.options),
+            name if spec.kind == OptionKind::Choice => Some(text(parts.options.choice(name))),
+            name => literal(spec.kind, parts.options.list(name), ""),
         };
         arguments.extend(value.map(|value| format!("{}={value}", spec.name)));
     }
@@ -113,7 +115,7 @@ fn by_table(schedule: &Schedule, optimizer: &Optimizer, rates: &mut Rates) -> Re
             rates.set_up.add(&format!("{name} = {}", table(&momentum)));
         }
         let group = optimizer.group(index);
-        rates.before.add(&match optimizer.plan().options.optional("betas") {
+        rates.before.add(&match optimizer.plan().options.get("betas") {
             Some(_) => format!("{group}[\"betas\"] = ({name}[step - 1], *{group}[\"betas\"][1:])"),
             None => format!("{group}[\"momentum\"] = {name}[step - 1]"),
         });

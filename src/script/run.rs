@@ -27,7 +27,7 @@ struct Subject {
 
 fn on_surface(target: &Target, setup: &RunSetup, surface: &Surface) -> Subject {
     let mut start = floats(&setup.start.unwrap_or(surface.start));
-    if setup.eras[0].plans[0].rule.for_vectors.is_some() {
+    if setup.eras[0].plans[0].rule().for_vectors.is_some() {
         start = format!("[{start}]");
     }
     let xy = target.pick(
@@ -60,7 +60,7 @@ fn of_network(target: &Target, network: &Network) -> Subject {
         }
         None => format!("model.{name}"),
     };
-    let (parameters, mixture) = (&network.model.parameters, network.model.mixture.as_ref());
+    let (parameters, mixture) = (&network.model.parameters, network.model.mixture());
     Subject {
         name: "model",
         set_up: format!(
@@ -77,7 +77,7 @@ fn of_network(target: &Target, network: &Network) -> Subject {
 
 /// Python to begin the moving average, to update it, and to end the run with it.
 fn moving_average(target: &Target, plan: &Plan, subject: &str) -> Option<[String; 3]> {
-    let (tau, period) = (float(plan.options.optional("tau")?), plan.options.number("period") as u64);
+    let (tau, period) = (float(plan.transforms.ema_tau?), plan.transforms.ema_period? as u64);
     let value = target.pick("param.detach()", "param");
     let mut update =
         format!("average = [(1 - {tau}) * mean + {tau} * {value} for mean, param in zip(average, params)]");
@@ -107,9 +107,14 @@ pub fn function(target: &Target, index: usize, sets_device: bool) -> Result<Sour
         Problem::Routing(_) => unreachable!("a routing scene has no runs"),
     };
     let Subject { name, params, ranks, .. } = &subject;
+    if let Some(rule) = setup.eras[0].plans.iter().map(Plan::rule).find(|rule| !rule.is_built_in) {
+        return Err(target.refusal(&format!("{path}.source"), "source", &rule.name));
+    }
     let optimizers = Optimizer::all(target, setup, &path, params);
-    if optimizers[0].plan().rule.for_vectors.is_some() && ranks.contains(&4) {
-        return Err(optimizers[0].refusal("optimizer", "matrices_only", optimizers[0].plan().rule.name));
+    if let Some(plan) =
+        setup.eras[0].plans.iter().find(|plan| plan.rule().for_vectors.is_some() && plan.shape.len() > 2)
+    {
+        return Err(optimizers[0].refusal("optimizer", "matrices_only", &plan.rule().name));
     }
     let [begin_average, update_average, finish] = moving_average(target, optimizers[0].plan(), name)
         .unwrap_or_else(|| [String::new(), String::new(), format!("return outcome({name}, loss)")]);

@@ -3,6 +3,7 @@
 use super::{seek, with_field};
 use crate::device::{Counts, Gpu, Settings};
 use crate::experiment::network::Training;
+use crate::experiment::{Channel, Stepper};
 use crate::experiment::{Experiment, Identity, Subject, retired};
 use crate::problem::{Purpose, uniform};
 use crate::scene::Scene;
@@ -41,13 +42,18 @@ fn everything(experiment: &mut Experiment) -> Vec<String> {
         let tensors = pollster::block_on(run.read().finish()).unwrap();
         let tensors: Vec<_> = tensors.iter().map(|tensor| (&tensor.parameter, &tensor.state)).collect();
         let monitor = run.monitor.as_ref().unwrap();
-        let curves = [&monitor.loss, &monitor.lr].map(|curve| {
-            curve.up_to(run.step()).iter().map(|span| [span.value, span.low, span.high]).collect::<Vec<_>>()
+        let curves = [Channel::LOSS, Channel::LR].map(|channel| {
+            monitor
+                .history
+                .spans(channel)
+                .iter()
+                .map(|span| [span.value, span.low, span.high])
+                .collect::<Vec<_>>()
         });
         let samples = monitor.samples_up_to(run.step()).iter();
         let samples: Vec<_> = samples.map(|it| json!([it.step, it.test, it.ratios, it.histograms])).collect();
         let (diverged, skips) =
-            (run.divergence_by(step).map(|it| it.step), Vec::from_iter(run.skipped_steps()));
+            (run.divergence_by(step).map(|it| it.step), Vec::from_iter(monitor.history.skipped_steps()));
         format!("{:?}", (&run.setup.label, diverged, skips, tensors, curves, samples))
     };
     training(experiment).runs.iter_mut().map(of_run).collect()

@@ -103,7 +103,8 @@ fn runs_on_surfaces_end_where_pytorchs_do() {
     for case in fixture("surfaces", "runs") {
         let run = &walk(case["scene"].clone(), case["steps"].as_u64().unwrap() as u32, &gpu).runs[0];
         assert_recorded(&run.tensors(), &case["expected"]["params"], &Json::Null, &case["id"]);
-        let (loss, expected) = (run.spans(Channel::LOSS).pop().unwrap().value, &case["expected"]["loss"]);
+        let (loss, expected) =
+            (run.history.spans(Channel::LOSS).pop().unwrap().value, &case["expected"]["loss"]);
         assert_close(&[loss], &[expected.as_f64().unwrap()], parameter_tolerance, &case["id"].to_string());
     }
 }
@@ -120,7 +121,7 @@ fn a_run_that_overflows_or_turns_nan_is_reported_as_diverged() {
             "problem": { "kind": "surface", "formula": formula, "start": [1, 0] },
             "runs": [{ "optimizer": "SGD", "options": { "lr": 1.5 } }],
         });
-        let divergence = walk(scene, 60, &gpu).runs[0].divergence_by(60);
+        let divergence = walk(scene, 60, &gpu).runs[0].divergence_by(60).cloned();
         assert_eq!(divergence.map(|divergence| divergence.step), Some(step), "{formula}");
     }
 }

@@ -1,10 +1,13 @@
 //! What the engine allocates, as seen by an allocator that counts.
 
 use super::*;
+use crate::device::Backend;
+use crate::device::layers::Loss;
 use crate::experiment::Channel;
 use crate::input::{Dialect, OptionKind};
 use crate::lane::Dtype;
-use crate::optim::{RULES, Rule};
+use crate::nn::{Model, Part, Pass};
+use crate::rules::Rule;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
@@ -36,19 +39,19 @@ fn bytes_allocated<T>(body: impl FnOnce() -> T) -> (usize, T) {
 }
 
 /// The rule at its plainest, and with everything switched on in and around it.
-fn configs(rule: &Rule, dialect: Dialect) -> [Json; 2] {
+fn configs(rule: &Rule) -> [Json; 2] {
     let plain = json!({
         "optimizer": rule.name,
-        "dialect": Dialect::NAMES[dialect as usize],
+        "dialect": Dialect::NAMES[rule.dialect as usize],
         "options": { "lr": 0.01 },
         "params": { "w": vec![[0.5; 3]; 700], "b": [1.0] },
     });
     let mut full = plain.clone();
-    for option in rule.options.iter().filter(|option| option.exists_in(dialect)) {
+    for option in rule.offered_options() {
         if option.kind == OptionKind::Flag {
-            full["options"][option.name] = json!(true);
-        } else if ["momentum", "weight_decay"].contains(&option.name) {
-            full["options"][option.name] = json!(0.5);
+            full["options"][&option.name] = json!(true);
+        } else if ["momentum", "weight_decay"].contains(&&*option.name) {
+            full["options"][&option.name] = json!(0.5);
         }
     }
     full["clip"] = json!({ "value": 1, "norm": 1 });
@@ -61,14 +64,16 @@ fn configs(rule: &Rule, dialect: Dialect) -> [Json; 2] {
 
 #[test]
 fn no_elementwise_rule_allocates_in_an_update() {
-    for rule in RULES.iter().filter(|rule| rule.for_vectors.is_none()) {
-        for config in rule.sources.iter().flat_map(|(dialect, _)| configs(rule, *dialect)) {
+    for rule in Rule::all().iter().filter(|rule| rule.for_vectors.is_none()) {
+        for config in configs(rule) {
             for dtype in [Dtype::F32, Dtype::F64] {
                 let (in_setup, mut optimizer) =
                     bytes_allocated(|| new_optimizer(&config, Placement::plain(dtype, None)));
                 assert!(in_setup > 0, "the allocator counts nothing");
+                // The first update makes its working space.
+                optimizer.update();
                 // Past the step at which subnormal state is flushed.
-                let (in_updates, ()) = bytes_allocated(|| (0..33).for_each(|_| optimizer.update()));
+                let (in_updates, ()) = bytes_allocated(|| (0..33).for_each(|_| _ = optimizer.update()));
                 assert_eq!(in_updates, 0, "{} with {}", rule.name, config["options"]);
             }
         }
@@ -95,7 +100,7 @@ fn a_million_steps_take_bounded_memory_and_keep_a_one_step_spike() {
     // At the end, and where the spike is in the bucket that is still open.
     for step in [1_000_000, SPIKE + 1] {
         seek(&mut experiment, step);
-        let spans = experiment.runs[0].spans(Channel::LOSS);
+        let spans = experiment.runs[0].history.spans(Channel::LOSS);
         let spikes: Vec<_> = spans.windows(2).filter(|pair| pair[0].high > 0.0).collect();
         let [[spike, next]] = spikes[..] else { panic!("{} spikes at step {step}", spikes.len()) };
         assert!((spike.step..next.step).contains(&f64::from(SPIKE)));
@@ -105,8 +110,31 @@ fn a_million_steps_take_bounded_memory_and_keep_a_one_step_spike() {
         seek(&mut experiment, step);
         let run = &experiment.runs[0];
         assert_eq!(values(&run.tensors().parameter), [place(step), 0.0]);
-        assert_eq!(run.spans(Channel::LOSS).iter().any(|span| span.high > 0.0), step > SPIKE);
+        assert_eq!(run.history.spans(Channel::LOSS).iter().any(|span| span.high > 0.0), step > SPIKE);
         // However far the run has been, a chart that ends here is as detailed as it first was.
-        assert!(run.spans(Channel::LOSS).len() > (step as usize).min(1023));
+        assert!(run.history.spans(Channel::LOSS).len() > (step as usize).min(1023));
+    }
+}
+
+#[test]
+fn no_model_allocates_in_a_warm_pass() {
+    let backend = &mut Backend::new(&Placement::plain(Dtype::F32, None));
+    for settings in [
+        json!({ "hidden": [9, 4], "activation": "gelu", "layer_norm": true }),
+        json!({ "kind": "cnn", "channels": [3, 2] }),
+        json!({ "kind": "moe", "top_k": 2, "capacity_factor": 1.5, "balance": "bias" }),
+    ] {
+        let model = with_field(&settings, |field| Model::read(field, 25, Some([5, 5]), 3)).unwrap();
+        let mut pass = Pass::new(&model, Loss::CrossEntropy, 6, true, backend);
+        for (index, parameter) in model.parameters.iter().enumerate() {
+            pass[Part::Parameter(index)] = backend.device.alloc(parameter.len());
+            pass[Part::Gradient(index)] = backend.device.alloc(parameter.len());
+        }
+        let mut step = || {
+            pass.run(6, backend);
+            pass.rebalance(backend);
+        };
+        assert!(bytes_allocated(&mut step).0 > 0, "the allocator counts nothing");
+        assert_eq!(bytes_allocated(step).0, 0, "{settings}");
     }
 }

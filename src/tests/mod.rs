@@ -6,7 +6,7 @@ mod memory;
 mod surfaces;
 
 use crate::device::{Gpu, Placement, Settings};
-use crate::experiment::Experiment;
+use crate::experiment::{Experiment, Stepper};
 use crate::input::{Field, Numbers, Tensor, Value};
 use crate::optim::Optimizer;
 use crate::scene::Scene;
@@ -50,7 +50,7 @@ fn assert_close(found: &[f64], expected: &[f64], tolerance: fn(f64) -> f64, labe
 }
 
 fn new_optimizer(config: &Json, placement: Placement) -> Optimizer {
-    with_field(config, |config| Optimizer::new(config, placement)).unwrap()
+    with_field(config, |config| Optimizer::from_config(config, placement)).unwrap()
 }
 
 fn step(optimizer: &mut Optimizer, gradients: &Json, loss: &Json) {

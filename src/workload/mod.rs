@@ -5,20 +5,18 @@
 pub mod native;
 mod suite;
 
-pub use suite::{SUITE, time};
+pub use suite::{SUITE, time, traffic};
 
-use crate::device::kernel::kernel;
-use crate::device::{Buffer, Device, Gpu, Kernel, Matrix, Placement, Slot, Slots, Tracer, Weight};
+use crate::device::{Buffer, Device, Gpu, Matrix, Placement};
 use crate::error::Result;
 use crate::experiment::Experiment;
 use crate::experiment::sweep::{Sweep, Tile};
+use crate::graph::Step;
 use crate::input::{Field, Value};
-use crate::lane::{Lane, Program, Sym, trace};
-use crate::optim::{Optimizer, Plan};
+use crate::optim::{Optimizer, Parameter};
 
 enum Work {
     Update(Box<Optimizer>),
-    Traffic(Box<Slots>, Buffer),
     Product(Box<[Buffer; 3]>, usize),
     Training(Box<Experiment>),
     Sweep(Box<Sweep>),
@@ -26,7 +24,7 @@ enum Work {
 
 pub struct Workload {
     placement: Placement,
-    device: Box<dyn Device<f64>>,
+    device: Box<dyn Device>,
     work: Work,
     /// Read and written each time, where memory is what limits it.
     pub bytes: Option<f64>,
@@ -34,37 +32,15 @@ pub struct Workload {
     pub operations: Option<f64>,
 }
 
-/// Reads and writes what Adam does, with next to no arithmetic.
-static TRAFFIC: Kernel = kernel!(add_gradient);
-const WRITTEN: [Slot; 3] = [Slot::PARAMETER, Slot::STATE[0], Slot::STATE[1]];
-
-#[inline(always)]
-fn add_gradient<L: Lane>(w: &mut impl Weight<L>, []: [L; 0]) {
-    let g = w.get(Slot::GRADIENT);
-    w.set(WRITTEN[0], w.get(WRITTEN[0]) + g);
-    w.set(WRITTEN[1], w.get(WRITTEN[1]) + g);
-    w.set(WRITTEN[2], w.get(WRITTEN[2]) + g);
-}
-
-/// The values that one weight's update cannot avoid reading and writing.
-fn values_moved(plan: &Plan) -> usize {
-    let mut plan = plan.clone();
-    plan.matrix = [1, 1];
-    let (nodes, written) = trace(|| {
-        let mut tracer = Tracer::default();
-        let (mut space, mut norm) = (plan.workspace(&mut tracer, plan.uses), tracer.alloc(1));
-        let used = (0..Slot::COUNT).filter(|slot| plan.uses[*slot]);
-        used.clone().for_each(|slot| space.slots[Slot(slot)].symbols_mut()[0] = Sym::input(slot));
-        let coefficients: Vec<_> =
-            (0..plan.coefficient_count()).map(|at| Sym::input(Slot::COUNT + at)).collect();
-        plan.run_alone(&mut tracer, &coefficients, &mut space, &mut norm);
-        used.filter_map(|slot| {
-            Some(space.slots[Slot(slot)].symbols()[0]).filter(|it| *it != Sym::input(slot))
-        })
-        .collect::<Vec<_>>()
-    });
-    let program = Program::new(&nodes, &written);
-    written.len() + (0..Slot::COUNT).filter(|slot| program.reads(*slot)).count()
+/// The values that an update's elementwise kernels read and write.
+fn values_moved(parameter: &Parameter) -> usize {
+    let of_step = |(step, _): &(Step, _)| match step {
+        Step::Map { kernel, operands } => {
+            kernel.traffic().iter().sum::<usize>() * parameter.frame.buffers[operands[0]].len()
+        }
+        _ => 0,
+    };
+    parameter.executable.steps.iter().map(of_step).sum()
 }
 
 /// A wave that needs no sine, with no zero and no short period.
@@ -73,7 +49,7 @@ fn wave(len: usize, pace: usize) -> Vec<f32> {
 }
 
 impl Workload {
-    fn new(placement: &Placement, work: impl FnOnce(&mut dyn Device<f64>) -> Work) -> Self {
+    fn new(placement: &Placement, work: impl FnOnce(&mut dyn Device) -> Work) -> Self {
         let mut device = placement.device();
         Self {
             placement: placement.clone(),
@@ -86,26 +62,13 @@ impl Workload {
 
     /// An optimizer's steps, with the gradients that it was last given.
     pub fn update(optimizer: Optimizer) -> Self {
-        let moved =
-            optimizer.parameters.iter().map(|it| values_moved(&it.plan) * it.shape.iter().product::<usize>());
+        let moved = optimizer.parameters.iter().map(values_moved);
         let (bytes, placement) = (Some(4.0 * moved.sum::<usize>() as f64), optimizer.placement().clone());
         Self { bytes, ..Self::new(&placement, |_| Work::Update(Box::new(optimizer))) }
     }
 
-    /// The memory limit for Adam.
-    pub fn traffic(weights: usize, placement: &Placement) -> Self {
-        let work = |device: &mut dyn Device<f64>| {
-            let mut slots = Slots::default();
-            for slot in WRITTEN.into_iter().chain([Slot::GRADIENT]) {
-                slots.0[slot.0].insert(device.alloc(weights)).write_f32(&wave(weights, 389));
-            }
-            Work::Traffic(Box::new(slots), device.alloc(1))
-        };
-        Self { bytes: Some(4.0 * 7.0 * weights as f64), ..Self::new(placement, work) }
-    }
-
     fn product(side: usize, placement: &Placement) -> Self {
-        let work = |device: &mut dyn Device<f64>| {
+        let work = |device: &mut dyn Device| {
             let mut matrices = [(); 3].map(|()| device.alloc(side * side));
             matrices.iter_mut().for_each(|matrix| matrix.write_f32(&wave(side * side, 389)));
             Work::Product(Box::new(matrices), side)
@@ -132,8 +95,7 @@ impl Workload {
     pub fn enqueue(&mut self, times: u32) {
         for _ in 0..times {
             match &mut self.work {
-                Work::Update(optimizer) => optimizer.update(),
-                Work::Traffic(slots, reduced) => self.device.map(&[&TRAFFIC], &[], reduced, slots),
+                Work::Update(optimizer) => _ = optimizer.update(),
                 Work::Product(matrices, side) => {
                     let [a, b, product] = matrices.as_mut();
                     self.device.matmul(Matrix::new(a, *side, *side), Matrix::new(b, *side, *side), product)

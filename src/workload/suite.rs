@@ -2,10 +2,10 @@
 
 use super::{Workload, wave};
 use crate::clock;
-use crate::device::{Placement, Slot, stopwatch};
+use crate::device::{Placement, stopwatch};
 use crate::error::Result;
 use crate::input::{Field, Value};
-use crate::optim::Optimizer;
+use crate::optim::{Optimizer, Slot};
 
 /// A sample lasts about this long, since a browser's clock is coarse and a GPU's round trip slow.
 const SAMPLE_MS: f64 = 40.0;
@@ -19,7 +19,7 @@ pub static SUITE: &[(&str, Make)] = &[
     ("Adam, 1,000 weights", |on| adam(1000, on)),
     ("Adam, 100,000 weights", |on| adam(100_000, on)),
     ("Adam, 4 million weights", |on| adam(4_000_000, on)),
-    ("Memory limit for the same", |on| Ok(Workload::traffic(4_000_000, on))),
+    ("Memory limit for the same", |on| traffic(4_000_000, on)),
     ("Product of 512 × 512 matrices", |on| Ok(Workload::product(512, on))),
     ("Training step, 784-128-10", |on| training(&[784, 128, 10], 64, on)),
     ("Training step, 2-16-16-1", |on| training(&[2, 16, 16, 1], 32, on)),
@@ -30,7 +30,7 @@ pub static SUITE: &[(&str, Make)] = &[
 #[cfg(not(target_arch = "wasm32"))]
 pub static LARGE_SUITE: &[(&str, Make)] = &[
     ("Adam, 16 million weights", |on| adam(16_000_000, on)),
-    ("Memory limit for the same", |on| Ok(Workload::traffic(16_000_000, on))),
+    ("Memory limit for the same", |on| traffic(16_000_000, on)),
     ("Product of 4,096 × 4,096 matrices", |on| Ok(Workload::product(4096, on))),
     ("Training step, 784-1024-1024-10, batch 256", |on| training(&[784, 1024, 1024, 10], 256, on)),
     ("Training step, 64-4000-4000-10, batch 1,024", |on| training(&[64, 4000, 4000, 10], 1024, on)),
@@ -67,11 +67,22 @@ fn scene_with_adam(problem: Vec<(&str, Value)>, sweep: Value) -> Value {
     map(vec![("version", Value::Number(1.0)), ("problem", map(problem)), ("runs", runs), ("sweep", sweep)])
 }
 
+/// Reads and writes what Adam does, with next to no arithmetic.
+const TRAFFIC: &str = "def step(p, g, s, t):\n s.m = s.m + g\n s.v = s.v + g\n return p + g";
+
+/// The memory limit for Adam.
+pub fn traffic(weights: usize, placement: &Placement) -> Result<Workload> {
+    update(("source", text(TRAFFIC)), weights, placement)
+}
+
 fn adam(weights: usize, placement: &Placement) -> Result<Workload> {
-    let config =
-        map(vec![("optimizer", text("Adam")), ("params", map(vec![("w", floats(wave(weights, 211)))]))]);
-    let mut optimizer = Optimizer::new(&Field::new(&config, ""), placement.clone())?;
-    optimizer.parameters[0].space.slots[Slot::GRADIENT].write_f32(&wave(weights, 389));
+    update(("optimizer", text("Adam")), weights, placement)
+}
+
+fn update(rule: (&str, Value), weights: usize, placement: &Placement) -> Result<Workload> {
+    let config = map(vec![rule, ("params", map(vec![("w", floats(wave(weights, 211)))]))]);
+    let mut optimizer = Optimizer::from_config(&Field::new(&config, ""), placement.clone())?;
+    optimizer.parameters[0][Slot::GRADIENT].write_f32(&wave(weights, 389));
     Ok(Workload::update(optimizer))
 }
 

@@ -1,6 +1,7 @@
 // Timing peers against each other. Runs in the page.
 
 import { createGlue } from "../../www/generated/glue.js";
+import { quartiles } from "./figures.js";
 
 const WARM_UP_ROUNDS = 3;
 
@@ -14,14 +15,15 @@ export async function interleaved(peers, { rounds, calls = 1, times = {} }) {
   for (let round = -WARM_UP_ROUNDS; round < rounds; round++) {
     for (const [name, peer] of Object.entries(peers)) {
       const repeats = times[name] ?? 1;
+      // Where two builds are compared, they take turns too.
+      await globalThis.yieldTurn?.();
       const began = performance.now();
       for (let call = 0; call < calls; call++) await peer(repeats);
       if (round >= 0) samples[name].push((performance.now() - began) / calls / repeats);
     }
   }
   return Object.entries(samples).map(([name, own]) => {
-    const sorted = own.toSorted((a, b) => a - b);
-    const [low, median, high] = [0.25, 0.5, 0.75].map((share) => sorted[Math.floor(share * sorted.length)]);
+    const [low, median, high] = quartiles(own);
     return { name, low, median, high, samples: own };
   });
 }

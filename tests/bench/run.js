@@ -1,14 +1,15 @@
 // `npm run bench`: checks results, then times peers interleaved, in one Chromium run. It ends with
 // the table for docs/performance.md. Arguments, such as `network`, pick modules by their names.
+// With `--against FOLDER`, a built checkout of another commit, it times that build beside this one instead.
 
 import { cpus } from "node:os";
+import { parseArgs } from "node:util";
 import { chromium } from "@playwright/test";
 import { launchOptions } from "../support/chromium.js";
 import { serve } from "../support/server.js";
+import { compareBuilds } from "./against.js";
 import { BENCHMARKS } from "./benchmarks.js";
-
-const digits = (value) => String(Number(value.toPrecision(3)));
-const shown = (ms) => (ms < 1 ? `${digits(1000 * ms)} µs` : `${digits(ms)} ms`);
+import { digits, quartiles, shown } from "./figures.js";
 
 /** The ratio is taken within each round, so that a busy moment slows both sides of it. */
 function rowOf({ work, ours, against, must, aim, faster }, times) {
@@ -16,9 +17,7 @@ function rowOf({ work, ours, against, must, aim, faster }, times) {
   const own = byMedian.findLast(({ name }) => ours?.includes(name) ?? !against.includes(name));
   const peer = byMedian.find(({ name }) => against.includes(name));
   const ratios = own.samples.map((ms, round) => (faster ? peer.samples[round] / ms : ms / peer.samples[round]));
-  const [low, median, high] = [0.25, 0.5, 0.75].map(
-    (at) => ratios.toSorted((a, b) => a - b)[Math.floor(at * ratios.length)],
-  );
+  const [low, median, high] = quartiles(ratios);
   const meets = (target) => (faster ? median >= target : median <= target);
   return [
     work,
@@ -44,18 +43,19 @@ async function measureInPage([module, argument]) {
   return measure(engine, argument).finally(() => engine.dispose());
 }
 
-const names = process.argv.slice(2);
-const chosen = BENCHMARKS.filter(({ module }) => !names.length || names.some((name) => module.includes(name)));
-const server = await serve();
-const browser = await chromium.launch(launchOptions({ webgpu: false }));
-try {
+/** A page each, so that none inherits another's garbage. */
+async function timesOf({ module, argument }, origin, yieldTurn) {
+  const page = await browser.newPage();
+  if (yieldTurn) await page.exposeFunction("yieldTurn", yieldTurn);
+  await page.goto(`${origin}/blank.html`);
+  return page.evaluate(measureInPage, [module, argument]).finally(() => page.close());
+}
+
+async function againstPeers(benchmarks, origin) {
   const rows = [["Work", "Optiscope", "Against", "Ratio (quartiles)", "Must, aim", "Meets"]];
-  for (const { title, module, argument, remark, targets = [] } of chosen) {
-    // A page each, so that none inherits another's garbage.
-    const page = await browser.newPage();
-    await page.goto(`${server.origin}/blank.html`);
-    const times = await page.evaluate(measureInPage, [module, argument]);
-    await page.close();
+  for (const benchmark of benchmarks) {
+    const { title, remark, targets = [] } = benchmark;
+    const times = await timesOf(benchmark, origin);
     console.log(`\n${title}`);
     for (const { name, low, median, high } of times)
       console.log(
@@ -63,6 +63,17 @@ try {
       );
     rows.push(...targets.map((target) => rowOf(target, times)));
   }
+  return rows;
+}
+
+const { values, positionals: names } = parseArgs({ allowPositionals: true, options: { against: { type: "string" } } });
+const chosen = BENCHMARKS.filter(({ module }) => !names.length || names.some((name) => module.includes(name)));
+const server = await serve();
+const browser = await chromium.launch(launchOptions({ webgpu: false }));
+try {
+  const rows = values.against
+    ? await compareBuilds(chosen, server.origin, values.against, timesOf)
+    : await againstPeers(chosen, server.origin);
   console.log(`\nChromium ${browser.version()}, on one thread of an ${cpus()[0]?.model.trim()}.\n\n${markdown(rows)}`);
 } finally {
   await browser.close();

@@ -7,6 +7,7 @@ import { join, posix } from "node:path";
 import { expect, test } from "@playwright/test";
 import { createEngine } from "../../dist/index.js";
 import { root } from "../../tools/shell.js";
+import { train } from "../support/drive.js";
 import { EXAMPLES, examplesOf, headingsOf, PAGES, proseOf } from "../support/manual.js";
 
 const matchesIn = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
@@ -24,6 +25,12 @@ test("some test runs every example", () => {
   expect(EXAMPLES.filter(({ kind }) => !kind).map(({ place }) => place)).toEqual([]);
 });
 
+for (const { place, source } of examplesOf("excerpt")) {
+  test(`the layer at ${place} is the one that the crate tests`, () => {
+    expect(readFileSync(join(root, "src/nn/tests.rs"), "utf8")).toContain(source);
+  });
+}
+
 for (const { place, source } of examplesOf("program")) {
   test(`the program at ${place} runs`, () => {
     // From the root, the package's own name resolves to dist/index.js.
@@ -36,6 +43,16 @@ for (const { place, source } of examplesOf("program")) {
     }
   });
 }
+
+test("the rules in the manual run on a matrix and a vector", async () => {
+  const engine = await createEngine();
+  const params = { w: { data: [1, -2, 3, 4, 5, -6], shape: [2, 3] }, b: [1, 2] };
+  for (const { place, source } of examplesOf("rule")) {
+    const { w, b } = (await train(engine, { source, params }, Array(12).fill(params))).params;
+    // Each gradient is the weight itself, so descent shrinks these.
+    expect([w.data[5] > -6, b.data[1] < 2], place).toEqual([true, true]);
+  }
+});
 
 test("the Rust manifest finds the crate", () => {
   const folder = mkdtempSync(join(tmpdir(), "optiscope-"));

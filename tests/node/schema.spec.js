@@ -25,6 +25,14 @@ test("released scenes, the site's and the recorded ones all fit", () => {
   const recipes = JSON.parse(JSON.stringify(read("../fixtures/recipes.json")), (_, value) => value ?? undefined);
   const runs = [...recipes.cases.map(({ run }) => run), ...recipes.pasted.map(({ pasted }) => pasted)];
   scenes.push(...runs.map((run) => ({ ...recipes.scene, runs: [run] })));
+  const source = "def step(p, g, s, t, pull=1): return p - pull * g";
+  for (const run of [
+    { source, options: { pull: -1 } },
+    { source, optimizer: "Adam", groups: [{ params: "xy", pull: 2 }] },
+    { optimizer: "Adam", groups: [{ params: "xy", source, pull: 2 }] },
+    { optimizer: "Adam", groups: [{ params: "xy", optimizer: "SGD", momentum: 0.9 }] },
+  ])
+    scenes.push({ ...released("race").scene, runs: [run] });
   expect(scenes.length).toBeGreaterThan(50);
   expect(scenes.flatMap(faultsIn)).toEqual([]);
 });
@@ -44,6 +52,10 @@ test("what the engine refuses for its shape, the schema refuses too", async () =
     withRun({ optimizer: "Lion", dialect: "mindspore" }),
     withRun({ dialect: "mindspore", options: { decoupled_weight_decay: true } }),
     withRun({ groups: [{ params: "xy", rho: 1 }] }),
+    withRun({ groups: [{ params: "xy", optimizer: "Nobody" }] }),
+    withRun({ optimizer: undefined }),
+    withRun({ source: 1 }),
+    withRun({ dialect: "mindspore", optimizer: "Adagrad", options: { lr: 0 } }),
     withRun({ schedule: { schedule: "StepLR" } }),
   ]) {
     await expect(engine.toLink(bad)).rejects.toHaveProperty("kind");

@@ -9,6 +9,7 @@ from cases.transforms import transform_cases
 from fixture_files import Json, flat_f32, release
 from mindspore_trainer import MindSporeTrainer
 from moving_average import MovingAverage
+from rule_texts import check_text
 from torch_trainer import TorchTrainer
 
 PACKAGES = ("torch", "mindspore", "mindcv", "timm", "schedulefree", "pytorch-optimizer")
@@ -36,6 +37,7 @@ def _record(case: Json) -> Json:
         trainer.advance_schedule(step.get("loss"))
         if average:
             average.update(trainer.read_params())
+    check_text(case["id"], config, case["steps"], trainer)
     params = trainer.read_params()
     expected: Json = {
         "params": _flat(params),

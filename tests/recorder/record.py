@@ -17,6 +17,7 @@ from compare import (
 )
 from features import record_features
 from fixture_files import Json, read_fixture, write_fixture
+from language import record_language
 from mixtures import record_mixtures
 from networks import record_networks
 from precision import record_precision
@@ -48,6 +49,7 @@ RECIPES = {
     "plateau": Recipe(record_plateau, f64_tolerance, compact=True),
     "surfaces": Recipe(record_surfaces, surface_tolerance, compact=True),
     "recipes": Recipe(record_recipes, recipe_tolerance, compact=True),
+    "language": Recipe(record_language, recipe_tolerance, compact=True),
     "scripts": Recipe(record_scripts, f32_tolerance, compact=True),
     "mixtures": Recipe(record_mixtures, network_tolerance, compact=True),
     "networks": Recipe(record_networks, network_tolerance, compact=True),

@@ -2,6 +2,7 @@
 
 from fixture_files import Json, flat_f32, read_fixture, release
 from mindspore_trainer import MindSporeTrainer
+from rule_texts import check_text
 from torch_trainer import TorchTrainer
 
 
@@ -16,9 +17,12 @@ def record_mindspore_rules() -> Json:
 def _record(dialect: str, trainer_class: type[TorchTrainer | MindSporeTrainer]) -> Json:
     cases = read_fixture(dialect)["cases"]
     for case in cases:
-        trainer = trainer_class(case | {"params": {"w": _vector(case["params"])}})
-        for grad in case["grads"]:
-            trainer.step({"w": _vector(grad)})
+        config = case | {"params": {"w": _vector(case["params"])}}
+        steps = [{"grads": {"w": _vector(grad)}} for grad in case["grads"]]
+        trainer = trainer_class(config)
+        for step in steps:
+            trainer.step(step["grads"])
+        check_text(case["id"], config, steps, trainer)
         state = {key: flat_f32(buffer) for key, buffer in trainer.read_state("w").items()}
         # Buffers keep their committed order, so that an unchanged case makes no diff.
         committed = [key for key in case.get("expected", {}).get("state", {}) if key in state]

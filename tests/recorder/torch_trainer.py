@@ -1,5 +1,7 @@
 """Runs an optimizer config on PyTorch."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 
@@ -13,17 +15,25 @@ DENSE_TRANSFORMS = {"clip", "grad_centralization"}
 
 
 class TorchTrainer:
-    def __init__(self, config: Json, dtype: torch.dtype = torch.float32) -> None:
+    def __init__(
+        self,
+        config: Json,
+        dtype: torch.dtype = torch.float32,
+        build: Callable[[Json, list[object]], torch.optim.Optimizer] = build_optimizer,
+    ) -> None:
         self.config = config
-        self.source = optimizer_source(config)
         self.params = {
             name: torch.tensor(array_from(tensor), dtype=dtype, requires_grad=True)
             for name, tensor in config["params"].items()
         }
-        self.optimizer = build_optimizer(config, parameter_groups(config, self.params))
+        self.optimizer = build(config, parameter_groups(config, self.params))
         self.scheduler = None
         if "schedule" in config:
             self.scheduler = build_scheduler(config["schedule"], self.optimizer)
+
+    @property
+    def source(self) -> str:
+        return optimizer_source(self.config)
 
     def step(self, grads: Json) -> None:
         for name, param in self.params.items():

@@ -33,6 +33,7 @@ const padded = (expert_num, x = [[1]]) => routed({ x, expert_num, expert_capacit
 const rotated = (x, table) => ["rotaryPositionEmbedding", { x: tensor(x), cos: tensor(table), sin: tensor(table) }];
 const lesson = (steps) => ["checkLesson", { lesson: 1, id: "long", title: "Long", steps }];
 const script = (scene, steps) => ["exportScript", scene, { framework: "torch", steps }];
+const ruled = (body) => ["optimizer", { source: `def step(p, g, s, t):\n ${body}\n return p`, params: { w: [0] } }];
 const per = (size, share) => Math.ceil(size / share);
 
 function categories(rows, levels) {
@@ -74,6 +75,18 @@ const CALLS = {
     }),
   // Adam holds 16 bytes for a weight.
   "Bytes reserved": (size) => adam(many(4, (index) => [`w${index}`, new Float32Array(per(size, 4 * 16))])),
+  "Characters in a rule": (size) => ruled("#".repeat(size - ruled("")[1].source.length)),
+  "Levels of nesting in a rule": (size) => ruled(`${"(".repeat(size - 1)}p${")".repeat(size - 1)}`),
+  "Names in one": (size) => ruled(many(size - 4, (index) => `x${index} = 0`).join(";")),
+  "Values in its state": (size) =>
+    start(bowl([{ source: `def step(p, g, s, t):\n s.x = torch.eye(${size}).sum(dim=0)\n return p` }])),
+  "Attributes of": (size) => ruled(many(size, (index) => `s.x${index} = g`).join(";")),
+  "Entries in a tuple": (size) => ruled(`range(${size})`),
+  // A turn records four operations and a name.
+  "Operations in a step": (size) => ruled(`for _ in range(${per(size, 1000) * 190}): p = ----p`),
+  "Expressions and": (size) => ruled(`for i in range(100):\n  for j in range(${per(size, 200)}): j`),
+  "Axes of": (size) => ruled(`p.reshape(${"1, ".repeat(size)})`),
+  "Arithmetic in": (size) => ruled(`x = torch.eye(${Math.ceil(Math.cbrt(size * 4096))}); x @ x`),
   "Bytes in a file": (size) => ["readTable", new Uint8Array(size)],
   "Rows in a table": (size) => ["readTable", `x\n${"1\n".repeat(size)}`],
   "Columns in": (size) => ["readTable", `${"1,".repeat(size - 1)}1`],

@@ -6,7 +6,7 @@ import type { Run } from "../engine/types.js";
 import type { Cause } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
 import { entriesOf, type Holder } from "./option.js";
-import { variantOf } from "./run-edits.js";
+import { builtInOf, variantOf } from "./run-edits.js";
 import { numberText } from "./widgets.js";
 
 const CAUSES: Record<Exclude<Cause, "growth">, string> = {
@@ -45,9 +45,10 @@ function advice({ frame, catalog }: Context, run: Run, options: Holder["values"]
   if (values.get("maximize") && !(loss && loss < 0)) return t`With maximize on, it climbs the loss. Turn that off.`;
   if (loss && loss < 0 && frame.landscape) return t`The surface falls without end here. Try bounds.`;
   if (run.schedule?.options?.max_lr !== undefined) return t`Try a lower max_lr, or clip the gradient.`;
+  if (!values.has("lr")) return t`Try clipping the gradient.`;
   const usual = t`Try a lower lr, or clip the gradient.`;
   const additions = [values.get("momentum"), values.get("weight_decay"), run.schedule, run.groups, run.loss_scale];
-  if (!frame.landscape || run.optimizer !== "SGD" || run.clip || additions.some(Boolean)) return usual;
+  if (!frame.landscape || builtInOf(catalog, run)?.name !== "SGD" || run.clip || additions.some(Boolean)) return usual;
   const why = t`Where lr is above 2 ÷ curvature, each step overshoots by more than the last.`;
   // Only a quadratic has one curvature, and so one bound.
   const { sharpness = 0 } = frame.landscape;

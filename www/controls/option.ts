@@ -32,8 +32,10 @@ export function withOption(values: Holder["values"], spec: OptionSpec, value: un
 
 /** One for each entry of the option: as given under any of its names, or else the default. */
 export function entriesOf(spec: OptionSpec, values: Holder["values"]): unknown[] {
-  const given = [values[spec.name] ?? []].flat();
-  return spec.symbols.map((_, entry) => given[entry] ?? values[spec.aliases[entry] ?? ""] ?? spec.default[entry]);
+  // A user's rule may call an option anything, `constructor` included.
+  const held = (name = "") => (Object.hasOwn(values, name) ? values[name] : undefined);
+  const given = [held(spec.name) ?? []].flat();
+  return spec.symbols.map((_, entry) => given[entry] ?? held(spec.aliases[entry]) ?? spec.default[entry]);
 }
 
 /** What the option would be when it is first switched on. */
@@ -47,6 +49,7 @@ const threeDigits = (value: number) => Number(value.toPrecision(3));
 /** Each scale as a way onto a straight line and a way back to a short number. */
 const SCALES: Record<Slider["scale"], [(value: number) => number, (along: number) => number]> = {
   linear: [same, threeDigits],
+  whole: [same, Math.round],
   log: [Math.log, (along) => Number(Math.exp(along).toPrecision(2))],
   near_one: [
     (value) => -Math.log(1 - value),
@@ -58,7 +61,8 @@ function slider(label: string, spec: OptionSpec, value: unknown, set: (value: nu
   const [onto, back] = SCALES[spec.slider.scale];
   const [from, to] = [onto(spec.slider.from), onto(spec.slider.to)];
   // Whole numbers get a notch each, so that every key press moves them.
-  const notches = spec.kind === "integer" && spec.slider.scale === "linear" ? Math.max(1, to - from) : NOTCHES;
+  const whole = spec.slider.scale === "whole" || (spec.kind === "integer" && spec.slider.scale === "linear");
+  const notches = whole ? Math.max(1, Math.round(to - from)) : NOTCHES;
   const valueAtNotch = (notch: number) => {
     const moved = back(from + ((to - from) * notch) / notches);
     return spec.kind === "integer" ? Math.round(moved) : moved;
@@ -111,14 +115,17 @@ function listBox(spec: OptionSpec, holder: Holder): TemplateResult {
 function body(context: Context, spec: OptionSpec, holder: Holder): unknown {
   const [value] = entriesOf(spec, holder.values);
   const set = (changed: unknown) => holder.set(spec, changed);
+  const chosen = typeof value === "string" ? value : spec.choices[Number(value ?? 0)];
   switch (spec.kind) {
     case "flag":
       return html`<div class="name">${checkbox(spec.name, Boolean(value), set)}</div>`;
     case "choice": {
       const choices = spec.choices.map((choice) => [choice, choice] as const);
-      const chosen = typeof value === "string" ? value : spec.choices[0];
       return html`<div class="row"><span class="name">${spec.name}</span>${menu(spec.name, choices, chosen, set)}</div>`;
     }
+    case "text":
+      return html`<label class="row"><span class="name">${spec.name}</span>
+        <input type="text" .value=${unlessTyping(chosen ?? "")} @change=${(event: Event) => set(textOf(event))} /></label>`;
     case "integers":
       return listBox(spec, holder);
     default:
@@ -130,7 +137,7 @@ export function optionControl(context: Context, spec: OptionSpec, holder: Holder
   return html`<div class="option" title=${withHelp ? nothing : say(spec.help)}>
     ${body(context, spec, holder)}
     ${context.complaint([...holder.path, spec.name])}
-    ${withHelp ? html`<p class="help">${say(spec.help)}</p>` : nothing}
+    ${withHelp && spec.help ? html`<p class="help">${say(spec.help)}</p>` : nothing}
   </div>`;
 }
 

@@ -8,7 +8,16 @@ import type { Context, Markup } from "../state/context.js";
 import { ownDeviceSettings } from "./device.js";
 import { editsFromHere, optionsOf } from "./from-here.js";
 import { entriesOf, exampleOf, optionalSection, optionControl, optionControls } from "./option.js";
-import { DIALECT_NAMES, inDialect, labelOf, optimizerChoices, withOptimizer } from "./run-edits.js";
+import {
+  builtInOf,
+  DIALECT_NAMES,
+  inDialect,
+  labelOf,
+  optimizerChoices,
+  rateOf,
+  ruleNameOf,
+  withOptimizer,
+} from "./run-edits.js";
 import { insertRun } from "./run-list-edits.js";
 import { scheduleEditor } from "./schedule.js";
 import { switchPart } from "./switching.js";
@@ -16,7 +25,7 @@ import { menu, segmented, textButton, textOf, unlessTyping } from "./widgets.js"
 
 function dialects(context: Context, run: Run, index: number, variant: OptimizerDialect): Markup {
   const { catalog, draft } = context;
-  const spec = catalog.optimizers.find(({ name }) => name === run.optimizer);
+  const spec = builtInOf(catalog, run);
   const other = spec?.dialects.find(({ dialect }) => dialect !== variant.dialect)?.dialect;
   if (!spec || !other) return nothing;
   const race = () => {
@@ -31,11 +40,20 @@ function dialects(context: Context, run: Run, index: number, variant: OptimizerD
     <p class="help">${spec.difference ? [say(spec.difference), " ", textButton(t`Race the two`, race, full)] : t`Both have the same equations, under other names.`}</p>`;
 }
 
-export function runEditor(context: Context, run: Run, index: number, variant: OptimizerDialect): TemplateResult {
+/** The built-in rules, after the run's own if it has one. */
+export function optimizerMenu(context: Context, run: Run, index: number): TemplateResult {
   const { catalog, draft } = context;
+  const own = run.source == null ? [] : [["", t`${ruleNameOf(run)} (own rule)`] as const];
+  const swap = (name: string) => name && context.edit(["runs", index], withOptimizer(catalog, run, name, draft));
+  return menu(t`Optimizer`, [...own, ...optimizerChoices(catalog)], builtInOf(catalog, run)?.name ?? "", swap);
+}
+
+export function runEditor(context: Context, run: Run, index: number, variant: OptimizerDialect): TemplateResult {
+  const { catalog } = context;
   const path = ["runs", index];
   const holder = optionsOf(context, run, index);
-  const [rate, ...others] = variant.options;
+  const rate = rateOf(variant);
+  const others = variant.options.filter((spec) => spec !== rate);
   const rename = (event: Event) => context.edit([...path, "label"], textOf(event) || undefined);
   const fit = {
     lr: Number(rate && entriesOf(rate, run.options ?? {})[0]),
@@ -50,18 +68,17 @@ export function runEditor(context: Context, run: Run, index: number, variant: Op
   const step = context.session.target;
   return html`<div class="editor">
     ${editsFromHere(run) ? html`<p class="help">${step ? t`Edits to the rule's options leave the first ${step} steps as they were. Anything else changes the whole run.` : t`Move the timeline first: at step 0, edits change the whole run.`}</p>` : nothing}
-    ${menu(t`Optimizer`, optimizerChoices(catalog), run.optimizer, (name) => context.edit(path, withOptimizer(catalog, run, name, draft)))}
-    <p class="help">${say(variant.summary)} ${marked`Follows ${html`<code>${variant.source}</code>`}.`}</p>
+    ${optimizerMenu(context, run, index)}
+    <p class="help">${say(variant.summary)} ${run.source == null ? marked`Follows ${html`<code>${variant.source}</code>`}.` : nothing}</p>
     ${dialects(context, run, index, variant)}
     ${others.map((spec) => optionControl(context, spec, holder))}
-    <h3>${t`Schedule`}</h3>
-    ${scheduleEditor(context, [...path, "schedule"], fit)}
+    ${rate ? html`<h3>${t`Schedule`}</h3>${scheduleEditor(context, [...path, "schedule"], fit)}` : nothing}
     <h3>${t`Around the rule`}</h3>
     ${optionalSection(context, t`Clip the gradient`, [...path, "clip"], { norm: 1 }, () => optionControls(context, catalog.clip, [...path, "clip"]))}
     ${optionalSection(context, t`Moving average of the weights`, [...path, "ema"], Object.fromEntries(required), () => optionControls(context, catalog.ema, [...path, "ema"]))}
     ${optionControls(context, scaling, path)}
     ${ownDeviceSettings(context, index)}
     <label class="row"><span class="name">${t`label`}</span>
-      <input type="text" placeholder=${run.optimizer} .value=${unlessTyping(run.label ?? "")} @input=${rename} /></label>
+      <input type="text" placeholder=${ruleNameOf(run)} .value=${unlessTyping(run.label ?? "")} @input=${rename} /></label>
   </div>`;
 }

@@ -1,14 +1,42 @@
 // Making and reshaping runs.
 
-import type { Catalog, Data, Dialect, NetworkProblem, Run, Scene, SurfaceProblem } from "../engine/types.js";
+import type {
+  Catalog,
+  Data,
+  Dialect,
+  NetworkProblem,
+  RuleChoice,
+  Run,
+  Scene,
+  SurfaceProblem,
+} from "../engine/types.js";
 import type { OptimizerDialect } from "../generated/optiscope.js";
+import type { SceneCatalog } from "../state/context.js";
 
 export const DIALECT_NAMES: Record<Dialect, string> = { torch: "PyTorch", mindspore: "MindSpore" };
 
-export function variantOf(catalog: Catalog, run: Pick<Run, "optimizer" | "dialect">): OptimizerDialect | undefined {
-  const dialects = catalog.optimizers.find(({ name }) => name === run.optimizer)?.dialects;
+/** None for a run with a `source`, whatever it calls its rule. */
+export const builtInOf = ({ optimizers }: Catalog, run: RuleChoice) =>
+  optimizers.find(({ name }) => name === run.optimizer && run.source == null);
+
+export const haveSameRule = (one: RuleChoice, other: RuleChoice): boolean =>
+  (one.source ?? one.optimizer) === (other.source ?? other.optimizer) && one.dialect === other.dialect;
+
+export function variantOf(catalog: SceneCatalog, run: RuleChoice): OptimizerDialect | undefined {
+  if (run.source != null) return catalog.ownRules?.find((own) => haveSameRule(own, run))?.variant;
+  const dialects = builtInOf(catalog, run)?.dialects;
   return dialects?.find(({ dialect }) => dialect === run.dialect) ?? dialects?.[0];
 }
+
+/** A user's rule may have no `lr`. */
+export const rateOf = (variant: OptimizerDialect | undefined) => variant?.options.find(({ name }) => name === "lr");
+
+export const hasRateToTune = (catalog: SceneCatalog, run: Run) =>
+  !run.ghost && Boolean(rateOf(variantOf(catalog, run)));
+
+/** The path to each run's `lr`, for an embed's or a lesson's controls. */
+export const ratePaths = (catalog: SceneCatalog, runs: readonly Run[] = []): string[] =>
+  runs.flatMap((run, index) => (rateOf(variantOf(catalog, run)) ? [`runs[${index}].options.lr`] : []));
 
 /** The engine's own choice of task (`Target::new` in Rust), which a rate must suit before the engine has seen it. */
 function hasClasses(catalog: Catalog, data: Data): boolean {
@@ -44,7 +72,7 @@ export function suggestedRate(catalog: Catalog, run: Run, problem: Scene["proble
 /** The runs for another problem. Rates that are still as suggested follow it, but never a ghost's. */
 export function retuned(catalog: Catalog, scene: Scene, problem: Scene["problem"]): Run[] {
   return (scene.runs ?? []).map(({ start: _start, ...run }) =>
-    !run.ghost && run.options?.lr === suggestedRate(catalog, run, scene.problem)
+    !run.ghost && run.source == null && run.options?.lr === suggestedRate(catalog, run, scene.problem)
       ? { ...run, options: { ...run.options, lr: suggestedRate(catalog, run, problem) } }
       : run,
   );
@@ -61,7 +89,7 @@ function describesRule(catalog: Catalog, run: Run): boolean {
 
 /** The run under another rule. It keeps what does not belong to the old one. */
 export function withOptimizer(catalog: Catalog, run: Run, optimizer: string, scene: Scene): Run {
-  const { options: _options, changes: _changes, groups: _groups, dialect, label, ...kept } = run;
+  const { options: _options, changes: _changes, groups: _groups, source: _source, dialect, label, ...kept } = run;
   const others = (scene.runs ?? []).filter((other) => other !== run);
   const name = label && !describesRule(catalog, run) ? label : unusedLabel(others, optimizer);
   const options = { lr: suggestedRate(catalog, { optimizer }, scene.problem) };
@@ -69,7 +97,11 @@ export function withOptimizer(catalog: Catalog, run: Run, optimizer: string, sce
   return inDialect(catalog, swapped, variantOf(catalog, { optimizer, dialect })?.dialect ?? "torch");
 }
 
-export const labelOf = (run: Run): string => run.label ?? run.optimizer;
+/** The engine's name for a rule that has a `source` and no `optimizer`. */
+const UNNAMED = "Custom";
+
+export const ruleNameOf = (run: Run): string => run.optimizer ?? UNNAMED;
+export const labelOf = (run: Run): string => run.label ?? ruleNameOf(run);
 
 /** Ties each run to its colour, so that adding or removing another cannot shift it. */
 export function coloured(runs: Scene["runs"]): Run[] {
@@ -88,7 +120,7 @@ export function distinct(runs: Run[], run: Run): Run {
   const label = unusedLabel(runs, labelOf(run));
   let color = 0;
   while (runs.some((other) => other.color === color)) color++;
-  return { ...run, ...(label !== run.optimizer && { label }), ...(!run.ghost && { color }) };
+  return { ...run, ...(label !== ruleNameOf(run) && { label }), ...(!run.ghost && { color }) };
 }
 
 /** The run in another dialect, without the options that this one lacks. */

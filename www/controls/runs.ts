@@ -11,7 +11,7 @@ import { explainDivergence } from "./divergence.js";
 import { changeList, fromHereSwitch, optionsOf } from "./from-here.js";
 import { entriesOf, optionControl } from "./option.js";
 import { runEditor } from "./run-editor.js";
-import { coloured, DIALECT_NAMES, labelOf, optimizerChoices, suggestedRate, variantOf } from "./run-edits.js";
+import { coloured, DIALECT_NAMES, labelOf, optimizerChoices, rateOf, suggestedRate, variantOf } from "./run-edits.js";
 import { insertRun, removeRun } from "./run-list-edits.js";
 import { sweepButtons } from "./sweep-buttons.js";
 import { iconButton, menu, numberBox } from "./widgets.js";
@@ -62,14 +62,15 @@ function runCard(context: Context, run: Run, index: number): TemplateResult {
   const [label, look, variant] = [labelOf(run), lookOf(run, index), variantOf(context.catalog, run)];
   const selected = index === view.selected;
   const open = selected && view.editing && !run.ghost;
-  const rate = variant?.options[0];
+  const rate = rateOf(variant);
   // While the draft is refused, its runs need not line up with the frame's.
   const divergence = draft.runs?.length === shown.runs?.length && explainDivergence(context, index);
   const lr = Number(rate && entriesOf(rate, run.options ?? {})[0]);
   const setsOwnRate = run.schedule?.options?.max_lr !== undefined;
   const select = (editing: boolean) => context.look({ selected: index, editing });
   const kind = [
-    label.includes(run.optimizer) ? "" : run.optimizer,
+    label.includes(run.optimizer ?? "") ? "" : run.optimizer,
+    run.source == null ? "" : t`own rule`,
     variant?.dialect === "mindspore" && !label.includes("MindSpore") ? DIALECT_NAMES.mindspore : "",
     ...settingWords(run.device),
   ];
@@ -82,10 +83,10 @@ function runCard(context: Context, run: Run, index: number): TemplateResult {
       ${actions(context, index, label)}
     </div>
     ${
-      run.ghost || !rate
-        ? html`<p class="help">${t`Pinned with lr ${lr}.`}</p>`
+      run.ghost
+        ? rate && html`<p class="help">${t`Pinned with lr ${lr}.`}</p>`
         : html`<div class="rate">
-            ${optionControl(context, rate, optionsOf(context, run, index), false)}
+            ${rate ? optionControl(context, rate, optionsOf(context, run, index), false) : html`<p class="help">${variant && t`This rule has no lr.`}</p>`}
             <button type="button" class="unfold" aria-label=${t`Options of ${label}`} aria-expanded=${open} @click=${() => select(!open)}>${t`Options`}</button>
           </div>${fromHereSwitch(context, run, index, open)}${changeList(context, run, index)}`
     }

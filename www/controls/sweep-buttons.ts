@@ -4,6 +4,7 @@ import { html, nothing } from "lit-html";
 import { toFault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
 import type { Context, Markup } from "../state/context.js";
+import { hasRateToTune } from "./run-edits.js";
 import { rootOf } from "./signposts.js";
 import { part } from "./sweep-entry.js";
 import { textButton } from "./widgets.js";
@@ -20,9 +21,10 @@ export function sweepButtons(context: Context): Markup {
     );
   };
   const note = part.loaded?.tuningNote(context);
+  const tunable = draft.runs.some((run) => hasRateToTune(context.catalog, run));
   const unsettled = session.fault !== undefined;
   return html`<div class="heading links">
-      ${textButton(t`Tune for me`, act("tune"), unsettled || part.loaded?.isTuning(context))}
+      ${textButton(t`Tune for me`, act("tune"), unsettled || !tunable || part.loaded?.isTuning(context))}
       ${draft.sweep ? nothing : textButton(t`Sweep the selected run`, act("sweepSelectedRun"), unsettled)}
     </div>${note}`;
 }

@@ -11,7 +11,7 @@ export const LACKS: Record<Lack, string> = {
   network: phrase("Needs a network. A surface has no layers."),
   convolution: phrase("Needs a model with a convolution."),
   second_convolution: phrase("Needs two convolutions. The first one's input takes no gradient."),
-  gpu: phrase("Needs WebGPU. The CPU's kernels are compiled in advance."),
+  gpu: phrase("Needs WebGPU. The CPU's kernels serve every shape."),
   prepared_kernels: phrase("Needs WebGPU or a convolution. Nothing else prepares kernels."),
   f32: phrase("Needs the dtype f32."),
   half_dtype: phrase("Needs the dtype f16 or bf16."),

@@ -3,7 +3,8 @@
 import { html } from "lit-html";
 import { entriesOf, holderAt, optionControl } from "../controls/option.js";
 import { surfaceChoices } from "../controls/problem.js";
-import { inDialect, optimizerChoices, variantOf, withOptimizer } from "../controls/run-edits.js";
+import { optimizerMenu } from "../controls/run-editor.js";
+import { builtInOf, inDialect, variantOf } from "../controls/run-edits.js";
 import { checkbox, menu, numberBox, textOf, unlessTyping } from "../controls/widgets.js";
 import { say, t } from "../engine/language.js";
 import { type Path, pathText } from "../engine/paths.js";
@@ -22,7 +23,7 @@ export interface Knob {
 const LONGEST_TEXT = 2000;
 
 /** Keys that say what the rest mean. */
-const FIXED = ["version", "problem.kind"];
+const FIXED = ["version", "problem.kind", "runs[].source", "runs[].groups[].source"];
 
 const isObject = (value: unknown): value is Record<string | number, unknown> => typeof value === "object" && !!value;
 
@@ -88,12 +89,10 @@ function specialControls(context: Context, path: Path): Record<string, () => unk
   const run = path[0] === "runs" ? (heldAt(draft, path.slice(0, 2)) as Run | undefined) : undefined;
   if (run) {
     const replace = (next: Run) => context.edit(path.slice(0, 2), next);
-    const swap = (optimizer: string) => replace(withOptimizer(catalog, run, optimizer, draft));
-    const variants = catalog.optimizers.find((spec) => spec.name === run.optimizer)?.dialects ?? [];
+    const variants = builtInOf(catalog, run)?.dialects ?? [variantOf(catalog, run) ?? []].flat();
     const dialects = variants.map(({ dialect }) => [dialect, dialect] as const);
     const speak = (dialect: Run["dialect"]) => dialect && replace(inDialect(catalog, run, dialect));
-    controls["runs[].optimizer"] = () =>
-      row(context, path, t`optimizer`, menu(t`Optimizer`, optimizerChoices(catalog), run.optimizer, swap));
+    controls["runs[].optimizer"] = () => row(context, path, t`optimizer`, optimizerMenu(context, run, Number(path[1])));
     controls["runs[].dialect"] = () =>
       row(context, path, t`dialect`, menu(t`Dialect`, dialects, variantOf(catalog, run)?.dialect, speak));
   }
@@ -133,12 +132,12 @@ export function keysUnder(context: Context, path: Path): (string | number)[] {
   const given = isObject(held) && !Array.isArray(held) && !ArrayBuffer.isView(held) ? Object.keys(held) : [];
   const others = given.filter((key) => !specs.some(({ aliases }) => aliases.includes(key)));
   const keys = new Set([...specs.map(({ name }) => name), ...others]);
-  return [...keys].filter((key) => !FIXED.includes(pathText([...path, key])));
+  return [...keys].filter((key) => !FIXED.includes(shapeOf([...path, key])));
 }
 
 /** One knob for a value, one for each member of an object, and none if the scene can hold nothing at `path`. */
 export function knobsAt(context: Context, path: Path): Knob[] {
-  if (FIXED.includes(pathText(path))) return [];
+  if (FIXED.includes(shapeOf(path))) return [];
   const special = heldAt(specialControls(context, path), [shapeOf(path)]) as (() => unknown) | undefined;
   const control = special?.() ?? catalogControl(context, path);
   if (control !== undefined) return [{ path, control }];

@@ -23,6 +23,8 @@ export function optionsAt(context: Context, path: Path): readonly OptionSpec[] {
     return named(catalog.schedules, (owner as ScheduleConfig).schedule) ?? [];
   }
   const rule = run && variantOf(catalog, run)?.options;
+  const group = shape === "runs[].groups[]" ? run?.groups?.[Number(path[3])] : undefined;
+  const hasOwnRule = group?.source != null || group?.optimizer != null;
   const [settings, cache] = [catalog.device, catalog.aclnn_cache].map((table) => table.map(({ option }) => option));
   const tables: Record<string, readonly OptionSpec[] | undefined | false> = {
     device: settings,
@@ -31,7 +33,11 @@ export function optionsAt(context: Context, path: Path): readonly OptionSpec[] {
     "runs[].device.aclnn_cache": run && cache,
     "runs[]": run && catalog.gradient,
     "runs[].options": rule,
-    "runs[].groups[]": valueAt(draft, path) !== undefined && rule,
+    "runs[].groups[]":
+      group &&
+      (hasOwnRule
+        ? variantOf(catalog, group.source == null ? { dialect: run?.dialect, ...group } : group)?.options
+        : rule),
     "runs[].changes[].options": owner !== undefined && rule,
     "runs[].clip": run && catalog.clip,
     "runs[].ema": run && catalog.ema,

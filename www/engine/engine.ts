@@ -27,6 +27,7 @@ import type {
   Routed,
   RoutingArguments,
   RoutingTable,
+  RuleRequest,
   Scene,
   ScheduleRequest,
   ScriptRequest,
@@ -117,6 +118,11 @@ export class Engine {
         "optimizer",
       ),
     );
+  }
+
+  /** The text that a built-in rule runs. It can be changed, and given as a recipe's `source`. */
+  async ruleSource(request: RuleRequest): Promise<string> {
+    return this.#owned.use(() => this.#owned.runtime.wasm.ruleSource(request));
   }
 
   /** The rate of each step. */

@@ -1,7 +1,7 @@
 // The errors that callers see, made from the data that Rust and the Worker send.
 
 import type { Fault as EngineFault } from "../generated/optiscope.js";
-import { HOST_FAULTS, type HostCode, type MessageCode, word } from "./messages.js";
+import { HOST_FAULTS, type HostCode, isInRule, type MessageCode, word } from "./messages.js";
 
 export type ErrorKind = EngineFault["kind"] | "AbortError" | "InternalError";
 
@@ -17,7 +17,9 @@ export interface OptiscopeError extends Error {
   kind: ErrorKind;
   /** The field at fault, such as `runs[1].options.betas[0]`. */
   path: string;
-  /** In a formula, counting characters from 1. */
+  /** In a rule's text, counting from 1. */
+  line?: number;
+  /** In a formula or a line of a rule, counting characters from 1. */
   column?: number;
 }
 
@@ -35,10 +37,11 @@ export function describe({ code, args }: Fault): string {
 
 export function fromFault(fault: Fault): OptiscopeError {
   const { kind, path } = fault;
-  const { column } = Object.fromEntries(fault.args);
+  const args = Object.fromEntries(fault.args);
   const error = new Error(path ? `${path}: ${describe(fault)}` : describe(fault));
   Object.defineProperty(error, FAULT, { value: fault });
-  return Object.assign(error, { name: kind, kind, path }, column ? { column: Number(column) } : {});
+  const line = isInRule(fault.code, args) && { line: Number(args.line) };
+  return Object.assign(error, { name: kind, kind, path }, line, args.column ? { column: Number(args.column) } : {});
 }
 
 export function toFault(thrown: unknown): Fault {

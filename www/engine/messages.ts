@@ -3,6 +3,7 @@
 import type { Code } from "../generated/optiscope.js";
 import type { ErrorKind } from "./errors.js";
 import { counted, phrase, say, t } from "./language.js";
+import { RULE_FAULTS } from "./rule-faults.js";
 import { wordScriptRefusal } from "./script-refusals.js";
 
 type Args = Record<string, string | undefined>;
@@ -24,6 +25,9 @@ const UNITS: Args = {
   plain_values: phrase("{0} values in plain arrays"),
   heads_or_batches: phrase("{0} heads or batch entries"),
   levels: phrase("{0} levels of nesting"),
+  work: phrase("{0} operations for each weight"),
+  states: phrase("{0} attributes of state"),
+  axes: phrase("{0} axes"),
   bytes: phrase("{0} bytes"),
   cells: phrase("{0} cells"),
   characters: phrase("{0} characters"),
@@ -31,8 +35,11 @@ const UNITS: Args = {
   classes: phrase("{0} classes"),
   columns: phrase("{0} columns"),
   entries: phrase("{0} entries"),
+  evaluations: phrase("{0} evaluations"),
   experts: phrase("{0} experts"),
   features: phrase("{0} features"),
+  names: phrase("{0} names"),
+  operations: phrase("{0} operations"),
   parameters: phrase("{0} parameters"),
   rows: phrase("{0} rows"),
   runs: phrase("{0} runs"),
@@ -83,6 +90,8 @@ const ENGINE_FAULTS: Record<Code, Wording> = {
     t`The pattern "${a.value}" matches no parameter.${guess(a)} The parameters are: ${a.allowed}.`,
   not_per_group: (a) => t`${a.value} would apply to all parameters at once. Give it in the optimizer's own options.`,
   no_momentum_to_cycle: () => t`This optimizer has no momentum to cycle. Set cycle_momentum to false.`,
+  no_rate_to_schedule: () => t`A schedule sets lr, and this rule has no such option.`,
+  state_changes_shape: (a) => t`The state ${a.value} would change its shape in mid-run.`,
   cannot_nest: (a) =>
     a.parent === "ChainedScheduler"
       ? t`${a.value} sets the rate outright. A ChainedScheduler takes only schedules that multiply it.`
@@ -126,6 +135,7 @@ const ENGINE_FAULTS: Record<Code, Wording> = {
   formula_unclosed: (a) => t`The "${a.value}" at column ${a.column} has no matching "${a.expected}".`,
   formula_call: (a) => t`${a.value} at column ${a.column} needs brackets, as in ${a.value}(x) or ${a.value}(x)^2.`,
   formula_arity: (a) => t`${a.value} at column ${a.column} takes ${counted(a.expected, "argument")}, not ${a.found}.`,
+  ...RULE_FAULTS,
   pasted_word: (a) => t`${rowOn(a)}: "${a.value}" is not an expert id. Give only whole numbers that fit in 32 bits.`,
   pasted_number: (a) => t`${rowOn(a)}: "${a.value}" is not a number.`,
   pasted_abridged: (a) =>
@@ -255,5 +265,10 @@ export type MessageCode = Code | HostCode;
 export function word(code: MessageCode, args: Args): string {
   // It sends its errors as data, and the page words them.
   if (IN_LIGHT_WORKER) return code;
-  return (code in ENGINE_FAULTS ? ENGINE_FAULTS[code as Code] : HOST_FAULTS[code as HostCode][1])(args);
+  const words = (code in ENGINE_FAULTS ? ENGINE_FAULTS[code as Code] : HOST_FAULTS[code as HostCode][1])(args);
+  return isInRule(code, args) ? t`Line ${args.line}, column ${args.column}: ${words}` : words;
 }
+
+/** Whether a fault points into a rule's text. A table's faults have lines and columns too, but word them themselves. */
+export const isInRule = (code: MessageCode, { line, column }: Args): boolean =>
+  Boolean(line && column) && !code.startsWith("table_");

@@ -6,6 +6,7 @@ const REASONS: Record<string, (value?: string) => string> = {
   routing: () => t`a routing layout has nothing to train. Export a surface or a network.`,
   model: (kind) => t`scripts for a ${kind} model are written only for PyTorch.`,
   optimizer: (name) => t`it has no ${name}. Export to the other framework, or remove this run.`,
+  source: (name) => t`it has no class for ${name}, whose rule is your own text. Remove this run.`,
   other_adan: () => t`its Adan is another algorithm than this dialect's. Export to the other framework.`,
   matrices_only: (name) => t`its ${name} takes only matrices, and no convolution's weights.`,
   option: (name) => t`its optimizer has no option ${name}.`,

@@ -67,16 +67,29 @@ export interface ScheduleRequest extends ScheduleConfig {
   dialect?: Dialect;
 }
 
-export interface Group {
+export interface RuleRequest {
+  optimizer: string;
+  dialect?: Dialect;
+}
+
+/** A built-in rule by its name, or a rule of your own by its text. */
+export interface RuleChoice {
+  /** Beside a `source` it is only a name, and may be left out. */
+  optimizer?: string;
+  /** A function `step` in the rule language, which is a subset of Python with PyTorch. */
+  source?: string;
+  dialect?: Dialect;
+}
+
+/** A group that names a rule of its own starts from that rule's defaults. */
+export interface Group extends RuleChoice {
   /** Names, in which `*` stands for anything. */
   params: string | readonly string[];
   [option: string]: OptionValue | readonly string[] | undefined;
 }
 
 /** What an optimizer and a scene's run have in common. */
-export interface Recipe {
-  optimizer: string;
-  dialect?: Dialect;
+export interface Recipe extends RuleChoice {
   options?: Options;
   schedule?: ScheduleConfig;
   groups?: readonly Group[];

@@ -2,7 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { holderAt, optionControl } from "../controls/option.js";
-import { labelOf, variantOf } from "../controls/run-edits.js";
+import { labelOf, rateOf, variantOf } from "../controls/run-edits.js";
 import { segmented } from "../controls/widgets.js";
 import { t } from "../engine/language.js";
 import type { NetworkProblem } from "../engine/types.js";
@@ -30,7 +30,7 @@ const balances = () =>
 function routerRate(context: Context): Markup {
   const index = context.view.selected;
   const run = context.draft.runs?.[index];
-  const lr = run && variantOf(context.catalog, run)?.options.find(({ name }) => name === "lr");
+  const lr = run && rateOf(variantOf(context.catalog, run));
   if (!run || !lr) return nothing;
   const groups = run.groups ?? [];
   const at = groups.findIndex(({ params }) => params === ROUTER);

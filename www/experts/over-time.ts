@@ -7,6 +7,7 @@ import { t } from "../engine/language.js";
 import type { ExpertMoments, ExpertView } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
 import type { Rgb } from "../views/contour-canvas.js";
+import { bufferTitle } from "../views/inspector.js";
 import { symbolMarkup } from "../views/mathml.js";
 import { colourAt, divergingRamp, gradientOf, magnitudeRamp, pixels, type Ramp } from "../views/pixels.js";
 import { saveButton } from "../views/save.js";
@@ -125,7 +126,7 @@ function momentMap(context: Context, view: ExpertView, { buffer, sizes }: Expert
   const size = (expert: number, sample: number) => sizes[expert]?.[sample] ?? 0;
   const [smallest, least, largest, most] = extremes(view, (expert) => size(expert, view.steps.length - 1));
   return heatmap(context, view, {
-    title: html`<math>${symbolMarkup({ symbol })}</math> ${buffer ? html`<code>${name}</code>` : name}`,
+    title: buffer ? bufferTitle(symbol, name) : html`<math>${symbolMarkup({ symbol })}</math> ${name}`,
     label: t`The size of each expert's ${name} by step`,
     summary: t`At step ${view.steps.at(-1) ?? 0} it is largest in expert ${largest}, at ${showNumber(most, 3)}, and smallest in expert ${smallest}, at ${showNumber(least, 3)}.`,
     steps: view.steps,

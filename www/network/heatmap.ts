@@ -16,7 +16,7 @@ export interface Mosaic {
 }
 
 /** Rows that are pictures become tiles, a pixel apart. */
-export function mosaicOf({ grid: [rows, columns] }: TensorView, tile: Pair | undefined): Mosaic {
+export function mosaicOf({ grid: [rows, columns] }: Pick<TensorView, "grid">, tile: Pair | undefined): Mosaic {
   if (!tile || tile[0] * tile[1] !== columns) {
     return {
       size: [columns, rows],

@@ -10,6 +10,7 @@ import type { NetworkSummary, PanelView, TensorView } from "../generated/optisco
 import { markAt, markCounts, markLayer, markLegend } from "../precision/cell-marks.js";
 import type { Context, Markup } from "../state/context.js";
 import { ARROWS, pixelOf } from "../views/gestures.js";
+import { bufferTitle } from "../views/inspector.js";
 import { lighting } from "../views/lighting.js";
 import { symbolMarkup } from "../views/mathml.js";
 import { saveButton } from "../views/save.js";
@@ -76,8 +77,11 @@ function cellGestures(context: Context, mosaic: Mosaic, chosen: number) {
   };
 }
 
-function panelFigure(context: Context, view: TensorView, panel: PanelView, mosaic: Mosaic): TemplateResult {
+function panelFigure(context: Context, view: TensorView, panel: PanelView, ofWeights: Mosaic): TemplateResult {
   const { dark, hoveredCell = view.cell } = context.view;
+  // State of another shape, such as one value for each row, has no cell for a weight.
+  const hasCells = String(panel.grid) === String(view.grid);
+  const mosaic = hasCells ? ofWeights : mosaicOf(panel, undefined);
   const [symbol, name] = titleOf(context, panel);
   const light = panel.slot == null ? undefined : lighting(context, panel.slot);
   const [picture, key] = heatmap(panel, mosaic, dark);
@@ -89,14 +93,19 @@ function panelFigure(context: Context, view: TensorView, panel: PanelView, mosai
     const [x, y] = mosaic.placeOf(cell);
     return html`<i class=${kind} .style=${`left:${(100 * x) / width}%;top:${(100 * y) / height}%;width:${100 / width}%;height:${100 / height}%`}></i>`;
   };
-  return html`<figure class="panel ${light?.className}" title=${panel.buffer ? say(panel.buffer[2]) : nothing} @pointerenter=${light?.enter} @pointerleave=${light?.leave}>
-    <figcaption><math>${symbolMarkup({ symbol })}</math> ${panel.buffer ? html`<code>${name}</code>` : name}</figcaption>
-    <output>${showNumber(panel.values[hoveredCell] ?? NaN)}${rounding && marks ? markAt(rounding, marks, hoveredCell) : ""}</output>
+  const ratio = `aspect-ratio:${Math.max(1, Math.min(3, width / height))}`;
+  const whole =
+    () => html`<output>${panel.values.length === 1 ? showNumber(panel.values[0] ?? NaN) : panel.grid.join(" × ")}</output>
+    <div class="cells" role="img" aria-label=${panelSummary(context, panel)} .style=${ratio}>${picture}</div>`;
+  const cells =
+    () => html`<output>${showNumber(panel.values[hoveredCell] ?? NaN)}${rounding && marks ? markAt(rounding, marks, hoveredCell) : ""}</output>
     <div class="cells" tabindex="0" role="group" aria-label=${t`Heatmap of ${name}. Arrow keys choose a weight.`} aria-description=${panelSummary(context, panel)}
-      .style=${`aspect-ratio:${Math.max(1, Math.min(3, width / height))}`}
-      @pointermove=${on.move} @pointerleave=${on.leave} @click=${on.click} @keydown=${on.key}>
+      .style=${ratio} @pointermove=${on.move} @pointerleave=${on.leave} @click=${on.click} @keydown=${on.key}>
       ${picture}${rounding && marks ? markLayer(context, rounding, marks, mosaic) : nothing}${mark(view.cell, "chosen")}${hoveredCell === view.cell ? nothing : mark(hoveredCell, "")}
-    </div>
+    </div>`;
+  return html`<figure class="panel ${light?.className}" title=${panel.buffer ? say(panel.buffer[2]) : nothing} @pointerenter=${light?.enter} @pointerleave=${light?.leave}>
+    <figcaption>${panel.buffer ? bufferTitle(symbol, name) : html`<math>${symbolMarkup({ symbol })}</math> ${name}`}</figcaption>
+    ${hasCells ? cells() : whole()}
     ${key}${histogramHistory(panel, view.steps, dark)}
     ${rounding && marks ? markCounts(rounding, marks) : nothing}
   </figure>`;

@@ -227,7 +227,8 @@ const elementClass = (connection: Connection) =>
     #context(): Context | undefined {
       const { catalog, draft, shown, frame } = this.#session;
       if (!catalog || !draft || !shown || !frame) return undefined;
-      return new Context(this.#session, this.#player, this.#view, catalog, draft, shown, frame);
+      const withOwnRules = { ...catalog, ownRules: frame.ownRules };
+      return new Context(this.#session, this.#player, this.#view, withOwnRules, draft, shown, frame);
     }
 
     #render(): void {

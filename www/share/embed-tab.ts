@@ -38,7 +38,14 @@ function iframeSnippet(site: URL, link: string, attributes: Attributes): string 
   return `<iframe src="${address.href.replaceAll("&", "&amp;")}" title="Optiscope" width="100%" height="560" frameborder="0" loading="lazy" allow="clipboard-write"></iframe>`;
 }
 
-export function embedTab(dialog: Dialog, scene: Scene, site: URL, link: string | undefined): () => TemplateResult {
+/** `ratePaths` are the controls that a figure may have. */
+export function embedTab(
+  dialog: Dialog,
+  scene: Scene,
+  site: URL,
+  link: string | undefined,
+  ratePaths: string[],
+): () => TemplateResult {
   const offered = panelsFor(scene);
   const chosen = new Set(offered.filter((name, place) => place === 0 || (name === "loss" && offered[0] !== "sweep")));
   const plays = scene.problem.kind !== "routing";
@@ -55,7 +62,7 @@ export function embedTab(dialog: Dialog, scene: Scene, site: URL, link: string |
   };
   return () => {
     const panels = offered.filter((name) => chosen.has(name)).join(" ");
-    const rates = options.rates ? scene.runs?.map((_, run) => `runs[${run}].options.lr`).join(" ") : undefined;
+    const rates = options.rates ? ratePaths.join(" ") : undefined;
     const attributes: Attributes = [["panels", panels]];
     if (rates) attributes.push(["controls", rates]);
     if (options.autoplay) attributes.push(["autoplay", ""]);

@@ -1,5 +1,6 @@
 // A scene as the first step of a new lesson, for a teacher to fill in.
 
+import { ratePaths } from "../controls/run-edits.js";
 import { optionsAt } from "../embed/options.js";
 import { t } from "../engine/language.js";
 import type { Lesson } from "../engine/lesson/format.js";
@@ -12,7 +13,7 @@ import { download } from "./files.js";
 /** Each run's rate, or the arguments that a routing scene gives and that can be set alone. */
 function controlsFor(context: Context): string[] {
   const { problem, runs = [] } = context.shown;
-  if (problem.kind !== "routing") return runs.map((_, run) => `runs[${run}].options.lr`);
+  if (problem.kind !== "routing") return ratePaths(context.catalog, runs);
   const options = optionsAt({ ...context, draft: context.shown } as Context, ["problem"]).map(({ name }) => name);
   const given = options.filter((name) => valueAt(problem, [name]));
   return (given.length ? given : options.slice(0, 1)).map((name) => `problem.${name}`);

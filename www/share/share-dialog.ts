@@ -3,6 +3,7 @@
 import { html, type TemplateResult } from "lit-html";
 import { encode } from "uqr";
 import { filePicker } from "../controls/file-picker.js";
+import { ratePaths } from "../controls/run-edits.js";
 import { segmented } from "../controls/widgets.js";
 import { showCount } from "../display/format.js";
 import { toFault, describe as wordingOf } from "../engine/errors.js";
@@ -76,7 +77,13 @@ export async function openShare(context: Context, button: HTMLElement): Promise<
   const dialog: Dialog = context.worded(() => new Dialog(button, t`Share`, body));
   const tabs: Record<string, () => TemplateResult> = {
     [phrase("Link")]: () => linkTab(dialog, scene, site, link),
-    [phrase("Embed")]: embedTab(dialog, scene, site, typeof link === "string" ? link : undefined),
+    [phrase("Embed")]: embedTab(
+      dialog,
+      scene,
+      site,
+      typeof link === "string" ? link : undefined,
+      ratePaths(context.catalog, scene.runs),
+    ),
     [phrase("File")]: () => fileTab(context, dialog, scene, host),
     Python: scriptTab(dialog, scene, context.session),
   };

@@ -13,6 +13,9 @@ import type { ViewState } from "./view-state.js";
 
 export type Markup = TemplateResult | typeof nothing;
 
+/** The engine's catalog, with the rules that the scene on screen brings. */
+export type SceneCatalog = Catalog & Partial<Pick<Frame, "ownRules">>;
+
 export function complaintAbout(fault: Fault, lead = ""): TemplateResult {
   return html`<p class="complaint" role="alert"><b>${fault.kind}</b> ${lead}${wordingOf(fault)}</p>`;
 }
@@ -29,7 +32,7 @@ export class Context {
     readonly session: Session,
     readonly player: Player,
     readonly view: ViewState,
-    readonly catalog: Catalog,
+    readonly catalog: SceneCatalog,
     readonly draft: Scene,
     readonly shown: Scene,
     readonly frame: Frame,

@@ -24,5 +24,7 @@ export function isLight(scene: Scene | undefined): boolean {
   const runs = Array.isArray(scene?.runs) ? scene.runs : [];
   const settings = [scene, ...runs].flatMap((part) => Object.entries(part?.device ?? {}));
   const racing = scene?.problem?.kind === "surface" && scene.sweep == null;
-  return racing && settings.every((setting) => PLAIN_SETTINGS.includes(String(setting)));
+  const groups = runs.flatMap((run) => (Array.isArray(run?.groups) ? run.groups : []));
+  const builtIn = [...runs, ...groups].every((part) => part?.source == null);
+  return racing && builtIn && settings.every((setting) => PLAIN_SETTINGS.includes(String(setting)));
 }

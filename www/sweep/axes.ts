@@ -22,7 +22,7 @@ export interface Dial {
 const SURFACE_CELLS = 256;
 const NETWORK_CELLS = 17;
 /** Next to the rate, in order of interest. */
-const SECOND_AXES = ["momentum", "betas[0]", "alpha", "rho", "start[0]"];
+const SECOND_AXES = ["momentum", "betas[0]", "beta1", "beta", "alpha", "rho", "start[0]", "start[1]"];
 
 const short = (value: number) => Number(value.toPrecision(2));
 
@@ -30,8 +30,11 @@ export function dialsOf({ catalog, shown, frame, view }: Context, run: Run): Dia
   const numbers = variantOf(catalog, run)?.options.filter(({ kind }) => kind === "number" || kind === "integer") ?? [];
   const options = numbers.flatMap((spec) =>
     entriesOf(spec, run.options ?? {}).map((given, entry, { length }): Dial => {
-      const [value, rate] = [Number(given), suggestedRate(catalog, run, shown.problem)];
-      let span: Span = spec.slider;
+      const value = Number(given);
+      // Nothing is known of what rate suits a user's rule, except the one that it has.
+      const rate = run.source != null && value > 0 ? value : suggestedRate(catalog, run, shown.problem);
+      const { scale } = spec.slider;
+      let span: Span = { ...spec.slider, scale: scale === "whole" ? "linear" : scale };
       if (spec.name === "lr") span = { from: short(rate / 100), to: short(rate * 100), scale: "log" };
       else if (span.scale === "near_one" && !entry) span = { from: run.options?.nesterov ? 0.01 : 0, to: 0.99 };
       // One slider serves all of a tuple, but each entry may have a domain of its own.
@@ -74,8 +77,9 @@ export function firstRequest(context: Context, index: number): SweepRequest {
   const dials = run ? dialsOf(context, run) : [];
   const onSurface = context.shown.problem.kind === "surface";
   const count = onSurface ? (context.shown.sweep?.y?.count ?? SURFACE_CELLS) : NETWORK_CELLS;
-  const second = SECOND_AXES.map((name) => dials.find((dial) => dial.name === name)).find(Boolean);
-  const x = dials[0] ? axisOf(dials[0], count) : { option: "lr", from: 0, to: 1, count };
+  const first = dials.find(({ name }) => name === "lr") ?? dials[0];
+  const second = SECOND_AXES.map((name) => dials.find((dial) => dial.name === name && dial !== first)).find(Boolean);
+  const x = first ? axisOf(first, count) : { option: "lr", from: 0, to: 1, count };
   return { x, ...(onSurface && second && { y: axisOf(second, count) }), ...(index > 0 && { run: index }) };
 }
 

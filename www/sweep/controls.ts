@@ -68,7 +68,7 @@ export function sweepControls(context: Context): TemplateResult {
   const onSurface = shown.problem.kind === "surface";
   const runs = (draft.runs ?? []).map((it, index) => [index, labelOf(it)] as const);
   const pickRun = (index: number) => {
-    const own = dialsOf(context, shown.runs?.[index] ?? { optimizer: "" });
+    const own = dialsOf(context, shown.runs?.[index] ?? {});
     const suits = [request.x, request.y].every((axis) => !axis || dialFor(own, axis));
     replace(context, { ...request, ...(!suits && firstRequest(context, index)), run: index });
   };

@@ -1,6 +1,7 @@
 // What the heatmap and the line chart share: axes, and pointing at a cell by mouse, touch or key.
 
 import { html, nothing, type SVGTemplateResult, svg, type TemplateResult } from "lit-html";
+import { haveSameRule } from "../controls/run-edits.js";
 import { lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
 import type { SweepAxis } from "../engine/sweep.js";
@@ -61,7 +62,7 @@ export function axes(plane: Plane, x: SweepAxis, y: Span, yTitle: string): SVGTe
 /** Marks the scene's runs of the same optimizer, where their own numbers put them. */
 export function runMarks(context: Context, job: Job, plane: Plane): unknown {
   return context.shown.runs?.map((run, index) => {
-    if (run.optimizer !== job.run.optimizer || run.dialect !== job.run.dialect) return nothing;
+    if (!haveSameRule(run, job.run)) return nothing;
     const dials = dialsOf(context, run);
     const share = (axis?: SweepAxis) => (axis ? shareOf(axis, dialFor(dials, axis)?.value ?? NaN) : 1);
     const shares: Pair = [share(job.request.x), share(job.request.y)];

@@ -2,7 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { ref } from "lit-html/directives/ref.js";
-import { labelOf } from "../controls/run-edits.js";
+import { hasRateToTune, labelOf } from "../controls/run-edits.js";
 import { textButton } from "../controls/widgets.js";
 import { showCount, showNumber } from "../display/format.js";
 import { describe as wordingOf } from "../engine/errors.js";
@@ -74,7 +74,9 @@ export async function tune(context: Context): Promise<void> {
   if (!x) return;
   const request = { x, steps: session.lastStep };
   const searches = (shown.runs ?? []).flatMap((run, index): Search[] =>
-    run.ghost ? [] : [{ job: new Job(session, shown, run, request), before: identityOf(run, index) }],
+    hasRateToTune(context.catalog, run)
+      ? [{ job: new Job(session, shown, run, request), before: identityOf(run, index) }]
+      : [],
   );
   const tuning: Tuning = { conditions: conditionsOf(shown), searches };
   tunings.set(session, tuning);

@@ -26,7 +26,7 @@ function line(context: Context, { result, term, conditions }: Equation): Templat
   const deciding = conditions.at(-1)?.[1] ? conditions.slice(-1) : conditions;
   const reasons =
     "routine" in term
-      ? [t`taken over the whole matrix`]
+      ? [t`taken over the whole tensor`]
       : deciding.map((one) => condition(one, symbols)).filter(Boolean);
   // A bare value needs no working.
   const worked = "apply" in term ? [mathml`${equals}${firstValue}`, ...restValues] : [];

@@ -26,21 +26,27 @@ const PART_NAMES: Record<string, string> = { x: "x", y: "y", main: "", limit: "2
 interface Topic {
   title: unknown;
   label: string;
-  symbol: string;
   help: string;
   slot?: number;
 }
 
-function card(context: Context, { title, label, symbol, help, slot }: Topic, chart: Chart | undefined): TemplateResult {
+/** A user's state may have as many as 256 values, which no caption could hold. */
+const MOST_VALUES_TOLD = 4;
+
+/** A name in the code's font, after its symbol unless the two are the same. */
+export const bufferTitle = (symbol: string, name: string): TemplateResult =>
+  html`${symbol === name ? nothing : html`<math>${symbolMarkup({ symbol })}</math>`} <code>${name}</code>`;
+
+function card(context: Context, { title, label, help, slot }: Topic, chart: Chart | undefined): TemplateResult {
   const light = slot === undefined ? undefined : lighting(context, slot);
-  const values = chart?.series.map((series) => {
+  const values = chart?.series.slice(0, MOST_VALUES_TOLD).map((series) => {
     const [, value] = readSeries(context, series);
     return html`<span><i class="swatch ${series.part}"></i>${PART_NAMES[series.part]} <b>${Number.isNaN(value) ? "–" : showNumber(value, 3)}</b></span>`;
   });
   return html`<figure class="buffer ${light?.className}" data-slot=${slot ?? nothing}
     @pointerenter=${light?.enter} @pointerleave=${light?.leave} @focusin=${light?.enter} @focusout=${light?.leave}>
     <figcaption>
-      <span class="title"><math>${symbolMarkup({ symbol })}</math> ${title}</span><span class="values">${values}</span>
+      <span class="title">${title}</span><span class="values">${values}${(chart?.series.length ?? 0) > MOST_VALUES_TOLD ? "…" : nothing}</span>
       <span class="help">${help}</span>
     </figcaption>
     ${chartView(context, chart, "buffer", label)}
@@ -50,31 +56,41 @@ function card(context: Context, { title, label, symbol, help, slot }: Topic, cha
 function buffers(context: Context, inspection: Inspection): TemplateResult {
   const { slots } = context.catalog;
   const plain = (title: string, symbol: string, help: string, slot?: number): Topic => ({
-    title,
+    title: html`<math>${symbolMarkup({ symbol })}</math> ${title}`,
     label: title,
-    symbol,
     help,
     slot,
   });
   const own = inspection.buffers.map(({ name, symbol, help, slot }) => ({
-    title: html`<code>${name}</code>`,
+    title: bufferTitle(symbol, name),
     label: name,
-    symbol,
     help: say(help),
     slot,
   }));
+  // A rule that assigns no `lr_eff` has no such rate, at this step or any other.
+  const hasRate =
+    inspection.explanation.rate.some((size) => !Number.isNaN(size)) ||
+    inspection.charts[slots.rate]?.series.some(({ path }) => path);
+  const rate = plain(
+    t`Effective step size`,
+    "η_eff",
+    t`Multiplies the direction, and gives the ellipse its radii`,
+    slots.rate,
+  );
   const topics = [
     ...own,
-    plain(t`Effective step size`, "η_eff", t`Multiplies the direction, and gives the ellipse its radii`, slots.rate),
+    ...(hasRate ? [rate] : []),
     plain(t`Gradient`, "g", t`The surface's slope where each step began`, slots.gradient),
     plain(t`Weights`, "θ", t`The point on the surface`, slots.parameter),
     ...(inspection.charts[slots.ema] ? [plain(t`Average weights`, "θ_ema", t`Their moving average`, slots.ema)] : []),
   ];
   const sharpness = plain(t`Sharpness`, "λ_max", t`Largest curvature. Plain descent settles only under 2/lr`);
   const { cursor } = context.view;
+  // A user's rule may keep plain numbers, which are not drawn.
+  const isOwnRule = context.shown.runs?.[inspection.run]?.source != null;
   return html`<section class="buffers" role="group" aria-label=${t`Buffers`}>
     <div class="heading"><h2>${t`State over time`}${cursor === undefined ? nothing : html` <small>${t`near step ${cursor}`}</small>`}</h2></div>
-    ${own.length ? nothing : html`<p class="help">${t`This run keeps no buffers: each step depends on that step's gradient alone.`}</p>`}
+    ${own.length || isOwnRule ? nothing : html`<p class="help">${t`This run keeps no buffers: each step depends on that step's gradient alone.`}</p>`}
     <div class="cards">
       ${topics.map((topic) => card(context, topic, inspection.charts[topic.slot ?? -1]))}
       ${card(context, sharpness, inspection.sharpness)}

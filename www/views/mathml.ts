@@ -44,13 +44,13 @@ const name = (text: string) =>
 
 /** `β_1` has a subscript, and `m̂` a hat. */
 export function symbolMarkup(
-  { symbol, weight }: Pick<Quantity, "symbol"> & Partial<Quantity>,
+  { symbol, weight }: { symbol: string; weight?: number },
   exponent?: TemplateResult,
 ): TemplateResult {
-  const [stem = "", own] = symbol.split("_");
+  const [stem = "", ...own] = symbol.split("_");
   const [letter = "", hat] = stem.split("\u0302");
   const base = hat === undefined ? name(letter) : mathml`<mover accent="true">${name(letter)}<mo>ˆ</mo></mover>`;
-  const subscript = [own, weight == null ? undefined : "xy"[weight]].filter(Boolean).join(",");
+  const subscript = [own.join(" "), weight == null ? undefined : "xy"[weight]].filter(Boolean).join(",");
   if (exponent)
     return subscript
       ? mathml`<msubsup>${base}${name(subscript)}${exponent}</msubsup>`
@@ -163,7 +163,12 @@ function operation(op: Op, operands: Term[], style: Style): Piece {
 
 function piece(term: Term, style: Style): Piece {
   if ("number" in term) return numberPiece(term.number);
-  if ("routine" in term) return call(term.routine[0], [term.routine[1]], style);
+  if ("routine" in term) {
+    // It works on whole tensors, so this weight's numbers would not add up to its value.
+    const [routine, operands, value] = term.routine;
+    if (style.numbers) return numberPiece(value);
+    return routine || !operands[0] ? call(routine, operands, style) : piece(operands[0], style);
+  }
   if ("apply" in term) return { ...operation(...term.apply, style), tall: isTall(term, style) };
   const { quantity } = term;
   const plain = style.numbers ? numberPiece(quantity.value) : { markup: symbolMarkup(quantity), binding: ATOM };
@@ -181,7 +186,6 @@ export function summands(term: Term, style: Style): TemplateResult[] {
 /** What a rule's own flags mean when they are set, and when they are not. */
 const FLAGS: Record<string, [string, string]> = {
   first: [phrase("on the first step"), ""],
-  due: ["", phrase("between the average's updates")],
 };
 const MIRRORED: Record<string, string> = { "<": ">", ">": "<", "≤": "≥", "≥": "≤" };
 

@@ -4,11 +4,12 @@ import { startExperiment } from "../engine/engine.js";
 import { type Fault, failure, toFault } from "../engine/errors.js";
 import { despiteLoss, reportOf } from "../engine/experiment.js";
 import { Owned } from "../engine/owned.js";
+import type { Runtime } from "../engine/runtime.js";
 import { travel } from "../engine/travel.js";
 import type { Report, Scene } from "../engine/types.js";
 import type { EngineHandle, ExperimentHandle, Metrics } from "../generated/optiscope.js";
 import { drawLandscape } from "./landscape.js";
-import type { Frame, Position, Training, Wants } from "./protocol.js";
+import type { Frame, OwnRule, Position, Training, Wants } from "./protocol.js";
 import { TrainingPainter } from "./training.js";
 
 /** A frame is sent after this long even if it is short of its step, so that edits get a turn. */
@@ -22,10 +23,21 @@ function onCpu(scene: Scene): Scene {
   return { ...moved(scene), runs: scene.runs?.map(moved) };
 }
 
+function ownRulesOf({ runs }: Scene, runtime: Runtime): OwnRule[] {
+  const parts = (runs ?? []).flatMap((run) => [run, ...(run.groups ?? [])]);
+  return parts.flatMap(({ optimizer, source, dialect }) => {
+    if (source == null) return [];
+    return [
+      { source, dialect, variant: runtime.call(() => runtime.wasm.describeRule({ optimizer, source, dialect })) },
+    ];
+  });
+}
+
 export class Figure {
   #experiment: Owned<ExperimentHandle> | undefined;
   #scene: Scene | undefined;
   #painter: TrainingPainter | undefined;
+  #ownRules: OwnRule[] = [];
   #revision = -1;
   #fallback: Fault | undefined;
   #fieldSent = "";
@@ -46,6 +58,7 @@ export class Figure {
         step,
         runs,
         routing,
+        ownRules: this.#ownRules,
         fallback: this.#fallback,
         recovery: experiment.use((it) => it.recovery()),
         devices: experiment.use((it) => it.devices()),
@@ -109,6 +122,7 @@ export class Figure {
       if (!this.#experiment || fallback || position.revision !== this.#revision) {
         const started = await this.#start(scene);
         [this.#experiment, this.#scene, this.#revision, this.#fallback] = [started, scene, position.revision, fallback];
+        this.#ownRules = ownRulesOf(scene, this.engine.runtime);
         this.#painter = scene.problem.kind === "network" ? new TrainingPainter(started) : undefined;
       }
       const [experiment, deadline] = [this.#experiment, performance.now() + patience];

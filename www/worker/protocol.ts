@@ -4,7 +4,7 @@
 import type { Fault } from "../engine/errors.js";
 import type { Decoded } from "../engine/files.js";
 import type { Reading } from "../engine/lesson/format.js";
-import type { Catalog, Report, RotaryArguments, Scene, ScriptRequest, TableOptions } from "../engine/types.js";
+import type { Catalog, Dialect, Report, RotaryArguments, Scene, ScriptRequest, TableOptions } from "../engine/types.js";
 import type {
   BufferSummary,
   Chart,
@@ -17,6 +17,7 @@ import type {
   KernelReport,
   MemoryUse,
   NetworkSummary,
+  OptimizerDialect,
   Probe,
   Recovery,
   RoundingView,
@@ -121,10 +122,18 @@ export interface Training {
   ratios?: Chart;
 }
 
+/** What the catalog would say of a rule that a run or a group gives as its `source`. */
+export interface OwnRule {
+  source: string;
+  dialect?: Dialect;
+  variant: OptimizerDialect;
+}
+
 export interface Frame {
   /** Short of the step asked for, if getting there takes long. Some of a network's runs may then be further. */
   step: number;
   runs: RunReport[];
+  ownRules: OwnRule[];
   devices: DeviceFacts[];
   /** The light build has none. */
   kernels?: KernelReport[];

@@ -1,7 +1,7 @@
 //! A 3 × 3 convolution with one pixel of zero padding, and its gradients, by several algorithms.
 //!
-//! Pictures lie as in [`Image`], and weights as in PyTorch: output, input, row, column. The input's
-//! gradient is itself such a convolution, so each algorithm has two forms and not three.
+//! Pictures lie row by row, with each pixel's channels together. Weights lie as in PyTorch: output, input,
+//! row, column. The input's gradient is itself such a convolution, so each algorithm has two forms and not three.
 
 mod algorithm;
 mod cpu;
@@ -17,7 +17,6 @@ pub use cycling::cycle_shapes;
 pub use survey::Measured;
 use tiling::{Role, Tiling};
 
-use super::layers::Image;
 use super::{Buffer, Device, Placement};
 use crate::lane::Dtype;
 use serde::Serialize;
@@ -33,10 +32,6 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn new(Image { height, width, channels }: Image, outputs: usize) -> Self {
-        Self { height, width, inputs: channels, outputs }
-    }
-
     pub fn pixels(self) -> usize {
         self.height * self.width
     }
@@ -96,7 +91,7 @@ impl Job {
 pub struct Convolver {
     placement: Placement,
     /// It rounds nothing, since the matrix product's switches are not a convolution's.
-    device: Box<dyn Device<f64>>,
+    device: Box<dyn Device>,
     /// What timing has found fastest.
     timed: Vec<(Job, Algorithm)>,
     rounded: Vec<Buffer>,
@@ -162,7 +157,7 @@ struct Call<'a> {
 }
 
 /// Makes each buffer at least so long.
-fn reserve(buffers: &mut Vec<Buffer>, lengths: &[usize], device: &mut dyn Device<f64>) {
+fn reserve(buffers: &mut Vec<Buffer>, lengths: &[usize], device: &mut dyn Device) {
     for (at, &len) in lengths.iter().enumerate() {
         match buffers.get_mut(at) {
             Some(buffer) if buffer.len >= len => {}

@@ -1,9 +1,7 @@
 //! The CPU's f32 matrix product. It allocates nothing once warm, and costs little to set up,
 //! which matters for the small matrices of small models.
 
-#[cfg(feature = "full")]
 mod small;
-#[cfg(feature = "full")]
 mod sparse;
 
 use super::Matrix;
@@ -23,9 +21,7 @@ pub struct Packed {
     panel: Vec<F32x4>,
     /// Stands in for a tile that would reach past the product.
     edge: [f32; ROWS * COLUMNS],
-    #[cfg(feature = "full")]
     small: small::Scratch,
-    #[cfg(feature = "full")]
     sparse: sparse::Packed,
 }
 
@@ -36,11 +32,9 @@ pub fn multiply(
     product: &mut [f32],
     packed: &mut Packed,
 ) {
-    #[cfg(feature = "full")]
     if small::pays(a, b) {
         return small::multiply((a, left), (b, right), product, &mut packed.small);
     }
-    #[cfg(feature = "full")]
     if sparse::pays((a, left), b) {
         return sparse::multiply((a, left), (b, right), product, &mut packed.sparse);
     }

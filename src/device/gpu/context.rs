@@ -1,7 +1,6 @@
 //! The device, and the handles to it.
 
 use super::batch::{BATCH_BYTES, Batch, MOST_OPERATIONS};
-use super::operations::FusedChain;
 use super::sums::PARTIAL_SUMS;
 use super::transfer::Signal;
 use crate::device::cache::Shelf;
@@ -25,7 +24,6 @@ pub struct Context {
     pub(super) shared_pipelines: Shelf,
     /// Dropped buffers, the latest last.
     pub(super) spares: RefCell<Vec<wgpu::Buffer>>,
-    pub(super) chains: RefCell<Vec<Rc<FusedChain>>>,
     pub(super) partial_sums: wgpu::Buffer,
     pub(super) awaited: RefCell<Vec<Signal>>,
     /// The wait for a readback when the GPU has nothing else to do. Firefox's is about 100 ms.
@@ -115,7 +113,6 @@ impl Gpu {
                 batch: RefCell::default(),
                 shared_pipelines: Shelf::default(),
                 spares: RefCell::default(),
-                chains: RefCell::default(),
                 awaited: RefCell::default(),
                 readback_ms: Cell::default(),
                 failure,

@@ -1,12 +1,12 @@
-//! Dispatching a shader that only defines `run(i)`, within the frame of `each.wgsl`.
+//! Dispatching a shader that declares its buffers and defines `run`, which is called for each value or each row.
 
-use super::{Gpu, GpuBuffer, Groups, Shader, WORKGROUP, wgsl};
+use super::{Gpu, GpuBuffer, Groups, Shader, wgsl};
 use crate::device::Buffer;
-use std::fmt::Write;
 
-const FRAME: &str = include_str!("each.wgsl");
+/// As `LANES` in `each_row.wgsl`.
+const ROW_LANES: usize = 32;
 
-/// A float as an argument, which the shader casts back.
+/// A float as an argument, which the shader declares as `f32`.
 pub fn bits(value: f64) -> usize {
     (value as f32).to_bits() as usize
 }
@@ -15,71 +15,58 @@ fn words(arguments: &[usize]) -> Vec<u32> {
     arguments.iter().map(|argument| *argument as u32).collect()
 }
 
+fn on_gpu<'a>(inputs: &[&'a Buffer], outputs: &[&'a Buffer]) -> Vec<&'a GpuBuffer> {
+    inputs.iter().chain(outputs).map(|buffer| buffer.on_gpu()).collect()
+}
+
 impl Gpu {
-    /// The first argument is the number of invocations, and `terms` the operations in the loops of each.
+    /// For a shader that `each.wgsl` calls. The first argument is the number of invocations, and `terms`
+    /// the operations in the loops of each.
     pub fn each(
         &self,
-        shader: &'static str,
+        shader: &str,
         terms: usize,
         arguments: &[usize],
         inputs: &[&Buffer],
         outputs: &[&Buffer],
     ) {
-        self.each_with(false, shader, terms, arguments, inputs, outputs);
+        self.each_raw(shader, false, terms, arguments, inputs.len(), &on_gpu(inputs, outputs));
     }
 
-    /// The same, for arguments that follow from the shapes alone, which `op_compile` may build in.
+    /// The same, for whole arguments that follow from the shapes alone, which `op_compile` may build in.
     pub fn each_shaped(
         &self,
-        shader: &'static str,
+        shader: &str,
         terms: usize,
         arguments: &[usize],
         inputs: &[&Buffer],
         outputs: &[&Buffer],
     ) {
-        self.each_with(true, shader, terms, arguments, inputs, outputs);
+        self.each_raw(shader, true, terms, arguments, inputs.len(), &on_gpu(inputs, outputs));
     }
 
-    /// For a shader that declares its own bindings. It only reads the first `reads`.
-    pub fn each_bound(
+    /// The same, for buffers that need not hold floats. The shader only reads the first `reads`.
+    pub fn each_raw(
         &self,
         shader: &str,
+        shaped: bool,
         terms: usize,
         arguments: &[usize],
         reads: usize,
         buffers: &[&GpuBuffer],
     ) {
-        let source = &|| [FRAME, shader].concat();
+        let source = &|| [wgsl::PRELUDE, shader, include_str!("each.wgsl")].concat();
         let shader = Shader { name: shader, source, reads, writes: buffers.len() - reads };
-        let pipeline = self.shaped_pipeline(shader, 0, &[]);
-        let groups = Groups { count: arguments[0].div_ceil(WORKGROUP), size: WORKGROUP, terms };
-        self.dispatch_groups(&pipeline, &words(arguments), buffers, groups);
+        self.dispatch_each(shader, &words(arguments), shaped, terms, buffers);
     }
 
-    fn each_with(
-        &self,
-        shaped: bool,
-        shader: &'static str,
-        terms: usize,
-        arguments: &[usize],
-        inputs: &[&Buffer],
-        outputs: &[&Buffer],
-    ) {
-        let source = &|| {
-            let mut source = [wgsl::PRELUDE, FRAME, shader].concat();
-            let names = "abcdefg".chars().take(inputs.len()).chain("xyzw".chars().take(outputs.len()));
-            for (index, name) in names.enumerate() {
-                let access = if index < inputs.len() { "read" } else { "read_write" };
-                _ = writeln!(
-                    source,
-                    "@group(0) @binding({}) var<storage, {access}> {name}: array<f32>;",
-                    index + 1
-                );
-            }
-            source
-        };
-        let buffers: Vec<_> = inputs.iter().chain(outputs).map(|buffer| buffer.on_gpu()).collect();
+    /// For a shader that `each_row.wgsl` calls. The arguments start with the rows and columns.
+    pub fn each_row(&self, shader: &str, arguments: &[usize], inputs: &[&Buffer], outputs: &[&Buffer]) {
+        let groups =
+            Groups { count: arguments[0], size: ROW_LANES, terms: 8 * arguments[1] / ROW_LANES + ROW_LANES };
+        let (source, arguments) = (&|| [include_str!("each_row.wgsl"), shader].concat(), words(arguments));
         let shader = Shader { name: shader, source, reads: inputs.len(), writes: outputs.len() };
-        self.dispatch_each(shader, &words(arguments), shaped, terms, &buffers);
+        let pipeline = self.shaped_pipeline(shader, 0, &arguments);
+        self.dispatch_groups(&pipeline, &arguments, &on_gpu(inputs, outputs), groups);
     }
 }

@@ -2,11 +2,12 @@
 //! The cuts follow from the shapes alone, so the order of the terms is fixed.
 
 use super::{Gpu, GpuBuffer, Groups, Pipeline, WORKGROUP};
+use crate::lane::Reduction;
 
 /// Room for every part of every sum in one operation.
 pub(super) const PARTIAL_SUMS: usize = 1 << 20;
 const MOST_PARTS: usize = 512;
-/// The rows that one invocation of `column_sums.wgsl` should add.
+/// The rows that one invocation of `reduce.wgsl` should add.
 const TERMS_IN_LANE: usize = 16;
 
 /// How some sums are cut: part `i` takes the terms from `i · length` on.
@@ -32,18 +33,33 @@ fn lanes_for(rows: usize, columns: usize) -> usize {
 }
 
 impl Gpu {
+    /// Over the middle one of three `sides`. Each value is first multiplied by its entry in any `factors`.
+    /// A sum may be added `onto` what is there.
+    pub fn reduce_axis(
+        &self,
+        reduction: Reduction,
+        (values, factors): (&GpuBuffer, Option<&GpuBuffer>),
+        [outer, terms, inner]: [usize; 3],
+        onto: bool,
+        results: &GpuBuffer,
+    ) {
+        let lanes = lanes_for(terms, outer * inner);
+        let parts = Parts::new(outer * inner, terms, lanes, terms / (lanes * TERMS_IN_LANE));
+        let operands = (&values.raw, factors.map(|factors| &factors.raw));
+        self.in_parts(reduction, parts, onto, results, |to, onto| {
+            self.reduce_parts(reduction, operands, [terms, inner], parts, onto, to)
+        });
+    }
+
     /// Sums over the rows of `values`, each entry first multiplied by that of `factors`.
     pub fn sum_columns(
         &self,
-        (values, factors): (&GpuBuffer, Option<&GpuBuffer>),
+        terms: (&GpuBuffer, Option<&GpuBuffer>),
         [rows, columns]: [usize; 2],
         onto: bool,
         sums: &GpuBuffer,
     ) {
-        let lanes = lanes_for(rows, columns);
-        let parts = Parts::new(columns, rows, lanes, rows / (lanes * TERMS_IN_LANE));
-        let operands = (&values.raw, factors.map(|factors| &factors.raw));
-        self.in_parts(parts, onto, sums, |to, onto| self.sum_parts(operands, rows, parts, onto, to));
+        self.reduce_axis(Reduction::Sum, terms, [1, rows, columns], onto, sums);
     }
 
     /// For a shader that writes every sum's first part, then every sum's second, and so on, to its last
@@ -56,38 +72,54 @@ impl Gpu {
         groups: Groups,
         parts: Parts,
     ) {
-        self.in_parts(parts, false, sums, |to, _| {
+        self.in_parts(Reduction::Sum, parts, false, sums, |to, _| {
             self.dispatch_raw(pipeline, arguments, &[&a.raw, &b.raw, to], groups)
         });
     }
 
     /// `write` is given where the parts go, and whether to add them to what is there.
-    fn in_parts(&self, parts: Parts, onto: bool, sums: &GpuBuffer, write: impl FnOnce(&wgpu::Buffer, bool)) {
+    fn in_parts(
+        &self,
+        reduction: Reduction,
+        parts: Parts,
+        onto: bool,
+        sums: &GpuBuffer,
+        write: impl FnOnce(&wgpu::Buffer, bool),
+    ) {
         if parts.count == 1 {
             return write(&sums.raw, onto);
         }
         write(&self.partial_sums, false);
         let whole = Parts { count: 1, length: parts.count, ..parts };
-        self.sum_parts((&self.partial_sums, None), parts.count, whole, onto, &sums.raw);
+        self.reduce_parts(
+            reduction,
+            (&self.partial_sums, None),
+            [parts.count, parts.sums],
+            whole,
+            onto,
+            &sums.raw,
+        );
     }
 
-    fn sum_parts(
+    fn reduce_parts(
         &self,
+        reduction: Reduction,
         (values, factors): (&wgpu::Buffer, Option<&wgpu::Buffer>),
-        rows: usize,
+        [rows, inner]: [usize; 2],
         Parts { count, length, sums: columns }: Parts,
         onto: bool,
         to: &wgpu::Buffer,
     ) {
         let lanes = lanes_for(rows, columns);
         let arguments =
-            [rows, columns, lanes, length, factors.is_some().into(), onto.into()].map(|it| it as u32);
+            [reduction as usize, rows, inner, columns, lanes, length, factors.is_some().into(), onto.into()]
+                .map(|it| it as u32);
         let groups = Groups {
             count: count * columns.div_ceil(WORKGROUP / lanes),
             size: WORKGROUP,
             terms: 2 * length / lanes,
         };
-        let pipeline = self.pipeline(include_str!("column_sums.wgsl"), 2, 1);
+        let pipeline = self.pipeline(include_str!("reduce.wgsl"), 2, 1);
         self.dispatch_raw(&pipeline, &arguments, &[values, factors.unwrap_or(values), to], groups);
     }
 }

@@ -46,7 +46,6 @@ impl Gpu {
 
     /// Takes the shortest of a few waits. The first does not count: a browser that polls its GPU on a
     /// timer may answer that one at any point of the period.
-    #[cfg(feature = "full")]
     pub(super) async fn time_readback(&self) {
         let mut waits = [0.0; 3];
         for wait in &mut waits {

@@ -7,13 +7,11 @@ use std::fmt::Write;
 pub const PRELUDE: &str = include_str!("math.wgsl");
 
 /// Joins files of the `shaders` folder beside the caller.
-#[cfg(feature = "full")]
 macro_rules! shader {
     ($($name:literal),+) => {
         concat!($(include_str!(concat!("shaders/", $name, ".wgsl"))),+)
     };
 }
-#[cfg(feature = "full")]
 pub(crate) use shader;
 
 /// Statements that leave output instruction `i` in `v{i}`.
@@ -88,6 +86,8 @@ fn value_pattern(op: Op) -> &'static str {
         Op::Sign => "select(select($a, -1.0, $a < 0.0), 1.0, $a > 0.0)",
         Op::Floor => "floor($a)",
         Op::RoundBf16 => "shortened($a, 16u)",
+        Op::RoundF32 => "$a",
+        Op::FastExp => "exp($a)",
         Op::Exp => "checked_exp($a)",
         Op::Expm1 => "expm1($a)",
         Op::Log => "checked_log($a)",

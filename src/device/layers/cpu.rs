@@ -1,6 +1,6 @@
 //! The layer operations on the CPU. Rows of whole lanes are worked on a lane at a time.
 
-use super::{Layers, Loss, NORM_EPS, Normalized, Pooling};
+use super::{Layers, Loss, NORM_EPS, Pooling};
 use crate::device::buffer::{Storage, on_wrong_device};
 use crate::device::cpu::floats_mut;
 use crate::device::{Buffer, Counter, Matrix};
@@ -75,21 +75,20 @@ fn sum_columns<L: Lane>(values: &[L], sums: &mut [L]) {
     }
 }
 
-/// Calls `visit` with each output's place, its square's four places, and which is the largest.
+/// Calls `visit` with each output's place, and the place of the largest value in its square.
 #[inline(always)]
 fn each_square<T: Element>(
     x: &[T],
-    Pooling { input, flatten }: Pooling,
-    mut visit: impl FnMut(usize, [usize; 4], usize),
+    Pooling { height, width, channels, flatten }: Pooling,
+    mut visit: impl FnMut(usize, usize),
 ) {
-    let (output, channels) = (input.pooled(), input.channels);
-    let area = output.height * output.width;
-    for square in 0..x.len() / input.len() * area {
+    let (picture, across) = (height * width * channels, width / 2);
+    let area = height / 2 * across;
+    for square in 0..x.len() / picture * area {
         let (example, pixel) = (square / area, square % area);
-        let corner = example * input.len()
-            + 2 * (pixel / output.width * input.width + pixel % output.width) * channels;
+        let corner = example * picture + 2 * (pixel / across * width + pixel % across) * channels;
         for channel in 0..channels {
-            let (above, below) = (corner + channel, corner + input.width * channels + channel);
+            let (above, below) = (corner + channel, corner + width * channels + channel);
             let places = [above, above + channels, below, below + channels];
             let (mut largest, mut most) = (above, x[above]);
             for at in places {
@@ -99,7 +98,7 @@ fn each_square<T: Element>(
                     (select_unpredictable(larger, at, largest), select_unpredictable(larger, x[at], most));
             }
             let within = if flatten { channel * area + pixel } else { pixel * channels + channel };
-            visit(example * output.len() + within, places, largest);
+            visit(example * area * channels + within, largest);
         }
     }
 }
@@ -182,12 +181,11 @@ impl<T: Element> Layers for CpuLayers<T> {
         }
     }
 
-    fn layer_norm(&self, x: &Buffer, weight: &Buffer, kept: &mut Normalized, y: &mut Buffer) {
+    fn layer_norm(&self, [x, weight]: [&Buffer; 2], [y, normalized, inverse_deviations]: [&mut Buffer; 3]) {
         Counter::Dispatches.add(1);
         let (weight, width) = (T::of(weight), weight.len);
         let rows = T::of(x).chunks_exact(width).zip(T::of_mut(y).chunks_exact_mut(width));
-        let kept =
-            T::of_mut(&mut kept.values).chunks_exact_mut(width).zip(T::of_mut(&mut kept.inverse_deviations));
+        let kept = T::of_mut(normalized).chunks_exact_mut(width).zip(T::of_mut(inverse_deviations));
         for ((x, y), (normalized, inverse)) in rows.zip(kept) {
             let centre = mean(width, |at| x[at]);
             *inverse = T::one()
@@ -199,12 +197,16 @@ impl<T: Element> Layers for CpuLayers<T> {
         }
     }
 
-    fn layer_norm_backward(&self, dy: &Buffer, weight: &Buffer, kept: &Normalized, dx: &mut Buffer) {
+    fn layer_norm_backward(
+        &self,
+        [dy, weight, normalized, inverse_deviations]: [&Buffer; 4],
+        dx: &mut Buffer,
+    ) {
         Counter::Dispatches.add(1);
         let (weight, width) = (T::of(weight), weight.len);
         let rows = T::of(dy).chunks_exact(width).zip(T::of_mut(dx).chunks_exact_mut(width));
         for ((dy, dx), (normalized, inverse)) in
-            rows.zip(T::of(&kept.values).chunks_exact(width).zip(T::of(&kept.inverse_deviations)))
+            rows.zip(T::of(normalized).chunks_exact(width).zip(T::of(inverse_deviations)))
         {
             let scaled = |at: usize| dy[at] * weight[at];
             let (shift, stretch) = (mean(width, scaled), mean(width, |at| scaled(at) * normalized[at]));
@@ -215,33 +217,30 @@ impl<T: Element> Layers for CpuLayers<T> {
     fn pool(&self, x: &Buffer, pooling: Pooling, y: &mut Buffer) {
         Counter::Dispatches.add(1);
         let (x, y) = (T::of(x), T::of_mut(y));
-        each_square(x, pooling, |output, _, largest| y[output] = x[largest]);
+        each_square(x, pooling, |output, largest| y[output] = x[largest]);
     }
 
-    fn pool_backward(&self, x: &Buffer, dy: &Buffer, pooling: Pooling, dx: &mut Buffer) {
+    fn pool_backward(&self, [x, dy]: [&Buffer; 2], pooling: Pooling, dx: &mut Buffer) {
         Counter::Dispatches.add(1);
         let (dy, dx) = (T::of(dy), T::of_mut(dx));
-        each_square(T::of(x), pooling, |output, places, largest| {
-            for at in places {
-                dx[at] = T::zero();
-            }
-            dx[largest] = dy[output];
-        });
+        dx.fill(T::zero());
+        each_square(T::of(x), pooling, |output, largest| dx[largest] = dy[output]);
     }
 
     fn score(
         &self,
         loss: Loss,
-        outputs: &Buffer,
-        targets: &Buffer,
+        [outputs, targets]: [&Buffer; 2],
         counted: usize,
-        gradient: &mut Buffer,
-        scores: &mut Buffer,
+        [scores, gradient]: [&mut Buffer; 2],
     ) {
         Counter::Dispatches.add(1);
         let (width, scale) = (outputs.len / targets.len, T::constant(1.0 / targets.len as f64));
         let (outputs, gradient, scores) = (T::of(outputs), T::of_mut(gradient), T::of_mut(scores));
-        scores[2 * counted..].fill(T::zero());
+        if counted < targets.len {
+            scores[2 * counted..].fill(T::zero());
+            gradient[width * counted..].fill(T::zero());
+        }
         // A regression's rows are too short to be worth a loop each.
         if width == 1 && loss == Loss::SquaredError {
             let (targets, scores) = (T::of(targets), scores.as_chunks_mut().0);

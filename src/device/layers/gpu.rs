@@ -1,12 +1,12 @@
 //! The layer operations as dispatches.
 
-use super::{Layers, Loss, NORM_EPS, Normalized, Pooling};
+use super::{Layers, Loss, NORM_EPS, Pooling};
 use crate::device::gpu::bits;
 use crate::device::gpu::wgsl::shader;
 use crate::device::{Buffer, Gpu, Matrix};
 
-fn geometry(count: usize, Pooling { input, flatten }: Pooling) -> [usize; 5] {
-    [count, input.height, input.width, input.channels, flatten.into()]
+fn geometry(count: usize, Pooling { height, width, channels, flatten }: Pooling) -> [usize; 5] {
+    [count, height, width, channels, flatten.into()]
 }
 
 impl Layers for Gpu {
@@ -29,41 +29,33 @@ impl Layers for Gpu {
         self.sum_columns(operands, [values.len / sums.len, sums.len], false, sums.on_gpu());
     }
 
-    fn layer_norm(&self, x: &Buffer, weight: &Buffer, kept: &mut Normalized, y: &mut Buffer) {
+    fn layer_norm(&self, [x, weight]: [&Buffer; 2], results: [&mut Buffer; 3]) {
         let arguments = [x.len / weight.len, weight.len, bits(NORM_EPS)];
-        self.each_row(
-            shader!("layer_norm"),
-            &arguments,
-            &[x, weight],
-            &[&kept.values, &kept.inverse_deviations, y],
-        );
+        self.each_row(shader!("layer_norm"), &arguments, &[x, weight], &results.map(|it| &*it));
     }
 
-    fn layer_norm_backward(&self, dy: &Buffer, weight: &Buffer, kept: &Normalized, dx: &mut Buffer) {
-        let inputs = [dy, weight, &kept.values, &kept.inverse_deviations];
+    fn layer_norm_backward(&self, inputs @ [dy, weight, ..]: [&Buffer; 4], dx: &mut Buffer) {
         self.each_row(shader!("layer_norm_backward"), &[dy.len / weight.len, weight.len], &inputs, &[dx]);
     }
 
     fn pool(&self, x: &Buffer, pooling: Pooling, y: &mut Buffer) {
-        self.each_shaped(shader!("pool", "images"), 0, &geometry(y.len, pooling), &[x], &[y]);
+        self.each_shaped(shader!("squares", "pool"), 0, &geometry(y.len, pooling), &[x], &[y]);
     }
 
-    fn pool_backward(&self, x: &Buffer, dy: &Buffer, pooling: Pooling, dx: &mut Buffer) {
-        self.each_shaped(shader!("pool_backward", "images"), 0, &geometry(dy.len, pooling), &[x, dy], &[dx]);
+    fn pool_backward(&self, [x, dy]: [&Buffer; 2], pooling: Pooling, dx: &mut Buffer) {
+        self.each_shaped(shader!("squares", "pool_backward"), 0, &geometry(dy.len, pooling), &[x, dy], &[dx]);
     }
 
     fn score(
         &self,
         loss: Loss,
-        outputs: &Buffer,
-        targets: &Buffer,
+        [outputs, targets]: [&Buffer; 2],
         counted: usize,
-        gradient: &mut Buffer,
-        scores: &mut Buffer,
+        [scores, gradient]: [&mut Buffer; 2],
     ) {
-        let arguments =
-            [targets.len, outputs.len / targets.len, counted, (loss == Loss::CrossEntropy).into()];
-        self.each(shader!("score"), 16 * arguments[1], &arguments, &[outputs, targets], &[gradient, scores]);
+        let width = outputs.len / targets.len;
+        let arguments = [targets.len, width, counted, (loss == Loss::CrossEntropy).into()];
+        self.each(shader!("score"), 16 * width, &arguments, &[outputs, targets], &[scores, gradient]);
     }
 
     fn watch(&self, values: &Buffer, largest: f64, flags: &mut Buffer, at: usize) {

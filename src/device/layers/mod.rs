@@ -10,27 +10,12 @@ use super::{Buffer, Matrix, Placement};
 use crate::lane::Dtype;
 use std::marker::PhantomData;
 
-/// One picture's size. Its values lie row by row, with each pixel's channels together.
+/// A 2 × 2 pooling of pictures of this size. Their values lie row by row, with each pixel's channels together.
 #[derive(Clone, Copy)]
-pub struct Image {
+pub struct Pooling {
     pub height: usize,
     pub width: usize,
     pub channels: usize,
-}
-
-impl Image {
-    pub fn len(self) -> usize {
-        self.height * self.width * self.channels
-    }
-
-    pub fn pooled(self) -> Self {
-        Self { height: self.height / 2, width: self.width / 2, ..self }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Pooling {
-    pub input: Image,
     /// Lays the output out channel by channel, as PyTorch's `flatten` does.
     pub flatten: bool,
 }
@@ -40,13 +25,6 @@ pub enum Loss {
     CrossEntropy,
     /// Against a number, or with several outputs against a one-hot class.
     SquaredError,
-}
-
-/// What a layer norm keeps for its backward pass.
-pub struct Normalized {
-    pub values: Buffer,
-    /// One for each row.
-    pub inverse_deviations: Buffer,
 }
 
 pub const NORM_EPS: f64 = 1e-5;
@@ -63,25 +41,19 @@ pub trait Layers {
     /// Sums over the rows of `values`, each entry first multiplied by that of `factors`.
     fn column_sums(&self, values: &Buffer, factors: Option<&Buffer>, sums: &mut Buffer);
 
-    fn layer_norm(&self, x: &Buffer, weight: &Buffer, kept: &mut Normalized, y: &mut Buffer);
-    fn layer_norm_backward(&self, dy: &Buffer, weight: &Buffer, kept: &Normalized, dx: &mut Buffer);
+    /// From `[x, weight]` to `[y, normalized, inverse_deviations]`. The last has a value for each row.
+    fn layer_norm(&self, inputs: [&Buffer; 2], results: [&mut Buffer; 3]);
+    /// From `[dy, weight, normalized, inverse_deviations]`.
+    fn layer_norm_backward(&self, inputs: [&Buffer; 4], dx: &mut Buffer);
 
     /// The largest of each 2 × 2 square. A tie goes to the first, as in PyTorch.
     fn pool(&self, x: &Buffer, pooling: Pooling, y: &mut Buffer);
-    /// Leaves alone the odd last row or column, which no square covers.
-    fn pool_backward(&self, x: &Buffer, dy: &Buffer, pooling: Pooling, dx: &mut Buffer);
+    /// From `[x, dy]`. An odd last row or column, which no square covers, gets zeros.
+    fn pool_backward(&self, inputs: [&Buffer; 2], pooling: Pooling, dx: &mut Buffer);
 
-    /// Gives the gradient of the mean loss, and for each row its loss and 1 if it is classed
-    /// rightly. Rows from `counted` on score zero.
-    fn score(
-        &self,
-        loss: Loss,
-        outputs: &Buffer,
-        targets: &Buffer,
-        counted: usize,
-        gradient: &mut Buffer,
-        scores: &mut Buffer,
-    );
+    /// From `[outputs, targets]` to `[scores, gradient]`: for each row its loss and 1 if it is classed
+    /// rightly, and the gradient of the mean loss. Rows from `counted` on score zero.
+    fn score(&self, loss: Loss, inputs: [&Buffer; 2], counted: usize, results: [&mut Buffer; 2]);
 
     /// Sets `flags[at]` to 1 if any value is NaN, or beyond `largest` in size.
     fn watch(&self, values: &Buffer, largest: f64, flags: &mut Buffer, at: usize);

@@ -1,11 +1,13 @@
 //! Copies of a run's state to replay from. When they run out, every other one goes and the gap
 //! between them doubles. They are kept in wasm memory, to outlive a GPU.
 
-use super::learner::{LASTING, Learner};
+use super::learner::Learner;
 use crate::device::{Buffer, Download};
 use crate::error::Result;
 use crate::input::Numbers;
-use crate::optim::{Parameter, Plan, Progress};
+use crate::nn::Part;
+use crate::optim::{Parameter, Progress, Slot};
+use crate::scene::RunSetup;
 use std::rc::Rc;
 
 const MOST: usize = 64;
@@ -23,13 +25,13 @@ pub fn affordable(bytes: f64, allowance: usize) -> usize {
 struct Checkpoint {
     /// Every lasting buffer, end to end.
     values: Numbers,
-    /// For each parameter, which lasting buffers it had. A later change of options may add or remove some.
-    buffers: Vec<[bool; LASTING.len()]>,
+    /// For each parameter, its lasting buffers and their lengths. A later change of options may add or remove some.
+    buffers: Vec<Vec<(Slot, usize)>>,
     progress: Vec<Progress>,
 }
 
-fn buffers_of(parameter: &Parameter) -> [bool; LASTING.len()] {
-    LASTING.map(|slot| parameter.space.slots.0[slot.0].is_some())
+fn buffers_of(parameter: &Parameter) -> Vec<(Slot, usize)> {
+    parameter.layout.lasting().map(|slot| (slot, parameter[slot].len())).collect()
 }
 
 pub struct Checkpoints {
@@ -64,8 +66,8 @@ impl Checkpoints {
         let lasting = optimizer
             .parameters
             .iter()
-            .flat_map(|parameter| LASTING.iter().filter_map(|slot| parameter.space.slots.0[slot.0].as_ref()));
-        let buffers = lasting.chain(training.mixture.iter().map(|mixture| &mixture.bias));
+            .flat_map(|parameter| parameter.layout.lasting().map(|slot| &parameter[slot]));
+        let buffers = lasting.chain(training.layout.map(|_| &training[Part::Bias]));
         (learner.step() == self.next())
             .then(|| Download::of(&buffers.map(|buffer| (buffer, buffer.len())).collect::<Vec<_>>()))
     }
@@ -97,18 +99,24 @@ impl Checkpoints {
         }
     }
 
-    /// `step` must come from `latest`. `first_plans` are those that the run starts with.
-    pub fn restore(&self, step: u32, learner: &mut Learner, first_plans: &[Plan]) -> Result<()> {
-        learner.clear_batch();
-        let Learner { optimizer, tools, network, training, .. } = learner;
+    /// `step` must come from `latest`.
+    pub fn restore(&self, step: u32, learner: &mut Learner, setup: &RunSetup) -> Result<()> {
+        let Learner { optimizer, network, training, .. } = learner;
         optimizer.steps = step.into();
         let checkpoint = (step > 0).then(|| &self.kept[(step / self.gap) as usize - 1]);
-        for (index, (parameter, plan)) in optimizer.parameters.iter_mut().zip(first_plans).enumerate() {
+        for (index, (parameter, plan)) in
+            optimizer.parameters.iter_mut().zip(&setup.eras[0].plans).enumerate()
+        {
             if checkpoint.is_none_or(|checkpoint| checkpoint.buffers[index] != buffers_of(parameter)) {
-                parameter.start_over(&network.first_values(index), plan.clone(), tools.device.as_mut())?;
+                let (weights, backend) = (network.first_values(index), &mut optimizer.backend);
+                *parameter = Parameter::new(&parameter.name, &weights, plan, &parameter.layout, backend)?;
             }
         }
-        let Some(checkpoint) = checkpoint else { return Ok(()) };
+        let bias = training.layout.map(|layout| (layout.experts, &mut training[Part::Bias]));
+        let Some(checkpoint) = checkpoint else {
+            bias.into_iter().for_each(|(experts, bias)| bias.write(&vec![0.0; experts]));
+            return Ok(());
+        };
         let mut at = 0;
         let mut refill = |len: usize, buffer: Option<&mut Buffer>| {
             let own = at..at + len;
@@ -122,11 +130,11 @@ impl Checkpoints {
         };
         for (index, parameter) in optimizer.parameters.iter_mut().enumerate() {
             parameter.progress = checkpoint.progress[index];
-            for (slot, _) in LASTING.iter().zip(checkpoint.buffers[index]).filter(|(_, held)| *held) {
-                refill(network.model.parameters[index].len(), parameter.space.slots.0[slot.0].as_mut());
+            for &(slot, len) in &checkpoint.buffers[index] {
+                refill(len, Some(&mut parameter[slot]).filter(|buffer| buffer.len() == len));
             }
         }
-        training.mixture.iter_mut().for_each(|mixture| refill(mixture.bias.len(), Some(&mut mixture.bias)));
+        bias.into_iter().for_each(|(experts, bias)| refill(experts, Some(bias)));
         Ok(())
     }
 }

@@ -2,12 +2,15 @@
 
 use super::NetworkRun;
 use super::experts::Stretch;
+use super::inspect::description_of;
 use super::monitor::panels;
 use super::sheet::Panel;
-use crate::device::{Buffer, Download, Slot};
+use crate::device::Download;
 use crate::error::Result;
+use crate::experiment::Stepper;
 use crate::input::Numbers;
-use crate::nn::{Mixture, Pass};
+use crate::nn::{Mixture, Part};
+use crate::optim::Slot;
 use crate::routing::Mode;
 
 /// The most stretches in the picture of load over time.
@@ -17,7 +20,7 @@ const COLUMNS: u32 = 125;
 #[cfg_attr(target_arch = "wasm32", derive(serde::Serialize, tsify::Tsify))]
 pub struct ExpertMoments {
     /// None for the gradient.
-    buffer: Option<[&'static str; 3]>,
+    buffer: Option<[String; 3]>,
     /// By expert, and then by the view's `steps`.
     sizes: Vec<Vec<f32>>,
 }
@@ -67,10 +70,6 @@ impl PendingExpertView {
     }
 }
 
-fn chosen_ids(pass: &Pass) -> &Buffer {
-    pass.mixture.as_ref().map_or(&pass.targets, |mixture| &mixture.gated.ids)
-}
-
 impl NetworkRun {
     /// The steps that have samples, and at each the experts' gradients and optimizer buffers.
     fn expert_moments(&self, mixture: &Mixture) -> Option<(Vec<u32>, Vec<ExpertMoments>)> {
@@ -78,27 +77,17 @@ impl NetworkRun {
             (self.monitor.as_ref()?.samples_up_to(self.step()), &self.learner.optimizer.parameters);
         let samples: Vec<_> =
             samples.iter().rev().step_by(samples.len() / COLUMNS as usize + 1).rev().collect();
-        let plan = &parameters[mixture.weight(0, 0)].plan;
-        let named = plan
-            .rule
-            .buffers
-            .iter()
-            .map(|spec| Some([spec.names[plan.dialect as usize], spec.symbol, spec.help]));
-        let moments = [(None, Slot::GRADIENT)].into_iter().chain(named.zip(Slot::STATE)).filter_map(
-            |(buffer, slot)| {
-                let of_expert = |expert| {
-                    let tensor = mixture.weight(expert, 0);
-                    let panel = panels(&parameters[tensor])
-                        .iter()
-                        .position(|(panel, _)| *panel == Panel::Slot(slot))?;
-                    Some(samples.iter().map(|sample| sample.histograms[tensor][panel].size).collect())
-                };
-                Some(ExpertMoments {
-                    buffer,
-                    sizes: (0..mixture.experts).map(of_expert).collect::<Option<_>>()?,
-                })
-            },
-        );
+        let first = &parameters[mixture.first_weight(0)];
+        let named = first.layout.slots().filter_map(|slot| Some((Some(description_of(first, slot)?), slot)));
+        let moments = [(None, Slot::GRADIENT)].into_iter().chain(named).filter_map(|(buffer, slot)| {
+            let of_expert = |expert| {
+                let tensor = mixture.first_weight(expert);
+                let panel =
+                    panels(&parameters[tensor]).iter().position(|(panel, _)| *panel == Panel::Slot(slot))?;
+                Some(samples.iter().map(|sample| sample.histograms[tensor][panel].size).collect())
+            };
+            Some(ExpertMoments { buffer, sizes: (0..mixture.experts).map(of_expert).collect::<Option<_>>()? })
+        });
         let moments = moments.collect();
         Some((samples.iter().map(|sample| sample.step).collect(), moments))
     }
@@ -107,12 +96,11 @@ impl NetworkRun {
     /// sized for a picture that ends at `last_step`.
     pub fn expert_view(&mut self, inputs: &[f32], last_step: u32) -> Option<PendingExpertView> {
         let (network, last_step) = (self.learner.network.clone(), last_step.max(self.step()).max(1));
-        let mixture = network.model.mixture.as_ref()?;
+        let mixture = network.model.mixture()?;
         let (steps, moments) = self.expert_moments(mixture)?;
         let history = self.monitor.as_ref()?.loads.up_to(self.step(), last_step.div_ceil(COLUMNS));
-        let chosen = (!inputs.is_empty()).then(|| self.learner.observe(inputs, &chosen_ids));
-        let (pass, targets) = (self.learner.training.mixture.as_ref()?, &self.learner.training.targets);
-        let (layout, gated) = (pass.layout, &pass.gated);
+        let chosen = (!inputs.is_empty()).then(|| self.learner.observe(inputs, Part::Ids));
+        let (pass, layout) = (&self.learner.training, self.learner.training.layout?);
         let view = ExpertView {
             step: self.step(),
             last_step,
@@ -122,7 +110,7 @@ impl NetworkRun {
             choices: layout.choices,
             capacity: layout.capacity,
             rows: layout.rows,
-            tensors: (0..layout.experts).map(|expert| mixture.weight(expert, 0)).collect(),
+            tensors: (0..layout.experts).map(|expert| mixture.first_weight(expert)).collect(),
             history,
             steps,
             moments,
@@ -130,8 +118,13 @@ impl NetworkRun {
             batch: Vec::new(),
             chosen: Numbers::F32(Vec::new()),
         };
-        let batch = [&gated.probabilities, &gated.ids, &gated.gates, &pass.places.row_of_slot, targets]
-            .map(Buffer::download);
-        Some(PendingExpertView { view, bias: mixture.bias_rate.map(|_| pass.bias.download()), batch, chosen })
+        let batch = [Part::Probabilities, Part::Ids, Part::Gates, Part::RowOfSlot, Part::Targets]
+            .map(|part| pass[part].download());
+        Some(PendingExpertView {
+            view,
+            bias: mixture.bias_rate.map(|_| pass[Part::Bias].download()),
+            batch,
+            chosen,
+        })
     }
 }

@@ -5,8 +5,10 @@ use crate::device::{Buffer, Download};
 use crate::error::Result;
 use crate::experiment::history::Bucket;
 use crate::experiment::report::Metrics;
+use crate::nn::Part;
+use crate::optim::Optimizer;
 use crate::routing::Layout;
-use crate::routing::kernels::Gated;
+use crate::routing::kernels::SUMMARY;
 
 /// One batch's totals over its tokens: each expert's slots, each one's probability, and the summaries.
 pub struct Loads(Layout, Vec<f64>);
@@ -43,28 +45,33 @@ pub struct ExpertLog<Entries> {
 }
 
 fn entry_length(layout: &Layout) -> usize {
-    2 * layout.experts + Gated::SUMMARY
+    2 * layout.experts + SUMMARY
 }
 
 impl ExpertLog<[Buffer; 3]> {
     /// None unless the model is a mixture.
-    pub fn new(Learner { training, tools, .. }: &mut Learner, steps: usize) -> Option<Self> {
-        let layout = training.mixture.as_ref()?.layout;
-        let entries = [steps * entry_length(&layout), layout.experts, Gated::SUMMARY]
-            .map(|len| tools.device.alloc(len));
+    pub fn new(
+        Learner { training, optimizer: Optimizer { backend, .. }, .. }: &mut Learner,
+        steps: usize,
+    ) -> Option<Self> {
+        let layout = training.layout?;
+        let entries =
+            [steps * entry_length(&layout), layout.experts, SUMMARY].map(|len| backend.device.alloc(len));
         Some(Self { layout, entries })
     }
 
     /// Notes the batch that was measured last.
-    pub fn write(&mut self, Learner { training, tools, .. }: &Learner, entry: usize) {
-        let (Some(mixture), [log, probabilities, summary]) = (&training.mixture, &mut self.entries) else {
-            return;
-        };
-        tools.layers.column_sums(&mixture.gated.probabilities, None, probabilities);
-        tools.layers.column_sums(&mixture.gated.summaries, None, summary);
+    pub fn write(
+        &mut self,
+        Learner { training, optimizer: Optimizer { backend, .. }, .. }: &Learner,
+        entry: usize,
+    ) {
+        let [log, probabilities, summary] = &mut self.entries;
+        backend.layers.column_sums(&training[Part::Probabilities], None, probabilities);
+        backend.layers.column_sums(&training[Part::Summaries], None, summary);
         let mut at = entry * entry_length(&self.layout);
-        for part in [&mixture.places.counts, probabilities, summary] {
-            tools.layers.pick(part.as_row(), log, at);
+        for part in [&training[Part::Counts], probabilities, summary] {
+            backend.layers.pick(part.as_row(), log, at);
             at += part.len();
         }
     }

@@ -4,14 +4,13 @@ use super::NetworkRun;
 use super::experts::Loads;
 use super::learner::{Learner, Rows, Scoring, Split};
 use super::monitor::{Histogram, Sample, panels};
-use super::sheet::{Panel, Part, sampling};
-use crate::device::{Download, Known, Slot};
+use super::sheet::{Panel, Sampling};
+use crate::device::Download;
 use crate::error::Result;
-use crate::experiment::equations::Equation;
-use crate::experiment::explain::{Update, trace_update};
+use crate::experiment::Stepper;
 use crate::experiment::report::{Metrics, RunReport};
 use crate::input::Numbers;
-use crate::optim::{Reading, TensorState};
+use crate::optim::{Equation, Parameter, Reading, RoundingView, Slot, StateEntry, TensorState};
 
 const HISTORY_COLUMNS: u64 = 96;
 
@@ -20,8 +19,10 @@ pub struct PanelView {
     /// None for the update.
     slot: Option<usize>,
     /// A buffer's own name, symbol and meaning.
-    buffer: Option<[&'static str; 3]>,
+    buffer: Option<[String; 3]>,
     magnitude: bool,
+    /// Its rows and columns, which are the view's unless it has another shape than the weights.
+    grid: [usize; 2],
     #[cfg_attr(target_arch = "wasm32", tsify(type = "Float64Array"))]
     values: Numbers,
     /// One for each of the view's `steps`.
@@ -46,7 +47,7 @@ pub struct TensorView {
 pub struct MemoryUse {
     weights: usize,
     /// By the buffer's name.
-    state: Vec<(&'static str, usize)>,
+    state: Vec<(String, usize)>,
     checkpoints: usize,
 }
 
@@ -70,19 +71,24 @@ impl PendingReport {
     }
 }
 
+/// The name, symbol and meaning of a slot that holds a rule's own state.
+pub(super) fn description_of(parameter: &Parameter, slot: Slot) -> Option<[String; 3]> {
+    let spec = &parameter.plan.rule().states[slot.state_index()?];
+    Some([&spec.name, &spec.symbol, &spec.help].map(String::clone))
+}
+
 impl NetworkRun {
     fn has_average(&self) -> bool {
-        self.learner.optimizer.parameters[0].uses[Slot::EMA.0]
+        self.learner.optimizer.parameters[0].layout.has(Slot::EMA)
     }
 
     /// Scoring the whole test split takes time, so it can be left out.
     pub fn report(&mut self, step: u32, with_test: bool) -> PendingReport {
-        let metrics = Metrics {
-            lr: (self.step() > 0).then_some(self.lr),
-            ..self.loads.as_ref().map_or_else(Metrics::default, Loads::metrics)
-        };
-        let first = &self.learner.optimizer.parameters[0];
-        let metrics = metrics.with_loss_scale(&first.plan, &first.progress);
+        let (metrics, first) = (
+            self.loads.as_ref().map_or_else(Metrics::default, Loads::metrics),
+            &self.learner.optimizer.parameters[0],
+        );
+        let metrics = metrics.with_optimizer(&first.plan, &first.progress, self.lr);
         let loss = self.loss.unwrap_or(f64::NAN);
         let report =
             RunReport::new(&self.setup.label, self.divergence_by(step), self.placement(), loss, metrics);
@@ -101,7 +107,7 @@ impl NetworkRun {
     pub fn name_members(tensors: Vec<TensorState>) -> Vec<TensorState> {
         let (mut own, mut averages) = (Vec::new(), Vec::new());
         for mut tensor in tensors {
-            if let Some(at) = tensor.state.iter().position(|(name, _)| *name == "ema") {
+            if let Some(at) = tensor.state.iter().position(|(name, _)| name == "ema") {
                 let parameter = tensor.state.remove(at).1;
                 averages.push(TensorState {
                     name: format!("1.{}", tensor.name),
@@ -132,13 +138,13 @@ impl NetworkRun {
     pub fn memory(&self) -> MemoryUse {
         let mut memory = MemoryUse { weights: 0, state: Vec::new(), checkpoints: 0 };
         for parameter in &self.learner.optimizer.parameters {
-            let bytes = parameter.space.slots[Slot::PARAMETER].len() * self.placement().dtype().bytes();
-            memory.weights += bytes;
-            for (name, entry) in parameter.plan.state_entries(parameter.uses) {
+            let bytes = |slot| parameter[slot].len() * self.placement().dtype().bytes();
+            memory.weights += bytes(Slot::PARAMETER);
+            for (name, entry) in parameter.plan.state_entries(&parameter.layout) {
+                let StateEntry::Buffer(slot) = entry else { continue };
                 match memory.state.iter_mut().find(|(other, _)| *other == name) {
-                    _ if !matches!(entry, crate::optim::StateEntry::Buffer(_)) => {}
-                    Some((_, total)) => *total += bytes,
-                    None => memory.state.push((name, bytes)),
+                    Some((_, total)) => *total += bytes(slot),
+                    None => memory.state.push((name, bytes(slot))),
                 }
             }
         }
@@ -149,43 +155,46 @@ impl NetworkRun {
 
     /// None unless the run is monitored.
     pub fn view(&mut self, tensor: usize, cell: usize) -> Option<TensorView> {
-        let (step, dtype) = (self.step(), self.placement().dtype());
+        let step = self.step();
         let (monitor, parameter) = (self.monitor.as_ref()?, self.learner.optimizer.parameters.get(tensor)?);
         let (capture, samples) = (monitor.capture.as_ref()?, monitor.samples_up_to(step));
         // One for each column of the picture is enough.
         let column = |sample: &Sample| u64::from(sample.step) * HISTORY_COLUMNS / u64::from(step.max(1));
         let samples: Vec<_> =
             samples.chunk_by(|a, b| column(a) == column(b)).map(|group| &group[group.len() - 1]).collect();
-        let (sides, gaps) = sampling(parameter);
-        let grid = [0, 1].map(|axis| sides[axis].div_ceil(gaps[axis]));
+        let Sampling { grid, gaps, .. } = Sampling::of(&parameter.plan.shape);
         let cell = cell.min(grid[0] * grid[1] - 1);
         let view = |(index, (panel, magnitude)): (usize, (Panel, bool))| {
             let slot = if let Panel::Slot(slot) = panel { Some(slot) } else { None };
-            let own = parameter.plan.rule.buffers.iter().zip(Slot::STATE).find(|(_, own)| Some(*own) == slot);
             PanelView {
                 slot: slot.map(|slot| slot.0),
-                buffer: own
-                    .map(|(spec, _)| [spec.names[parameter.plan.dialect as usize], spec.symbol, spec.help]),
+                buffer: slot.and_then(|slot| description_of(parameter, slot)),
+                grid: slot.map_or(grid, |slot| Sampling::of(parameter.layout.shape(slot)).grid),
                 magnitude,
                 values: Numbers::F64(capture.values(tensor, panel)),
                 histograms: samples.iter().map(|sample| sample.histograms[tensor][index].clone()).collect(),
             }
         };
-        let equations = capture.after.as_ref().map_or_else(Vec::new, |after| {
-            let at = |part, index: usize| after.get(tensor, part).get(index).copied().unwrap_or(0.0);
-            let known = Known {
-                sum: at(Part::Reduced, 0),
-                squares: at(Part::Norm, 0),
-                row_mean: at(Part::RowMeans, cell / grid[1]),
-                routine: at(Part::Slot(Slot::WORK), cell),
-            };
-            let (mut plan, progress) = capture.plans[tensor].clone();
-            let update = Update { uses: parameter.uses, count: step, progress, dtype, known: Some(known) };
-            let before = |slot, _| capture.before.get(tensor, Part::Slot(slot))[cell];
-            trace_update(&mut plan, update, &before).equations(0)
-        });
+        let equations = match capture.after {
+            Some(_) => {
+                capture.follow(tensor, cell..cell + 1, |inputs| inputs[0].equations(&inputs[0].evaluate()))
+            }
+            None => Vec::new(),
+        };
         let (steps, panels) =
             (samples.iter().map(|sample| sample.step).collect(), panels(parameter).into_iter().enumerate());
         Some(TensorView { grid, gaps, steps, panels: panels.map(view).collect(), cell, equations })
+    }
+
+    /// What rounding did to the cells of `view`. None unless the run is monitored, and in a 16-bit format.
+    pub fn rounding(&self, tensor: usize, cell: usize) -> Option<RoundingView> {
+        let capture =
+            self.monitor.as_ref()?.capture.as_ref().filter(|_| self.placement().dtype().is_half())?;
+        let parameter = self.learner.optimizer.parameters.get(tensor)?;
+        let after = |slot| capture.values(tensor, Panel::Slot(slot));
+        let after = capture.after.as_ref().map(|_| (&after as _, parameter.progress));
+        capture.follow(tensor, 0..Sampling::of(&parameter.plan.shape).cells(), |inputs| {
+            RoundingView::new(inputs, after, &[cell], self.placement().settings().fused)
+        })
     }
 }

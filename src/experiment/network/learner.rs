@@ -1,11 +1,11 @@
 //! A model on its device, with its optimizer and its data. Everything here only enqueues work.
 
 use super::subset::{self, subset_of};
-use crate::device::{Buffer, Download, Matrix, Placement, Slot};
+use crate::device::{Buffer, Download, Matrix, Placement};
 use crate::error::Result;
 use crate::experiment::divergence::{LARGEST, divisor_slot};
-use crate::nn::{Pass, Tools};
-use crate::optim::Optimizer;
+use crate::nn::{Part, Pass};
+use crate::optim::{Optimizer, Parameter, Slot};
 use crate::problem::Network;
 use crate::scene::RunSetup;
 use std::rc::Rc;
@@ -15,10 +15,6 @@ use std::rc::Rc;
 pub const ENTRY: usize = 4;
 /// The most rows that are evaluated at once.
 const LARGEST_CHUNK: usize = 1024;
-
-/// The slots that make up a run's state.
-pub const LASTING: [Slot; 6] =
-    [Slot::PARAMETER, Slot::EMA, Slot::STATE[0], Slot::STATE[1], Slot::STATE[2], Slot::STATE[3]];
 
 #[derive(Clone, Copy)]
 pub enum Split {
@@ -78,10 +74,11 @@ pub struct Learner {
     pub network: Rc<Network>,
     pub placement: Placement,
     pub optimizer: Optimizer,
-    pub tools: Tools,
     pub data: Rc<Resident>,
     pub training: Pass,
     evaluation: Pass,
+    /// Each buffer that must stay in range: its parameter, its slot, and its flag in a log entry.
+    watched: Vec<(usize, Slot, usize)>,
     order: Buffer,
     /// The epoch that `order` is of.
     epoch: Option<u32>,
@@ -91,22 +88,30 @@ pub struct Learner {
 /// dispatches cost more than its spare rows.
 fn evaluation_rows(network: &Network, on_gpu: bool) -> usize {
     let most = if on_gpu && network.model.work() < 2e3 { LARGEST_CHUNK } else { 128 };
-    ((4e6 / Pass::values_per_row(&network.model)) as usize).clamp(1, most)
+    ((4e6 / network.model.example_cost.values) as usize).clamp(1, most)
+}
+
+/// Swaps each parameter's buffer in a slot with a part of a pass. Call it again to take them back.
+#[inline(always)]
+fn exchange(parameters: &mut [Parameter], slot: Slot, pass: &mut Pass, part: fn(usize) -> Part) {
+    for (index, parameter) in parameters.iter_mut().enumerate() {
+        parameter[slot].swap(&mut pass[part(index)]);
+    }
 }
 
 impl Learner {
     /// What a run's state takes, and what all the rest of it does.
     pub fn bytes(network: &Network, setup: &RunSetup) -> (f64, f64) {
-        let biases = network.model.mixture.as_ref().map_or(0, |mixture| mixture.experts);
+        let biases = network.model.mixture().map_or(0, |mixture| mixture.experts);
         let (mut state, mut rest) = (biases as f64, 0.0);
-        for (index, parameter) in network.model.parameters.iter().enumerate() {
-            let uses = setup.uses(index);
-            let lasting = LASTING.iter().filter(|slot| uses[slot.0]).count();
-            state += (lasting * parameter.len()) as f64;
-            rest += setup.eras[0].plans[index].values(uses) - (lasting * parameter.len()) as f64;
+        for (index, layout) in setup.layouts.iter().enumerate() {
+            let lasting: f64 = layout.lasting().map(|slot| layout.len(slot) as f64).sum();
+            let in_each_era =
+                setup.eras.iter().map(|era| era.plans[index].values(layout, setup.settings.fused));
+            (state, rest) = (state + lasting, rest + in_each_era.fold(0.0, f64::max) - lasting);
         }
-        rest +=
-            (network.batch + evaluation_rows(network, true)) as f64 * Pass::values_per_row(&network.model);
+        rest += network.batch_cost.values
+            + evaluation_rows(network, true) as f64 * network.model.example_cost.values;
         rest += network
             .model
             .workspace_values(network.batch.max(evaluation_rows(network, true)), &setup.settings);
@@ -127,132 +132,126 @@ impl Learner {
         data: Rc<Resident>,
         placement: Placement,
     ) -> Result<Self> {
-        let mut tools = Tools::new(&placement);
-        let mut optimizer = Optimizer::empty(placement.clone());
-        for (index, (parameter, plan)) in
-            network.model.parameters.iter().zip(&setup.eras[0].plans).enumerate()
-        {
-            optimizer.add(&parameter.name, &network.first_values(index), plan.clone(), setup.uses(index))?;
+        let (mut optimizer, mut watched) = (Optimizer::new(&placement), Vec::new());
+        for (index, (plan, layout)) in setup.eras[0].plans.iter().zip(&setup.layouts).enumerate() {
+            optimizer.add(
+                &network.model.parameters[index].name,
+                &network.first_values(index),
+                plan,
+                layout,
+            )?;
+            let flag = |slot| {
+                if slot == Slot::PARAMETER { 1 } else { 2 + usize::from(Some(slot) != divisor_slot(plan)) }
+            };
+            watched.extend(layout.lasting().map(|slot| (index, slot, flag(slot))));
         }
-        let training = Pass::new(&network.model, network.batch, true, &mut tools);
-        let evaluation = Pass::new(
-            &network.model,
-            evaluation_rows(&network, optimizer.placement().gpu().is_some()),
-            false,
-            &mut tools,
-        );
-        let order = tools.device.alloc(network.data.train.rows);
-        Ok(Self { network, placement, optimizer, tools, data, training, evaluation, order, epoch: None })
-    }
-
-    /// Starts again from step 0 under another placement. It still knows which steps were skipped.
-    pub fn rebuild(&mut self, setup: &RunSetup, data: Rc<Resident>, placement: Placement) -> Result<()> {
-        let earlier = std::mem::replace(self, Self::new(self.network.clone(), setup, data, placement)?);
-        self.optimizer.inherit_skips(&earlier.optimizer, u32::MAX);
-        Ok(())
-    }
-
-    /// Forgets any NaN that a diverged run left in places that no pass overwrites.
-    pub fn clear_batch(&mut self) {
-        self.training = Pass::new(&self.network.model, self.network.batch, true, &mut self.tools);
+        let (rows, backend) = (evaluation_rows(&network, placement.gpu().is_some()), &mut optimizer.backend);
+        let training = Pass::new(&network.model, network.loss, network.batch, true, backend);
+        let evaluation = Pass::new(&network.model, network.loss, rows, false, backend);
+        let order = backend.device.alloc(network.data.train.rows);
+        Ok(Self { network, placement, optimizer, data, training, evaluation, watched, order, epoch: None })
     }
 
     pub fn step(&self) -> u32 {
         self.optimizer.steps as u32
     }
 
-    /// Applies the gradient that was last measured.
-    pub fn update(&mut self) {
-        if let Some(mixture) = &mut self.training.mixture {
-            mixture.rebalance(&self.tools);
+    /// Applies the gradient that was last measured. False if it must be called again, as [`Optimizer::update`].
+    pub fn update(&mut self) -> bool {
+        if !self.optimizer.is_updating() {
+            self.training.rebalance(&mut self.optimizer.backend);
         }
-        self.optimizer.update();
+        self.optimizer.update()
     }
 
     /// Takes the gradient on the next batch, and writes an entry at `at` in the log.
     pub fn measure(&mut self, log: &mut Buffer, at: usize) {
         let (epoch, first) = self.network.batch_after(self.step());
-        let Self { network, optimizer, tools, training, .. } = self;
+        let Self { network, optimizer, training, .. } = self;
         if let Some(new) = epoch.filter(|_| epoch != self.epoch) {
             self.order.write(&network.order(new));
             self.epoch = epoch;
         }
         let ([x, y], order) = (&self.data.splits[Split::Train as usize], epoch.map(|_| &self.order));
-        tools.layers.gather(x, network.data.features, order, first, training.inputs());
-        tools.layers.gather(y, 1, order, first, &mut training.targets);
-        if let Some(mixture) = &mut training.mixture {
-            mixture.draw_noise(|index| network.router_noise(optimizer.steps as u32, index));
+        optimizer.backend.layers.gather(x, network.data.features, order, first, &mut training[Part::Inputs]);
+        optimizer.backend.layers.gather(y, 1, order, first, &mut training[Part::Targets]);
+        if let Some(mixture) = network.model.mixture().filter(|mixture| mixture.noise > 0.0) {
+            let noise = |index| mixture.noise * network.router_noise(optimizer.steps as u32, index as u32);
+            let values: Vec<_> = (0..training[Part::Noise].len()).map(noise).collect();
+            training[Part::Noise].write(&values);
         }
+        let exchange_all = |parameters: &mut [Parameter], training: &mut Pass| {
+            exchange(parameters, Slot::PARAMETER, training, Part::Parameter);
+            exchange(parameters, Slot::GRADIENT, training, Part::Gradient);
+        };
         optimizer.lend_model_weights();
-        training.forward(&network.model, &optimizer.parameters, Slot::PARAMETER, tools);
-        training.score(network.loss, network.batch, tools);
-        training.backward(&network.model, &mut optimizer.parameters, tools);
+        exchange_all(&mut optimizer.parameters, training);
+        training.run(network.batch, &mut optimizer.backend);
+        exchange_all(&mut optimizer.parameters, training);
         optimizer.take_back_master_weights();
-        optimizer.check_gradients(tools.layers.as_ref());
+        optimizer.check_gradients();
 
-        tools.layers.pick(Matrix::new(&training.totals, 1, 1), log, at);
-        for parameter in &optimizer.parameters {
-            let divisor = divisor_slot(&parameter.plan);
-            for (slot, buffer) in
-                LASTING.iter().filter_map(|slot| Some((*slot, parameter.space.slots.0[slot.0].as_ref()?)))
-            {
-                let flag = if slot == Slot::PARAMETER { 1 } else { 2 + usize::from(Some(slot) != divisor) };
-                tools.layers.watch(buffer, LARGEST, log, at + flag);
-            }
+        optimizer.backend.layers.pick(Matrix::new(&training[Part::Totals], 1, 1), log, at);
+        for (index, slot, flag) in &self.watched {
+            optimizer.backend.layers.watch(&optimizer.parameters[*index][*slot], LARGEST, log, at + flag);
         }
     }
 
-    /// Runs `rows` of `inputs`, the first or those in `order`, through the model in chunks. `collect` is given each
-    /// chunk's pass, with its first row and how many rows count.
+    /// Runs `rows` of `inputs`, the first or those in `order`, through the model in chunks, and scores
+    /// them against any `targets`. Gives one part of each chunk's pass, end to end.
     fn evaluate(
         &mut self,
-        (inputs, order): (&Buffer, Option<&Buffer>),
+        (inputs, targets, order): (&Buffer, Option<&Buffer>, Option<&Buffer>),
         rows: usize,
         weights: Slot,
-        collect: &mut dyn FnMut(&mut Pass, &Tools, usize, usize),
-    ) {
-        let Self { network, optimizer, tools, evaluation, training, .. } = self;
-        for (ours, trained) in evaluation.mixture.iter_mut().zip(&training.mixture) {
-            tools.layers.pick(trained.bias.as_row(), &mut ours.bias, 0);
-        }
+        part: Part,
+    ) -> Download {
+        let Self { network, optimizer, evaluation, training, .. } = self;
+        let (chunk, len) = (evaluation.rows(), evaluation[part].len());
+        let mut collected = optimizer.backend.device.alloc(rows.div_ceil(chunk) * len);
+        let mut exchange_all = |parameters: &mut [Parameter], evaluation: &mut Pass| {
+            exchange(parameters, weights, evaluation, Part::Parameter);
+            training[Part::Bias].swap(&mut evaluation[Part::Bias]);
+        };
         optimizer.lend_model_weights();
-        for first in (0..rows).step_by(evaluation.rows()) {
-            tools.layers.gather(inputs, network.data.features, order, first, evaluation.inputs());
-            evaluation.forward(&network.model, &optimizer.parameters, weights, tools);
-            collect(evaluation, tools, first, evaluation.rows().min(rows - first));
+        exchange_all(&mut optimizer.parameters, evaluation);
+        for first in (0..rows).step_by(chunk) {
+            optimizer.backend.layers.gather(
+                inputs,
+                network.data.features,
+                order,
+                first,
+                &mut evaluation[Part::Inputs],
+            );
+            if let Some(targets) = targets {
+                optimizer.backend.layers.gather(targets, 1, order, first, &mut evaluation[Part::Targets]);
+            }
+            evaluation.run(targets.map_or(0, |_| chunk.min(rows - first)), &mut optimizer.backend);
+            optimizer.backend.layers.pick(evaluation[part].as_row(), &mut collected, first / chunk * len);
         }
+        exchange_all(&mut optimizer.parameters, evaluation);
         optimizer.take_back_master_weights();
+        collected.download()
     }
 
     /// With the weights in a slot.
     pub fn score(&mut self, split: Split, rows: Rows, weights: Slot) -> Scoring {
-        let (data, loss, chunk) = (self.data.clone(), self.network.loss, self.evaluation.rows());
+        let data = self.data.clone();
         let [x, y] = &data.splits[split as usize];
         let order = (rows == Rows::Subset).then_some(&data.subsets[split as usize]);
         let rows = order.map_or(y.len(), |_| y.len().min(subset::subset_size(&self.network)));
-        let mut totals = self.tools.device.alloc(2 * rows.div_ceil(chunk));
-        self.evaluate((x, order), rows, weights, &mut |pass, tools, first, counted| {
-            tools.layers.gather(y, 1, order, first, &mut pass.targets);
-            pass.score(loss, counted, tools);
-            tools.layers.pick(pass.totals.as_row(), &mut totals, 2 * first / chunk);
-        });
-        Scoring(totals.download(), rows)
+        Scoring(self.evaluate((x, Some(y), order), rows, weights, Part::Totals), rows)
     }
 
     /// The model's outputs for one or more rows, with some to spare at the end.
     pub fn predict(&mut self, inputs: &[f32]) -> Download {
-        self.observe(inputs, &Pass::predictions)
+        self.observe(inputs, Part::Outputs)
     }
 
     /// The same for any buffer of a pass.
-    pub fn observe(&mut self, inputs: &[f32], part: &dyn Fn(&Pass) -> &Buffer) -> Download {
+    pub fn observe(&mut self, inputs: &[f32], part: Part) -> Download {
         let rows = inputs.len() / self.network.data.features;
-        let width = part(&self.evaluation).len() / self.evaluation.rows();
-        let inputs = Buffer::holding(inputs, self.tools.device.as_mut());
-        let mut outputs = self.tools.device.alloc(rows.next_multiple_of(self.evaluation.rows()) * width);
-        self.evaluate((&inputs, None), rows, Slot::PARAMETER, &mut |pass, tools, first, _| {
-            tools.layers.pick(part(pass).as_row(), &mut outputs, first * width);
-        });
-        outputs.download()
+        let inputs = Buffer::holding(inputs, self.optimizer.backend.device.as_mut());
+        self.evaluate((&inputs, None, None), rows, Slot::PARAMETER, part)
     }
 }

@@ -3,11 +3,11 @@
 mod checkpoints;
 mod expert_view;
 mod experts;
+mod flight;
 mod inspect;
 mod learner;
 mod monitor;
 mod resume;
-mod rounding;
 mod run;
 mod sheet;
 mod subset;
@@ -18,6 +18,7 @@ pub use run::NetworkRun;
 pub use subset::subset_of;
 pub use tuning::KernelChoices;
 
+use super::Stepper;
 use super::retired::{self, Retired, RunKey};
 use crate::device::{Gpu, Placement};
 use crate::error::Result;
@@ -104,6 +105,7 @@ impl Training {
             if !run.work(target)? {
                 return Ok(run.placement().gpu().cloned());
             }
+            run.position = target;
         }
         Ok(None)
     }

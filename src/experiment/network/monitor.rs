@@ -1,46 +1,14 @@
 //! What a page keeps of a run's past, in bounded memory. A headless run keeps none of it.
 
 use super::experts::LoadHistory;
-use super::sheet::{Capture, Panel, sampling};
+use super::sheet::{Capture, Panel, Sampling};
 use super::subset::subset_size;
-use crate::device::Slot;
-use crate::experiment::history::{Bucket, Span};
-use crate::optim::{Parameter, Role};
+use crate::experiment::history::History;
+use crate::optim::{Parameter, Slot};
 use crate::problem::Network;
+use crate::rules::Role;
 
 const BINS: usize = 32;
-
-/// A value at every step, in the same buckets as a surface's history.
-#[derive(Default)]
-pub struct Curve {
-    spans: Vec<Span>,
-    /// The next step that is new.
-    next: u32,
-}
-
-impl Curve {
-    pub fn record(&mut self, step: u32, value: f64) {
-        if step != self.next {
-            return;
-        }
-        self.next += 1;
-        match self.spans.get_mut(Bucket::of(step).index) {
-            Some(span) => (span.low, span.high) = (span.low.min(value), span.high.max(value)),
-            None => self.spans.push(Span::point(step.into(), value)),
-        }
-    }
-
-    /// As it was at `step`, which begins a bucket.
-    fn as_at(&self, step: u32) -> Self {
-        let mut spans = self.up_to(step).to_vec();
-        spans.last_mut().into_iter().for_each(|last| *last = Span::point(last.step, last.value));
-        Self { spans, next: step + 1 }
-    }
-
-    pub fn up_to(&self, step: u32) -> &[Span] {
-        &self.spans[..self.spans.len().min(Bucket::of(step).index + 1)]
-    }
-}
 
 #[derive(Clone, serde::Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -72,18 +40,13 @@ impl Histogram {
 
 /// Each panel of a tensor in the order shown, and whether it holds magnitudes.
 pub fn panels(parameter: &Parameter) -> Vec<(Panel, bool)> {
-    let own = parameter
-        .plan
-        .rule
-        .buffers
-        .iter()
-        .zip(Slot::STATE)
-        .map(|(buffer, slot)| (slot, buffer.role == Role::Magnitude));
+    let states = parameter.plan.rule().states.iter().enumerate();
+    let own = states.map(|(index, spec)| (Slot::state(index), spec.role == Role::Magnitude));
     let slots = [(Slot::PARAMETER, false), (Slot::GRADIENT, false)]
         .into_iter()
         .chain(own)
         .chain([(Slot::EMA, false)]);
-    let used = slots.filter(|(slot, _)| parameter.uses[slot.0]);
+    let used = slots.filter(|(slot, _)| parameter.layout.has(*slot));
     used.map(|(slot, magnitude)| (Panel::Slot(slot), magnitude)).chain([(Panel::Update, false)]).collect()
 }
 
@@ -134,8 +97,7 @@ impl Sample {
 }
 
 pub struct Monitor {
-    pub loss: Curve,
-    pub lr: Curve,
+    pub history: History,
     pub loads: LoadHistory,
     pub samples: Vec<Sample>,
     /// Of the latest step.
@@ -148,8 +110,7 @@ impl Monitor {
     pub fn new(network: &Network) -> Self {
         let gap = (2 * subset_size(network).min(network.data.test.rows) / network.batch).clamp(2, 50) as u32;
         Self {
-            loss: Curve::default(),
-            lr: Curve::default(),
+            history: History::default(),
             loads: LoadHistory::default(),
             samples: Vec::new(),
             capture: None,
@@ -161,15 +122,22 @@ impl Monitor {
     pub fn as_at(&self, step: u32, from: &[Parameter], to: &[Parameter]) -> Self {
         let mut samples = self.samples_up_to(step).to_vec();
         for (tensor, (from, to)) in
-            from.iter().zip(to).enumerate().filter(|(_, (from, to))| from.uses != to.uses)
+            from.iter().zip(to).enumerate().filter(|(_, (from, to))| from.layout != to.layout)
         {
-            let (known, (sides, gaps)) = (panels(from), sampling(to));
-            let cells = sides[0].div_ceil(gaps[0]) * sides[1].div_ceil(gaps[1]);
+            let known = panels(from);
             // Where each histogram is, or else the one of a buffer that has not been used yet.
             let source = |(panel, magnitude)| {
-                let first = if let Panel::Slot(slot) = panel { to.plan.first_value(slot) } else { None };
-                let at = known.iter().position(|(other, _)| *other == panel);
-                at.ok_or_else(|| Histogram::of(&vec![first.unwrap_or(0.0); cells], magnitude))
+                let slot = if let Panel::Slot(slot) = panel { slot } else { Slot::PARAMETER };
+                let unused = || {
+                    vec![
+                        to.plan.first_value(slot).unwrap_or(0.0);
+                        Sampling::of(to.layout.shape(slot)).cells()
+                    ]
+                };
+                known
+                    .iter()
+                    .position(|(other, _)| *other == panel)
+                    .ok_or_else(|| Histogram::of(&unused(), magnitude))
             };
             let sources: Vec<_> = panels(to).into_iter().map(source).collect();
             for own in samples.iter_mut().map(|sample| &mut sample.histograms[tensor]) {
@@ -179,8 +147,13 @@ impl Monitor {
                     .collect();
             }
         }
-        let [loss, lr] = [&self.loss, &self.lr].map(|curve| curve.as_at(step));
-        Self { loss, lr, loads: self.loads.before(step), samples, capture: None, gap: self.gap }
+        Self {
+            history: self.history.as_at(step),
+            loads: self.loads.before(step),
+            samples,
+            capture: None,
+            gap: self.gap,
+        }
     }
 
     /// The first step not yet sampled that is due. The first steps change most, so they get more,

@@ -3,28 +3,27 @@
 use super::NetworkRun;
 use super::learner::Learner;
 use crate::device::Placement;
+use crate::experiment::Stepper;
 use crate::experiment::retired::RunKey;
 use crate::scene::RunSetup;
 
 impl NetworkRun {
     /// The furthest step that anything is known of.
     fn reach(&self) -> u32 {
-        self.frontier.0.max(self.divergence.map_or(0, |divergence| divergence.step))
+        self.frontier.0.max(self.divergence().map_or(0, |divergence| divergence.step))
     }
 
     /// How far it has trained, if all of that lies within `shared` steps and it has the buffers that `setup` needs.
     pub(super) fn steps_to_resume(&self, setup: &RunSetup, shared: u32) -> Option<u32> {
-        let mut parameters = self.learner.optimizer.parameters.iter().enumerate();
-        let same_buffers = parameters.all(|(index, parameter)| parameter.uses == setup.uses(index));
-        (same_buffers && self.reach() <= shared && self.is_at_rest() && self.is_tuned_as_now())
-            .then(|| self.reach())
+        (self.setup.layouts == setup.layouts
+            && self.reach() <= shared
+            && self.is_at_rest()
+            && self.is_tuned_as_now())
+        .then(|| self.reach())
     }
 
     /// Goes on under a new label and new changes. `steps_to_resume` must have allowed it.
-    pub(super) fn resume(&mut self, mut setup: RunSetup, asked: &Placement, allowance: usize) {
-        // Tuning may have chosen this.
-        let fused = self.setup.eras[0].plans[0].precision.fused;
-        setup.eras.iter_mut().flat_map(|era| &mut era.plans).for_each(|plan| plan.precision.fused = fused);
+    pub(super) fn resume(&mut self, setup: RunSetup, asked: &Placement, allowance: usize) {
         (self.setup, self.era) = (setup, usize::MAX);
         self.checkpoints.fit(Learner::bytes(&self.learner.network, &self.setup).0, allowance);
         let placement = &mut self.learner.placement;
@@ -57,7 +56,6 @@ impl NetworkRun {
         let [theirs, ours] = [other, &*self].map(|run| &run.learner.optimizer.parameters[..]);
         self.monitor = Some(monitor.as_at(step, theirs, ours));
         self.checkpoints.copy_from(&other.checkpoints, step);
-        self.learner.optimizer.inherit_skips(&other.learner.optimizer, step);
         self.frontier = (step, other.ms_at(step.into()));
     }
 }

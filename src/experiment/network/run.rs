@@ -1,40 +1,19 @@
-//! One optimizer training the network: stepping, stopping and going back.
-//!
-//! Steps go out in flights. The device logs each step's loss and latches any divergence, and the
-//! host reads that once a flight. A run that diverged is replayed up to the step before.
+//! One optimizer training the network. A run that has diverged is replayed up to the step before.
 
 use super::checkpoints::Checkpoints;
-use super::experts::{ExpertLog, Loads};
-use super::learner::{ENTRY, Learner, Resident, Rows, Scoring, Split};
-use super::monitor::{Monitor, Sample};
-use super::sheet::{Capture, Sheet};
+use super::experts::Loads;
+use super::flight::{Flight, Incoming, Outgoing};
+use super::learner::{Learner, Resident};
+use super::monitor::Monitor;
 use super::tuning::Tuning;
-use crate::clock;
-use crate::device::{Download, Placement, Slot};
+use crate::device::Placement;
 use crate::error::Result;
-use crate::experiment::divergence::{self, Cause, Divergence, Divisor, LARGEST};
+use crate::experiment::Stepper;
+use crate::experiment::divergence::Divergence;
 use crate::problem::Network;
 use crate::scene::RunSetup;
 use std::cell::Cell;
 use std::rc::Rc;
-
-/// Few enough that a diverged run soon stops, and that little waits in a GPU's queue.
-const LONGEST_FLIGHT: u32 = 128;
-
-struct Flight {
-    /// The step of the log's first entry.
-    first: u32,
-    log: Download,
-    experts: Option<ExpertLog<Download>>,
-    /// For each entry, the rate of the update that led to it.
-    rates: Vec<f64>,
-    capture: Option<Capture<Download>>,
-    scorings: Vec<Scoring>,
-    checkpoint: Option<Download>,
-    began: f64,
-    /// Time spent on the page's samples, which is no part of training.
-    aside: f64,
-}
 
 thread_local!(static LAST_ID: Cell<u32> = const { Cell::new(0) });
 
@@ -55,7 +34,9 @@ pub struct NetworkRun {
     pub position: u32,
     /// Whose plans the optimizer holds.
     pub(super) era: usize,
-    flight: Option<Flight>,
+    /// The steps under way: while they are being enqueued, and then until they are back.
+    outgoing: Option<Flight<Outgoing>>,
+    incoming: Option<Flight<Incoming>>,
     pub(super) tuning: Tuning,
     /// The furthest step reached, and the time that getting there took.
     pub(super) frontier: (u32, f64),
@@ -84,7 +65,8 @@ impl NetworkRun {
             divergence: None,
             position: 0,
             era: 0,
-            flight: None,
+            outgoing: None,
+            incoming: None,
             tuning: Tuning::Due,
             frontier: (0, 0.0),
         })
@@ -100,35 +82,21 @@ impl NetworkRun {
     }
 
     pub(super) fn is_at_rest(&self) -> bool {
-        self.flight.is_none() && self.placement().check().is_ok()
+        self.outgoing.is_none() && self.incoming.is_none() && self.placement().check().is_ok()
     }
 
     /// Starts again on another device, and gives the step of the checkpoint that it will set out from.
     pub(super) fn move_to(&mut self, data: Rc<Resident>, placement: Placement) -> Result<u32> {
         let reached = self.step();
-        self.learner.rebuild(&self.setup, data, placement)?;
-        (self.flight, self.loss, self.lr, self.era) = (None, None, f64::NAN, 0);
+        self.learner = Learner::new(self.learner.network.clone(), &self.setup, data, placement)?;
+        (self.outgoing, self.incoming, self.loss, self.lr, self.era) = (None, None, None, f64::NAN, 0);
         self.tuning = Tuning::Due;
         Ok(self.checkpoints.latest(reached.saturating_sub(1)))
     }
 
-    pub fn step(&self) -> u32 {
-        self.learner.step()
-    }
-
-    pub fn divergence_by(&self, step: u32) -> Option<Divergence> {
-        self.divergence.filter(|divergence| divergence.step <= step)
-    }
-
-    fn goal(&self, target: u32) -> u32 {
-        self.divergence_by(target).map_or(target, |divergence| divergence.step.saturating_sub(1))
-    }
-
-    /// Where the run would set out from. A checkpoint is at least a step back, so that there is
-    /// an update to show on arrival.
-    fn origin(&self, goal: u32) -> u32 {
-        let checkpoint = self.checkpoints.latest(goal.saturating_sub(1));
-        if (checkpoint..=goal).contains(&self.step()) { self.step() } else { checkpoint }
+    /// Whether its rule takes values back to the host in every step.
+    pub(super) fn needs_host(&self) -> bool {
+        self.setup.eras.iter().flat_map(|era| &era.plans).any(|plan| plan.update.needs_host())
     }
 
     pub(super) fn resume_point(&self, target: u32) -> u32 {
@@ -142,170 +110,55 @@ impl NetworkRun {
         // Going to a checkpoint itself would replay from the one before it.
         stop.max(resumed + u32::from(resumed != self.step())).min(destination)
     }
+}
 
-    /// Says whether it has arrived. If not, it gets no further until the GPU has settled.
-    pub(super) fn work(&mut self, target: u32) -> Result<bool> {
+impl Stepper for NetworkRun {
+    fn setup(&self) -> &RunSetup {
+        &self.setup
+    }
+
+    fn step(&self) -> u32 {
+        self.learner.step()
+    }
+
+    fn divergence(&self) -> Option<&Divergence> {
+        self.divergence.as_ref()
+    }
+
+    fn checkpoint(&self, step: u32) -> u32 {
+        self.checkpoints.latest(step)
+    }
+
+    fn restore(&mut self, step: u32) -> Result<()> {
+        (self.loss, self.lr, self.era) = (None, f64::NAN, usize::MAX);
+        self.checkpoints.restore(step, &mut self.learner, &self.setup)
+    }
+
+    fn advance(&mut self, era: usize, until: u32) -> Result<bool> {
+        if std::mem::replace(&mut self.era, era) != era {
+            self.learner.optimizer.set_plans(&self.setup.eras[era].plans);
+        }
+        self.outgoing = Some(self.plan_flight(until));
+        Ok(true)
+    }
+
+    fn collect(&mut self) -> Result<bool> {
         if !self.settle_choices()? {
             return Ok(false);
         }
-        loop {
-            if self.flight.as_ref().is_some_and(|flight| !flight.log.is_ready()) {
-                return Ok(false);
+        if let Some(mut flight) = self.outgoing.take() {
+            match self.enqueue(&mut flight) {
+                true => self.incoming = Some(self.launch(flight)),
+                false => self.outgoing = Some(flight),
             }
-            if let Some(flight) = self.flight.take() {
-                self.land(flight)?;
-            }
-            self.placement().check()?;
-            let goal = self.goal(target);
-            if self.origin(goal) != self.step() {
-                self.checkpoints.restore(self.origin(goal), &mut self.learner, &self.setup.eras[0].plans)?;
-                (self.loss, self.lr, self.era) = (None, f64::NAN, usize::MAX);
-            }
-            if self.step() == goal && self.loss.is_some() {
-                self.position = target;
-                return Ok(true);
-            }
-            self.flight = Some(self.launch(goal));
         }
+        if let Some(flight) = self.incoming.take_if(|flight| flight.is_back()) {
+            self.land(flight)?;
+        }
+        self.placement().check().map(|()| self.is_at_rest())
     }
 
-    /// Takes up the current era's options, and gives the step that the next flight ends at.
-    fn plan_flight(&mut self, goal: u32) -> u32 {
-        let (from, era) = (self.step(), self.setup.era_after(self.step()));
-        if std::mem::replace(&mut self.era, era) != era {
-            let plans = self.learner.optimizer.parameters.iter_mut().zip(&self.setup.eras[era].plans);
-            plans.for_each(|(parameter, plan)| parameter.plan = plan.clone());
-        }
-        // A schedule that watches the loss needs it back after every epoch.
-        let epoch = self.learner.network.epoch_length();
-        let length = if self.setup.eras[0].plans[0].watches_loss() { epoch - from % epoch } else { u32::MAX };
-        let length = length.min(LONGEST_FLIGHT);
-        // Loss scaling needs each gradient's check back before its update, which the CPU gives at once.
-        let waits = self.learner.optimizer.precision().scales_loss() && self.placement().gpu().is_some();
-        let length = if waits { self.loss.is_some().into() } else { length };
-        let next_era = self.setup.eras.get(era + 1).map_or(goal, |next| next.after);
-        let next_sample = self.monitor.as_ref().map_or(goal, Monitor::next_sample);
-        [from + length, next_era, next_sample, self.checkpoints.next()].into_iter().fold(goal, u32::min)
-    }
-
-    fn launch(&mut self, goal: u32) -> Flight {
-        let (began, from, to) = (clock::now(), self.step(), self.plan_flight(goal));
-        let first = from + u32::from(self.loss.is_some());
-        let sampled = self.monitor.as_ref().is_some_and(|monitor| monitor.next_sample() == to);
-        let watched = self.monitor.is_some() && (to == goal || sampled);
-        let learner = &mut self.learner;
-        let entries = (to + 1 - first) as usize;
-        // On a GPU every flight's log has one size, so that its buffer is used again.
-        let room = learner.optimizer.placement().gpu().map_or(entries, |_| LONGEST_FLIGHT as usize + 1);
-        let (mut log, mut experts) =
-            (learner.tools.device.alloc(room * ENTRY), ExpertLog::new(learner, room));
-        let (mut rates, mut capture, mut aside) = (Vec::new(), None, 0.0);
-        for (entry, step) in (first..=to).enumerate() {
-            if step > from {
-                if watched && step == to {
-                    capture = Some(clock::timed(&mut aside, || Capture::begin(learner)));
-                }
-                learner.update();
-                if let Some(capture) = &mut capture {
-                    capture.after = Some(clock::timed(&mut aside, || Sheet::request(learner)));
-                }
-            }
-            rates.push(if step > from {
-                learner.optimizer.parameters[self.setup.leading].plan.options.number("lr")
-            } else {
-                f64::NAN
-            });
-            learner.measure(&mut log, entry * ENTRY);
-            experts.iter_mut().for_each(|experts| experts.write(learner, entry));
-        }
-        let experts = experts.map(|experts| experts.download(entries));
-        let checkpoint = self.checkpoints.request(learner);
-        let mut scorings = Vec::new();
-        clock::timed(&mut aside, || {
-            capture = capture.take().or_else(|| watched.then(|| Capture::begin(learner)));
-            let averaged =
-                learner.optimizer.parameters[0].uses[Slot::EMA.0].then_some((Split::Test, Slot::EMA));
-            let wanted =
-                [(Split::Test, Slot::PARAMETER), (Split::Train, Slot::PARAMETER)].into_iter().chain(averaged);
-            scorings.extend(
-                wanted
-                    .filter(|_| sampled)
-                    .map(|(split, weights)| learner.score(split, Rows::Subset, weights)),
-            );
-        });
-        // Asked for last, so that when it is ready everything is.
-        let log = Download::of(&[(&log, entries * ENTRY)]);
-        Flight { first, log, experts, rates, capture, scorings, checkpoint, began, aside }
-    }
-
-    fn land(&mut self, flight: Flight) -> Result<()> {
-        let elapsed = clock::now() - flight.began - flight.aside;
-        let log = flight.log.take()?.into_f64();
-        let mut loads = flight.experts.map(ExpertLog::take).transpose()?.into_iter().flatten();
-        let observed_from = flight.first + u32::from(self.loss.is_none());
-        for ((step, entry), lr) in (flight.first..).zip(log.chunks(ENTRY)).zip(flight.rates) {
-            let loss = entry[0] / self.learner.network.batch as f64;
-            let descended = self.loss.replace(loss);
-            (self.lr, self.loads) = (lr, loads.next());
-            if let Some(divergence) = self.diagnose(step, loss, entry) {
-                self.divergence = Some(divergence);
-                return Ok(());
-            }
-            if let Some(loss) = descended {
-                let epoch = self.learner.network.epoch_length();
-                for parameter in &mut self.learner.optimizer.parameters {
-                    parameter.plan.observe_batch(loss, step, epoch, &mut parameter.progress);
-                }
-            }
-            if let Some(monitor) = &mut self.monitor {
-                monitor.loss.record(step, loss);
-                monitor.lr.record(step, lr);
-                self.loads.iter().for_each(|loads| monitor.loads.record(step, loads));
-            }
-        }
-        let step = self.step();
-        if step > self.frontier.0 {
-            let new_share = f64::from(step - self.frontier.0) / f64::from(step + 1 - observed_from);
-            self.frontier = (step, self.frontier.1 + elapsed * new_share);
-        }
-        if let Some(checkpoint) = flight.checkpoint {
-            self.checkpoints.keep(checkpoint.take()?, &self.learner);
-        }
-        if let (Some(monitor), Some(capture)) = (&mut self.monitor, flight.capture) {
-            let capture = capture.take()?;
-            let scores = flight.scorings.into_iter().map(Scoring::take).collect::<Result<Vec<_>>>()?;
-            if !scores.is_empty() {
-                monitor.keep(Sample::new(
-                    step,
-                    self.frontier.1,
-                    &scores,
-                    &capture,
-                    &self.learner.optimizer.parameters,
-                ));
-            }
-            monitor.capture = Some(capture);
-        }
-        Ok(())
-    }
-
-    /// The device flags only that something is out of range, so a parameter's value is not known.
-    fn diagnose(&self, step: u32, loss: f64, entry: &[f64]) -> Option<Divergence> {
-        let (quantity, value) = match entry {
-            [_, 0.0, 0.0, 0.0] if loss.abs() <= LARGEST => return None,
-            [_, 0.0, 0.0, 0.0] => ("loss", loss),
-            [_, 0.0, ..] => ("state", f64::INFINITY),
-            _ => ("params", f64::INFINITY),
-        };
-        let plan = &self.learner.optimizer.parameters[0].plan;
-        let cause = match step {
-            0 => Cause::BadStart,
-            _ if !self.lr.is_finite() => Cause::BadRate,
-            _ if quantity == "loss" => Cause::Growth,
-            _ if quantity == "params" && entry[2] == 0.0 => {
-                divergence::cause_of_update(plan, Divisor::suspected(plan, step, loss), value)
-            }
-            _ => divergence::cause_of_update(plan, Divisor::default(), value),
-        };
-        Some(Divergence { step, cause, quantity, value })
+    fn is_measured(&self) -> bool {
+        self.loss.is_some()
     }
 }

@@ -1,61 +1,90 @@
 //! A sample of every buffer of every tensor, small enough to read back at each frame.
 
-use super::learner::Learner;
-use crate::device::{Download, Matrix, Slot};
+use crate::device::{Download, Matrix};
 use crate::error::Result;
-use crate::optim::{Parameter, Plan, Progress};
-use std::ops::Range;
+use crate::graph::Expr;
+use crate::optim::{Inputs, Optimizer, Plan, Progress, Slot};
 
 /// The most rows and columns kept of a matrix, and the most entries of a vector.
 const OF_MATRIX: [usize; 2] = [128, 128];
 const OF_VECTOR: [usize; 2] = [1, 512];
 
+/// Which of a tensor's entries are kept, when it is drawn as a matrix.
+#[derive(Clone, Copy)]
+pub struct Sampling {
+    sides: [usize; 2],
+    most: [usize; 2],
+    /// How far apart the rows and the columns that are kept lie, and how many there are.
+    pub gaps: [usize; 2],
+    pub grid: [usize; 2],
+}
+
+impl Sampling {
+    pub fn of(shape: &[usize]) -> Self {
+        let (sides, most) = match shape {
+            [] | [_] => ([1, shape.iter().product()], OF_VECTOR),
+            [rows, rest @ ..] => ([*rows, rest.iter().product()], OF_MATRIX),
+        };
+        let gaps = Matrix::gaps(sides, most);
+        Self { sides, most, gaps, grid: [0, 1].map(|axis| sides[axis].div_ceil(gaps[axis])) }
+    }
+
+    pub fn cells(&self) -> usize {
+        self.grid[0] * self.grid[1]
+    }
+
+    /// A cell's row-major position in the tensor.
+    fn position_of(&self, cell: usize) -> usize {
+        cell / self.grid[1] * self.gaps[0] * self.sides[1] + cell % self.grid[1] * self.gaps[1]
+    }
+
+    /// None if that entry is not kept.
+    fn cell_at(&self, position: usize) -> Option<usize> {
+        let cell =
+            position / self.sides[1] / self.gaps[0] * self.grid[1] + position % self.sides[1] / self.gaps[1];
+        (self.position_of(cell) == position).then_some(cell)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
     Slot(Slot),
-    /// One value: the tensor's own latest reduction.
-    Reduced,
-    /// One value: the squared norm of all gradients.
-    Norm,
-    /// One for each sampled row.
-    RowMeans,
-}
-
-/// A tensor's rows and columns as drawn, and the gaps between those that are sampled.
-pub fn sampling(parameter: &Parameter) -> ([usize; 2], [usize; 2]) {
-    let [rows, columns] = parameter.plan.matrix;
-    let (sides, most) =
-        if parameter.shape.len() < 2 { ([1, rows], OF_VECTOR) } else { ([rows, columns], OF_MATRIX) };
-    (sides, Matrix::gaps(sides, most))
+    /// The result of one of the update's operations on whole tensors.
+    Result(Expr),
 }
 
 pub struct Sheet<Values = Vec<f64>> {
-    index: Vec<(usize, Part, Range<usize>)>,
+    /// For each tensor, its parts, with how each is sampled and where it starts.
+    index: Vec<Vec<(Part, Sampling, usize)>>,
     values: Values,
 }
 
 impl Sheet<Download> {
-    pub fn request(Learner { optimizer, tools, .. }: &mut Learner) -> Self {
-        let mut views = Vec::new();
-        for (tensor, parameter) in optimizer.parameters.iter().enumerate() {
-            let ([rows, columns], space) = (sampling(parameter).0, &parameter.space);
-            let most = if parameter.shape.len() < 2 { OF_VECTOR } else { OF_MATRIX };
-            for (slot, buffer) in space.slots.0.iter().enumerate() {
-                views.extend(buffer.iter().map(|buffer| {
-                    (tensor, Part::Slot(Slot(slot)), Matrix::new(buffer, rows, columns).thinned(most))
-                }));
-            }
-            views.push((tensor, Part::Reduced, space.reduced.as_row()));
-            views.push((tensor, Part::Norm, optimizer.norm.as_row()));
-            views.push((tensor, Part::RowMeans, space.row_means.as_row().transposed().thinned(most)));
+    pub fn request(Optimizer { parameters, backend, .. }: &mut Optimizer) -> Self {
+        let (mut index, mut views, mut len) = (Vec::new(), Vec::new(), 0);
+        for parameter in parameters {
+            let (plan, layout) = (&parameter.plan, &parameter.layout);
+            let slots = layout.slots().map(|slot| (Part::Slot(slot), slot.0, layout.shape(slot)));
+            let results = plan.update.whole_tensor_results().into_iter().map(|result| {
+                // Equations follow one weight, however a rule has reshaped the tensor.
+                let node = &plan.update.graph[result];
+                let shape = if node.len() == plan.len() { &plan.shape } else { &node.shape };
+                (Part::Result(result), parameter.executable.buffer_of(result), &shape[..])
+            });
+            let parts = slots.chain(results).map(|(part, buffer, shape)| {
+                let sampling = Sampling::of(shape);
+                let [rows, columns] = sampling.sides;
+                views.push((
+                    Matrix::new(&parameter.frame.buffers[buffer], rows, columns).thinned(sampling.most),
+                    len,
+                ));
+                len += sampling.cells();
+                (part, sampling, len - sampling.cells())
+            });
+            index.push(parts.collect());
         }
-        let mut packed = tools.device.alloc(views.iter().map(|(.., view)| view.len()).sum());
-        let (mut index, mut at) = (Vec::new(), 0);
-        for (tensor, part, view) in views {
-            tools.layers.pick(view, &mut packed, at);
-            index.push((tensor, part, at..at + view.len()));
-            at += view.len();
-        }
+        let mut packed = backend.device.alloc(len);
+        views.into_iter().for_each(|(view, at)| backend.layers.pick(view, &mut packed, at));
         Self { index, values: packed.download() }
     }
 
@@ -65,10 +94,21 @@ impl Sheet<Download> {
 }
 
 impl Sheet {
+    fn find(&self, tensor: usize, part: Part) -> Option<(&Sampling, &[f64])> {
+        let (_, sampling, start) = self.index[tensor].iter().find(|entry| entry.0 == part)?;
+        Some((sampling, &self.values[*start..][..sampling.cells()]))
+    }
+
     /// Empty if the tensor has no such buffer.
-    pub fn get(&self, tensor: usize, part: Part) -> &[f64] {
-        let found = self.index.iter().find(|entry| (entry.0, entry.1) == (tensor, part));
-        found.map_or(&[], |(.., range)| &self.values[range.clone()])
+    pub fn cells(&self, tensor: usize, slot: Slot) -> &[f64] {
+        self.find(tensor, Part::Slot(slot)).map_or(&[], |(_, cells)| cells)
+    }
+
+    /// NaN if that entry is not kept.
+    fn entry(&self, tensor: usize, part: Part, position: usize) -> f64 {
+        self.find(tensor, part)
+            .and_then(|(sampling, cells)| Some(cells[sampling.cell_at(position)?]))
+            .unwrap_or(f64::NAN)
     }
 }
 
@@ -77,22 +117,22 @@ pub struct Capture<Values = Vec<f64>> {
     pub before: Sheet<Values>,
     /// None at step 0, where `before` is all there is.
     pub after: Option<Sheet<Values>>,
-    /// What each tensor's update began with.
-    pub plans: Vec<(Plan, Progress)>,
+    /// The update's number, and what each tensor began it with.
+    count: u32,
+    plans: Vec<(Plan, Progress)>,
 }
 
 impl Capture<Download> {
-    pub fn begin(learner: &mut Learner) -> Self {
-        let plans = learner.optimizer.parameters.iter().map(|it| (it.plan.clone(), it.progress)).collect();
-        Self { before: Sheet::request(learner), after: None, plans }
+    pub fn begin(optimizer: &mut Optimizer) -> Self {
+        let (count, parameters) = (optimizer.steps + 1.0, optimizer.parameters.iter());
+        let mut plans: Vec<_> = parameters.map(|it| (it.plan.clone(), it.progress)).collect();
+        plans.iter_mut().for_each(|(plan, progress)| plan.follow_schedule(count, progress));
+        Self { before: Sheet::request(optimizer), after: None, count: count as u32, plans }
     }
 
     pub fn take(self) -> Result<Capture> {
-        Ok(Capture {
-            before: self.before.take()?,
-            after: self.after.map(Sheet::take).transpose()?,
-            plans: self.plans,
-        })
+        let Self { before, after, count, plans } = self;
+        Ok(Capture { before: before.take()?, after: after.map(Sheet::take).transpose()?, count, plans })
     }
 }
 
@@ -108,13 +148,32 @@ impl Capture {
     pub fn values(&self, tensor: usize, panel: Panel) -> Vec<f64> {
         let latest = self.after.as_ref().unwrap_or(&self.before);
         match panel {
-            Panel::Slot(Slot::GRADIENT) => self.before.get(tensor, Part::Slot(Slot::GRADIENT)).to_vec(),
-            Panel::Slot(slot) => latest.get(tensor, Part::Slot(slot)).to_vec(),
+            Panel::Slot(Slot::GRADIENT) => self.before.cells(tensor, Slot::GRADIENT).to_vec(),
+            Panel::Slot(slot) => latest.cells(tensor, slot).to_vec(),
             Panel::Update => {
-                let [old, new] =
-                    [&self.before, latest].map(|sheet| sheet.get(tensor, Part::Slot(Slot::PARAMETER)));
+                let [old, new] = [&self.before, latest].map(|sheet| sheet.cells(tensor, Slot::PARAMETER));
                 new.iter().zip(old).map(|(new, old)| new - old).collect()
             }
         }
+    }
+
+    /// Shows `look` what the update began with, for each of a tensor's `cells`.
+    pub fn follow<R>(
+        &self,
+        tensor: usize,
+        cells: std::ops::Range<usize>,
+        look: impl FnOnce(&[Inputs]) -> R,
+    ) -> R {
+        let ((plan, progress), latest) = (&self.plans[tensor], self.after.as_ref().unwrap_or(&self.before));
+        let first = Inputs {
+            plan,
+            count: self.count,
+            progress,
+            position: 0,
+            slots: &|slot, at| self.before.entry(tensor, Part::Slot(slot), at),
+            results: &|result, at| latest.entry(tensor, Part::Result(result), at),
+        };
+        let sampling = Sampling::of(&plan.shape);
+        look(&cells.map(|cell| Inputs { position: sampling.position_of(cell), ..first }).collect::<Vec<_>>())
     }
 }

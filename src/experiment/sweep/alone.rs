@@ -6,8 +6,7 @@ use crate::device::Gpu;
 use crate::error::Result;
 use crate::experiment::history::Bucket;
 use crate::experiment::network::Training;
-use crate::experiment::snapshot::Channel;
-use crate::experiment::{Run, SHORTEST_WALK};
+use crate::experiment::{Channel, SHORTEST_WALK, Stepper, SurfaceRun};
 use crate::limits::Reservation;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -26,7 +25,7 @@ trait Cell {
 }
 
 struct SurfaceCell {
-    run: Run,
+    run: SurfaceRun,
     ground: Rc<Ground>,
     step: u32,
     /// Once it has arrived: how it ended, and the steps among which it last left the goal.
@@ -48,22 +47,22 @@ impl Cell for SurfaceCell {
         if let Some(gpu) = self.reach(next)? {
             return Ok(Progress::Waiting(gpu));
         }
-        let row = self.run.now.row;
+        let row = &self.run.now.row;
         match &mut self.review {
             Some((ending, rest)) => {
-                ending.settled = if row.get(Channel::LOSS) > goal { next + 1 } else { ending.settled };
+                ending.settled = if row[Channel::LOSS.0] > goal { next + 1 } else { ending.settled };
                 *rest = next + 1..=*rest.end();
             }
             None if self.run.divergence_by(next).is_some() => return Ok(Progress::Done(Outcome::DIVERGED)),
             None if next < steps => self.step = next,
             None => {
                 // History keeps only the extremes of a long run's buckets, so one of them is replayed.
-                let above = self.run.spans(Channel::LOSS).into_iter().rfind(|span| span.high > goal);
+                let above = self.run.history.spans(Channel::LOSS).into_iter().rfind(|span| span.high > goal);
                 let first = above.map_or(0, |span| span.step as u32);
                 let settled = above.map_or(0, |_| first + 1);
                 let ending = Ending {
-                    at: row.pair(crate::device::Slot::PARAMETER),
-                    loss: row.get(Channel::LOSS),
+                    at: self.run.rows.pair(row, crate::optim::Slot::PARAMETER),
+                    loss: row[Channel::LOSS.0],
                     settled,
                 };
                 self.review = Some((ending, first + 1..=Bucket::of(first).steps[1].min(steps)));
@@ -137,7 +136,7 @@ impl Alone {
         Ok(match &sweep.subject {
             Subject::Surface(ground) => {
                 let placement = setup.settings.place(self.gpu.as_ref())?;
-                let run = Run::new(setup, ground.surface.clone(), placement);
+                let run = SurfaceRun::new(setup, ground.surface.clone(), placement);
                 Box::new(SurfaceCell { run, ground: ground.clone(), step: 0, review: None })
             }
             Subject::Network(network) => {

@@ -3,16 +3,14 @@
 //! processor can overlap their roots and divisions.
 
 use super::interpreter::interpret;
-use super::lanes::Stepper;
+use super::lanes::LaneBackend;
 use super::routine::{Frame, Segment, print};
 use super::state::{State, TOO_LARGE, VECTORS};
 use super::table::Table;
 use crate::clock;
-use crate::device::Slot;
 use crate::device::wasm::{Helper, Routine};
-use crate::experiment::snapshot::Channel;
 use crate::lane::{F32x4, Lane, Program};
-use crate::optim::Plan;
+use crate::optim::FLUSH_PERIOD;
 
 /// In a table, and between looks at the clock, which cost as much as a step of a block.
 const MOST_STEPS: u32 = 128;
@@ -33,7 +31,7 @@ pub struct CpuLanes {
     carried: Vec<[F32x4; VECTORS]>,
 }
 
-impl Stepper for CpuLanes {
+impl LaneBackend for CpuLanes {
     fn begin_era(&mut self, step: &Program, _inputs: usize) {
         (self.step, self.routine) = (Some(step.clone()), None);
         self.carried.resize(step.instructions.len(), [F32x4::zero(); VECTORS]);
@@ -47,7 +45,7 @@ impl Stepper for CpuLanes {
         let step = self.step.as_ref().expect("an era has begun");
         let routine = self.routine.get_or_insert_with(|| Routine::new(print(step, &table.places, state)));
         let (channels, stride, blocks) = (state.channels.len(), state.rows_per_block(), state.blocks());
-        let buffers = Channel::of(Slot::STATE[0], 0).0..=Channel::of(Slot::STATE[3], 1).0;
+        let buffers = state.layout.state();
         let mut frame = Frame {
             helper: Helper::new(step),
             block: std::ptr::null_mut(),
@@ -69,7 +67,7 @@ impl Stepper for CpuLanes {
             let mut taken = 0;
             while taken < table.steps && !have_all_diverged(&rows[channels][..vectors]) {
                 // A stretch ends where a lone run flushes its subnormal state.
-                let flush = (from + taken + 1).next_multiple_of(Plan::FLUSH_PERIOD) - from;
+                let flush = (from + taken + 1).next_multiple_of(FLUSH_PERIOD) - from;
                 let end = flush.min(table.steps);
                 (frame.block, frame.bytes) = (rows.as_mut_ptr(), (vectors * size_of::<F32x4>()) as u32);
                 frame.steps = [taken, end];
@@ -84,7 +82,7 @@ impl Stepper for CpuLanes {
                 }
                 if end == flush {
                     let flushed =
-                        rows.iter_mut().zip(&state.channels).filter(|(_, it)| buffers.contains(&it.0));
+                        rows.iter_mut().zip(&state.channels).filter(|(_, it)| buffers.contains(*it));
                     flushed.for_each(|(row, _)| row[..vectors].iter_mut().for_each(|it| *it = it.flushed()));
                 }
                 taken = end;

@@ -1,6 +1,6 @@
 //! Stepping a patch on the GPU: one run to an invocation, with the loop over a table's steps in the shader.
 
-use super::lanes::Stepper;
+use super::lanes::LaneBackend;
 use super::state::{BLOCK, State, TOO_LARGE};
 use super::table::Table;
 use crate::device::Gpu;
@@ -84,7 +84,7 @@ impl GpuLanes {
     }
 }
 
-impl Stepper for GpuLanes {
+impl LaneBackend for GpuLanes {
     fn begin_era(&mut self, step: &Program, inputs: usize) {
         let affordable =
             MOST_OPERATIONS[usize::from(self.gpu.is_software())] / self.cells / step.instructions.len();

@@ -5,17 +5,16 @@ use super::state::State;
 use super::table::{Spread, Table, Tabulator};
 use super::variants::Varied;
 use super::{Ground, Job, Outcome, Patch, Status, Sweep};
-use crate::device::{Gpu, Slot};
+use crate::device::Gpu;
 use crate::error::Result;
-use crate::experiment::gpu_walk::{COEFFICIENTS, WIDTH, trace_step};
-use crate::experiment::snapshot::{Channel, KEPT_SLOTS};
-use crate::lane::{Program, Sym, trace};
-use crate::optim::{Entry, Plan};
+use crate::experiment::surface::RowLayout;
+use crate::experiment::surface::step::{SURROUNDINGS, trace_step};
+use crate::lane::Program;
 use crate::scene::RunSetup;
 use std::rc::Rc;
 
 /// What steps a patch's state.
-pub trait Stepper {
+pub trait LaneBackend {
     /// Takes up an era's step, whose inputs are the state's channels and then a table's.
     fn begin_era(&mut self, step: &Program, inputs: usize);
     /// The most steps that the next table should cover.
@@ -33,10 +32,11 @@ pub struct Lanes {
     ground: Rc<Ground>,
     /// The first cell's.
     setup: RunSetup,
-    /// For each era, the entry that each axis varies.
-    varied: Vec<[Option<Entry>; 2]>,
+    /// For each era, the entry of the options that each axis varies, and the step's program.
+    varied: Vec<[Option<usize>; 2]>,
+    programs: Vec<Program>,
     state: State,
-    stepper: Box<dyn Stepper>,
+    backend: Box<dyn LaneBackend>,
     tabulator: Tabulator,
     table: Table,
     era: usize,
@@ -46,76 +46,68 @@ pub struct Lanes {
 }
 
 /// A group, a later change or a schedule may overrule an axis, which then makes no difference.
-fn varied_by_era(sweep: &Sweep, patch: &Patch, setup: &RunSetup) -> Result<Vec<[Option<Entry>; 2]>> {
+fn varied_by_era(sweep: &Sweep, patch: &Patch, setup: &RunSetup) -> Result<Vec<[Option<usize>; 2]>> {
     let mut varied = vec![[None; 2]; setup.eras.len()];
-    for (axis, entry) in
-        sweep.variants.varied.iter().enumerate().filter_map(|(axis, it)| Some((axis, it.entry()?)))
-    {
+    for (axis, option) in sweep.variants.varied.iter().enumerate() {
         let mut cell = [0, 1].map(|axis| patch.values[axis][0]);
         let Some(other) = patch.values[axis].iter().find(|value| **value != cell[axis]) else { continue };
         cell[axis] = *other;
         for ((ours, theirs), varied) in
             setup.eras.iter().zip(sweep.variants.setup(cell)?.eras).zip(&mut varied)
         {
-            varied[axis] = (ours.plans[0].given(entry) != theirs.plans[0].given(entry)).then_some(entry);
+            let (ours, theirs) = (&ours.plans[0], &theirs.plans[0]);
+            varied[axis] = option
+                .entry(ours)
+                .filter(|entry| ours.given(*entry).to_bits() != theirs.given(*entry).to_bits());
         }
     }
     Ok(varied)
 }
 
-/// Something that a run starts with, which may be one of its options.
-fn first_spread(
-    patch: &Patch,
-    plan: &Plan,
-    varied: [Option<Entry>; 2],
-    read: &dyn Fn(&Plan) -> f64,
-) -> Spread {
-    let along = |axis: usize| {
-        let Some(entry) = varied[axis] else { return vec![read(plan)] };
-        let mut plan = plan.clone();
-        let at = |value: &f64| {
-            plan.vary(entry, *value, 1.0);
-            read(&plan)
-        };
-        patch.values[axis].iter().map(at).collect()
-    };
-    Spread::along_one(patch, [0, 1].map(along))
-}
-
 impl Lanes {
-    pub fn new(sweep: &Sweep, ground: Rc<Ground>, mut patch: Patch, gpu: Option<&Gpu>) -> Result<Self> {
+    /// None if one program cannot serve every cell, as where an axis decides the length of a loop.
+    pub fn new(
+        sweep: &Sweep,
+        ground: Rc<Ground>,
+        mut patch: Patch,
+        gpu: Option<&Gpu>,
+    ) -> Result<Option<Self>> {
         // A vector then lies within one row.
         let columns = &mut patch.values[0];
         columns.resize(columns.len().next_multiple_of(4), columns[0]);
-        let setup = sweep.variants.setup([0, 1].map(|axis| patch.values[axis][0]))?;
+        let mut setup = sweep.variants.setup([0, 1].map(|axis| patch.values[axis][0]))?;
         let varied = varied_by_era(sweep, &patch, &setup)?;
-        let (plan, uses) = (&setup.eras[0].plans[0], setup.uses(0));
+        let traced = setup.eras.iter_mut().zip(&varied).try_for_each(|(era, varied)| {
+            era.plans[0].varying.extend(varied.iter().flatten());
+            era.plans[0].trace()
+        });
+        if traced.and_then(|()| setup.lay_out("")).is_err() {
+            return Ok(None);
+        }
+        let (layout, surface) = (RowLayout::new(&setup.layouts[0]), &ground.surface);
+        let mut state = State::new(layout, patch.size(), ground.goal);
+        let programs =
+            setup.eras.iter().map(|era| trace_step(&era.plans[0], &layout, surface, &state.channels));
+        let Some(programs) = programs.collect() else { return Ok(None) };
 
         let start = [0, 1].map(|coordinate| {
-            let mut by_axis = [0, 1].map(|_| vec![setup.start.unwrap_or(ground.surface.start)[coordinate]]);
-            for (axis, varied) in sweep.variants.varied.iter().enumerate() {
-                if matches!(varied, Varied::Start(own) if *own == coordinate) {
-                    by_axis[axis].clone_from(&patch.values[axis]);
-                }
+            let is_swept = |varied: &Varied| matches!(varied, Varied::Start(own) if *own == coordinate);
+            match sweep.variants.varied.iter().position(is_swept) {
+                Some(axis) => Spread::along(axis, patch.values[axis].clone()),
+                None => Spread::constant(setup.start.unwrap_or(surface.start)[coordinate]),
             }
-            Spread::along_one(&patch, by_axis)
         });
-        let slots = (0..KEPT_SLOTS).filter(|slot| uses[*slot]).map(Slot);
-        let channels = slots.clone().flat_map(|slot| [0, 1].map(|axis| Channel::of(slot, axis)));
-        let mut state = State::new(channels.chain([Channel::LOSS]).collect(), patch.size(), ground.goal);
-        for slot in slots.filter(|slot| *slot != Slot::GRADIENT) {
-            let read = |plan: &Plan| plan.first_value(slot).unwrap_or(0.0);
-            let own = plan.first_value(slot).map(|_| first_spread(&patch, plan, varied[0], &read));
-            for (axis, start) in start.iter().enumerate() {
-                state.fill(Channel::of(slot, axis), own.as_ref().unwrap_or(start), &patch);
-            }
+        let plan = &setup.eras[0].plans[0];
+        let starts = Tabulator::starts(plan, varied[0], &patch);
+        for slot in layout.slots().filter(|slot| slot.lasts()) {
+            let own = plan.first_value(slot).and(slot.state_index()).map(|index| &starts[index]);
+            (0..layout.of(slot).len())
+                .for_each(|at| state.fill(state.row_of(slot) + at, own.unwrap_or(&start[at % 2]), &patch));
         }
-        state.measure_start(&ground.surface);
+        state.measure_start(surface);
 
-        let scalars =
-            [0, 1].map(|at| first_spread(&patch, plan, varied[0], &|plan| plan.first_progress().scalars[at]));
-        let tabulator = Tabulator::new(plan.clone(), varied[0], plan.first_progress(), scalars);
-        let stepper: Box<dyn Stepper> = match gpu {
+        let tabulator = Tabulator::new(plan.clone(), varied[0], starts);
+        let backend: Box<dyn LaneBackend> = match gpu {
             Some(gpu) => Box::new(GpuLanes::new(gpu, &state)),
             #[cfg(target_arch = "wasm32")]
             None => Box::new(super::cpu::CpuLanes::default()),
@@ -128,40 +120,35 @@ impl Lanes {
             ground,
             setup,
             varied,
+            programs,
             state,
-            stepper,
+            backend,
             tabulator,
             table,
             era: 0,
             step: 0,
             share: 1.0,
         };
-        lanes.compile();
-        Ok(lanes)
+        lanes.begin_era();
+        Ok(Some(lanes))
     }
 
-    /// A lone run's traced step, cut down to the channels that a sweep keeps.
-    fn compile(&mut self) {
-        let (plan, channels) = (&self.setup.eras[self.era].plans[0], &self.state.channels);
-        let whole = trace_step(plan, self.setup.uses(0), &self.ground.surface);
-        let inputs = channels.len() + COEFFICIENTS + plan.coefficient_count();
-        let (nodes, outputs) = trace(|| {
-            let row = (0..WIDTH).map(|at| channels.iter().position(|channel| channel.0 == at).unwrap_or(0));
-            let row = whole.replay(&row.chain(channels.len()..inputs).map(Sym::input).collect::<Vec<_>>());
-            channels.iter().map(|channel| row[channel.0]).collect::<Vec<_>>()
-        });
-        self.stepper.begin_era(&Program::new(&nodes, &outputs), inputs);
+    fn begin_era(&mut self) {
+        let coefficients = self.setup.eras[self.era].plans[0].update.coefficients.len();
+        self.backend
+            .begin_era(&self.programs[self.era], self.state.channels.len() + SURROUNDINGS + coefficients);
     }
 
     fn next_table(&mut self, last: u32) {
         let era = self.setup.era_after(self.step);
         if std::mem::replace(&mut self.era, era) != era {
-            let (plan, scalars) = (self.setup.eras[era].plans[0].clone(), self.tabulator.scalars.clone());
-            self.tabulator = Tabulator::new(plan, self.varied[era], self.tabulator.progress(), scalars);
-            self.compile();
+            let (plan, state) =
+                (self.setup.eras[era].plans[0].clone(), std::mem::take(&mut self.tabulator.state));
+            self.tabulator = Tabulator::new(plan, self.varied[era], state);
+            self.begin_era();
         }
-        let end = self.setup.eras.get(era + 1).map_or(last, |next| next.after.min(last));
-        let most = self.stepper.most_steps().min(end - self.step);
+        let end = self.setup.end_of(era).min(last);
+        let most = self.backend.most_steps().min(end - self.step);
         self.tabulator.tabulate(&self.patch, &self.ground.surface, self.step, most, &mut self.table);
     }
 
@@ -183,7 +170,7 @@ impl Job for Lanes {
         if self.share == 1.0 {
             self.step += std::mem::take(&mut self.table.steps);
         }
-        if let Some(gpu) = self.stepper.busy(&mut self.state, self.step == sweep.steps)? {
+        if let Some(gpu) = self.backend.busy(&mut self.state, self.step == sweep.steps)? {
             return Ok(Status::Waiting(gpu));
         }
         if self.step == sweep.steps {
@@ -192,7 +179,7 @@ impl Job for Lanes {
         if self.share == 1.0 {
             self.next_table(sweep.steps);
         }
-        self.share = self.stepper.advance(&mut self.state, &self.table, self.step, deadline);
+        self.share = self.backend.advance(&mut self.state, &self.table, self.step, deadline);
         Ok(Status::Going)
     }
 

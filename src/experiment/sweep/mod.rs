@@ -1,7 +1,7 @@
 //! One run made many times over, with one or two of its numbers varied.
 //!
 //! A sweep is computed in tiles, which any number of Workers can share out. A tile is cut into
-//! patches, whose cells have the same passes and so can share one traced step.
+//! patches, whose cells can share one traced step.
 
 mod alone;
 #[cfg(target_arch = "wasm32")]
@@ -161,7 +161,8 @@ impl Sweep {
 
         let (steps, settings) = (request.steps.or(scene.steps).unwrap_or(STEPS), setup.settings.clone());
         // A schedule that watches the loss gives each cell rates of its own, which no table can foresee.
-        let plain = settings.is_plain() && !setup.eras[0].plans[0].watches_loss();
+        let first = &setup.eras[0].plans[0];
+        let plain = settings.is_plain() && !first.watches_loss() && !first.update.needs_host();
         let subject = match scene.problem {
             Problem::Surface(surface) => {
                 let swept =

@@ -3,10 +3,9 @@
 use super::loops::{self, Loop, Source};
 use super::state::{BLOCK, State, VECTORS};
 use super::table::Place;
-use crate::device::Slot;
 use crate::device::wasm::{Code, Helper, Plain, Vector};
-use crate::experiment::snapshot::Channel;
 use crate::lane::{F32x4, Instruction, Program};
+use crate::optim::Slot;
 use std::mem::offset_of;
 
 const ROW_BYTES: usize = 4 * BLOCK;
@@ -95,7 +94,7 @@ pub fn print(step: &Program, places: &[Place], state: &State) -> Code {
             }
         });
     }
-    let gradient = state.row_of(Channel::of(Slot::GRADIENT, 0));
+    let gradient = state.row_of(Slot::GRADIENT);
     let is_own: Vec<_> = paces.iter().map(|pace| *pace == Pace::ByVector).collect();
     let loops = loops::cut(step, &[gradient, gradient + 1, channels - 1], &is_own);
     let printer = Printer { step, places, watched: &state.watched, paces };

@@ -1,7 +1,7 @@
 //! Where theory says that SGD stops converging on a quadratic.
 
 use super::Sweep;
-use crate::optim::{Entry, Plan};
+use crate::optim::Plan;
 use crate::problem::Surface;
 use serde::Serialize;
 
@@ -18,10 +18,11 @@ pub struct Boundary {
 
 /// Whether both roots of the steepest direction's recurrence lie inside the unit circle.
 fn is_stable(Plan { options, .. }: &Plan, sharpness: f64) -> bool {
-    let momentum = options.number("momentum");
-    let taken = if momentum == 0.0 { 1.0 } else { 1.0 - options.number("dampening") };
+    let number = |name| options.get(name).unwrap_or(0.0);
+    let momentum = number("momentum");
+    let taken = if momentum == 0.0 { 1.0 } else { 1.0 - number("dampening") };
     let ahead = if options.is_on("nesterov") { 1.0 + 2.0 * momentum } else { 1.0 };
-    let gain = options.number("lr") * taken * ahead * (sharpness + options.number("weight_decay"));
+    let gain = number("lr") * taken * ahead * (sharpness + number("weight_decay"));
     momentum < 1.0 && taken >= 0.0 && gain < 2.0 * (1.0 + momentum)
 }
 
@@ -31,11 +32,13 @@ impl Sweep {
         let mut plan =
             self.variants.setup([0, 1].map(|axis| self.values[axis][0])).ok()?.eras.remove(0).plans.remove(0);
         let altered = self.variants.has_any(&["schedule", "changes", "groups", "clip", "loss_scale"]);
-        if plan.rule.name != "SGD" || altered || plan.options.is_on("maximize") {
+        if !plan.rule().is_built_in || plan.rule().name != "SGD" || altered || plan.options.is_on("maximize")
+        {
             return None;
         }
         let sharpness = surface.constant_sharpness()?;
-        let entries: Vec<_> = self.variants.varied.iter().map(|varied| varied.entry()).collect();
+        let entries: Vec<_> = self.variants.varied.iter().map(|varied| varied.entry(&plan)).collect();
+        let is_rate_upwards = entries.get(1) == Some(&plan.options.index_of("lr"));
         let mut stable_at = |shares: [f64; 2]| {
             for ((entry, axis), share) in entries.iter().zip(&self.request.axes).zip(shares) {
                 entry.inspect(|entry| plan.vary(*entry, axis.at(share), 1.0));
@@ -43,7 +46,7 @@ impl Sweep {
             is_stable(&plan, sharpness)
         };
         // Along the rate there is exactly one crossing.
-        let along = usize::from(entries[0].is_none() || entries.get(1) == Some(&Some(Entry::LR)));
+        let along = usize::from(entries[0].is_none() || is_rate_upwards);
         let crossing = |line: usize| {
             let [mut low, mut high] = [[line as f64 / (POINTS - 1) as f64; 2]; 2];
             (low[along], high[along]) = (0.0, 1.0);

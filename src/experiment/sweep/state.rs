@@ -2,10 +2,11 @@
 
 use super::table::Spread;
 use super::{Ending, Patch};
-use crate::device::Slot;
-use crate::experiment::divergence::{LARGEST, watched};
-use crate::experiment::snapshot::Channel;
+use crate::experiment::Channel;
+use crate::experiment::divergence::LARGEST;
+use crate::experiment::surface::RowLayout;
 use crate::lane::{F32x4, Lane};
+use crate::optim::Slot;
 use crate::problem::Surface;
 
 /// Vectors in a block, and cells.
@@ -18,8 +19,9 @@ pub const TOO_LARGE: u32 = (LARGEST as f32).to_bits() << 1;
 /// channel has had, as its bits without the sign, where NaN is larger still. *Settled* is the step
 /// after the last at which the loss was above the goal.
 pub struct State {
-    /// The loss is last.
-    pub channels: Vec<Channel>,
+    pub layout: RowLayout,
+    /// Those of a lone run's row that a step needs. The loss is last.
+    pub channels: Vec<usize>,
     /// The places in `channels` that may diverge.
     pub watched: Vec<usize>,
     pub size: [usize; 2],
@@ -28,10 +30,13 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(channels: Vec<Channel>, size: [usize; 2], goal: f32) -> Self {
-        let watched = watched().filter_map(|channel| channels.iter().position(|it| *it == channel)).collect();
+    pub fn new(layout: RowLayout, size: [usize; 2], goal: f32) -> Self {
+        let slots = layout.slots().filter(|slot| *slot != Slot::RATE);
+        let channels: Vec<_> = slots.flat_map(|slot| layout.of(slot)).chain([Channel::LOSS.0]).collect();
+        let watched =
+            layout.watched().filter_map(|channel| channels.iter().position(|it| *it == channel)).collect();
         let rows = vec![[F32x4::zero(); VECTORS]; (size[0] * size[1]).div_ceil(BLOCK) * (channels.len() + 2)];
-        Self { channels, watched, size, goal, rows }
+        Self { layout, channels, watched, size, goal, rows }
     }
 
     pub fn rows_per_block(&self) -> usize {
@@ -47,8 +52,12 @@ impl State {
         (self.size[0] * self.size[1] / 4 - block * VECTORS).min(VECTORS)
     }
 
-    pub fn row_of(&self, channel: Channel) -> usize {
-        self.channels.iter().position(|it| *it == channel).expect("the state has this channel")
+    /// Of a slot's first value.
+    pub fn row_of(&self, slot: Slot) -> usize {
+        self.channels
+            .iter()
+            .position(|it| *it == self.layout.of(slot).start)
+            .expect("the state has this slot")
     }
 
     /// The column and row at which each of a block's vectors starts. Spare ones repeat the last row.
@@ -62,8 +71,8 @@ impl State {
         })
     }
 
-    pub fn fill(&mut self, channel: Channel, spread: &Spread, patch: &Patch) {
-        let (own, stride, value) = (self.row_of(channel), self.rows_per_block(), spread.reader(patch));
+    pub fn fill(&mut self, own: usize, spread: &Spread, patch: &Patch) {
+        let (stride, value) = (self.rows_per_block(), spread.reader(patch));
         if let Some(shared) = spread.shared() {
             return self.rows.chunks_mut(stride).for_each(|rows| rows[own].fill(F32x4::constant(shared)));
         }
@@ -81,7 +90,7 @@ impl State {
 
     /// Fills in the loss, the gradient, the peak and the settled step, at step 0.
     pub fn measure_start(&mut self, surface: &Surface) {
-        let [at, gradient] = [Slot::PARAMETER, Slot::GRADIENT].map(|slot| self.row_of(Channel::of(slot, 0)));
+        let [at, gradient] = [Slot::PARAMETER, Slot::GRADIENT].map(|slot| self.row_of(slot));
         let (peak, stride) = (self.channels.len(), self.rows_per_block());
         let mut inputs = surface.inputs([0.0; 2], 0).map(|input| [input as f32; BLOCK]);
         let (mut registers, mut slope) = (Vec::new(), [[0.0; BLOCK]; 3]);
@@ -104,7 +113,7 @@ impl State {
 
     /// Gives nothing for a cell that has diverged.
     pub fn endings(&self) -> impl Fn([usize; 2]) -> Option<Ending> {
-        let [x, y] = [0, 1].map(|axis| self.row_of(Channel::of(Slot::PARAMETER, axis)));
+        let [x, y] = [0, 1].map(|axis| self.row_of(Slot::PARAMETER) + axis);
         let (peak, values): (_, &[[f32; BLOCK]]) = (self.channels.len(), bytemuck::cast_slice(&self.rows));
         move |[column, row]| {
             let cell = row * self.size[0] + column;

@@ -4,9 +4,9 @@
 //! what it depends on: a bias correction once for each β, and a rate once for each column.
 
 use super::Patch;
-use crate::experiment::gpu_walk::COEFFICIENTS;
+use crate::experiment::surface::step::{SURROUNDINGS, surroundings};
 use crate::lane::{Instruction, Op, Program};
-use crate::optim::{Entry, Plan, Progress};
+use crate::optim::{Plan, Progress, Scalar};
 use crate::problem::Surface;
 
 /// What a value depends on: the column, the row, the step.
@@ -30,10 +30,13 @@ impl Spread {
         [across, usize::from(reach & AXES[1] != 0) * columns.pow(across as u32)]
     }
 
-    pub fn new(reach: Reach, patch: &Patch, value: impl FnMut([usize; 2]) -> f64) -> Self {
-        let mut spread = Self { reach, values: Vec::new() };
-        spread.fill(patch, value);
-        spread
+    pub fn constant(value: f64) -> Self {
+        Self { reach: 0, values: vec![value] }
+    }
+
+    /// With a value for each place along an axis.
+    pub fn along(axis: usize, values: Vec<f64>) -> Self {
+        Self { reach: AXES[axis], values }
     }
 
     #[inline(always)]
@@ -61,15 +64,6 @@ impl Spread {
             Op::Sub => places.for_each(|(at, value)| *value = a(at) - b(at)),
             Op::Div => places.for_each(|(at, value)| *value = a(at) / b(at)),
             _ => places.for_each(|(at, value)| *value = op.evaluate(a(at), b(at), c(at))),
-        }
-    }
-
-    /// `by_axis` has its value at every place along each axis, while the other is at its first.
-    /// It depends on at most one.
-    pub fn along_one(patch: &Patch, by_axis: [Vec<f64>; 2]) -> Self {
-        match by_axis.iter().position(|values| values.iter().any(|value| *value != values[0])) {
-            Some(axis) => Self::new(AXES[axis], patch, |cell| by_axis[axis][cell[axis]]),
-            None => Self::new(0, patch, |_| by_axis[0][0]),
         }
     }
 
@@ -103,98 +97,118 @@ pub struct Table {
     pub values: Vec<f32>,
 }
 
-/// Makes the tables of one era.
+/// Makes the tables of one era, by running the update's host program on spreads.
 pub struct Tabulator {
     /// The first cell's. It gives whatever all cells share.
     plan: Plan,
-    progress: Progress,
-    pub scalars: [Spread; 2],
-    /// Each entry that the program reads, with the axis that varies it, if one does.
-    entries: Vec<(Entry, Option<usize>)>,
-    program: Program,
-    /// One for each instruction.
+    /// The entry of the options that each axis varies.
+    varied: [Option<usize>; 2],
+    /// By the index of the rule's state, where the host keeps that.
+    pub state: Vec<Spread>,
+    /// One for each of the program's instructions.
     spreads: Vec<Spread>,
     begun: bool,
 }
 
 impl Tabulator {
-    /// `varied` is the entry that each axis varies in this era.
-    pub fn new(plan: Plan, varied: [Option<Entry>; 2], progress: Progress, scalars: [Spread; 2]) -> Self {
-        let scheduled = plan.scheduled_entries();
-        let mut entries: Vec<_> = (0..2).filter_map(|axis| Some((varied[axis]?, Some(axis)))).collect();
-        entries.extend(scheduled.iter().filter(|it| !varied.contains(&Some(**it))).map(|it| (*it, None)));
-        let program = plan.coefficient_program(&entries.iter().map(|(entry, _)| *entry).collect::<Vec<_>>());
-        let mut inputs = vec![scalars[0].reach | STEP, scalars[1].reach | STEP, STEP];
-        inputs.extend(entries.iter().map(|(entry, axis)| {
-            axis.map_or(0, |axis| AXES[axis]) | if scheduled.contains(entry) { STEP } else { 0 }
-        }));
-        let mut spreads = vec![Spread::default(); program.instructions.len()];
-        // Each scalar may come to depend on what the other does, a step later.
-        for _ in 0..3 {
-            for (index, instruction) in program.instructions.iter().enumerate() {
-                spreads[index].reach = match *instruction {
-                    Instruction::Constant(_) => 0,
-                    Instruction::Input(input) => inputs[input as usize],
-                    Instruction::Apply(_, operands) => {
-                        operands.iter().fold(0, |all, at| all | spreads[*at as usize].reach)
-                    }
-                };
+    pub fn new(plan: Plan, varied: [Option<usize>; 2], state: Vec<Spread>) -> Self {
+        let update = plan.update.clone();
+        let mut tabulator = Self { plan, varied, state, spreads: Vec::new(), begun: false };
+        let mut reaches: Vec<_> = tabulator.state.iter().map(|spread| spread.reach | STEP).collect();
+        // Each state may come to depend on what another does, a step later.
+        for _ in 0..=update.host_state.len() {
+            tabulator.find_reaches(&update.host, &reaches);
+            for ((index, _), output) in
+                update.host_state.iter().zip(&update.host.outputs[update.coefficients.len()..])
+            {
+                reaches[*index] |= tabulator.spreads[*output as usize].reach;
             }
-            (0..2).for_each(|scalar| inputs[scalar] |= spreads[program.outputs[scalar] as usize].reach);
         }
-        Self { plan, progress, scalars, entries, program, spreads, begun: false }
+        tabulator
     }
 
-    pub fn progress(&self) -> Progress {
-        self.progress
+    /// The first value of each of the rule's states.
+    pub fn starts(plan: &Plan, varied: [Option<usize>; 2], patch: &Patch) -> Vec<Spread> {
+        let (mut first, program) = (
+            Self::new(plan.clone(), varied, vec![Spread::default(); plan.rule().states.len()]),
+            &plan.update.starts,
+        );
+        first.find_reaches(program, &[]);
+        first.evaluate(program, patch, 1.0);
+        program.outputs.iter().map(|output| first.spreads[*output as usize].clone()).collect()
+    }
+
+    fn axis_of(&self, scalar: usize) -> Option<usize> {
+        self.varied.iter().position(|entry| entry.map(Scalar::option) == Some(Scalar(scalar)))
+    }
+
+    fn state_index(&self, scalar: usize) -> Option<usize> {
+        scalar.checked_sub(Scalar::state(0).0).filter(|index| *index < self.state.len())
+    }
+
+    fn find_reaches(&mut self, program: &Program, of_state: &[Reach]) {
+        self.spreads.clear();
+        for instruction in &program.instructions {
+            let reach = match *instruction {
+                Instruction::Constant(_) => 0,
+                Instruction::Input(scalar) => {
+                    let scalar = Scalar(scalar as usize);
+                    let moves = scalar == Scalar::T
+                        || self.plan.scheduled_entries().any(|entry| Scalar::option(entry) == scalar);
+                    self.state_index(scalar.0).map_or(0, |index| of_state[index])
+                        | self.axis_of(scalar.0).map_or(0, |axis| AXES[axis])
+                        | if moves { STEP } else { 0 }
+                }
+                Instruction::Apply(_, operands) => {
+                    operands.iter().fold(0, |all, at| all | self.spreads[*at as usize].reach)
+                }
+            };
+            self.spreads.push(Spread { reach, values: Vec::new() });
+        }
     }
 
     /// Moves every spread on to update `count`.
-    fn evaluate(&mut self, patch: &Patch, count: f64) {
-        for (index, instruction) in self.program.instructions.iter().enumerate() {
-            let (earlier, [spread, ..]) = self.spreads.split_at_mut(index) else { continue };
+    fn evaluate(&mut self, program: &Program, patch: &Patch, count: f64) {
+        self.plan.follow_schedule(count, &Progress::default());
+        let (shared, mut spreads) =
+            (self.plan.scalars(count, &Progress::default()), std::mem::take(&mut self.spreads));
+        for (index, instruction) in program.instructions.iter().enumerate() {
+            let (earlier, [spread, ..]) = spreads.split_at_mut(index) else { continue };
             match *instruction {
                 _ if self.begun && spread.reach & STEP == 0 => {}
                 Instruction::Constant(value) => spread.fill(patch, |_| value),
-                Instruction::Input(scalar @ ..2) => {
-                    spread.fill(patch, self.scalars[scalar as usize].reader(patch))
-                }
-                Instruction::Input(2) => spread.fill(patch, |_| count),
-                Instruction::Input(input) => match self.entries[input as usize - 3] {
-                    (entry, None) => spread.fill(patch, |_| self.plan.seen(entry)),
-                    (entry, Some(axis)) => {
-                        spread.fill(patch, |cell| {
-                            self.plan.vary(entry, patch.values[axis][cell[axis]], count);
-                            self.plan.seen(entry)
-                        });
-                        self.plan.vary(entry, patch.values[axis][0], count);
+                Instruction::Input(scalar) => {
+                    match (self.state_index(scalar as usize), self.axis_of(scalar as usize)) {
+                        (Some(index), _) => spread.fill(patch, self.state[index].reader(patch)),
+                        (_, Some(axis)) => {
+                            let (plan, entry) = (&mut self.plan, scalar as usize - Scalar::option(0).0);
+                            spread.fill(patch, |cell| {
+                                plan.vary(entry, patch.values[axis][cell[axis]], count);
+                                plan.as_held(plan.options.entries[entry])
+                            });
+                        }
+                        _ => spread.fill(patch, |_| shared[scalar as usize]),
                     }
-                },
+                }
                 Instruction::Apply(op, operands) => {
                     spread.apply(op, operands.map(|at| &earlier[at as usize]), patch)
                 }
             }
         }
-        for (scalar, output) in self.scalars.iter_mut().zip(&self.program.outputs) {
-            let spread = &self.spreads[*output as usize];
-            scalar.reach = spread.reach;
-            scalar.values.clone_from(&spread.values);
-        }
-        self.begun = true;
+        (self.spreads, self.begun) = (spreads, true);
     }
 
-    /// The spread of a table's input, unless all cells share its value.
-    fn spread_of(&self, input: usize) -> Option<&Spread> {
-        let output = self.program.outputs[2 + input.checked_sub(COEFFICIENTS)?];
-        Some(&self.spreads[output as usize]).filter(|spread| spread.reach & CELL != 0)
+    /// Of one of the host program's outputs.
+    fn output(&self, at: usize) -> &Spread {
+        &self.spreads[self.plan.update.host.outputs[at] as usize]
     }
 
     /// Fills `table` for at most `most` updates that follow step `from`.
     pub fn tabulate(&mut self, patch: &Patch, surface: &Surface, from: u32, most: u32, table: &mut Table) {
         let [columns, rows] = patch.size();
-        let reaches: Vec<_> = (0..COEFFICIENTS + self.plan.coefficient_count())
-            .map(|input| self.spread_of(input).map_or(STEP, |spread| spread.reach))
-            .collect();
+        let update = self.plan.update.clone();
+        let coefficients = (0..update.coefficients.len()).map(|at| self.output(at).reach);
+        let reaches: Vec<_> = [STEP; SURROUNDINGS].into_iter().chain(coefficients).collect();
         let size = |reach: Reach| [1, columns, rows, columns * rows][usize::from(reach & CELL)];
         let each_step: usize =
             reaches.iter().filter(|reach| **reach & STEP != 0).map(|reach| size(*reach)).sum();
@@ -209,17 +223,20 @@ impl Tabulator {
         }
         table.values.resize(start as usize, 0.0);
 
-        let mut shared = Vec::new();
         for step in 0..table.steps {
             let count = from + step + 1;
-            shared.clear();
-            crate::experiment::gpu_walk::push_surroundings(surface, count, &mut shared);
-            self.plan.coefficients(count.into(), &mut self.progress, &mut shared);
-            self.evaluate(patch, count.into());
+            let shared = surroundings(surface, count);
+            self.evaluate(&update.host, patch, count.into());
+            for (at, (index, _)) in update.host_state.iter().enumerate() {
+                let after = &self.spreads[update.host.outputs[update.coefficients.len() + at] as usize];
+                self.state[*index].reach = after.reach;
+                self.state[*index].values.clone_from(&after.values);
+            }
             for (input, place) in
                 table.places.iter().enumerate().filter(|(_, it)| step == 0 || it.per_step > 0)
             {
-                let values = self.spread_of(input).map_or(&shared[input..=input], |spread| &spread.values);
+                let values =
+                    shared.get(input..=input).unwrap_or_else(|| &self.output(input - SURROUNDINGS).values);
                 let places = &mut table.values[(place.start + step * place.per_step) as usize..];
                 places.iter_mut().zip(values).for_each(|(to, value)| *to = *value as f32);
             }

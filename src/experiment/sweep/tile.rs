@@ -64,17 +64,20 @@ impl Tile {
         self.cells_done as f64 + under_way.unwrap_or(0.0)
     }
 
+    fn next_job(&self, sweep: &Sweep) -> Result<Box<dyn Job>> {
+        if let (Subject::Surface(ground), true) = (&sweep.subject, sweep.in_lanes)
+            && let Some(lanes) = Lanes::new(sweep, ground.clone(), self.patch(), self.gpu.as_ref())?
+        {
+            return Ok(Box::new(lanes));
+        }
+        Ok(Box::new(Alone::new(self.patch(), self.gpu.as_ref())))
+    }
+
     /// Works for about `milliseconds`. It may give a GPU to wait for before calling again.
     pub fn work(&mut self, sweep: &Sweep, milliseconds: f64) -> Result<Option<Gpu>> {
         let deadline = clock::now() + milliseconds;
         while !self.is_done() && clock::now() <= deadline {
-            let mut job = match (self.job.take(), &sweep.subject) {
-                (Some(job), _) => job,
-                (_, Subject::Surface(ground)) if sweep.in_lanes => {
-                    Box::new(Lanes::new(sweep, ground.clone(), self.patch(), self.gpu.as_ref())?)
-                }
-                _ => Box::new(Alone::new(self.patch(), self.gpu.as_ref())),
-            };
+            let mut job = self.job.take().map_or_else(|| self.next_job(sweep), Ok)?;
             match job.work(sweep, deadline)? {
                 Status::Going => self.job = Some(job),
                 Status::Waiting(gpu) => {

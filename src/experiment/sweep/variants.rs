@@ -2,66 +2,74 @@
 
 use crate::device::Settings;
 use crate::error::{Code, Error, Result};
-use crate::input::{Field, OptionKind, OptionSpec, Value};
-use crate::optim::{Entry, Surroundings};
-use crate::scene::{Axis, Problem, RunSetup, Scene};
+use crate::input::{Field, OptionKind, Value};
+use crate::optim::{Plan, Surroundings};
+use crate::rules::{Rule, RuleOption};
+use crate::scene::{Axis, Problem, RunSetup, Scene, surroundings_of};
+use std::rc::Rc;
 
 /// What an axis varies.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Varied {
     Start(usize),
-    Option(&'static OptionSpec, usize),
+    /// The run's rule, one of its options, and a place in that option's tuple.
+    Option(Rc<Rule>, usize, usize),
 }
 
 impl Varied {
-    pub fn entry(self) -> Option<Entry> {
-        match self {
-            Self::Start(_) => None,
-            Self::Option(spec, index) => Some(Entry(spec.name, index)),
+    fn option(&self) -> Option<(&RuleOption, usize)> {
+        if let Self::Option(rule, option, index) = self {
+            Some((&rule.options[*option], *index))
+        } else {
+            None
         }
     }
 
-    fn is_whole(self) -> bool {
-        matches!(self, Self::Option(spec, _) if spec.kind == OptionKind::Integer)
+    /// Among the plan's options, unless a group has given it another rule.
+    pub fn entry(&self, plan: &Plan) -> Option<usize> {
+        let is_own = matches!(self, Self::Option(rule, ..) if Rc::ptr_eq(rule, &plan.options.rule));
+        self.option().filter(|_| is_own).map(|(option, index)| option.entries.start + index)
     }
 
-    pub fn rounded(self, value: f64) -> f64 {
+    fn is_whole(&self) -> bool {
+        self.option().is_some_and(|(option, _)| option.kind == OptionKind::Integer)
+    }
+
+    pub fn rounded(&self, value: f64) -> f64 {
         if self.is_whole() { value.round() } else { value }
     }
 
-    /// Values of one class give plans with the same passes. A zero may switch a stage off, and a
-    /// whole number may count rounds.
-    pub fn class(self, value: f64) -> f64 {
-        match self {
-            Self::Start(_) => 0.0,
-            _ if self.is_whole() => value,
-            _ => f64::from(value == 0.0),
-        }
+    /// Values of one class can share a program. A whole number may count the rounds of a loop.
+    pub fn class(&self, value: f64) -> f64 {
+        if self.is_whole() { value } else { 0.0 }
     }
 
-    fn name(self) -> String {
-        match self {
-            Self::Start(axis) => format!("start[{axis}]"),
-            Self::Option(spec, index) if spec.symbols.len() > 1 => format!("{}[{index}]", spec.name),
-            Self::Option(spec, _) => spec.name.to_owned(),
+    fn name(&self) -> String {
+        match (self, self.option()) {
+            (_, Some((option, index))) if option.entries.len() > 1 => format!("{}[{index}]", option.name),
+            (_, Some((option, _))) => option.name.clone(),
+            (Self::Start(axis) | Self::Option(_, axis, _), None) => format!("start[{axis}]"),
         }
     }
 
     /// Among the numbers of this run, by its name or an alias.
     fn find(axis: &Axis, setup: &RunSetup, on_surface: bool) -> Result<Self> {
-        let plan = &setup.eras[0].plans[0];
-        let numbers = plan.rule.options.iter().filter(|spec| {
-            spec.exists_in(plan.dialect) && matches!(spec.kind, OptionKind::Number | OptionKind::Integer)
-        });
-        let mut all: Vec<_> = numbers
-            .flat_map(|spec| (0..spec.symbols.len()).map(move |index| Self::Option(spec, index)))
-            .collect();
+        let mut all = Vec::new();
+        for (at, option) in setup.rule.options.iter().enumerate() {
+            if matches!(option.kind, OptionKind::Number | OptionKind::Integer) {
+                all.extend(
+                    (0..option.entries.len()).map(|index| Self::Option(setup.rule.clone(), at, index)),
+                );
+            }
+        }
         all.extend([Self::Start(0), Self::Start(1)].into_iter().filter(|_| on_surface));
         let is_named = |varied: &&Self| {
             varied.name() == axis.option
-                || matches!(varied, Self::Option(spec, index) if spec.aliases.get(*index) == Some(&&*axis.option))
+                || varied
+                    .option()
+                    .is_some_and(|(option, index)| option.aliases.get(index) == Some(&axis.option))
         };
-        all.iter().find(is_named).copied().ok_or_else(|| {
+        all.iter().find(is_named).cloned().ok_or_else(|| {
             let names: Vec<_> = all.iter().map(|varied| varied.name()).collect();
             let names: Vec<_> = names.iter().map(String::as_str).collect();
             Field::new(&Value::Null, &axis.path).get("option").unknown(
@@ -80,7 +88,8 @@ pub struct Variants {
     path: String,
     start: [f64; 2],
     parameters: Vec<(String, Vec<usize>)>,
-    around: Surroundings,
+    /// With the seed.
+    around: (Surroundings, u32),
     settings: Settings,
 }
 
@@ -121,29 +130,28 @@ fn set_in_tuple(tuple: &mut Value, defaults: &[f64], index: usize, value: f64) {
     }
 }
 
-fn set_option(options: &mut Value, spec: &OptionSpec, index: usize, value: f64) {
+fn set_option(options: &mut Value, spec: &RuleOption, index: usize, value: f64) {
     let by_alias = spec.aliases.iter().any(|alias| Field::new(options, "").get(alias).is_given());
-    match spec.symbols.len() {
-        _ if by_alias => *under(options, spec.aliases[index]) = Value::Number(value),
-        1 => *under(options, spec.name) = Value::Number(value),
-        _ => set_in_tuple(under(options, spec.name), spec.default, index, value),
+    match spec.entries.len() {
+        _ if by_alias => *under(options, &spec.aliases[index]) = Value::Number(value),
+        1 => *under(options, &spec.name) = Value::Number(value),
+        _ => set_in_tuple(under(options, &spec.name), &spec.default, index, value),
     }
 }
 
 impl Variants {
     /// `run` is the field that `setup` was read from.
     pub fn new(scene: &Scene, run: &Field, setup: &RunSetup, axes: &[Axis]) -> Result<Self> {
-        let seed = setup.eras[0].plans[0].precision.seed;
         let (parameters, around, start) = match &scene.problem {
-            Problem::Surface(surface) => {
-                let around =
-                    Surroundings { noise: surface.noise.is_some(), bounds: surface.bounds.is_some(), seed };
-                (vec![("xy".to_owned(), vec![1, 2])], around, Some(setup.start.unwrap_or(surface.start)))
-            }
+            Problem::Surface(surface) => (
+                vec![("xy".to_owned(), vec![2])],
+                surroundings_of(surface),
+                Some(setup.start.unwrap_or(surface.start)),
+            ),
             Problem::Network(network) => {
                 let parameters =
                     network.model.parameters.iter().map(|it| (it.name.clone(), it.shape.clone()));
-                (parameters.collect(), Surroundings { seed, ..Surroundings::default() }, None)
+                (parameters.collect(), Surroundings::default(), None)
             }
             Problem::Routing(_) => unreachable!("a layout has no runs"),
         };
@@ -161,7 +169,7 @@ impl Variants {
             path: run.path.clone(),
             start: start.unwrap_or_default(),
             parameters,
-            around,
+            around: (around, scene.seed),
             settings: scene.settings.clone(),
         })
     }
@@ -169,9 +177,11 @@ impl Variants {
     pub fn setup(&self, values: [f64; 2]) -> Result<RunSetup> {
         let mut run = copy(&self.run);
         for (varied, value) in self.varied.iter().zip(values) {
-            match *varied {
-                Varied::Start(axis) => set_in_tuple(under(&mut run, "start"), &self.start, axis, value),
-                Varied::Option(spec, index) => set_option(under(&mut run, "options"), spec, index, value),
+            match varied {
+                Varied::Start(axis) => set_in_tuple(under(&mut run, "start"), &self.start, *axis, value),
+                Varied::Option(rule, at, index) => {
+                    set_option(under(&mut run, "options"), &rule.options[*at], *index, value)
+                }
             }
         }
         let parameters: Vec<_> =

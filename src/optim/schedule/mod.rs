@@ -2,7 +2,6 @@
 
 mod cyclic;
 mod nesting;
-#[cfg(feature = "full")]
 mod parts;
 mod plateau;
 mod table;
@@ -11,8 +10,9 @@ pub use plateau::Plateau;
 pub use table::SCHEDULES;
 
 use crate::error::{Code, Result};
+use crate::graph::trace;
 use crate::input::{Dialect, Field, OptionSpec, Options, Range, TensorInput, Value};
-use crate::lane::{Program, trace};
+use crate::lane::Program;
 use crate::optim::inert::Inert;
 use crate::{formula, limits};
 use nesting::Entry;
@@ -84,7 +84,6 @@ pub struct Schedule {
     spec: &'static ScheduleSpec,
     /// As they act, which nesting can change.
     options: Options,
-    #[cfg(feature = "full")]
     given: Options,
     /// PyTorch's `base_lrs`, by group. Empty stands for the group's `lr`.
     base: Vec<f64>,
@@ -141,7 +140,6 @@ impl Schedule {
         }
         let mut schedule = Self {
             spec,
-            #[cfg(feature = "full")]
             given: options.clone(),
             options,
             base: Vec::new(),
@@ -155,8 +153,8 @@ impl Schedule {
         match extra {
             ["formula"] => {
                 let text = given.get("formula");
-                let (nodes, rate) = trace(|| formula::record(text.text()?, &["t", "lr"], &text.path));
-                schedule.formula = Some(Program::new(&nodes, &[rate?]));
+                let (graph, rate) = trace(|| formula::record(text.text()?, &["t", "lr"], &text.path));
+                schedule.formula = Some(graph.program(&[rate?]));
                 schedule.path = text.path;
             }
             ["schedulers"] => schedule.read_members(&given, driven)?,

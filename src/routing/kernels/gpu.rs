@@ -1,7 +1,7 @@
 //! A mixture's kernels as dispatches. Only the device knows how many rows each expert has, so
-//! an expert is dispatched for the most that it can have, and spare invocations return at once.
+//! an expert is dispatched for the most that it can have, and spare invocations do next to nothing.
 
-use super::{Dispatcher, Gated, Gating, Kernels, Penalties, Places, Segment};
+use super::{Dispatcher, Gating, Kernels, Penalties, Segment};
 use crate::device::gpu::wgsl::shader;
 use crate::device::gpu::{GpuBuffer, bits};
 use crate::device::{Buffer, Gpu};
@@ -16,20 +16,15 @@ struct GpuDispatcher {
 }
 
 impl Dispatcher for GpuDispatcher {
-    fn route(&mut self, ids: &Buffer, x: &Buffer, rows: &mut Buffer, places: &mut Places) {
+    fn route(&mut self, ids: &Buffer, x: &Buffer, routed: &mut [Buffer; 4]) {
         let Self { gpu, layout, tables, .. } = self;
+        let [rows, row_of_slot, counts, segments] = routed.each_ref().map(Buffer::on_gpu);
         let (slots, experts) = (layout.slots(), layout.experts);
-        gpu.each_bound(shader!("integer_ids"), 0, &[slots], 1, &[ids.on_gpu(), &self.ids]);
-        tables.route(gpu, layout, &self.ids, x.on_gpu(), rows.on_gpu());
-        let [row_of_slot, counts, segments] =
-            [&places.row_of_slot, &places.counts, &places.segments].map(Buffer::on_gpu);
-        gpu.each_bound(
-            shader!("places"),
-            0,
-            &[slots.max(experts), slots, experts, layout.capacity, layout.rows],
-            2,
-            &[&tables.row_of_slot, &tables.counts, row_of_slot, counts, segments],
-        );
+        gpu.each_raw(shader!("integer_ids"), false, 0, &[slots], 1, &[ids.on_gpu(), &self.ids]);
+        tables.route(gpu, layout, &self.ids, x.on_gpu(), rows);
+        let arguments = [slots.max(experts), slots, experts, layout.capacity, layout.rows];
+        let buffers = [&tables.row_of_slot, &tables.counts, row_of_slot, counts, segments];
+        gpu.each_raw(shader!("places"), false, 0, &arguments, 2, &buffers);
     }
 }
 
@@ -39,52 +34,46 @@ pub struct GpuKernels {
     pub dropped_bits: usize,
 }
 
+impl Segment<'_> {
+    fn most_rows(self) -> usize {
+        if self.layout.capacity > 0 { self.layout.capacity } else { self.layout.tokens }
+    }
+}
+
+impl GpuKernels {
+    /// As `segment.wgsl` declares them.
+    fn arguments(&self, count: usize, segment: Segment, [inputs, outputs]: [usize; 2]) -> [usize; 6] {
+        [count, segment.expert, segment.layout.capacity, inputs, outputs, self.dropped_bits]
+    }
+}
+
 impl Kernels for GpuKernels {
     fn gate(
         &self,
         logits: &Buffer,
         bias: Option<&Buffer>,
         Gating { choices, renorm }: Gating,
-        gated: &mut Gated,
+        gated: &mut [Buffer; 4],
     ) {
-        self.gpu.each_shaped(
-            shader!("gate"),
-            logits.len() / gated.tokens() * (16 + 2 * choices),
-            &[gated.tokens(), logits.len() / gated.tokens(), choices, renorm.into(), bias.is_some().into()],
-            &[logits, bias.unwrap_or(logits)],
-            &[&gated.probabilities, &gated.ids, &gated.gates, &gated.summaries],
-        );
+        let tokens = gated[1].len() / choices;
+        let experts = logits.len() / tokens;
+        let arguments = [tokens, experts, choices, renorm.into(), bias.is_some().into()];
+        let (terms, inputs) = (experts * (16 + 2 * choices), [logits, bias.unwrap_or(logits)]);
+        self.gpu.each_shaped(shader!("gate"), terms, &arguments, &inputs, &gated.each_ref());
     }
 
     fn gate_backward(
         &self,
-        gated: &Gated,
-        renorm: bool,
-        d_gates: &Buffer,
-        counts: &Buffer,
+        inputs @ [.., d_gates, counts]: [&Buffer; 6],
+        Gating { choices, renorm }: Gating,
         Penalties { balance, z }: Penalties,
         d_logits: &mut Buffer,
     ) {
-        let (tokens, experts) = (gated.tokens(), counts.len());
+        let (tokens, experts) = (d_gates.len() / choices, counts.len());
         let per_count = balance * experts as f64 / (d_gates.len() as f64 * tokens as f64);
-        self.gpu.each(
-            shader!("gate_backward"),
-            12 * experts,
-            &[
-                tokens,
-                experts,
-                d_gates.len() / tokens,
-                renorm.into(),
-                bits(per_count),
-                bits(2.0 * z / tokens as f64),
-            ],
-            &[&gated.probabilities, &gated.ids, &gated.gates, &gated.summaries, d_gates, counts],
-            &[d_logits],
-        );
-    }
-
-    fn rebalance(&self, counts: &Buffer, rate: f64, bias: &mut Buffer) {
-        self.gpu.each(shader!("rebalance"), counts.len(), &[counts.len(), bits(rate)], &[counts], &[bias]);
+        let arguments =
+            [tokens, experts, choices, renorm.into(), bits(per_count), bits(2.0 * z / tokens as f64)];
+        self.gpu.each(shader!("gate_backward"), 12 * experts, &arguments, &inputs, &[d_logits]);
     }
 
     fn dispatcher(&self, layout: Layout) -> Box<dyn Dispatcher> {
@@ -92,48 +81,26 @@ impl Kernels for GpuKernels {
         Box::new(GpuDispatcher { gpu: self.gpu.clone(), layout, ids, tables })
     }
 
-    fn combine(&self, rows: &Buffer, row_of_slot: &Buffer, gates: &Buffer, width: usize, out: &mut Buffer) {
-        let arguments = [out.len(), width, gates.len() / (out.len() / width), rows.len() / width];
-        self.gpu.each_shaped(
-            shader!("combine"),
-            4 * arguments[2],
-            &arguments,
-            &[rows, row_of_slot, gates],
-            &[out],
-        );
+    fn combine(&self, inputs @ [rows, _, gates]: [&Buffer; 3], width: usize, sums: &mut Buffer) {
+        let choices = gates.len() / (sums.len() / width);
+        let arguments = [sums.len(), width, choices, rows.len() / width];
+        self.gpu.each_shaped(shader!("combine"), 4 * choices, &arguments, &inputs, &[sums]);
     }
 
-    fn combine_backward(
-        &self,
-        [rows, row_of_slot, gates]: [&Buffer; 3],
-        width: usize,
-        d_out: &Buffer,
-        d_rows: &mut Buffer,
-        d_gates: &mut Buffer,
-    ) {
-        let arguments = [gates.len(), width, gates.len() / (d_out.len() / width), rows.len() / width];
-        self.gpu.each_shaped(
-            shader!("combine_backward"),
-            4 * width,
-            &arguments,
-            &[rows, row_of_slot, gates, d_out],
-            &[d_rows, d_gates],
-        );
+    fn combine_backward(&self, layout: &Layout, inputs: [&Buffer; 5], [d_rows, d_gates]: [&mut Buffer; 2]) {
+        let (&Layout { width, choices, rows, capacity, .. }, slots) = (layout, layout.slots());
+        let arguments = [slots.max(rows), slots, width, choices, rows, capacity];
+        self.gpu.each_shaped(shader!("combine_backward"), 4 * width, &arguments, &inputs, &[d_rows, d_gates]);
     }
 
-    fn linear(&mut self, segment: Segment, x: &Buffer, weight: &Buffer, bias: &Buffer, y: &mut Buffer) {
-        let arguments = [
-            segment.most * bias.len(),
-            segment.expert,
-            weight.len() / bias.len(),
-            bias.len(),
-            self.dropped_bits,
-        ];
+    fn linear(&mut self, segment: Segment, [x, weight, bias]: [&Buffer; 3], y: &mut Buffer) {
+        let sides @ [inputs, outputs] = [weight.len() / bias.len(), bias.len()];
+        let arguments = self.arguments(segment.most_rows() * outputs, segment, sides);
         self.gpu.each(
-            shader!("linear", "factor"),
-            2 * arguments[2],
+            shader!("segment", "linear"),
+            2 * inputs,
             &arguments,
-            &[&segment.places.segments, x, weight, bias],
+            &[segment.table, x, weight, bias],
             &[y],
         );
     }
@@ -141,38 +108,25 @@ impl Kernels for GpuKernels {
     fn linear_gradients(
         &mut self,
         segment: Segment,
-        x: &Buffer,
-        dy: &Buffer,
-        d_weight: &mut Buffer,
-        d_bias: &mut Buffer,
+        [x, dy]: [&Buffer; 2],
+        [d_weight, d_bias]: &mut [Buffer; 2],
     ) {
         let arguments =
-            [d_weight.len(), segment.expert, d_weight.len() / d_bias.len(), d_bias.len(), self.dropped_bits];
+            self.arguments(d_weight.len(), segment, [d_weight.len() / d_bias.len(), d_bias.len()]);
+        let shader = shader!("segment", "linear_gradients");
         self.gpu.each(
-            shader!("linear_gradients", "factor"),
-            2 * segment.most,
+            shader,
+            2 * segment.most_rows(),
             &arguments,
-            &[&segment.places.segments, x, dy],
+            &[segment.table, x, dy],
             &[d_weight, d_bias],
         );
     }
 
-    fn linear_backward(
-        &mut self,
-        segment: Segment,
-        dy: &Buffer,
-        weight: &Buffer,
-        outputs: usize,
-        dx: &mut Buffer,
-    ) {
-        let inputs = weight.len() / outputs;
-        let arguments = [segment.most * inputs, segment.expert, inputs, outputs, self.dropped_bits];
-        self.gpu.each(
-            shader!("linear_backward", "factor"),
-            2 * outputs,
-            &arguments,
-            &[&segment.places.segments, dy, weight],
-            &[dx],
-        );
+    fn linear_backward(&mut self, segment: Segment, [dy, weight]: [&Buffer; 2], dx: &mut Buffer) {
+        let sides @ [inputs, outputs] = [dx.len(), dy.len()].map(|len| len / segment.layout.rows);
+        let arguments = self.arguments(segment.most_rows() * inputs, segment, sides);
+        let shader = shader!("segment", "linear_backward");
+        self.gpu.each(shader, 2 * outputs, &arguments, &[segment.table, dy, weight], &[dx]);
     }
 }

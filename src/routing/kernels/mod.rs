@@ -5,7 +5,7 @@ mod cpu;
 mod gpu;
 
 use super::Layout;
-use crate::device::{Buffer, Device, Placement};
+use crate::device::{Buffer, Placement};
 use crate::lane::Dtype;
 
 #[derive(Clone, Copy)]
@@ -15,47 +15,16 @@ pub struct Gating {
     pub renorm: bool,
 }
 
-pub struct Gated {
-    /// Tokens × experts.
-    pub probabilities: Buffer,
-    /// Both tokens × choices, the best first.
-    pub ids: Buffer,
-    pub gates: Buffer,
-    /// For each token: its entropy, the square of its log-sum-exp, and that itself.
-    pub summaries: Buffer,
-}
-
-impl Gated {
-    pub const SUMMARY: usize = 3;
-
-    pub fn new([tokens, experts, choices]: [usize; 3], device: &mut dyn Device<f64>) -> Self {
-        let [probabilities, ids, gates, summaries] =
-            [experts, choices, choices, Self::SUMMARY].map(|width| device.alloc(tokens * width));
-        Self { probabilities, ids, gates, summaries }
-    }
-
-    fn tokens(&self) -> usize {
-        self.summaries.len() / Self::SUMMARY
-    }
-}
-
-/// Where the slots went.
-pub struct Places {
-    /// −1, or a row past the last, for a slot that was dropped.
-    pub row_of_slot: Buffer,
-    /// For each expert, before dropping.
-    pub counts: Buffer,
-    /// For each expert, its first row and how many of its rows hold tokens.
-    pub segments: Buffer,
-}
+/// The values in a token's summary: its entropy, the square of its log-sum-exp, and that itself.
+pub const SUMMARY: usize = 3;
 
 /// One expert's share of a routing's rows.
 #[derive(Clone, Copy)]
 pub struct Segment<'a> {
-    pub places: &'a Places,
+    pub layout: &'a Layout,
+    /// The `segments` that [`Dispatcher::route`] gave.
+    pub table: &'a Buffer,
     pub expert: usize,
-    /// The most rows that it can have.
-    pub most: usize,
 }
 
 /// The weights of the router's own losses.
@@ -67,59 +36,45 @@ pub struct Penalties {
 
 /// `moe_init_routing_v2` for one layout, with its working space.
 pub trait Dispatcher {
-    fn route(&mut self, ids: &Buffer, x: &Buffer, rows: &mut Buffer, places: &mut Places);
+    /// Fills these, in order:
+    ///
+    /// - `rows`, rows × width: the tokens of `x`, sorted by expert.
+    /// - `row_of_slot`, tokens × choices: −1, or a row past the last, for a slot that was dropped.
+    /// - `counts`: each expert's slots, before dropping.
+    /// - `segments`, experts × 2: each expert's first row, and how many of its rows hold tokens.
+    fn route(&mut self, ids: &Buffer, x: &Buffer, routed: &mut [Buffer; 4]);
 }
 
+/// In every result, the rows that hold no token get zeros.
 pub trait Kernels {
-    /// `bias` is added to the probabilities for choosing, and has no part in the gates.
-    fn gate(&self, logits: &Buffer, bias: Option<&Buffer>, gating: Gating, gated: &mut Gated);
+    /// Fills these, in order:
+    ///
+    /// - `probabilities`, tokens × experts. `bias` is added to them for choosing, and has no part in the gates.
+    /// - `ids` and `gates`, both tokens × choices, the best first.
+    /// - `summaries`, tokens × [`SUMMARY`].
+    fn gate(&self, logits: &Buffer, bias: Option<&Buffer>, gating: Gating, gated: &mut [Buffer; 4]);
+    /// From `[probabilities, ids, gates, summaries, d_gates, counts]`.
     fn gate_backward(
         &self,
-        gated: &Gated,
-        renorm: bool,
-        d_gates: &Buffer,
-        counts: &Buffer,
+        inputs: [&Buffer; 6],
+        gating: Gating,
         penalties: Penalties,
         d_logits: &mut Buffer,
     );
 
-    /// Moves each expert's bias by `rate`: up if its load is below the mean, and down if above.
-    fn rebalance(&self, counts: &Buffer, rate: f64, bias: &mut Buffer);
-
     fn dispatcher(&self, layout: Layout) -> Box<dyn Dispatcher>;
 
-    /// Adds to each token in `out`, which is `width` wide, its rows times their gates.
-    fn combine(&self, rows: &Buffer, row_of_slot: &Buffer, gates: &Buffer, width: usize, out: &mut Buffer);
-    /// Takes `[rows, row_of_slot, gates]`, and leaves alone the rows that hold no token.
-    fn combine_backward(
-        &self,
-        forward: [&Buffer; 3],
-        width: usize,
-        d_out: &Buffer,
-        d_rows: &mut Buffer,
-        d_gates: &mut Buffer,
-    );
+    /// From `[rows, row_of_slot, gates]`. Adds to each token in `sums` its rows times their gates.
+    fn combine(&self, inputs: [&Buffer; 3], width: usize, sums: &mut Buffer);
+    /// From `[rows, row_of_slot, gates, segments, d_sums]` to `[d_rows, d_gates]`.
+    fn combine_backward(&self, layout: &Layout, inputs: [&Buffer; 5], results: [&mut Buffer; 2]);
 
-    /// `y = x · weightᵀ + bias`, for the segment's rows alone.
-    fn linear(&mut self, segment: Segment, x: &Buffer, weight: &Buffer, bias: &Buffer, y: &mut Buffer);
-    /// An expert with no rows gets gradients of zero.
-    fn linear_gradients(
-        &mut self,
-        segment: Segment,
-        x: &Buffer,
-        dy: &Buffer,
-        d_weight: &mut Buffer,
-        d_bias: &mut Buffer,
-    );
-    /// `weight` is `outputs` rows high.
-    fn linear_backward(
-        &mut self,
-        segment: Segment,
-        dy: &Buffer,
-        weight: &Buffer,
-        outputs: usize,
-        dx: &mut Buffer,
-    );
+    /// From `[x, weight, bias]`: `y = x · weightᵀ + bias`, for the segment's rows alone.
+    fn linear(&mut self, segment: Segment, inputs: [&Buffer; 3], y: &mut Buffer);
+    /// From `[x, dy]` to `[d_weight, d_bias]`. An expert with no rows gets gradients of zero.
+    fn linear_gradients(&mut self, segment: Segment, inputs: [&Buffer; 2], results: &mut [Buffer; 2]);
+    /// From `[dy, weight]`.
+    fn linear_backward(&mut self, segment: Segment, inputs: [&Buffer; 2], dx: &mut Buffer);
 }
 
 impl Placement {

@@ -7,8 +7,8 @@ use super::*;
 use crate::experiment::Subject;
 use crate::experiment::sweep::{Sweep, Tile};
 use crate::input::{Dialect, OptionKind};
-use crate::optim::RULES;
 use crate::problem::{SURFACES, provide_file};
+use crate::rules::Rule;
 
 /// Every case on hardware, and on a software adapter one in `stride`.
 fn sampled<T>(gpu: &Gpu, stride: usize, cases: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
@@ -18,12 +18,12 @@ fn sampled<T>(gpu: &Gpu, stride: usize, cases: impl IntoIterator<Item = T>) -> i
 /// Every rule in each of its dialects, by default and with its switches, momentum and decay on.
 fn every_recipe() -> Vec<Json> {
     let mut recipes = Vec::new();
-    for (rule, dialect) in RULES.iter().flat_map(|rule| rule.sources.iter().map(move |it| (rule, it.0))) {
-        let name = Dialect::NAMES[dialect as usize];
+    for rule in Rule::all() {
+        let name = Dialect::NAMES[rule.dialect as usize];
         let mut recipe = json!({ "optimizer": rule.name, "dialect": name, "options": { "lr": 0.01 } });
         recipes.push(recipe.clone());
-        for option in rule.options.iter().filter(|option| option.exists_in(dialect)) {
-            recipe["options"][option.name] = match (option.name, option.kind) {
+        for option in rule.offered_options() {
+            recipe["options"][&option.name] = match (&*option.name, option.kind) {
                 (_, OptionKind::Flag) => json!(option.default[0] == 0.0),
                 ("momentum", _) => json!(0.8),
                 ("weight_decay", _) => json!(0.05),

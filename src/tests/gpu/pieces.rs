@@ -1,7 +1,7 @@
 //! Work that is too much for one submit, or one invocation, is cut up and still adds up.
 
 use super::*;
-use crate::device::{Buffer, Counts, Device, Matrix, Reduction};
+use crate::device::{Buffer, Counts, Device, Matrix};
 
 /// Small whole numbers, whose sums are exact in any order.
 fn whole_numbers(len: usize, pace: usize) -> Vec<f32> {
@@ -52,8 +52,8 @@ fn long_sums_are_exact() {
     for len in [1, 255, 4097, 1_300_001] {
         let values = whole_numbers(len, 389);
         let (source, mut total) = (Buffer::holding(&values, &mut gpu), Buffer::holding(&[7.0], &mut gpu));
-        gpu.reduce(Reduction::Sum, &source, false, &mut total);
-        gpu.reduce(Reduction::SumOfSquares, &source, true, &mut total);
+        gpu.sum((&source, None), false, &mut total);
+        gpu.sum((&source, Some(&source)), true, &mut total);
         assert_eq!(
             fetched(&gpu, &total),
             [values.iter().map(|value| f64::from(value + value * value)).sum::<f64>()]

@@ -11,7 +11,7 @@ import { Measurement, subjectOf, timeBar } from "./exhibit.js";
 const comparison = new Measurement("compareCompilation", (context) => {
   const { scene, settings } = subjectOf(context);
   const summary = context.frame.training?.summary;
-  const work = [summary?.tensors, summary?.batch, scene.runs?.[0]?.optimizer];
+  const work = [summary?.tensors, summary?.batch, scene.runs?.[0]?.source ?? scene.runs?.[0]?.optimizer];
   return [work, { ...settings, op_compile: undefined }];
 });
 

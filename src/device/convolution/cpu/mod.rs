@@ -49,7 +49,7 @@ fn plan(shape: Shape, algorithm: Algorithm, settings: &Settings) -> Rc<Plan> {
     SHARED_PLANS.with(|shared| settings.prepared(shared, key, || Plan::new(shape, algorithm)))
 }
 
-pub fn run<T: Real>(call: Call, settings: &Settings, device: &mut dyn Device<f64>) {
+pub fn run<T: Real>(call: Call, settings: &Settings, device: &mut dyn Device) {
     let Call { job, algorithm, examples, operands: [images, other], workspace: [work, filter, _], result } =
         call
     else {

@@ -1,8 +1,8 @@
-@group(0) @binding(1) var<storage> inputs: array<f32>;
-@group(0) @binding(2) var<storage> weight: array<f32>;
-@group(0) @binding(3) var<storage, read_write> normalized: array<f32>;
-@group(0) @binding(4) var<storage, read_write> inverse_deviations: array<f32>;
-@group(0) @binding(5) var<storage, read_write> outputs: array<f32>;
+@group(0) @binding(1) var<storage> inputs: array<f32>; // rows × columns
+@group(0) @binding(2) var<storage> weight: array<f32>; // columns
+@group(0) @binding(3) var<storage, read_write> outputs: array<f32>; // rows × columns
+@group(0) @binding(4) var<storage, read_write> normalized: array<f32>; // rows × columns
+@group(0) @binding(5) var<storage, read_write> inverse_deviations: array<f32>; // rows
 
 fn run(row: u32, lane: u32) {
     let first = row * arguments.columns;

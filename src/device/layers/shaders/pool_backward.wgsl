@@ -1,5 +1,16 @@
-fn run(i: u32) {
-    let places = square(i);
-    let best = largest(places);
-    for (var at = 0; at < 4; at++) { x[places[at]] = select(0.0, b[i], places[at] == best); }
+@group(0) @binding(2) var<storage> d_outputs: array<f32>; // examples × height / 2 × width / 2 × channels
+@group(0) @binding(3) var<storage, read_write> d_inputs: array<f32>; // as the inputs
+
+fn run(output: u32) {
+    let square = square_of(output);
+    let best = largest_in(square);
+    // A square beside an odd last row or column clears that too.
+    let rows = select(2u, 3u, square.top + 3u == arguments.height);
+    let columns = select(2u, 3u, square.left + 3u == arguments.width);
+    for (var row = 0u; row < rows; row++) {
+        for (var column = 0u; column < columns; column++) {
+            let place = place_in(square, row, column);
+            d_inputs[place] = select(0.0, d_outputs[output], place == best);
+        }
+    }
 }

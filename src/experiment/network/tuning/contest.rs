@@ -6,7 +6,6 @@ use crate::error::Result;
 use crate::experiment::network::NetworkRun;
 use crate::experiment::network::learner::{ENTRY, Learner};
 use crate::limits::Reservation;
-use crate::optim::emulation::Precision;
 use serde::Serialize;
 
 /// Steps taken before the variants' weights are compared.
@@ -36,6 +35,8 @@ impl Variant {
     pub fn candidates(settings: &Settings, run: &NetworkRun) -> Vec<Self> {
         let given = Self::of(settings);
         let sizes: &[_] = match (settings.aoe_job_type, run.placement().gpu()) {
+            // Its steps wait for the host, so their time says nothing of the kernels.
+            (_, Some(_)) if run.needs_host() => &[],
             ("1", _) => return vec![given, Self { fused: !given.fused, ..given }],
             (_, None) => &[],
             _ if run.learner.network.model.convolutions().is_empty() => {
@@ -110,16 +111,15 @@ impl Contender {
 
 impl NetworkRun {
     fn contender(&self, variant: Variant) -> Result<Contender> {
-        let placement = self.placement().for_trial(|settings| {
-            variant.apply(settings);
-            // It would wait for the device after every step.
-            settings.loss_scaling = "off";
-        });
-        let precision = Precision::new(placement.settings());
+        let placement = self.placement().for_trial(|settings| variant.apply(settings));
         let mut learner =
             Learner::new(self.learner.network.clone(), &self.setup, self.learner.data.clone(), placement)?;
-        learner.optimizer.parameters.iter_mut().for_each(|parameter| parameter.plan.precision = precision);
-        Ok(Contender { log: learner.tools.device.alloc(ENTRY), learner })
+        learner
+            .optimizer
+            .parameters
+            .iter_mut()
+            .for_each(|parameter| parameter.plan.precision.without_loss_scaling());
+        Ok(Contender { log: learner.optimizer.backend.device.alloc(ENTRY), learner })
     }
 
     /// While `deterministic` is on, a variant may win only if its arithmetic is the first one's by

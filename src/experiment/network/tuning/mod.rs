@@ -10,6 +10,7 @@ use contest::{Contest, Variant};
 pub use report::KernelChoices;
 
 use super::NetworkRun;
+use super::learner::Learner;
 use crate::device::Placement;
 use crate::device::convolution::{Algorithm, Job};
 use crate::error::Result;
@@ -74,7 +75,7 @@ impl NetworkRun {
         let shapes: Vec<_> = network.model.parameters.iter().map(|it| &it.shape).collect();
         let algorithms: Vec<_> =
             network.model.convolutions().iter().map(|it| it.1.direction.setting(settings)).collect();
-        let rule = self.setup.eras[0].plans[0].rule.name;
+        let rule = &self.setup.rule.text;
         let work =
             (shapes, network.batch, algorithms, rule, self.setup.settings.fused, settings.aoe_job_type);
         format!("{} {work:?}", circumstances(self.placement()))
@@ -136,13 +137,16 @@ impl NetworkRun {
         };
         let findings = findings?;
         if let Some(winner) = findings.contest.as_ref().map(Contest::winner) {
-            let plans = self.setup.eras.iter_mut().flat_map(|era| &mut era.plans);
-            plans.for_each(|plan| plan.precision.fused = winner.fused);
             let placement = self.placement().changed(|settings| winner.apply(settings));
-            self.learner.rebuild(&self.setup, self.learner.data.clone(), placement)?;
+            self.learner = Learner::new(
+                self.learner.network.clone(),
+                &self.setup,
+                self.learner.data.clone(),
+                placement,
+            )?;
         }
         for (job, ranking) in &findings.rankings {
-            self.learner.tools.convolver.prefer(*job, ranking[0].0);
+            self.learner.optimizer.backend.convolver.prefer(*job, ranking[0].0);
         }
         self.tuning = Tuning::Done(findings);
         Ok(true)

@@ -47,7 +47,7 @@ impl NetworkRun {
             shape: job.layer,
             pass: job.direction,
             setting: job.direction.setting(settings).1,
-            algorithm: self.learner.tools.convolver.algorithm(job),
+            algorithm: self.learner.optimizer.backend.convolver.algorithm(job),
             timings: ranking(job).unwrap_or_default(),
         };
         KernelChoices {

@@ -1,11 +1,18 @@
-// a: segments, b: inputs, c: weight, d: bias; x: outputs. p: the expert, q: inputs in a row, r: outputs.
-fn run(i: u32) {
-    if i / arguments.r >= u32(a[2u * arguments.p + 1u]) { return; }
-    let row = u32(a[2u * arguments.p]) + i / arguments.r;
-    let output = i % arguments.r;
-    var sum = 0.0;
-    for (var input = 0u; input < arguments.q; input++) {
-        sum += factor(b[row * arguments.q + input]) * factor(c[output * arguments.q + input]);
+@group(0) @binding(2) var<storage> inputs: array<f32>; // rows × inputs
+@group(0) @binding(3) var<storage> weight: array<f32>; // outputs × inputs
+@group(0) @binding(4) var<storage> bias: array<f32>; // outputs
+@group(0) @binding(5) var<storage, read_write> outputs: array<f32>; // rows × outputs
+
+fn run(at: u32) {
+    let row = first_row() + at / arguments.outputs;
+    let output = at % arguments.outputs;
+    if at / arguments.outputs >= token_rows() {
+        if arguments.capacity > 0u { outputs[row * arguments.outputs + output] = 0.0; }
+        return;
     }
-    x[row * arguments.r + output] = sum + d[output];
+    var sum = 0.0;
+    for (var input = 0u; input < arguments.inputs; input++) {
+        sum += factor(inputs[row * arguments.inputs + input]) * factor(weight[output * arguments.inputs + input]);
+    }
+    outputs[row * arguments.outputs + output] = sum + bias[output];
 }

@@ -1,11 +1,17 @@
-// a: segments, b: the outputs' gradient, c: weight; x: the inputs'. p: the expert, q: inputs in a row, r: outputs.
-fn run(i: u32) {
-    if i / arguments.q >= u32(a[2u * arguments.p + 1u]) { return; }
-    let row = u32(a[2u * arguments.p]) + i / arguments.q;
-    let input = i % arguments.q;
-    var sum = 0.0;
-    for (var output = 0u; output < arguments.r; output++) {
-        sum += factor(b[row * arguments.r + output]) * factor(c[output * arguments.q + input]);
+@group(0) @binding(2) var<storage> d_outputs: array<f32>; // rows × outputs
+@group(0) @binding(3) var<storage> weight: array<f32>; // outputs × inputs
+@group(0) @binding(4) var<storage, read_write> d_inputs: array<f32>; // rows × inputs
+
+fn run(at: u32) {
+    let row = first_row() + at / arguments.inputs;
+    let input = at % arguments.inputs;
+    if at / arguments.inputs >= token_rows() {
+        if arguments.capacity > 0u { d_inputs[row * arguments.inputs + input] = 0.0; }
+        return;
     }
-    x[row * arguments.q + input] = sum;
+    var sum = 0.0;
+    for (var output = 0u; output < arguments.outputs; output++) {
+        sum += factor(d_outputs[row * arguments.outputs + output]) * factor(weight[output * arguments.inputs + input]);
+    }
+    d_inputs[row * arguments.inputs + input] = sum;
 }

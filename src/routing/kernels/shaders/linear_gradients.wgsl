@@ -1,14 +1,17 @@
-// a: segments, b: inputs, c: the outputs' gradient; x: the weight's, y: the bias's.
-// p: the expert, q: inputs in a row, r: outputs.
-fn run(i: u32) {
-    let first = u32(a[2u * arguments.p]);
-    let output = i / arguments.q;
-    let input = i % arguments.q;
+@group(0) @binding(2) var<storage> inputs: array<f32>; // rows × inputs
+@group(0) @binding(3) var<storage> d_outputs: array<f32>; // rows × outputs
+@group(0) @binding(4) var<storage, read_write> d_weight: array<f32>; // outputs × inputs
+@group(0) @binding(5) var<storage, read_write> d_bias: array<f32>; // outputs
+
+fn run(at: u32) {
+    let output = at / arguments.inputs;
+    let input = at % arguments.inputs;
+    let end = first_row() + token_rows();
     var sums = vec2(0.0);
-    for (var row = first; row < first + u32(a[2u * arguments.p + 1u]); row++) {
-        let slope = c[row * arguments.r + output];
-        sums += vec2(factor(slope) * factor(b[row * arguments.q + input]), slope);
+    for (var row = first_row(); row < end; row++) {
+        let d_output = d_outputs[row * arguments.outputs + output];
+        sums += vec2(factor(d_output) * factor(inputs[row * arguments.inputs + input]), d_output);
     }
-    x[i] = sums.x;
-    if input == 0u { y[output] = sums.y; }
+    d_weight[at] = sums.x;
+    if input == 0u { d_bias[output] = sums.y; }
 }

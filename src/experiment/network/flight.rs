@@ -1,0 +1,205 @@
+//! Some steps of a network that go out together. The device logs each step's loss and latches any
+//! divergence, and the host reads that once for them all.
+
+use super::NetworkRun;
+use super::experts::ExpertLog;
+use super::learner::{ENTRY, Rows, Scoring, Split};
+use super::monitor::{Monitor, Sample};
+use super::sheet::{Capture, Sheet};
+use crate::clock;
+use crate::device::{Buffer, Download};
+use crate::error::Result;
+use crate::experiment::Stepper;
+use crate::experiment::divergence::{Divergence, Divisor, Symptom, is_out_of_range};
+use crate::optim::Slot;
+
+/// Few enough that a diverged run soon stops, and that little waits in a GPU's queue.
+const LONGEST_FLIGHT: u32 = 128;
+
+/// `Log` is where the device writes, and then its copy on the way back.
+pub(super) struct Flight<Log> {
+    log: Log,
+    /// The steps of the log's first and last entries.
+    first: u32,
+    last: u32,
+    /// For each entry so far: the rate of the update that led to it, and the steps skipped by then.
+    host_channels: Vec<[f64; 2]>,
+    /// Whether the page will look at its last step, and whether that is due to be sampled.
+    is_watched: bool,
+    is_sampled: bool,
+    capture: Option<Capture<Download>>,
+    began: f64,
+    /// Time spent on the page's samples, which is no part of training.
+    aside: f64,
+}
+
+pub(super) type Outgoing = (Buffer, Option<ExpertLog<[Buffer; 3]>>);
+
+pub(super) struct Incoming {
+    entries: Download,
+    experts: Option<ExpertLog<Download>>,
+    scorings: Vec<Scoring>,
+    checkpoint: Option<Download>,
+}
+
+impl Flight<Incoming> {
+    pub fn is_back(&self) -> bool {
+        self.log.entries.is_ready()
+    }
+}
+
+impl NetworkRun {
+    /// The step that the next flight ends at.
+    fn end_of_flight(&self, until: u32) -> u32 {
+        // A schedule that watches the loss needs it back after every epoch.
+        let (from, epoch) = (self.step(), self.learner.network.epoch_length());
+        let length = if self.setup.eras[0].plans[0].watches_loss() { epoch - from % epoch } else { u32::MAX };
+        // Loss scaling needs each gradient's check back before its update, which the CPU gives at once.
+        let waits = self.learner.optimizer.precision().scales_loss() && self.placement().gpu().is_some();
+        let length = if waits { self.loss.is_some().into() } else { length.min(LONGEST_FLIGHT) };
+        let next_sample = self.monitor.as_ref().map_or(until, Monitor::next_sample);
+        [from + length, next_sample, self.checkpoints.next()].into_iter().fold(until, u32::min)
+    }
+
+    pub(super) fn plan_flight(&mut self, until: u32) -> Flight<Outgoing> {
+        let (began, first, last) =
+            (clock::now(), self.step() + u32::from(self.loss.is_some()), self.end_of_flight(until));
+        let is_sampled = self.monitor.as_ref().is_some_and(|monitor| monitor.next_sample() == last);
+        let is_watched = self.monitor.is_some() && (last == until || is_sampled);
+        // On a GPU every flight's log has one size, so that its buffer is used again.
+        let room = self.placement().gpu().map_or(last - first, |_| LONGEST_FLIGHT) as usize + 1;
+        let log = (
+            self.learner.optimizer.backend.device.alloc(room * ENTRY),
+            ExpertLog::new(&mut self.learner, room),
+        );
+        let host_channels = Vec::with_capacity(room);
+        Flight { log, first, last, host_channels, is_watched, is_sampled, capture: None, began, aside: 0.0 }
+    }
+
+    /// Enqueues its steps. False if a rule needs values back first, and it must be called again.
+    pub(super) fn enqueue(&mut self, flight: &mut Flight<Outgoing>) -> bool {
+        let (
+            Flight { log: (log, experts), host_channels, capture, aside, first, last, is_watched, .. },
+            learner,
+        ) = (flight, &mut self.learner);
+        for step in *first + host_channels.len() as u32..=*last {
+            let (is_captured, mut lr) = (*is_watched && step == *last, f64::NAN);
+            if step > learner.step() {
+                if is_captured && capture.is_none() {
+                    *capture = Some(clock::timed(aside, || Capture::begin(&mut learner.optimizer)));
+                }
+                if !learner.update() {
+                    return false;
+                }
+                if let Some(capture) = capture {
+                    capture.after = Some(clock::timed(aside, || Sheet::request(&mut learner.optimizer)));
+                }
+                lr = learner.optimizer.parameters[self.setup.leading].plan.rate();
+            }
+            learner.measure(log, host_channels.len() * ENTRY);
+            experts.iter_mut().for_each(|experts| experts.write(learner, host_channels.len()));
+            host_channels.push([lr, learner.optimizer.parameters[0].progress.scaler.skipped]);
+        }
+        true
+    }
+
+    /// Asks for all that the host needs of a flight whose steps have been enqueued.
+    pub(super) fn launch(&mut self, flight: Flight<Outgoing>) -> Flight<Incoming> {
+        let Flight {
+            log: (log, experts),
+            first,
+            last,
+            host_channels,
+            is_watched,
+            is_sampled,
+            mut capture,
+            began,
+            mut aside,
+        } = flight;
+        let (learner, entries) = (&mut self.learner, host_channels.len());
+        let (experts, checkpoint) =
+            (experts.map(|experts| experts.download(entries)), self.checkpoints.request(learner));
+        let scorings = clock::timed(&mut aside, || {
+            capture = capture.take().or_else(|| is_watched.then(|| Capture::begin(&mut learner.optimizer)));
+            let averaged =
+                learner.optimizer.parameters[0].layout.has(Slot::EMA).then_some((Split::Test, Slot::EMA));
+            let wanted =
+                [(Split::Test, Slot::PARAMETER), (Split::Train, Slot::PARAMETER)].into_iter().chain(averaged);
+            wanted
+                .filter(|_| is_sampled)
+                .map(|(split, weights)| learner.score(split, Rows::Subset, weights))
+                .collect()
+        });
+        // Asked for last, so that when it is ready everything is.
+        let log =
+            Incoming { entries: Download::of(&[(&log, entries * ENTRY)]), experts, scorings, checkpoint };
+        Flight { log, first, last, host_channels, is_watched, is_sampled, capture, began, aside }
+    }
+
+    pub(super) fn land(&mut self, flight: Flight<Incoming>) -> Result<()> {
+        let elapsed = clock::now() - flight.began - flight.aside;
+        let Incoming { entries, experts, scorings, checkpoint } = flight.log;
+        let entries = entries.take()?.into_f64();
+        let mut loads = experts.map(ExpertLog::take).transpose()?.into_iter().flatten();
+        let observed_from = flight.first + u32::from(self.loss.is_none());
+        for ((step, entry), [lr, skipped]) in
+            (flight.first..).zip(entries.chunks(ENTRY)).zip(flight.host_channels)
+        {
+            let loss = entry[0] / self.learner.network.batch as f64;
+            let descended = self.loss.replace(loss);
+            (self.lr, self.loads) = (lr, loads.next());
+            if let Some(divergence) = self.diagnose(step, loss, entry) {
+                self.divergence = Some(divergence);
+                return Ok(());
+            }
+            if let Some(loss) = descended {
+                let epoch = self.learner.network.epoch_length();
+                for parameter in &mut self.learner.optimizer.parameters {
+                    parameter.plan.observe_batch(loss, step, epoch, &mut parameter.progress);
+                }
+            }
+            if let Some(monitor) = &mut self.monitor {
+                monitor.history.record(step, &[loss, lr, skipped]);
+                self.loads.iter().for_each(|loads| monitor.loads.record(step, loads));
+            }
+        }
+        let step = self.step();
+        if step > self.frontier.0 {
+            let new_share = f64::from(step - self.frontier.0) / f64::from(step + 1 - observed_from);
+            self.frontier = (step, self.frontier.1 + elapsed * new_share);
+        }
+        if let Some(checkpoint) = checkpoint {
+            self.checkpoints.keep(checkpoint.take()?, &self.learner);
+        }
+        if let (Some(monitor), Some(capture)) = (&mut self.monitor, flight.capture) {
+            let capture = capture.take()?;
+            let scores = scorings.into_iter().map(Scoring::take).collect::<Result<Vec<_>>>()?;
+            if !scores.is_empty() {
+                monitor.keep(Sample::new(
+                    step,
+                    self.frontier.1,
+                    &scores,
+                    &capture,
+                    &self.learner.optimizer.parameters,
+                ));
+            }
+            monitor.capture = Some(capture);
+        }
+        Ok(())
+    }
+
+    /// The device flags only that something is out of range, so a parameter's value is not known.
+    fn diagnose(&self, step: u32, loss: f64, entry: &[f64]) -> Option<Divergence> {
+        let plan = &self.learner.optimizer.parameters[0].plan;
+        let (symptom, quantity, value) = match entry {
+            [_, 0.0, 0.0, 0.0] if !is_out_of_range(loss) => return None,
+            [_, 0.0, 0.0, 0.0] => (Symptom::Loss { is_undefined: false }, "loss", loss),
+            [_, 0.0, ..] => (Symptom::Update(Divisor::default()), "state", f64::INFINITY),
+            [_, _, 0.0, _] => {
+                (Symptom::Update(Divisor::suspected(plan, step, loss)), "params", f64::INFINITY)
+            }
+            _ => (Symptom::Update(Divisor::default()), "params", f64::INFINITY),
+        };
+        Some(Divergence::diagnose(plan, step, self.lr, symptom, quantity, value))
+    }
+}

@@ -1,0 +1,218 @@
+//! From a graph to an [`Executable`]. Whole-tensor operations become steps in the graph's order. The
+//! elementwise work that each needs is fused into a kernel just before it, and the rest at the end.
+
+mod buffers;
+mod fusion;
+
+use super::executable::{Factor, Location};
+use super::{Executable, Expr, Graph, Operation, Step};
+use crate::lane::{Op, Reduction};
+
+/// What an executable is to compute, and how.
+#[derive(Clone, Copy, Default)]
+pub struct Request<'a> {
+    /// How many buffers the caller holds. Input `i` is the value that buffer `i` starts with.
+    pub bound: usize,
+    /// Values to leave in the caller's buffers, which may be inputs too.
+    pub stores: &'a [(Expr, usize)],
+    /// Values to compute whether or not a store needs them, and to leave where they can be read.
+    pub kept: &'a [Expr],
+    /// The host's numbers that it will be given, in order: at least those that [`Graph::hoisted`] finds.
+    pub coefficients: &'a [Expr],
+    /// Each operation is a kernel of its own, and each store a copy.
+    pub unfused: bool,
+    /// The buffers to round at the end. If there are any, unfused results are rounded too.
+    pub rounded: &'a [usize],
+    /// Kernels keep within WebGPU's limits.
+    pub for_gpu: bool,
+}
+
+struct Lowering<'a> {
+    graph: &'a Graph,
+    request: Request<'a>,
+    /// For each node, the nodes whose values its step reads.
+    reads: Vec<Vec<Expr>>,
+    /// For each node, those that read it.
+    readers: Vec<Vec<Expr>>,
+    /// For each node, how many reads and stores of it are still to come.
+    uses: Vec<usize>,
+    is_computed: Vec<bool>,
+    /// For each node, the buffer that holds it.
+    homes: Vec<Option<usize>>,
+    /// For each of the caller's buffers, the input that it holds.
+    inputs: Vec<Option<Expr>>,
+    /// Those not yet made.
+    stores: Vec<(Expr, usize)>,
+    /// Temporary buffers whose values have had their last use.
+    free: Vec<usize>,
+    executable: Executable,
+}
+
+impl Executable {
+    pub fn new(graph: &Graph, request: Request) -> Self {
+        let mut lowering = Lowering::new(graph, request);
+        for expr in graph.exprs() {
+            match lowering.is_elementwise(expr) {
+                _ if lowering.uses[expr.index()] == 0 || lowering.is_computed[expr.index()] => {}
+                true if request.unfused => lowering.compute(expr),
+                true => {}
+                false => lowering.whole_tensor_step(expr),
+            }
+        }
+        lowering.make_stores();
+        for expr in request.kept {
+            let buffer = lowering.buffer_with(graph.source(*expr));
+            lowering.executable.kept.push((*expr, buffer));
+        }
+        request.rounded.iter().for_each(|buffer| lowering.push(Step::Round(*buffer)));
+        lowering.executable
+    }
+}
+
+/// A product reads a transposed factor where it lies.
+fn factor_of(graph: &Graph, factor: Expr) -> (Expr, bool) {
+    let source = &graph[graph.source(factor)];
+    match source.operation {
+        Operation::Permute(_) if source.shape == graph[factor].shape => {
+            (graph.source(source.inputs[0]), true)
+        }
+        _ => (graph.source(factor), false),
+    }
+}
+
+fn reads_of(graph: &Graph, expr: Expr) -> Vec<Expr> {
+    let node = &graph[expr];
+    let sources = |inputs: &[Expr]| inputs.iter().map(|input| graph.source(*input)).collect::<Vec<_>>();
+    let is_whole = |factor: &Expr| graph[*factor].len() > 1;
+    let mut reads = match (&node.operation, node.inputs.first().map(|input| &graph[graph.source(*input)])) {
+        (Operation::Matmul, _) => node.inputs.iter().map(|factor| factor_of(graph, *factor).0).collect(),
+        // A sum of products, such as a squared norm, needs no tensor of the products.
+        (Operation::Reduce(Reduction::Sum, _), Some(terms))
+            if matches!(terms.operation, Operation::Apply(Op::Mul)) && terms.inputs.iter().all(is_whole) =>
+        {
+            sources(&terms.inputs)
+        }
+        _ if node.on_host => Vec::new(),
+        _ => sources(node.operands()),
+    };
+    reads.extend(sources(&node.guards));
+    reads
+}
+
+impl<'a> Lowering<'a> {
+    fn new(graph: &'a Graph, request: Request<'a>) -> Self {
+        let count = graph.nodes.len();
+        let is_unchanged = |(expr, buffer): &(Expr, usize)| matches!(graph[*expr].operation, Operation::Input(at) if at == *buffer);
+        let stores = request.stores.iter().map(|(expr, buffer)| (graph.source(*expr), *buffer));
+        let stores: Vec<_> = stores.filter(|store| !is_unchanged(store)).collect();
+        let mut lowering = Self {
+            graph,
+            request,
+            reads: vec![Vec::new(); count],
+            readers: vec![Vec::new(); count],
+            uses: vec![0; count],
+            is_computed: graph.nodes.iter().map(|node| node.on_host).collect(),
+            homes: vec![None; count],
+            inputs: vec![None; request.bound],
+            stores,
+            free: Vec::new(),
+            executable: Executable { bound: request.bound, ..Executable::default() },
+        };
+        let Self { reads, readers, uses, stores, inputs, homes, is_computed, .. } = &mut lowering;
+        let kept = request.kept.iter().map(|expr| graph.source(*expr));
+        stores.iter().map(|(expr, _)| *expr).chain(kept).for_each(|root| uses[root.index()] += 1);
+        for expr in graph.exprs().rev() {
+            if uses[expr.index()] > 0 {
+                reads[expr.index()] = reads_of(graph, expr);
+                for read in &reads[expr.index()] {
+                    uses[read.index()] += 1;
+                    readers[read.index()].push(expr);
+                }
+                if let Operation::Input(buffer) = graph[expr].operation {
+                    inputs[buffer] = Some(expr);
+                    (homes[expr.index()], is_computed[expr.index()]) = (Some(buffer), true);
+                }
+            }
+        }
+        lowering
+    }
+
+    fn push(&mut self, step: Step) {
+        self.executable.steps.push((step, Vec::new()));
+    }
+
+    fn is_elementwise(&self, expr: Expr) -> bool {
+        let node = &self.graph[expr];
+        match node.operation {
+            Operation::Apply(_) => !node.on_host,
+            Operation::Expand => self.graph[node.inputs[0]].len() == 1,
+            _ => false,
+        }
+    }
+
+    /// Where a step finds a value, which is computed first if need be.
+    fn location_of(&mut self, expr: Expr) -> Location {
+        match self.graph[expr].operation {
+            Operation::Constant(value) => Location::Constant(value),
+            _ if self.graph[expr].on_host => Location::Coefficient(self.coefficient(expr)),
+            _ => Location::Buffer(self.buffer_with(expr)),
+        }
+    }
+
+    fn coefficient(&self, expr: Expr) -> usize {
+        self.request
+            .coefficients
+            .iter()
+            .position(|it| *it == expr)
+            .expect("the host gives every hoisted number")
+    }
+
+    fn whole_tensor_step(&mut self, expr: Expr) {
+        let (graph, reads) = (self.graph, self.reads[expr.index()].clone());
+        let node = &graph[expr];
+        let (operands, guards) = reads.split_at(reads.len() - node.guards.len());
+        let guards = guards.iter().map(|guard| self.location_of(*guard)).collect();
+        let inputs: Vec<_> = match node.operation {
+            Operation::Call(_) => operands.iter().map(|operand| self.location_of(*operand)).collect(),
+            _ => operands.iter().map(|operand| Location::Buffer(self.buffer_with(*operand))).collect(),
+        };
+        let buffer =
+            |at: usize| if let Location::Buffer(buffer) = inputs[at] { buffer } else { unreachable!() };
+        let has_results = matches!(node.operation, Operation::Host(_) | Operation::Call(_));
+        let values: Vec<_> = if has_results { expr.results(node).collect() } else { vec![expr] };
+        let results: Vec<_> = values.iter().map(|value| self.place_result(*value)).collect();
+        let result = results[0];
+        let step = match &node.operation {
+            Operation::Arange => return self.executable.ranges.push(result),
+            Operation::Expand | Operation::Permute(_) => Step::Gather {
+                source: buffer(0),
+                shape: node.shape.clone(),
+                strides: graph.strides_of(expr),
+                result,
+            },
+            &Operation::Reduce(reduction, sides) => {
+                let factors = (inputs.len() > 1).then(|| buffer(1));
+                Step::Reduce { reduction, source: buffer(0), factors, sides, result }
+            }
+            Operation::Matmul => {
+                let factors = [0, 1].map(|at| {
+                    let (sides, transposed) =
+                        (&graph[node.inputs[at]].shape, factor_of(graph, node.inputs[at]).1);
+                    let shape = if transposed { [sides[1], sides[0]] } else { [sides[0], sides[1]] };
+                    Factor { buffer: buffer(at), shape, transposed }
+                });
+                Step::Matmul { factors, result }
+            }
+            Operation::Total => Step::Total { source: buffer(0), result },
+            Operation::Host(routine) => {
+                let shapes = node.inputs.iter().map(|input| graph[*input].shape.clone());
+                Step::Host { routine, inputs: (0..inputs.len()).map(buffer).zip(shapes).collect(), results }
+            }
+            Operation::Call(operator) => Step::Call { operator: operator.clone(), inputs, results },
+            _ => unreachable!("every other node is an input, an alias or elementwise"),
+        };
+        self.executable.steps.push((step, guards));
+        reads.iter().for_each(|read| self.use_up(*read));
+        values.iter().for_each(|value| self.free_if_unused(*value));
+    }
+}

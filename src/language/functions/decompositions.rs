@@ -1,0 +1,183 @@
+//! `torch.linalg`'s eigh, QR and solve, which the host works out in f64.
+//! Where PyTorch would raise an error, for a singular or non-finite matrix, the results are NaN.
+
+use super::further::matrix;
+use super::{Function, LINALG};
+use crate::error::{Code, Result};
+use crate::graph::{Expr, HostRoutine};
+use crate::language::arithmetic::{Context, misfit};
+use crate::language::shapes::wrong_rank;
+use crate::language::value::{Type, Value};
+use nalgebra::{DMatrix, SymmetricEigen};
+
+type Input<'a> = (&'a [usize], &'a [f64]);
+
+pub const FUNCTIONS: &[Function] = &[
+    Function(LINALG, "eigh", "A", |context, arguments| {
+        let side = square(&arguments[0])?;
+        let results = on_host(context, &EIGH, arguments, &[&[side], &[side, side]], 10 * side)?;
+        Ok(Value::Tuple(results.into(), "eigenvalues eigenvectors"))
+    }),
+    Function(LINALG, "qr", "A", |context, arguments| {
+        let [rows, columns] = matrix(&arguments[0])?;
+        let depth = rows.min(columns);
+        let results = on_host(context, &QR, arguments, &[&[rows, depth], &[depth, columns]], 2 * depth)?;
+        Ok(Value::Tuple(results.into(), "Q R"))
+    }),
+    Function(LINALG, "solve", "A B", |context, arguments| {
+        let (side, shape) = (square(&arguments[0])?, arguments[1].tensor()?.shape()?);
+        if !matches!(shape[..], [rows] | [rows, 1..=usize::MAX] if rows == side) {
+            return Err(misfit(&[side, side], &shape));
+        }
+        context.afford(&[side, side], side)?;
+        Ok(on_host(context, &SOLVE, arguments, &[&shape], 2 * side)?.remove(0))
+    }),
+];
+
+static EIGH: HostRoutine = HostRoutine { name: "eigh", run: eigh };
+static QR: HostRoutine = HostRoutine { name: "qr", run: qr };
+static SOLVE: HostRoutine = HostRoutine { name: "solve", run: solve };
+
+fn square(value: &Value) -> Result<usize> {
+    let [rows, columns] = matrix(value)?;
+    if rows == columns { Ok(rows) } else { Err(wrong_rank(&[rows, columns], "square")) }
+}
+
+/// Each value of the results takes `cost` operations.
+fn on_host(
+    context: &mut Context,
+    routine: &'static HostRoutine,
+    arguments: &[Value],
+    shapes: &[&[usize]],
+    cost: usize,
+) -> Result<Vec<Value>> {
+    let inputs = arguments.iter().map(Value::float_tensor).collect::<Result<Vec<_>>>()?;
+    let dtype = inputs[0].dtype;
+    if dtype == Type::Bf16 || inputs.iter().any(|input| input.dtype != dtype) {
+        return Err(Code::RuleDtypes.at(""));
+    }
+    shapes.iter().try_for_each(|shape| context.afford(shape, cost))?;
+    context.whole_operations += 1;
+    let inputs: Vec<_> = inputs.iter().map(|input| input.expr).collect();
+    Ok(Expr::on_host(routine, &inputs, shapes)
+        .into_iter()
+        .map(|result| context.result(result, dtype))
+        .collect())
+}
+
+/// A vector is one column. None unless every value is finite.
+fn finite((shape, values): Input) -> Option<DMatrix<f64>> {
+    let are_finite = values.iter().all(|value| value.is_finite());
+    are_finite.then(|| DMatrix::from_row_slice(shape[0], values.len() / shape[0], values))
+}
+
+fn row_major(matrix: &DMatrix<f64>) -> Vec<f64> {
+    matrix.transpose().as_slice().to_vec()
+}
+
+/// Reads the lower triangle, and gives the eigenvalues in ascending order.
+fn eigh(inputs: &[Input]) -> Vec<Vec<f64>> {
+    let side = inputs[0].0[0];
+    // LAPACK gives up after as many sweeps.
+    let found = finite(inputs[0]).and_then(|matrix| SymmetricEigen::try_new(matrix, f64::EPSILON, 30 * side));
+    let Some(SymmetricEigen { eigenvalues, eigenvectors }) = found else {
+        return vec![vec![f64::NAN; side], vec![f64::NAN; side * side]];
+    };
+    let mut order = Vec::new();
+    for at in 0..side {
+        order.insert(order.partition_point(|other| eigenvalues[*other] <= eigenvalues[at]), at);
+    }
+    let vectors = (0..side * side).map(|at| eigenvectors[(at / side, order[at % side])]).collect();
+    vec![order.iter().map(|at| eigenvalues[*at]).collect(), vectors]
+}
+
+/// By Householder reflections. nalgebra's own QR makes R's diagonal positive, and PyTorch has LAPACK's signs.
+fn qr(inputs: &[Input]) -> Vec<Vec<f64>> {
+    let (rows, columns) = (inputs[0].0[0], inputs[0].0[1]);
+    let depth = rows.min(columns);
+    let mut r = finite(inputs[0]).unwrap_or_else(|| DMatrix::repeat(rows, columns, f64::NAN));
+    let mut normals = Vec::new();
+    for at in 0..depth {
+        let mut normal = r.column(at).as_slice()[at..].to_vec();
+        // Scaling keeps the squares within range.
+        let scale = normal.iter().fold(f64::MIN_POSITIVE, |most, value| value.abs().max(most));
+        normal.iter_mut().for_each(|value| *value /= scale);
+        let below: f64 = normal[1..].iter().map(|value| value * value).sum();
+        // A column that has nothing below the diagonal is left as it is.
+        if below != 0.0 {
+            let length = (normal[0] * normal[0] + below).sqrt().copysign(normal[0]);
+            normal[0] += length;
+            let norm = (length * normal[0]).sqrt();
+            normal.iter_mut().for_each(|value| *value /= norm);
+            reflect(&mut r, at, &normal);
+            normals.push((at, normal));
+        }
+    }
+    let mut q = DMatrix::identity(rows, depth);
+    normals.iter().rev().for_each(|(at, normal)| reflect(&mut q, *at, normal));
+    let upper = |at: usize| if at % columns < at / columns { 0.0 } else { r[(at / columns, at % columns)] };
+    vec![row_major(&q), (0..depth * columns).map(upper).collect()]
+}
+
+/// Reflects the rows and columns from `first` on. The `normal` has a length of √2.
+fn reflect(matrix: &mut DMatrix<f64>, first: usize, normal: &[f64]) {
+    let rows = matrix.nrows();
+    for column in matrix.as_mut_slice().chunks_exact_mut(rows).skip(first) {
+        let along: f64 = column[first..].iter().zip(normal).map(|(value, normal)| value * normal).sum();
+        column[first..].iter_mut().zip(normal).for_each(|(value, normal)| *value -= along * normal);
+    }
+}
+
+fn solve(inputs: &[Input]) -> Vec<Vec<f64>> {
+    let solution = finite(inputs[0]).zip(finite(inputs[1])).and_then(|(a, b)| a.lu().solve(&b));
+    vec![solution.map_or_else(|| vec![f64::NAN; inputs[1].1.len()], |solution| row_major(&solution))]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_matrix_without_an_answer_gives_nan() {
+        for value in [f64::NAN, f64::INFINITY] {
+            let broken: Input = (&[2, 2], &[1.0, 2.0, value, 4.0]);
+            assert!(eigh(&[broken]).concat().iter().all(|value| value.is_nan()));
+            assert!(qr(&[broken])[0].iter().all(|value| value.is_nan()));
+            assert!(solve(&[broken, (&[2], &[1.0, 1.0])])[0].iter().all(|value| value.is_nan()));
+        }
+        let singular: Input = (&[2, 2], &[1.0, 2.0, 2.0, 4.0]);
+        assert!(solve(&[singular, (&[2], &[1.0, 1.0])])[0].iter().all(|value| value.is_nan()));
+    }
+
+    /// Gram matrices of every rank, with entries of very different sizes, as Shampoo meets them.
+    #[test]
+    fn the_factors_give_the_matrix_back() {
+        let mut seed = 1_u32;
+        let mut draw = || {
+            seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+            f64::from(seed >> 8) / f64::from(1 << 23) - 1.0
+        };
+        for case in 0..400 {
+            let (side, rank, spread) = (1 + case % 9, case % 7, [0.0, 3.0, 12.0, 70.0][case % 4]);
+            let scales: Vec<_> = (0..side).map(|_| 10_f64.powf(spread * draw())).collect();
+            let factor = DMatrix::from_fn(side, rank, |row, _| scales[row] * draw());
+            let gram = &factor * factor.transpose();
+            let input: Input = (&[side, side], gram.as_slice());
+            let read = |values: &[f64]| DMatrix::from_row_slice(side, side, values);
+            let (eigen, factors) = (eigh(&[input]), qr(&[input]));
+            let (vectors, q) = (read(&eigen[1]), read(&factors[0]));
+            let values = DMatrix::from_diagonal(&eigen[0].clone().into());
+            assert!(eigen[0].is_sorted(), "case {case}");
+            for product in [&vectors * values * vectors.transpose(), &q * read(&factors[1])] {
+                assert!(
+                    (&product - &gram).iter().all(|it| it.abs() <= 1e-13 * gram.amax()),
+                    "case {case}: {product:?} is not {gram:?}"
+                );
+            }
+            for basis in [vectors, q] {
+                let excess = basis.transpose() * &basis - DMatrix::identity(side, side);
+                assert!(excess.iter().all(|it| it.abs() < 1e-13), "case {case}");
+            }
+        }
+    }
+}

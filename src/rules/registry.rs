@@ -1,0 +1,144 @@
+//! The built-in rules, and finding the rule that a recipe asks for.
+
+use super::Rule;
+use super::docstring::MINDSPORE_HEADING;
+use crate::error::{Code, Result};
+use crate::input::{Dialect, Field};
+use crate::limits;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+/// A rule listed here gets its kernels, controls, equations and tests.
+/// Two files may share a name if they share no dialect.
+const FILES: &[(&str, &str)] = &[
+    ("SGD", include_str!("sgd.py")),
+    ("ASGD", include_str!("asgd.py")),
+    ("Rprop", include_str!("rprop.py")),
+    ("Adagrad", include_str!("adagrad.py")),
+    ("Adadelta", include_str!("adadelta.py")),
+    ("RMSprop", include_str!("rmsprop.py")),
+    ("Adam", include_str!("adam.py")),
+    ("Adam", include_str!("adam_mindspore.py")),
+    ("AdamW", include_str!("adamw.py")),
+    ("AdamWeightDecay", include_str!("adam_weight_decay.py")),
+    ("Adamax", include_str!("adamax.py")),
+    ("NAdam", include_str!("nadam.py")),
+    ("RAdam", include_str!("radam.py")),
+    ("Adan", include_str!("adan.py")),
+    ("Adan", include_str!("adan_mindcv.py")),
+    ("Lion", include_str!("lion.py")),
+    ("Muon", include_str!("muon.py")),
+    ("AdamWScheduleFree", include_str!("adamw_schedule_free.py")),
+];
+
+/// Of a rule that has a `source` and no `optimizer`.
+const UNNAMED: &str = "Custom";
+/// How many users' rules are kept once nothing uses them, so that an edit or its undoing compiles nothing.
+const IDLE_RULES_KEPT: usize = 8;
+
+thread_local!(static PARSED: RefCell<Vec<Rc<Rule>>> = RefCell::default());
+
+pub(super) fn names() -> Vec<&'static str> {
+    let mut names: Vec<_> = FILES.iter().map(|file| file.0).collect();
+    names.dedup();
+    names
+}
+
+/// A file's text in one dialect, if it has that dialect.
+///
+/// The part of its docstring under the MindSpore heading is left out for PyTorch. For MindSpore it
+/// stays, but for its lines `s.old is s.new`, which rename the state throughout.
+fn text_in(file: &str, dialect: Dialect) -> Option<String> {
+    let Some((head, rest)) = file.split_once(MINDSPORE_HEADING) else {
+        return (file.contains("{dialect mindspore") == (dialect == Dialect::Mindspore))
+            .then(|| file.to_owned());
+    };
+    let (section, body) = rest.split_at(rest.find("\"\"\"")?);
+    if dialect == Dialect::Torch {
+        return Some([head.trim_end(), "\n    ", body].concat());
+    }
+    let mut text = [head, "MindSpore's class differs in these:", section, body].concat();
+    for line in section.split_inclusive('\n') {
+        if let Some((old, new)) = line.trim().split_once(" is ") {
+            text = text.replace(line, "").replace(old, new);
+        }
+    }
+    Some(text)
+}
+
+fn find_parsed(is_wanted: &dyn Fn(&Rule) -> bool) -> Option<Rc<Rule>> {
+    PARSED.with_borrow(|all| all.iter().find(|rule| is_wanted(rule)).cloned())
+}
+
+fn keep(rule: Rule) -> Rc<Rule> {
+    let is_idle = |rule: &Rc<Rule>| !rule.is_built_in && Rc::strong_count(rule) == 1;
+    PARSED.with_borrow_mut(|all| {
+        let mut excess = all.iter().filter(|rule| is_idle(rule)).count().saturating_sub(IDLE_RULES_KEPT);
+        all.retain(|rule| {
+            let is_dropped = excess > 0 && is_idle(rule);
+            excess -= usize::from(is_dropped);
+            !is_dropped
+        });
+        all.push(Rc::new(rule));
+        all[all.len() - 1].clone()
+    })
+}
+
+impl Rule {
+    /// From the keys `optimizer`, `dialect` and `source` of a recipe or group. The same rule gives the same `Rc`.
+    ///
+    /// Without a `dialect`, it is `dialect_by_default` if the rule has that, or else torch, or else its only one.
+    pub fn read(field: &Field, dialect_by_default: Option<Dialect>) -> Result<Rc<Self>> {
+        let (name, given) = (field.get("optimizer"), field.get("dialect"));
+        let read_dialect = || match given.is_given() {
+            true => given.choice(&Dialect::NAMES).map(|index| Some(Dialect::ALL[index])),
+            false => Ok(None),
+        };
+        if let Some(source) = field.get("source").given() {
+            let title = if name.is_given() { name.text()? } else { UNNAMED };
+            limits::LABEL_LENGTH.check(title.chars().count() as f64, &name.path)?;
+            return Self::from_source(title, &source, read_dialect()?, dialect_by_default);
+        }
+        let names = names();
+        let name = names[name.choice(&names)?];
+        if let Some(dialect) = read_dialect()? {
+            let other = Dialect::NAMES[usize::from(dialect == Dialect::Torch)];
+            let refusal = || given.error(Code::NoSuchDialect).text("optimizer", name).text("allowed", other);
+            return Self::built_in(name, dialect).ok_or_else(refusal);
+        }
+        let mut dialects = dialect_by_default.into_iter().chain(Dialect::ALL);
+        Ok(dialects.find_map(|dialect| Self::built_in(name, dialect)).expect("every file has a dialect"))
+    }
+
+    /// A `given` dialect outranks the one that the text declares.
+    fn from_source(
+        name: &str,
+        source: &Field,
+        given: Option<Dialect>,
+        by_default: Option<Dialect>,
+    ) -> Result<Rc<Self>> {
+        let mut rule = Self::parse(name, source.text()?, by_default.unwrap_or(Dialect::Torch), &source.path)?;
+        rule.dialect = given.unwrap_or(rule.dialect);
+        let is_same = |other: &Self| {
+            !other.is_built_in
+                && (&other.name, other.dialect, &other.text) == (&rule.name, rule.dialect, &rule.text)
+        };
+        Ok(find_parsed(&is_same).unwrap_or_else(|| keep(rule)))
+    }
+
+    pub fn built_in(name: &str, dialect: Dialect) -> Option<Rc<Self>> {
+        find_parsed(&|rule| rule.is_built_in && rule.name == name && rule.dialect == dialect).or_else(|| {
+            let text =
+                FILES.iter().filter(|file| file.0 == name).find_map(|file| text_in(file.1, dialect))?;
+            let Ok(rule) = Self::parse(name, &text, dialect, "") else { panic!("{name} does not parse") };
+            Some(keep(Self { is_built_in: true, ..rule }))
+        })
+    }
+
+    /// Every built-in rule in every dialect, in the catalog's order.
+    pub fn all() -> Vec<Rc<Self>> {
+        let in_each_dialect =
+            |name| Dialect::ALL.into_iter().filter_map(move |dialect| Self::built_in(name, dialect));
+        names().into_iter().flat_map(in_each_dialect).collect()
+    }
+}
