@@ -75,6 +75,7 @@ pub enum Code {
     NoConvolutionKernel,
     TooLargeForFft,
     NeedsFile,
+    NeedsFullBuild,
     FormulaCharacter,
     FormulaName,
     FormulaOperand,
@@ -166,7 +167,7 @@ impl Code {
             | Self::PastedRagged => ErrorKind::Shape,
             Self::OverLimit => ErrorKind::Limit,
             Self::NoWebgpu | Self::CpuOnlyDtype | Self::DeviceLost => ErrorKind::Device,
-            Self::WrongProblem | Self::NeedsFile => ErrorKind::State,
+            Self::WrongProblem | Self::NeedsFile | Self::NeedsFullBuild => ErrorKind::State,
             _ => ErrorKind::Value,
         }
     }

@@ -13,7 +13,7 @@ const [name = "", ...args] = process.argv.slice(2);
 
 async function compile() {
   setup.ensureWasmTarget();
-  buildWasm();
+  await buildWasm();
   await buildPackage();
 }
 

@@ -1,8 +1,18 @@
 // Compiling the crate and generating its JavaScript glue, into www/generated.
 
 import { createHash } from "node:crypto";
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { WASM_TARGET } from "./setup.js";
 import { output, root, run } from "./shell.js";
 
@@ -60,11 +70,34 @@ function compile(built, folder, options, crate = "optiscope") {
 export const compileDecoder = (built, folder) =>
   compile(built, join(folder, "decoder"), ["--package", "optiscope-decoder"], "optiscope_decoder");
 
+/**
+ * A count as wasm writes it, in LEB128.
+ * @param {number} count
+ * @returns {number[]}
+ */
+const leb128 = (count) => (count < 128 ? [count] : [128 + (count % 128), ...leb128(count >> 7)]);
+
+/**
+ * The light wasm cannot read a rule's text. The full one traces the built-in rules for it, into a custom section.
+ * @param {string} full
+ * @param {string} light
+ */
+export async function addRules(full, light) {
+  const wasm = (await import(pathToFileURL(join(full, "glue.js")).href)).createGlue();
+  await wasm.default({ module_or_path: readFileSync(join(full, "optiscope_bg.wasm")) });
+  const name = Buffer.from("rules");
+  const section = Buffer.concat([Buffer.from([name.length]), name, wasm.packRules()]);
+  appendFileSync(
+    join(light, "optiscope_bg.wasm"),
+    Buffer.concat([Buffer.from([0, ...leb128(section.length)]), section]),
+  );
+}
+
 export const cargoTarget = () =>
   String(JSON.parse(output("cargo", "metadata", "--no-deps", "--format-version=1") ?? "").target_directory);
 
 /** Cargo goes by the files' dates, so it would link both builds again for every fresh clone. This goes by content. */
-export function buildWasm() {
+export async function buildWasm() {
   const [target, wanted] = [cargoTarget(), fingerprint()];
   const [kept, stamp] = [join(target, "bindings"), join(target, "bindings/fingerprint")];
   if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== wanted) {
@@ -73,6 +106,7 @@ export function buildWasm() {
     compile(join(target, "light"), join(kept, "light"), ["--no-default-features"]);
     // Kernels that are compiled at run time join the table of functions.
     compile(target, join(kept, "full"), ["--", "-C", "link-arg=--growable-table"]);
+    await addRules(join(kept, "full"), join(kept, "light"));
     compileDecoder(target, join(kept, "full"));
     writeFileSync(stamp, wanted);
   }

@@ -11,7 +11,7 @@ use crate::optim::{Slot, transforms};
 #[cfg(feature = "full")]
 use crate::problem::data::{DATASETS, DatasetSpec};
 use crate::problem::{NOISE_OPTIONS, SURFACES, SurfaceSpec};
-use crate::rules::{Pace, Rule, RuleOption};
+use crate::rules::{Pace, Row, Rule};
 use serde::Serialize;
 use std::rc::Rc;
 use tsify::Tsify;
@@ -30,7 +30,7 @@ struct OptimizerDialect<'a> {
     source: &'a str,
     summary: &'a str,
     #[tsify(type = "OptionSpec[]")]
-    options: Vec<&'a RuleOption>,
+    options: Vec<Row<'a>>,
     buffers: Vec<&'a str>,
     pace: Pace,
 }
@@ -78,7 +78,7 @@ fn dialect(rule: &Rc<Rule>) -> OptimizerDialect<'_> {
         dialect: rule.dialect,
         source: &rule.follows,
         summary: &rule.summary,
-        options: rule.offered_options().collect(),
+        options: rule.rows(),
         buffers: rule
             .states
             .iter()
@@ -114,6 +114,19 @@ pub fn rule_source(request: &JsValue) -> Result<String> {
 #[wasm_bindgen(js_name = describeRule, unchecked_return_type = "OptimizerDialect")]
 pub fn describe_rule(recipe: &JsValue) -> Result<JsValue> {
     with_field(recipe, "", |recipe| Ok(to_js(&dialect(&Rule::read(recipe, None)?))))
+}
+
+/// For the build, which adds them to the light wasm's file.
+#[cfg(feature = "full")]
+#[wasm_bindgen(js_name = packRules)]
+pub fn pack_rules() -> Vec<u8> {
+    crate::optim::pack_rules()
+}
+
+#[cfg(not(feature = "full"))]
+#[wasm_bindgen(js_name = unpackRules)]
+pub fn unpack_rules(packed: &[u8]) {
+    Rule::unpack(packed);
 }
 
 #[wasm_bindgen(unchecked_return_type = "Catalog")]

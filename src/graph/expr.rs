@@ -2,11 +2,12 @@
 
 use super::{Graph, Label, Node, Operation, broadcast_shapes};
 use crate::lane::Op;
+use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 /// A tensor or a number in the graph that is being recorded: the index of its node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Expr(pub(super) u32);
 
 #[derive(Default)]

@@ -7,12 +7,14 @@
 //! | Differentiation | `derivative`, `gradient` | Forward mode for one number, and reverse mode for a loss |
 //! | Hoisting | `scalars` | The numbers that the host works out once a step, in f64 |
 //! | Unrolling | `unroll` | One scalar program, for tensors as small as a surface's |
+//! | Listing | `listing` | Part of a graph as data, to be recorded again elsewhere |
 //! | Fusion, rounding and buffer assignment | `lowering` | An [`Executable`]: kernels over buffers |
 
 mod derivative;
 mod executable;
 mod expr;
 mod gradient;
+mod listing;
 mod lowering;
 mod node;
 mod scalars;
@@ -23,6 +25,7 @@ pub use derivative::derivative;
 pub use executable::{Executable, Frame, Operands, Pause, Step};
 pub use expr::{Expr, trace};
 pub use gradient::gradients;
+pub use listing::Listing;
 pub use lowering::Request;
 pub use node::Operator;
 pub use node::{Graph, HostRoutine, Label, Node, Operation};

@@ -2,10 +2,11 @@
 
 use super::Expr;
 use crate::lane::{Op, Reduction};
+use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
 /// The name that a value was given, which makes it a line of the displayed equations.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Label {
     /// As a rule's text writes it: `m_hat`, `p` or `s.exp_avg`.
     pub name: Rc<str>,
@@ -46,7 +47,7 @@ pub trait Operator: std::any::Any {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Operation {
     Constant(f64),
     /// A number that the host supplies at each step, by its index.
@@ -74,8 +75,11 @@ pub enum Operation {
     /// The sum of one value over all the tensors that an optimizer updates.
     Total,
     /// This and `Call` give their values through the `Result` nodes that follow them at once.
+    #[serde(skip)]
     Host(&'static HostRoutine),
+    #[serde(skip)]
     Call(Rc<dyn Operator>),
+    #[serde(skip)]
     Result(usize),
 }
 

@@ -5,7 +5,7 @@ use super::{Value, nearest};
 use crate::error::{Code, Error, Result, show_number};
 use crate::limits::Limit;
 
-#[derive(Clone, Copy, Debug, serde::Serialize)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Range {
     pub min: f64,

@@ -1,10 +1,10 @@
 //! The operations that a scalar program can hold, and what each means.
 
 use super::Lane;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Comparisons give 1 or 0. `Select` takes its second operand where the first is not 0.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 pub enum Op {
@@ -45,7 +45,7 @@ pub enum Op {
     Select,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Reduction {
     Sum,
     Max,

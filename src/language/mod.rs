@@ -17,6 +17,7 @@ mod value;
 use crate::error::{Code, Error, Result};
 use crate::graph::Expr;
 use crate::lane::Dtype;
+use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 use syntax::{Function, Place};
 
@@ -77,6 +78,7 @@ pub struct Call<'a> {
     pub path: &'a str,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Traced {
     /// The new value of `p`.
     pub parameter: Expr,
@@ -88,6 +90,7 @@ pub struct Traced {
     pub totals: Vec<Expr>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct State {
     /// None for a number that the host keeps, in f64.
     pub shape: Option<Vec<usize>>,
@@ -96,7 +99,7 @@ pub struct State {
 }
 
 /// What a state holds before the first step.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Start {
     /// A host's number that rests on options and constants, in every entry.
     Value(Expr),

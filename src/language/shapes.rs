@@ -169,7 +169,6 @@ impl Context<'_> {
     }
 
     pub fn index(&mut self, owner: &Value, index: &Value) -> Result<Value> {
-        #[cfg(feature = "full")]
         if let Ok(tensor) = owner.tensor() {
             return Ok(Value::Numeric(
                 self.index_tensor(tensor, index.as_list())?,

@@ -13,6 +13,7 @@ mod parameter;
 mod plan;
 mod precision;
 mod recipe;
+mod recording;
 mod scaler;
 pub mod schedule;
 mod slots;
@@ -30,6 +31,8 @@ pub use optimizer::{Optimizer, Reading};
 pub use parameter::Parameter;
 pub use plan::{Coefficients, FLUSH_PERIOD, Plan};
 pub use recipe::Recipe;
+#[cfg(feature = "full")]
+pub use recording::pack_rules;
 pub use slots::{Layout, Slot};
 pub use state::{Progress, StateEntry, TensorState};
 pub use trial::Trial;

@@ -7,7 +7,7 @@ use super::{Layout, Plan, Slot};
 use crate::error::Result;
 use crate::graph::{Executable, Expr, Graph, Operation, Request, trace};
 use crate::lane::{Dtype, Program};
-use crate::language::{Call, Start};
+use crate::language::{Call, Start, Traced};
 use crate::limits::RULE_STATES;
 use crate::rules::OptionValues;
 use std::cell::{OnceCell, RefCell};
@@ -88,6 +88,9 @@ pub struct Update {
     executables: [OnceCell<Rc<Executable>>; 4],
 }
 
+/// As [`Call::decide`].
+pub(super) type Decide<'a> = &'a mut dyn FnMut(Expr) -> Option<f64>;
+
 // The most recently used is last.
 thread_local!(static TRACED: RefCell<Vec<(Signature, OptionValues, Rc<Update>)>> = const { RefCell::new(Vec::new()) });
 
@@ -129,7 +132,9 @@ impl Update {
             let program =
                 question.is_on_host().then(|| Expr::with_graph(|graph| graph.program(&[question])))?;
             program.inputs().all(is_fixed).then(|| {
-                questions.push(question);
+                if !questions.contains(&question) {
+                    questions.push(question);
+                }
                 program.evaluate(scalars)[0]
             })
         };
@@ -145,34 +150,14 @@ impl Update {
         Ok(Self { starts: graph.program(&starts), guards: (guards, answers), graph, ..update })
     }
 
-    fn record(
-        &mut self,
-        plan: &Plan,
-        decide: &mut dyn FnMut(Expr) -> Option<f64>,
-        starts: &mut Vec<Expr>,
-        path: &str,
-    ) -> Result<()> {
+    fn record(&mut self, plan: &Plan, decide: Decide, starts: &mut Vec<Expr>, path: &str) -> Result<()> {
         let Plan { shape, transforms, around, options, .. } = plan;
         let p = Expr::input(Slot::PARAMETER.0, shape);
         let g = transforms.before(shape, options.rule.dialect, *around, &mut self.totals);
-        let hessian = || Expr::input(Slot::HESSIAN.0, &[p.len(); 2]);
-        // The text knows its state by order of appearance, and slots go by the order of declaration.
-        let index_of = |name: &Rc<str>| options.rule.states.iter().position(|spec| spec.name == **name);
-        let indices: Vec<_> = options.rule.module.state_names().iter().filter_map(index_of).collect();
-        let traced = options.rule.module.trace(Call {
-            p,
-            g,
-            t: Scalar::T.expr(),
-            arguments: &options.arguments(&|entry| Scalar::option(entry).expr()),
-            dtype: plan.dtype.working(),
-            state: &|name, shape| match shape {
-                Some(shape) => Expr::input(Slot::state(indices[name]).0, shape),
-                None => Scalar::state(indices[name]).expr(),
-            },
-            decide,
-            hessian: around.surface.then_some(&hessian),
-            path,
-        })?;
+        #[cfg(feature = "full")]
+        let traced = trace_rule(options, [p, g], plan.dtype.working(), around.surface, decide, path)?;
+        #[cfg(not(feature = "full"))]
+        let traced = super::recording::replay(options, g, decide)?;
         self.totals.extend(traced.totals);
         self.rate = traced.rate.map(|rate| rate.expand(shape));
 
@@ -181,10 +166,8 @@ impl Update {
         for (value, slot) in [(Some(p), Slot::PARAMETER), (rate, Slot::RATE), (average, Slot::EMA)] {
             self.stores.extend(value.map(|value| (value, slot.0)));
         }
-        for index in 0..indices.len() {
-            let state =
-                indices.iter().position(|it| *it == index).and_then(|name| traced.state[name].as_ref());
-            let start = state.map(|state| &state.start);
+        for (index, state) in traced.state.iter().enumerate() {
+            let start = state.as_ref().map(|state| &state.start);
             starts.push(if let Some(Start::Value(value)) = start { *value } else { Expr::zero() });
             self.starts_at_weights.push(matches!(start, Some(Start::Parameter)));
             let Some(state) = state else { continue };
@@ -218,6 +201,39 @@ impl Update {
     pub fn needs_host(&self) -> bool {
         self.graph.nodes.iter().any(|node| matches!(node.operation, Operation::Host(_)))
     }
+}
+
+/// Runs the rule's text. The state that it gives is in the order of the slots.
+#[cfg(feature = "full")]
+pub(super) fn trace_rule(
+    options: &OptionValues,
+    [p, g]: [Expr; 2],
+    dtype: Dtype,
+    has_hessian: bool,
+    decide: Decide,
+    path: &str,
+) -> Result<Traced> {
+    let hessian = || Expr::input(Slot::HESSIAN.0, &[p.len(); 2]);
+    // The text knows its state by order of appearance, and slots go by the order of declaration.
+    let index_of = |name: &Rc<str>| options.rule.states.iter().position(|spec| spec.name == **name);
+    let indices: Vec<_> = options.rule.module.state_names().iter().filter_map(index_of).collect();
+    let mut traced = options.rule.module.trace(Call {
+        p,
+        g,
+        t: Scalar::T.expr(),
+        arguments: &options.arguments(&|entry| Scalar::option(entry).expr()),
+        dtype,
+        state: &|name, shape| match shape {
+            Some(shape) => Expr::input(Slot::state(indices[name]).0, shape),
+            None => Scalar::state(indices[name]).expr(),
+        },
+        decide,
+        hessian: has_hessian.then_some(&hessian),
+        path,
+    })?;
+    let take = |index| traced.state[indices.iter().position(|it| *it == index)?].take();
+    traced.state = (0..indices.len()).map(take).collect();
+    Ok(traced)
 }
 
 impl Plan {

@@ -1,7 +1,7 @@
 //! The clauses between a declaration's braces. Each `apply` gives None for one that does not fit.
 
 use super::docstring::{number, owned, words};
-use super::{Pace, Role, Rule, RuleOption, StateSpec, registry};
+use super::{Pace, PaceKind, Role, Rule, RuleOption, StateSpec, registry};
 use crate::input::{Dialect, OptionKind, Range, Slider, SliderScale};
 
 // The clauses that each kind of name takes, by example, for error messages.
@@ -95,11 +95,11 @@ impl StateSpec {
 
 impl Rule {
     pub(super) fn apply_to_step(&mut self, keyword: &str, rest: &str) -> Option<()> {
-        let factor = |word| finite(word).filter(|factor| *factor > 0.0);
+        let pace = |kind, word| finite(word).filter(|it| *it > 0.0).map(|factor| Pace { kind, factor });
         let given = words(rest);
         match (keyword, &given[..]) {
-            ("pace", ["gradient", word]) => self.pace = Pace::Gradient(factor(word)?),
-            ("pace", ["length", word]) => self.pace = Pace::Length(factor(word)?),
+            ("pace", ["gradient", word]) => self.pace = pace(PaceKind::Gradient, word)?,
+            ("pace", ["length", word]) => self.pace = pace(PaceKind::Length, word)?,
             ("dialect", [name]) => {
                 self.dialect = Dialect::ALL[Dialect::NAMES.iter().position(|it| it == name)?]
             }

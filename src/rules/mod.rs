@@ -1,28 +1,40 @@
 //! Optimizers as texts in the rule language: the built-in ones, and what any rule's docstring declares.
 
+#[cfg(feature = "full")]
 mod clauses;
+#[cfg(feature = "full")]
 mod declarations;
+#[cfg(feature = "full")]
 mod docstring;
 mod option;
 mod registry;
 mod symbols;
 mod values;
 
-pub use option::RuleOption;
+pub use option::{Row, RuleOption};
 pub use values::OptionValues;
 
 use crate::error::Result;
 use crate::input::Dialect;
 use crate::language::Module;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// One dialect of one optimizer, or a user's text.
+#[derive(Serialize)]
+#[cfg_attr(not(feature = "full"), derive(Deserialize))]
 pub struct Rule {
     pub name: String,
     pub dialect: Dialect,
     pub is_built_in: bool,
+    #[serde(skip)]
     pub text: String,
+    #[cfg(feature = "full")]
+    #[serde(skip)]
     pub module: Module,
+    /// What the light build has in place of the text: its traces, which `optim::recording` reads.
+    #[cfg(not(feature = "full"))]
+    #[serde(skip)]
+    pub recordings: Vec<u8>,
     pub summary: String,
     pub paper: String,
     /// Whose implementation it follows, such as `torch.optim`.
@@ -44,18 +56,25 @@ pub struct Rule {
 }
 
 /// What a rule's learning rate means, and a multiple of a surface's suggestion that suits it.
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-#[serde(tag = "kind", content = "factor", rename_all = "lowercase")]
-pub enum Pace {
-    /// It multiplies the gradient.
-    Gradient(f64),
-    /// It is roughly the length of a step.
-    Length(f64),
+pub struct Pace {
+    pub kind: PaceKind,
+    pub factor: f64,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "lowercase")]
+pub enum PaceKind {
+    /// The rate multiplies the gradient.
+    Gradient,
+    /// The rate is roughly the length of a step.
+    Length,
 }
 
 /// How a buffer is best drawn.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
@@ -65,6 +84,7 @@ pub enum Role {
 }
 
 /// An attribute of a rule's state.
+#[derive(Serialize, Deserialize)]
 pub struct StateSpec {
     pub name: String,
     pub symbol: String,
@@ -91,6 +111,7 @@ impl StateSpec {
 
 impl Rule {
     /// `dialect` holds unless the docstring declares one. Faults have `path`.
+    #[cfg(feature = "full")]
     fn parse(name: &str, text: &str, dialect: Dialect, path: &str) -> Result<Self> {
         let module = Module::parse(text, path)?;
         let options = module.parameters().iter().map(RuleOption::undeclared).collect();
@@ -105,7 +126,7 @@ impl Rule {
             difference: None,
             options,
             states: module.state_names().iter().map(|name| StateSpec::undeclared(name)).collect(),
-            pace: Pace::Length(1.0),
+            pace: Pace { kind: PaceKind::Length, factor: 1.0 },
             for_vectors: None,
             spared_from_decay: Vec::new(),
             ignored_keys: Vec::new(),
@@ -126,6 +147,11 @@ impl Rule {
     /// The options that can be given.
     pub fn offered_options(&self) -> impl Iterator<Item = &RuleOption> {
         self.options.iter().filter(|option| !option.is_absent)
+    }
+
+    /// Those options as the catalog lists them.
+    pub fn rows(&self) -> Vec<Row<'_>> {
+        self.offered_options().map(Row).collect()
     }
 
     pub fn option(&self, name: &str) -> Option<&RuleOption> {

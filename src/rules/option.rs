@@ -3,9 +3,9 @@
 use super::symbols;
 use crate::input::{OptionKind, OptionRow, Range, Slider, SliderScale};
 use crate::language::{Literal, Parameter};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct RuleOption {
     pub name: String,
     pub help: String,
@@ -138,8 +138,11 @@ impl RuleOption {
     }
 }
 
-impl Serialize for RuleOption {
+/// An option as the catalog lists it.
+pub struct Row<'a>(pub(super) &'a RuleOption);
+
+impl Serialize for Row<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.with_row(|row| row.serialize(serializer))
+        self.0.with_row(|row| row.serialize(serializer))
     }
 }

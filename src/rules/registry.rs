@@ -1,6 +1,7 @@
 //! The built-in rules, and finding the rule that a recipe asks for.
 
 use super::Rule;
+#[cfg(feature = "full")]
 use super::docstring::MINDSPORE_HEADING;
 use crate::error::{Code, Result};
 use crate::input::{Dialect, Field};
@@ -38,8 +39,18 @@ const IDLE_RULES_KEPT: usize = 8;
 
 thread_local!(static PARSED: RefCell<Vec<Rc<Rule>>> = RefCell::default());
 
+/// Taken from `FILES` by the compiler, so that the light build holds none of the texts.
+const NAMES: [&str; FILES.len()] = {
+    let (mut names, mut at) = ([""; FILES.len()], 0);
+    while at < names.len() {
+        names[at] = FILES[at].0;
+        at += 1;
+    }
+    names
+};
+
 pub(super) fn names() -> Vec<&'static str> {
-    let mut names: Vec<_> = FILES.iter().map(|file| file.0).collect();
+    let mut names = NAMES.to_vec();
     names.dedup();
     names
 }
@@ -48,6 +59,7 @@ pub(super) fn names() -> Vec<&'static str> {
 ///
 /// The part of its docstring under the MindSpore heading is left out for PyTorch. For MindSpore it
 /// stays, but for its lines `s.old is s.new`, which rename the state throughout.
+#[cfg(feature = "full")]
 fn text_in(file: &str, dialect: Dialect) -> Option<String> {
     let Some((head, rest)) = file.split_once(MINDSPORE_HEADING) else {
         return (file.contains("{dialect mindspore") == (dialect == Dialect::Mindspore))
@@ -94,6 +106,7 @@ impl Rule {
             true => given.choice(&Dialect::NAMES).map(|index| Some(Dialect::ALL[index])),
             false => Ok(None),
         };
+        #[cfg(feature = "full")]
         if let Some(source) = field.get("source").given() {
             let title = if name.is_given() { name.text()? } else { UNNAMED };
             limits::LABEL_LENGTH.check(title.chars().count() as f64, &name.path)?;
@@ -111,6 +124,7 @@ impl Rule {
     }
 
     /// A `given` dialect outranks the one that the text declares.
+    #[cfg(feature = "full")]
     fn from_source(
         name: &str,
         source: &Field,
@@ -127,12 +141,24 @@ impl Rule {
     }
 
     pub fn built_in(name: &str, dialect: Dialect) -> Option<Rc<Self>> {
-        find_parsed(&|rule| rule.is_built_in && rule.name == name && rule.dialect == dialect).or_else(|| {
+        let found = find_parsed(&|rule| rule.is_built_in && rule.name == name && rule.dialect == dialect);
+        #[cfg(feature = "full")]
+        let found = found.or_else(|| {
             let text =
                 FILES.iter().filter(|file| file.0 == name).find_map(|file| text_in(file.1, dialect))?;
             let Ok(rule) = Self::parse(name, &text, dialect, "") else { panic!("{name} does not parse") };
             Some(keep(Self { is_built_in: true, ..rule }))
-        })
+        });
+        found
+    }
+
+    /// Gives the light build its rules, from what `optim::pack_rules` gave in the full one.
+    #[cfg(not(feature = "full"))]
+    pub fn unpack(packed: &[u8]) {
+        let rules: Vec<(Self, &[u8])> = postcard::from_bytes(packed).ok().expect("the builds match");
+        for (rule, recordings) in rules {
+            PARSED.with_borrow_mut(|all| all.push(Rc::new(Self { recordings: recordings.to_vec(), ..rule })));
+        }
     }
 
     /// Every built-in rule in every dialect, in the catalog's order.

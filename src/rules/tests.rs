@@ -20,7 +20,7 @@ fn with_docstring(docstring: &str) -> Result<Rc<Rule>> {
 }
 
 fn rows(rule: &Rule) -> Json {
-    json!(rule.offered_options().collect::<Vec<_>>())
+    json!(rule.rows())
 }
 
 #[test]

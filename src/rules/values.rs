@@ -119,6 +119,38 @@ impl OptionValues {
         self.rule.options.iter().zip(&self.texts).map(argument).collect()
     }
 
+    /// Each option's string, or whether it is None, as one text.
+    pub fn structure(&self) -> String {
+        let mut structure = String::new();
+        for (option, text) in self.rule.options.iter().zip(&self.texts) {
+            structure.push_str(text.as_deref().unwrap_or(if self.is_none(option) { "None" } else { "" }));
+            structure.push(',');
+        }
+        structure
+    }
+
+    /// The defaults, with each choice of strings, and with and without each option that may be None.
+    pub fn of_each_structure(rule: &Rc<Rule>) -> Vec<Self> {
+        let mut all = vec![Self::defaults(rule)];
+        for (index, option) in rule.options.iter().enumerate() {
+            for values in all.clone() {
+                for choice in
+                    option.choices.iter().filter(|it| Some(&***it) != values.texts[index].as_deref())
+                {
+                    let mut other = values.clone();
+                    other.texts[index] = Some(choice.as_str().into());
+                    all.push(other);
+                }
+                if values.is_none(option) {
+                    let mut other = values;
+                    other.entries[option.entries.clone()].fill(1.0);
+                    all.push(other);
+                }
+            }
+        }
+        all
+    }
+
     /// Whether both have the same rule, the same strings, and the same options None.
     pub fn has_same_structure(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.rule, &other.rule)

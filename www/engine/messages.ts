@@ -120,6 +120,7 @@ const ENGINE_FAULTS: Record<Code, Wording> = {
   too_large_for_fft: (a) =>
     t`"${a.value}" takes pictures of up to ${a.allowed} pixels a side, not ${a.side}. "fft_tiling" takes any.`,
   needs_file: (a) => t`The data file ${a.value} has not been loaded.`,
+  needs_full_build: () => t`The Worker does not have this scene.`,
   formula_character: (a) => t`"${a.value}" at column ${a.column} has no meaning in a formula.`,
   formula_name: (a) => t`Unknown name "${a.value}" at column ${a.column}.${guess(a)} The variables are ${a.allowed}.`,
   formula_operand: (a) =>

@@ -54,7 +54,11 @@ let current: Promise<Runtime> | undefined;
 
 async function instantiate(compile: () => Promise<WebAssembly.Module>): Promise<Runtime> {
   const runtime = new Runtime();
-  await runtime.wasm.default({ module_or_path: await compile() });
+  const module = await compile();
+  await runtime.wasm.default({ module_or_path: module });
+  // Only the light wasm has this section, and the function that takes it.
+  for (const rules of WebAssembly.Module.customSections(module, "rules"))
+    Reflect.get(runtime.wasm, "unpackRules")(new Uint8Array(rules));
   runtime.wasm.fitMemoryBudget(memoryBudget());
   return runtime;
 }

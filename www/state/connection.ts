@@ -121,6 +121,7 @@ export class Connection {
     worker.onmessage = ({ data: reply }: MessageEvent<Reply>) => {
       if ("fault" in reply && reply.fault.kind === "InternalError")
         return this.#replace(reply.fault.args[0]?.[1] ?? "", reply.id);
+      if ("fault" in reply && reply.fault.code === "needs_full_build") return this.requireFull();
       const pending = this.#pending.get(reply.id);
       this.#pending.delete(reply.id);
       if (pending && "result" in reply && endsJob(pending.call, reply.result))

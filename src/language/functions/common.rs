@@ -1,4 +1,4 @@
-//! The functions that elementwise rules and the built-in ones need. The light build has only these.
+//! The functions that elementwise rules and the built-in ones need.
 
 use super::{ATTRIBUTE, Function, MATH, METHOD, PYTHON, TENSOR, TORCH, VIEW};
 use crate::error::{Code, Result};

@@ -3,7 +3,6 @@
 mod common;
 #[cfg(feature = "full")]
 mod decompositions;
-#[cfg(feature = "full")]
 mod further;
 
 use super::arithmetic::{Context, Gives};
@@ -32,10 +31,12 @@ const VIEW: u8 = 64;
 /// it is left out. As in Python, `*` takes any further values, and the parameters after it need their names.
 struct Function(u8, &'static str, &'static str, fn(&mut Context, &[Value]) -> Result<Value>);
 
-#[cfg(feature = "full")]
-const TABLES: &[&[Function]] = &[common::FUNCTIONS, further::FUNCTIONS, decompositions::FUNCTIONS];
-#[cfg(not(feature = "full"))]
-const TABLES: &[&[Function]] = &[common::FUNCTIONS];
+const TABLES: &[&[Function]] = &[
+    common::FUNCTIONS,
+    further::FUNCTIONS,
+    #[cfg(feature = "full")]
+    decompositions::FUNCTIONS,
+];
 
 /// The functions of one number that are one operation of the graph.
 const OPERATIONS: [(u8, &str, Op); 16] = [
