@@ -1,5 +1,6 @@
 // Registers <optiscope-playground> from one classic script, which also works from file://.
 
+import "./engine/full-faults.js";
 import { compileBytes } from "./engine/wasm-file.js";
 import { register } from "./playground/element.js";
 import { type Script, Thread } from "./state/thread.js";

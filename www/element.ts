@@ -3,6 +3,7 @@
 import { failure } from "./engine/errors.js";
 import { compileBytes, loadFile, locate } from "./engine/wasm-file.js";
 import { register } from "./playground/element.js";
+import { Lazy } from "./state/lazy.js";
 import { type Script, Thread } from "./state/thread.js";
 
 export type { Playground, PlaygroundEvents } from "./playground/public.js";
@@ -21,8 +22,18 @@ function scriptNamed(name: string): Script {
   return { url, source: `import ${JSON.stringify(url)};`, open };
 }
 
+const fullFaults = new Lazy(() => import("./engine/full-faults.js"));
+
+async function compileWasm(light: boolean): Promise<WebAssembly.Module> {
+  const [bytes] = await Promise.all([
+    loadFile(light ? "optiscope-light.wasm" : "optiscope.wasm"),
+    light || fullFaults.load(),
+  ]);
+  return compileBytes(bytes);
+}
+
 register({
   loadFile,
-  compileWasm: (light) => loadFile(light ? "optiscope-light.wasm" : "optiscope.wasm").then(compileBytes),
+  compileWasm,
   startWorker: (light) => new Thread(scriptNamed(light ? "worker-light.js" : "worker.js")),
 });

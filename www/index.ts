@@ -1,5 +1,6 @@
 // The package's main entry: the engine, with no DOM, on the calling thread.
 
+import "./engine/full-faults.js";
 import { Engine, snapshot } from "./engine/engine.js";
 import { currentRuntime } from "./engine/runtime.js";
 import type { DeviceSettings } from "./engine/types.js";

@@ -2,22 +2,15 @@
 
 import { openEngine, startExperiment } from "./engine/engine.js";
 import { toFault } from "./engine/errors.js";
-import { decode, provideFile, readRouting, readTable } from "./engine/files.js";
 import { takeReadings } from "./engine/lesson/readings.js";
 import { Owned } from "./engine/owned.js";
 import { currentRuntime } from "./engine/runtime.js";
 import type { EngineHandle } from "./generated/optiscope.js";
-import { benchmarkServices } from "./worker/benchmark.js";
-import { deviceServices } from "./worker/device.js";
-import { withExaminations } from "./worker/examine.js";
 import { Figure } from "./worker/figure.js";
-import { fusionServices } from "./worker/fusion.js";
-import type { Call, Reply, Services } from "./worker/protocol.js";
-import { sweepServices } from "./worker/sweeper.js";
+import { fullServices } from "./worker/full-services.js";
+import type { Call, LightServices, Reply, Services } from "./worker/protocol.js";
 
-const contentsOf = (source: Blob | string) => (typeof source === "string" ? source : source.arrayBuffer());
-
-function servicesOf(engine: Owned<EngineHandle>): Services {
+function lightServices(engine: Owned<EngineHandle>): LightServices {
   const { runtime } = engine;
   const figures = new Map<number, Figure>();
   const figure = (id: number) => {
@@ -26,27 +19,16 @@ function servicesOf(engine: Owned<EngineHandle>): Services {
     return found;
   };
   return {
-    ...withExaminations(engine, deviceServices(engine)),
     ping: async () => {},
     fitMemoryBudget: (bytes) => runtime.callAsync(() => runtime.wasm.fitMemoryBudget(bytes)),
     catalog: () => runtime.callAsync(() => runtime.wasm.catalog()),
     frame: (position, wants) => figure(position.figure).frame(position, wants),
     report: (position) => figure(position.figure).report(position),
-    readText: async (file) => (await decode(new Uint8Array(await file.arrayBuffer()))).text,
-    readRouting: async (source, holds) => readRouting(runtime, await contentsOf(source), holds),
-    rotate: (operands) => engine.useAsync((handle) => handle.rotate(operands)),
-    exportScript: async (scene, request) => engine.use((handle) => handle.exportScript(scene, request)),
-    readTable: async (source, options) => readTable(runtime, await contentsOf(source), options),
-    ...sweepServices(engine),
-    ...benchmarkServices(runtime),
-    ...fusionServices(engine),
-    checkLessonShape: (lesson) => runtime.callAsync(() => runtime.wasm.checkLessonShape(lesson)),
     async takeReadings(scene, readings) {
       const checked = engine.use((handle) => handle.scene(scene));
       const experiment = new Owned(runtime, await startExperiment(runtime, checked), "experiment");
       return takeReadings(experiment, scene, readings).finally(() => experiment.free());
     },
-    provideFile: (name, bytes) => provideFile(runtime, name, bytes),
     release: async (id) => {
       const released = figures.get(id);
       figures.delete(id);
@@ -60,7 +42,9 @@ export function serve(port: Pick<MessagePort, "onmessage" | "postMessage">): voi
   port.onmessage = ({ data: module }: MessageEvent<WebAssembly.Module>) => {
     const services = currentRuntime(async () => module)
       .then(openEngine)
-      .then(servicesOf);
+      .then(
+        (engine): Partial<Services> => ({ ...lightServices(engine), ...(!IN_LIGHT_WORKER && fullServices(engine)) }),
+      );
     port.onmessage = async ({ data: { id, method, args } }: MessageEvent<Call>) => {
       try {
         const service = (await services)[method] as (...given: unknown[]) => Promise<unknown>;

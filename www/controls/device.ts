@@ -9,10 +9,9 @@ import type { DeviceSettings } from "../engine/types.js";
 import type { DeviceFacts } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
 import { Lazy } from "../state/lazy.js";
-import { optionalSection } from "./option.js";
 import { segmented } from "./widgets.js";
 
-const panel = new Lazy(() => import("../device/panel.js"));
+export const panel = new Lazy(() => import("../device/panel.js"));
 
 export const TARGET_NAMES = { auto: phrase("Auto"), cpu: "CPU", webgpu: "WebGPU" };
 const TARGETS = (["cpu", "webgpu"] as const).map((target) => [target, TARGET_NAMES[target]] as const);
@@ -59,12 +58,6 @@ export function deviceControl(context: Context, alone: boolean): TemplateResult 
       ${alone ? nothing : switches}
     </div>
     ${alone || view.deviceOpen ? context.part(panel)?.devicePanel(context, alone) : nothing}`;
-}
-
-export function ownDeviceSettings(context: Context, run: number): TemplateResult {
-  return optionalSection(context, t`Its own device settings`, ["runs", run, "device"], {}, () =>
-    context.part(panel)?.runSettings(context, run),
-  );
 }
 
 export function fallbackNotice({ frame: { fallback, recovery } }: Context): Markup {

@@ -5,7 +5,7 @@ import { marked, say, t } from "../engine/language.js";
 import type { Run } from "../engine/types.js";
 import type { OptimizerDialect } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
-import { ownDeviceSettings } from "./device.js";
+import { panel as devicePanel } from "./device.js";
 import { editsFromHere, optionsOf } from "./from-here.js";
 import { entriesOf, exampleOf, optionalSection, optionControl, optionControls } from "./option.js";
 import {
@@ -77,7 +77,7 @@ export function runEditor(context: Context, run: Run, index: number, variant: Op
     ${optionalSection(context, t`Clip the gradient`, [...path, "clip"], { norm: 1 }, () => optionControls(context, catalog.clip, [...path, "clip"]))}
     ${optionalSection(context, t`Moving average of the weights`, [...path, "ema"], Object.fromEntries(required), () => optionControls(context, catalog.ema, [...path, "ema"]))}
     ${optionControls(context, scaling, path)}
-    ${ownDeviceSettings(context, index)}
+    ${optionalSection(context, t`Its own device settings`, [...path, "device"], {}, () => context.part(devicePanel)?.runSettings(context, index))}
     <label class="row"><span class="name">${t`label`}</span>
       <input type="text" placeholder=${ruleNameOf(run)} .value=${unlessTyping(run.label ?? "")} @input=${rename} /></label>
   </div>`;

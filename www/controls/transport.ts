@@ -8,7 +8,6 @@ import { lookOf } from "../display/palette.js";
 import { marked, t } from "../engine/language.js";
 import type { Context } from "../state/context.js";
 import { SPEEDS } from "../state/player.js";
-import { labelOf } from "./run-edits.js";
 import { iconButton, menu, numberBox, readNumber, textOf } from "./widgets.js";
 
 /** Where options change, and where runs diverge. */
@@ -18,12 +17,12 @@ function marks({ shown, frame, session }: Context): TemplateResult[] {
       html`<i class="${kind} ${lookOf(run, index).className}" role="img" aria-label=${text} title=${text}
         .style=${`--share:${step / session.lastStep}`}></i>`;
     const changes = (run.changes ?? []).filter(({ step }) => step <= session.lastStep);
-    const diverged = frame.runs[index]?.diverged_at;
+    const { label, diverged_at: diverged } = frame.runs[index] ?? {};
     return [
       ...changes.map(({ step, options }) =>
-        mark("change", step, t`${labelOf(run)}: ${Object.keys(options).join(", ")} changes after step ${step}`),
+        mark("change", step, t`${label}: ${Object.keys(options).join(", ")} changes after step ${step}`),
       ),
-      ...(diverged == null ? [] : [mark("stop", diverged, t`${labelOf(run)} diverges at step ${diverged}`)]),
+      ...(diverged == null ? [] : [mark("stop", diverged, t`${label} diverges at step ${diverged}`)]),
     ];
   });
 }

@@ -25,8 +25,7 @@ export async function provideFile(runtime: Runtime, name: string, bytes: Uint8Ar
 
 /** Without a `label`, the encoding is guessed. */
 export async function decode(bytes: Uint8Array, label?: string): Promise<{ text: string; encoding: string }> {
-  if (IN_LIGHT_WORKER || !decoder)
-    throw fromFault({ kind: "StateError", code: "needs_file", path: "", args: [["value", DECODER]] });
+  if (!decoder) throw fromFault({ kind: "StateError", code: "needs_file", path: "", args: [["value", DECODER]] });
   // A new instance each time, since a wasm memory never shrinks after a large file.
   const wasm = createGlue();
   await wasm.default({ module_or_path: decoder });
@@ -45,8 +44,8 @@ async function readDecoded<Result extends { notes: Note[] }>(
   [contents, label]: [FileContents, string?],
   load?: Load,
 ): Promise<Decoded<Result>> {
-  const bytes = IN_LIGHT_WORKER ? undefined : runtime.call(() => runtime.wasm.encodedText(contents));
-  if (IN_LIGHT_WORKER || !bytes) return runtime.call(() => read(contents));
+  const bytes = runtime.call(() => runtime.wasm.encodedText(contents));
+  if (!bytes) return runtime.call(() => read(contents));
   if (!decoder && load) await provideFile(runtime, DECODER, await load(`data/${DECODER}`));
   const { text, encoding } = await decode(bytes, label);
   const result = runtime.call(() => read(text));

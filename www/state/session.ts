@@ -201,11 +201,9 @@ export class Session {
       const proposed = this.#proposed;
       const version = proposed ?? this.#shown;
       try {
-        const full = version !== undefined && !isLight(version.scene);
-        if (full) this.connection.requireFull();
+        if (version && !isLight(version.scene)) this.connection.requireFull();
         const panels = version && this.listener.panelsOf(version.scene?.problem?.kind)?.load();
-        const known = full && !this.catalog?.datasets.length ? undefined : this.catalog;
-        [this.catalog] = await Promise.all([known ?? this.connection.call("catalog"), panels]);
+        await Promise.all([this.#fetchCatalog(), panels]);
         const step = this.frame?.step;
         if (version) await this.#show(version);
         if (proposed || this.frame?.step !== step) this.#breakdown = undefined;
@@ -222,6 +220,12 @@ export class Session {
       this.listener.changed();
     }
     this.#working = undefined;
+  }
+
+  /** The light build's catalog is partial, and is known by its lack of data sets. */
+  async #fetchCatalog(): Promise<void> {
+    if (!this.catalog || !(this.connection.isLight || this.catalog.datasets.length))
+      this.catalog = await this.connection.call("catalog");
   }
 
   /** A mistake in one box must not hold back what the reader does in the others. */
@@ -275,6 +279,8 @@ export class Session {
           if (toFault(error).code !== "scene_needed") throw error;
           return withScene();
         }));
+    // The light Worker may have handed this scene over to the full one.
+    await this.#fetchCatalog();
     const [before, earlier] = [this.frame, this.#shown];
     if (frame.landscape && wants.field) frame.landscape.field ??= before?.landscape?.field;
     if (frame.training) frame.training.summary ??= before?.training?.summary;

@@ -3,7 +3,6 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { keyed } from "lit-html/directives/keyed.js";
 import { deviceControl, fallbackNotice } from "../controls/device.js";
-import { explainDivergence } from "../controls/divergence.js";
 import { withSweep } from "../controls/sweep-entry.js";
 import { textButton } from "../controls/widgets.js";
 import { type Fault, fromFault } from "../engine/errors.js";
@@ -12,8 +11,11 @@ import { PANELS, PANELS_OF } from "../engine/panel-names.js";
 import { Connection } from "../state/connection.js";
 import type { Context, Markup } from "../state/context.js";
 import type { Shows } from "../state/kinds.js";
+import { Lazy } from "../state/lazy.js";
 import { panelsOf } from "./panels.js";
 import { shareButton } from "./save.js";
+
+const diagnoses = new Lazy(() => import("../controls/divergence.js"));
 
 /** Keeps the keys typed into a control from the host page's shortcuts. */
 export function keepKeys(event: KeyboardEvent): void {
@@ -45,7 +47,10 @@ function notices(context: Context, chosen: string[], shows: Shows): TemplateResu
   // These belong in panels that may have been left out.
   const stops = shows("controls")
     ? []
-    : context.frame.runs.map(({ label }, index) => [label, explainDivergence(context, index)]);
+    : context.frame.runs.map(({ label, divergence }, index) => [
+        label,
+        divergence && context.part(diagnoses)?.explainDivergence(context, index),
+      ]);
   const { fault, refusal } = context.session;
   const kept = `${t`Showing the last valid scene.`} `;
   return html`<div class="notices">

@@ -146,13 +146,19 @@ export interface Frame {
   routing?: RoutingReport;
 }
 
-export interface Services extends FusionServices, DeviceServices, SweepServices, BenchmarkServices {
+/** What the light Worker has too. */
+export interface LightServices {
   /** A sign of life. */
   ping(): Promise<void>;
   fitMemoryBudget(bytes: number): Promise<void>;
   catalog(): Promise<Catalog>;
   frame(position: Position, wants: Wants): Promise<Frame>;
   report(position: Position): Promise<Report<object>>;
+  takeReadings(scene: Scene, readings: Readonly<Record<string, Reading>>): Promise<[string, number][]>;
+  release(figure: number): Promise<void>;
+}
+
+export interface Services extends LightServices, FusionServices, DeviceServices, SweepServices, BenchmarkServices {
   readText(file: Blob): Promise<string>;
   readRouting(source: Blob | string, holds?: Holds): Promise<RoutingFile>;
   rotate(operands: RotaryArguments): Promise<Tensor>;
@@ -160,9 +166,7 @@ export interface Services extends FusionServices, DeviceServices, SweepServices,
   examine(scene: Scene, topic: Examination): Promise<unknown>;
   readTable(source: Blob | string, options?: TableOptions): Promise<Decoded<CodedTable>>;
   checkLessonShape(lesson: unknown): Promise<void>;
-  takeReadings(scene: Scene, readings: Readonly<Record<string, Reading>>): Promise<[string, number][]>;
   provideFile(name: string, bytes: Uint8Array): Promise<void>;
-  release(figure: number): Promise<void>;
 }
 
 /** The first message is the compiled module, and the rest are calls. */

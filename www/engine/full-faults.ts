@@ -1,0 +1,82 @@
+// The wording of errors that only the full wasm raises. Whatever loads that wasm imports this too.
+
+import { counted, say, t } from "./language.js";
+import { addFullFaults, grouped, type Wording } from "./messages.js";
+import { RULE_FAULTS } from "./rule-faults.js";
+import { wordScriptRefusal } from "./script-refusals.js";
+
+const rowOn: Wording = ({ row, line }) => t`Row ${row}, on line ${line}`;
+
+addFullFaults({
+  row_counts_differ: (a) =>
+    t`This has ${counted(a.value, "row")}, but x has ${a.expected}. Each token needs one of each.`,
+  not_a_path: (a) => t`"${a.value}" is not a path in a scene, such as runs[0].options.lr.`,
+  not_an_id: (a) => t`An id has only letters, digits, hyphens and underscores, but got ${a.value}.`,
+  log_through_zero: (a) => t`A log axis cannot reach or cross zero, but this one runs from ${a.from} to ${a.to}.`,
+  one_axis_only: () => t`A network is swept over one option. Give only x.`,
+  expert_out_of_range: (a) =>
+    t`There is no expert ${a.value}: with expert_num ${a.experts}, ids run from 0 to ${Number(a.experts) - 1}.`,
+  too_many_choices: (a) => t`A token cannot choose ${a.value} of only ${counted(a.experts, "expert")}.`,
+  capacity_out_of_range: (a) => t`Drop/Pad needs a capacity from 1 to the ${a.tokens} tokens, but got ${a.value}.`,
+  needs_experts: () => t`Padding and counting need expert_num of at least 1, but got 0.`,
+  needs_logits: (a) => t`${a.value} applies to logits, and none were given.`,
+  rotary_odd: (a) => t`The last axis holds pairs, so its length must be even, but it is ${a.value}.`,
+  rotary_tables: (a) =>
+    t`Shape ${a.value} does not fit x's ${a.shape}. Positions and the last axis must match, and ${a.mode === "1" ? t`in mode 1 batch and heads must both be 1` : t`only heads, or heads and batch, may be 1`}.`,
+  not_for_model: (a) => t`A ${a.kind} model has no such setting, but ${a.value} was given.`,
+  not_reproducible: wordScriptRefusal,
+  needs_classes: (a) => t`${a.value} needs classes to predict, but this data's target is a number.`,
+  needs_images: (a) => t`${a.value} needs pictures, such as the digits, but this data is a plain table.`,
+  pooled_away: (a) => t`Each convolution halves the picture, which leaves room for ${a.allowed}, not ${a.value}.`,
+  no_convolution_kernel: (a) => t`WebGPU has no "${a.value}" convolution. Use another algorithm, or the CPU.`,
+  too_large_for_fft: (a) =>
+    t`"${a.value}" takes pictures of up to ${a.allowed} pixels a side, not ${a.side}. "fft_tiling" takes any.`,
+  needs_file: (a) => t`The data file ${a.value} has not been loaded.`,
+  ...RULE_FAULTS,
+  pasted_word: (a) => t`${rowOn(a)}: "${a.value}" is not an expert id. Give only whole numbers that fit in 32 bits.`,
+  pasted_number: (a) => t`${rowOn(a)}: "${a.value}" is not a number.`,
+  pasted_abridged: (a) =>
+    t`Line ${a.line}: "${a.value}" stands for rows that were left out. Print the tensor's tolist().`,
+  pasted_brackets: (a) => t`Line ${a.line}: the brackets do not form one table, such as [[0, 1], [2, 1]].`,
+  pasted_ragged: (a) => t`${rowOn(a)}, has ${counted(a.value, "value")}, but the first row has ${a.expected}.`,
+  routing_cell: (a) =>
+    t`Row ${a.row} has ${a.value ? `"${a.value}"` : t`NaN or nothing`} under "${a.column}", where a number is needed.`,
+  routing_archive: () => t`This is an archive or a pickle, such as .npz, .pt or .xlsx. Save one array with numpy.save.`,
+  npy_header: (a) => t`The header of this .npy file (${grouped(a.value)} bytes in all) is damaged or cut short.`,
+  npy_dtype: (a) =>
+    t`The dtype is ${a.value}. Allowed: integers, float16, float32 and float64. Convert it with astype.`,
+  npy_truncated: (a) =>
+    t`This .npy file is cut short, from row ${a.row} on: shape ${a.shape} needs ${grouped(a.expected)} bytes, but it has ${grouped(a.value)}.`,
+  npy_excess: (a) =>
+    t`Shape ${a.shape} needs ${grouped(a.expected)} bytes, but this .npy file has ${grouped(a.value)}. Save one array in each file.`,
+  table_empty: () => t`There are no rows of data here. Give a table with one row on each line.`,
+  table_binary: (a) =>
+    a.format
+      ? t`This is ${say(a.format)}, not text. Save or export the table as CSV.`
+      : t`Line ${a.line} holds binary data, or UTF-16 text with no byte order mark. Save the table as CSV in UTF-8, or give its encoding as "utf-16le" or "utf-16be".`,
+  table_not_delimited: (a) => t`This looks like ${say(a.format ?? "")}. Save or export the table as CSV or TSV.`,
+  table_delimiter: (a) =>
+    t`Line ${a.line}: "${a.value}" could be divided at "${a.one}" or at "${a.other}". Add a first line that says which, such as sep=${a.one}`,
+  table_quote: (a) =>
+    t`Line ${a.line}: the quote that opens ${a.value} is not closed at the end of its cell. Close it, and double any quote inside.`,
+  table_ragged: (a) =>
+    t`Line ${a.line} ("${a.text}") has ${counted(a.value, "cell")}, but line ${a.other} has ${a.expected}. Give every row the same cells, put quotes around any that holds a "${a.delimiter}", and remove lines that are not data.`,
+  table_repeated_header: (a) => t`Line ${a.line} repeats the header. Remove it, or keep one table in each file.`,
+  table_stray_word: (a) =>
+    t`Line ${a.line}: "${a.value}" is not a number, but most of column "${a.column}" is. Correct it, or empty the cell if the value is missing.`,
+  table_header_as_data: (a) =>
+    t`Line ${a.line} cannot be read as data, since "${a.value}" stands over a column of numbers. Keep it as the header, or correct it.`,
+  table_ambiguous_number: (a) =>
+    t`Line ${a.line}: "${a.value}" in column "${a.column}" could be ${a.decimal} or ${a.whole}. Save the numbers without thousands separators, or with other than three decimals.`,
+  table_mixed_numbers: (a) =>
+    t`Line ${a.line}: "${a.value}" in column "${a.column}" is not written like "${a.example}" on line ${a.other}. Use one decimal mark and one unit in a column.`,
+  target_as_feature: (a) => t`${a.value} is the target, so it cannot also be a feature.`,
+  target_constant: (a) => t`"${a.value}" has fewer than two different values to learn from. Choose another target.`,
+  target_all_different: (a) =>
+    t`Every row has its own "${a.value}", so there are no classes to learn. Choose another target, or the task "regress" for a number.`,
+  target_not_number: (a) => t`"${a.value}" holds categories, and "regress" needs numbers. Use the task "classify".`,
+  too_many_levels: (a) =>
+    t`"${a.value}" has ${grouped(a.levels)} different values in ${grouped(a.rows)} rows, like a name or an id, and each would be an input. Leave it out, or merge them into at most ${a.limit}.`,
+  no_features: () => t`No column is left to learn from. Give at least one usable column besides the target.`,
+  wrong_data_file: (a) => t`${a.value} is not the file that comes with Optiscope. Serve dist/data/ unchanged.`,
+});
