@@ -20,6 +20,13 @@ export const generated = join(root, "www/generated");
 /** A wasm file cannot load in parts, so plain races on a surface get a smaller one of their own. */
 export const generatedLight = join(root, ".cache/light");
 
+/** The light build has no vector kernels to lose, so it is compiled for size, and inlines less still. */
+const LIGHT_OPTIONS = [
+  "--no-default-features",
+  '--config=profile.release.opt-level="z"',
+  `--config=target.${WASM_TARGET}.rustflags=["-C","llvm-args=-inline-threshold=5 -inlinehint-threshold=15"]`,
+];
+
 /**
  * wasm-bindgen's module holds one instance for good, but a trapped instance must be replaced.
  * Wrapped in a function, it can be made afresh.
@@ -103,7 +110,7 @@ export async function buildWasm() {
   if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== wanted) {
     rmSync(kept, { recursive: true, force: true });
     // Each has a folder of its own, or they would overwrite each other and never be up to date.
-    compile(join(target, "light"), join(kept, "light"), ["--no-default-features"]);
+    compile(join(target, "light"), join(kept, "light"), LIGHT_OPTIONS);
     // Kernels that are compiled at run time join the table of functions.
     compile(target, join(kept, "full"), ["--", "-C", "link-arg=--growable-table"]);
     await addRules(join(kept, "full"), join(kept, "light"));

@@ -8,7 +8,6 @@ use plotters_backend::{
 };
 use serde::Serialize;
 use std::convert::Infallible;
-use std::fmt::Write;
 
 /// Plotters' coordinates are integers, so it draws at this many to a pixel.
 pub const UNITS_PER_PIXEL: u32 = 8;
@@ -66,7 +65,11 @@ impl DrawingBackend for &mut Sketch {
     ) -> Drawn {
         let path = &mut self.paths[usize::from(style.color().rgb.2)];
         for (index, (x, y)) in points.into_iter().enumerate() {
-            _ = write!(path, "{}{x} {y}", if index == 0 { 'M' } else { 'L' });
+            // `write!` would take a tenth of a frame's time.
+            for (lead, coordinate) in [(if index == 0 { 'M' } else { 'L' }, x), (' ', y)] {
+                path.push(lead);
+                path.push_str(itoa::Buffer::new().format(coordinate));
+            }
         }
         Ok(())
     }

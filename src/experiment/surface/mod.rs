@@ -29,14 +29,14 @@ pub struct SurfaceRun {
     progress: Vec<Progress>,
     surface: Rc<Surface>,
     pub(super) rows: RowLayout,
-    /// The last good state, up to the experiment's step.
-    pub(super) now: Snapshot,
+    /// The last good state, up to the experiment's step. These three are boxed, as each step swaps them.
+    pub(super) now: Box<Snapshot>,
     /// The step before `now`, if its number says so.
-    before: Snapshot,
+    before: Box<Snapshot>,
     /// Room for the step after `now`.
-    next: Snapshot,
+    next: Box<Snapshot>,
     /// `now` and `before` at the experiment's step, while the run is on its way to another.
-    departure: [Snapshot; 2],
+    departure: [Box<Snapshot>; 2],
     divergence: Option<Divergence>,
     /// With the era that it is for.
     walk: Option<(usize, Box<dyn Walk>)>,
@@ -51,7 +51,8 @@ impl SurfaceRun {
 
     pub(super) fn new(setup: RunSetup, surface: Rc<Surface>, placement: Placement) -> Self {
         let (plan, rows) = (&setup.eras[0].plans[0], RowLayout::new(&setup.layouts[0]));
-        let mut now = Snapshot { step: 0, row: vec![0.0; rows.width()], progress: plan.first_progress() };
+        let mut now =
+            Box::new(Snapshot { step: 0, row: vec![0.0; rows.width()], progress: plan.first_progress() });
         for slot in rows.slots() {
             let (first, start) = (plan.first_value(slot), setup.start.unwrap_or(surface.start));
             for (at, value) in now.row[rows.of(slot)].iter_mut().enumerate() {
@@ -93,10 +94,8 @@ impl SurfaceRun {
 
     /// Call once every run has arrived.
     pub(super) fn stay(&mut self) {
-        for (kept, Snapshot { step, row, progress }) in
-            self.departure.iter_mut().zip([&self.now, &self.before])
-        {
-            kept.set(*step, row, *progress);
+        for (kept, own) in self.departure.iter_mut().zip([&self.now, &self.before]) {
+            kept.set(own.step, &own.row, own.progress);
         }
     }
 
@@ -114,7 +113,7 @@ impl SurfaceRun {
 
     /// How `next`, a step of an era from `now`, has diverged, if it has.
     fn diagnose_next(&self, era: usize) -> Option<Divergence> {
-        let (Snapshot { step, row, .. }, rows) = (&self.next, &self.rows);
+        let (Snapshot { step, row, .. }, rows) = (&*self.next, &self.rows);
         let channel = rows.first_out_of_range(row)?;
         let (plan, value) = (&self.setup.eras[era].plans[0], row[channel]);
         let slot = rows.slots().find(|slot| rows.of(*slot).contains(&channel));
@@ -194,7 +193,7 @@ impl Stepper for SurfaceRun {
                 self.divergence = Some(divergence);
                 break;
             }
-            let Snapshot { step, row, progress } = &mut self.next;
+            let Snapshot { step, row, progress } = &mut *self.next;
             self.setup.eras[era].plans[0].observe(row[Channel::LOSS.0], progress);
             self.history.record(*step, row);
             if self.history.buckets() > self.progress.len() {

@@ -32,11 +32,11 @@ impl SurfaceRun {
 
     /// The step before the current one, if it has taken one since it was last restored.
     pub(super) fn previous(&self) -> Option<&Snapshot> {
-        Some(&self.before).filter(|before| before.step + 1 == self.now.step)
+        Some(&*self.before).filter(|before| before.step + 1 == self.now.step)
     }
 
     pub fn report(&self, step: u32) -> RunReport {
-        let Snapshot { row, progress, .. } = &self.now;
+        let Snapshot { row, progress, .. } = &*self.now;
         let metrics =
             Metrics { ema_loss: self.has(Slot::EMA).then(|| row[Channel::EMA_LOSS.0]), ..Metrics::default() };
         let metrics = metrics.with_optimizer(self.plan(), progress, row[Channel::LR.0]);
