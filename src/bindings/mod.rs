@@ -7,6 +7,8 @@ mod allocator;
 mod catalog;
 #[cfg(feature = "full")]
 mod device;
+#[cfg(feature = "full")]
+mod editor;
 mod engine;
 mod experiment;
 #[cfg(feature = "full")]

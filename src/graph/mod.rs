@@ -7,10 +7,12 @@
 //! | Differentiation | `derivative`, `gradient` | Forward mode for one number, and reverse mode for a loss |
 //! | Hoisting | `scalars` | The numbers that the host works out once a step, in f64 |
 //! | Unrolling | `unroll` | One scalar program, for tensors as small as a surface's |
+//! | Evaluation | `evaluate` | Every node's values, on the host, for the rule editor |
 //! | Listing | `listing` | Part of a graph as data, to be recorded again elsewhere |
 //! | Fusion, rounding and buffer assignment | `lowering` | An [`Executable`]: kernels over buffers |
 
 mod derivative;
+mod evaluate;
 mod executable;
 mod expr;
 mod gradient;
@@ -22,6 +24,7 @@ mod shaped;
 mod unroll;
 
 pub use derivative::derivative;
+pub use evaluate::Evaluation;
 pub use executable::{Executable, Frame, Operands, Pause, Step};
 pub use expr::{Expr, trace};
 pub use gradient::gradients;

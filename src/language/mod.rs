@@ -14,6 +14,8 @@ mod tests;
 mod tracer;
 mod value;
 
+pub use functions::names;
+
 use crate::error::{Code, Error, Result};
 use crate::graph::Expr;
 use crate::lane::Dtype;
@@ -88,6 +90,23 @@ pub struct Traced {
     pub state: Vec<Option<State>>,
     /// Every total that the step asks for, in order, whether or not it is used.
     pub totals: Vec<Expr>,
+    /// In the order in which they run.
+    #[cfg(feature = "full")]
+    #[serde(skip)]
+    pub lines: Vec<Line>,
+}
+
+/// A value that a line of the text assigned, tested or returned.
+pub struct Line {
+    pub number: usize,
+    pub value: Expr,
+    /// Whether a step gets to it, unless every step does.
+    pub reached: Option<Expr>,
+    pub is_flag: bool,
+    /// Whether it is the new `p` or state, and so is kept in the run's number format.
+    pub is_stored: bool,
+    /// Whether it is a further entry of the tuple before it.
+    pub follows_in_tuple: bool,
 }
 
 #[derive(Serialize, Deserialize)]

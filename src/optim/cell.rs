@@ -53,8 +53,13 @@ impl Update {
 
     /// The nodes that equations and diagrams may show, in order.
     pub(super) fn shown(&self) -> Vec<Expr> {
+        self.shown_from(self.results())
+    }
+
+    /// The same for any values.
+    pub(super) fn shown_from(&self, roots: impl Iterator<Item = Expr>) -> Vec<Expr> {
         let mut is_shown = vec![false; self.graph.nodes.len()];
-        self.results().for_each(|result| is_shown[result.index()] = true);
+        roots.for_each(|root| is_shown[root.index()] = true);
         for expr in self.graph.exprs().rev() {
             if is_shown[expr.index()] {
                 self.shown_inputs(expr).iter().for_each(|input| is_shown[input.index()] = true);
@@ -110,9 +115,13 @@ impl Inputs<'_> {
 
     /// The same for each of several weights of one update. As in a kernel, the host's numbers are in f64.
     pub(super) fn evaluate_all(weights: &[Self], take: &mut dyn FnMut(&[f64])) {
+        Self::evaluate_nodes(weights, weights[0].plan.update.shown(), take);
+    }
+
+    pub(super) fn evaluate_nodes(weights: &[Self], mut shown: Vec<Expr>, take: &mut dyn FnMut(&[f64])) {
         let Self { plan, count, progress, .. } = weights[0];
         let (update, scalars) = (&plan.update, plan.scalars(count.into(), progress));
-        let (mut shown, mut values) = (update.shown(), vec![f64::NAN; update.graph.nodes.len()]);
+        let mut values = vec![f64::NAN; update.graph.nodes.len()];
         for inputs in weights {
             for &expr in &shown {
                 let node = &update.graph[expr];

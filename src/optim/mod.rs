@@ -7,6 +7,8 @@ mod equations;
 mod gradient;
 mod groups;
 mod inert;
+#[cfg(feature = "full")]
+mod lines;
 mod marks;
 mod optimizer;
 mod parameter;
@@ -26,6 +28,8 @@ mod update;
 pub use cell::Inputs;
 pub use diagram::Diagram;
 pub use equations::Equation;
+#[cfg(feature = "full")]
+pub use lines::{Culprit, LineView};
 pub use marks::RoundingView;
 pub use optimizer::{Optimizer, Reading};
 pub use parameter::Parameter;

@@ -81,7 +81,9 @@ pub struct Update {
     /// From the scalars to each state's first value. `starts_at_weights` overrules it.
     pub starts: Program,
     pub(super) starts_at_weights: Vec<bool>,
-    totals: Vec<Expr>,
+    pub totals: Vec<Expr>,
+    #[cfg(feature = "full")]
+    pub(super) lines: Vec<crate::language::Line>,
     /// From the scalars to what tracing asked of the options, and the answers that it got.
     guards: (Program, Vec<f64>),
     /// Fused and unfused, on the CPU and then on the GPU.
@@ -155,7 +157,11 @@ impl Update {
         let p = Expr::input(Slot::PARAMETER.0, shape);
         let g = transforms.before(shape, options.rule.dialect, *around, &mut self.totals);
         #[cfg(feature = "full")]
-        let traced = trace_rule(options, [p, g], plan.dtype.working(), around.surface, decide, path)?;
+        let traced = {
+            let mut traced = trace_rule(options, [p, g], plan.dtype.working(), around.surface, decide, path)?;
+            self.lines = std::mem::take(&mut traced.lines);
+            traced
+        };
         #[cfg(not(feature = "full"))]
         let traced = super::recording::replay(options, g, decide)?;
         self.totals.extend(traced.totals);

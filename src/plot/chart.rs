@@ -106,6 +106,9 @@ fn sources(runs: &[SurfaceRun], step: u32, topic: Topic) -> Vec<Source> {
                 |(axis, part)| Source { run, part, spans: runs[run].used_gradients(axis), escaped: false };
             [(0, Part::X), (1, Part::Y)].map(used).into()
         }
+        Topic::Slot(run, slot) if runs[run].keeps_number(slot) => {
+            vec![Source { run, part: Part::Main, spans: runs[run].number_over_time(slot), escaped: false }]
+        }
         Topic::Slot(run, slot) => {
             // State of another shape than the weights has no x and y.
             let channels = runs[run].channels(slot);

@@ -8,6 +8,7 @@ import type { Run } from "../engine/types.js";
 import type { Context, Markup } from "../state/context.js";
 import { settingWords } from "./device.js";
 import { explainDivergence } from "./divergence.js";
+import { openEditor, resumeEditor } from "./editor-entry.js";
 import { changeList, fromHereSwitch, optionsOf } from "./from-here.js";
 import { entriesOf, optionControl } from "./option.js";
 import { runEditor } from "./run-editor.js";
@@ -88,7 +89,9 @@ function runCard(context: Context, run: Run, index: number): TemplateResult {
         : html`<div class="rate">
             ${rate ? optionControl(context, rate, optionsOf(context, run, index), false) : html`<p class="help">${variant && t`This rule has no lr.`}</p>`}
             <button type="button" class="unfold" aria-label=${t`Options of ${label}`} aria-expanded=${open} @click=${() => select(!open)}>${t`Options`}</button>
-          </div>${fromHereSwitch(context, run, index, open)}${changeList(context, run, index)}`
+          </div>
+          <button type="button" class="text edit-rule" aria-label=${t`Edit the rule of ${label}`} @click=${openEditor(context, index)}>${t`Edit the rule`}</button>
+          ${fromHereSwitch(context, run, index, open)}${changeList(context, run, index)}`
     }
     ${ownStart(context, run, index, label)}
     ${setsOwnRate ? html`<p class="help">${t`${run.schedule?.schedule} sets the rate by its own max_lr, so lr has no effect.`}</p>` : nothing}
@@ -101,6 +104,7 @@ function runCard(context: Context, run: Run, index: number): TemplateResult {
 export function runList(context: Context): TemplateResult {
   const { catalog, draft, view } = context;
   const runs = coloured(draft.runs);
+  resumeEditor(context);
   const add = () => {
     const optimizer = view.toAdd;
     const lr = suggestedRate(catalog, { optimizer }, draft.problem);
@@ -118,6 +122,7 @@ export function runList(context: Context): TemplateResult {
       ${menu(t`Optimizer to add`, optimizerChoices(catalog), view.toAdd, (toAdd) => context.glance({ toAdd }))}
       <button type="button" class="plain" ?disabled=${full} @click=${add}>${t`Add run`}</button>
     </div>
+    <button type="button" class="plain" ?disabled=${full} @click=${openEditor(context)}>${t`Write your own`}</button>
     ${full ? html`<p class="help">${t`A scene holds at most ${catalog.most_runs} runs.`}</p>` : nothing}
     ${sweepButtons(context)}
   </section>`;

@@ -2,6 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { keyed } from "lit-html/directives/keyed.js";
+import { ruleEditor } from "../controls/editor-entry.js";
 import { labelOf } from "../controls/run-edits.js";
 import { badge, lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
@@ -63,8 +64,14 @@ export function strip(context: Context, paths: string[]): TemplateResult {
   const views = paths.map((text) => {
     const path = readPath(text);
     if (path?.includes("device") && !hasSettings(context)) return nothing;
+    const [, index, key] = path ?? [];
+    const run = typeof index === "number" && path?.[0] === "runs" ? context.draft.runs?.[index] : undefined;
+    if (run && key === "source" && path?.length === 3)
+      return context.part(ruleEditor)?.editorPanel(context, run, Number(index));
     const knobs = path ? knobsAt(context, path) : [];
     if (knobs.length) return knobs.map((knob) => knobView(context, knob));
+    // The reader may have taken an argument out of the text.
+    if (run && key === "options" && context.offers(["runs", Number(index), "source"])) return nothing;
     return html`<p class="complaint" role="alert">${t`Unknown control "${text}".`} ${advice(context, path)}</p>`;
   });
   return html`<div class="strip" role="group" aria-label=${t`Controls`}>${keyed(context.view.scenesLoaded, views)}</div>`;

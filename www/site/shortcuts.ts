@@ -20,7 +20,7 @@ function isTaken(event: KeyboardEvent): boolean {
   const within = (selector: string) => path.some((element) => element.matches(selector));
   // A dialog that has just closed keeps the focus until the next frame.
   if (within("dialog:not([open])")) return false;
-  if (within("dialog, textarea, select, input:not([type=range], [type=checkbox])")) return true;
+  if (within("dialog, textarea, [contenteditable], select, input:not([type=range], [type=checkbox])")) return true;
   if (event.key === " ") return within("button, summary, input:not([type=range]), [role=button]");
   return /^(Arrow|Home)/.test(event.key) && within('input, [tabindex="0"], [data-point]');
 }

@@ -10,6 +10,7 @@ import type { Pasted } from "../routing/intake.js";
 import type { Landscape, Pair, Wants } from "../worker/protocol.js";
 import { Camera } from "./camera.js";
 import { Connection } from "./connection.js";
+import type { Context } from "./context.js";
 import type { Shown } from "./session.js";
 
 /** CSS pixels between samples of the surface. */
@@ -31,6 +32,8 @@ export class ViewState {
   selected = 0;
   /** Whether the selected run's options are unfolded. */
   editing = false;
+  /** Gives the rule editor, while that is open. */
+  inPlaceOfControls: ((context: Context) => unknown) | undefined;
   /** 0 for x, 1 for y. */
   weight = 0;
   logLoss = true;
@@ -117,6 +120,7 @@ export class ViewState {
       byTime: this.byTime,
       specialties: this.sizes.has("Experts"),
       outputs: this.sizes.has("Outputs"),
+      lines: this.sizes.has("rule"),
       accuracySize: this.sizes.get("accuracy"),
       field: size && { window: this.camera.window(size), grid },
       probe: this.probe,

@@ -41,13 +41,14 @@ export function framingOf(element: Element): Framing {
 
 /** Its height comes from the attributes alone, so it is the same before and after the scene arrives. */
 export function figure({ panels, controls, playground, grow }: Framing, contents: TemplateResult): TemplateResult {
+  const editors = controls?.filter((path) => path.endsWith("source")).length ?? 0;
   const classes = [
     panels.length ? "chosen" : "whole",
     grow ? "grow" : "fixed",
     ...panels.filter((panel) => !(controls && panel === "controls")).map((panel) => `with-${panel}`),
     playground === null ? "" : "with-link",
   ];
-  return html`<div class="figure ${classes.join(" ")}" .style=${`--knobs:${controls?.length ?? 0}`}>${contents}</div>`;
+  return html`<div class="figure ${classes.join(" ")}" .style=${`--knobs:${controls?.length ?? 0};--editors:${editors}`}>${contents}</div>`;
 }
 
 /** Names the paths on a surface, where no other panel does. */

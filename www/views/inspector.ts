@@ -86,11 +86,9 @@ function buffers(context: Context, inspection: Inspection): TemplateResult {
   ];
   const sharpness = plain(t`Sharpness`, "λ_max", t`Largest curvature. Plain descent settles only under 2/lr`);
   const { cursor } = context.view;
-  // A user's rule may keep plain numbers, which are not drawn.
-  const isOwnRule = context.shown.runs?.[inspection.run]?.source != null;
   return html`<section class="buffers" role="group" aria-label=${t`Buffers`}>
     <div class="heading"><h2>${t`State over time`}${cursor === undefined ? nothing : html` <small>${t`near step ${cursor}`}</small>`}</h2></div>
-    ${own.length || isOwnRule ? nothing : html`<p class="help">${t`This run keeps no buffers: each step depends on that step's gradient alone.`}</p>`}
+    ${own.length ? nothing : html`<p class="help">${t`This run keeps no buffers: each step depends on that step's gradient alone.`}</p>`}
     <div class="cards">
       ${topics.map((topic) => card(context, topic, inspection.charts[topic.slot ?? -1]))}
       ${card(context, sharpness, inspection.sharpness)}

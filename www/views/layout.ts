@@ -76,7 +76,7 @@ function controls(context: Context, chosen: string[]): TemplateResult {
 export function layout(context: Context, chosen: string[], below: unknown): TemplateResult {
   const shows: Shows = (panel) =>
     !(panel === "controls" && context.view.offered) && (!chosen.length || chosen.includes(panel));
-  const side = shows("controls") ? controls(context, chosen) : nothing;
+  const side = shows("controls") ? (context.view.inPlaceOfControls?.(context) ?? controls(context, chosen)) : nothing;
   const header = shows("device")
     ? html`<header><slot name="header"></slot>${fallbackNotice(context)}${deviceControl(context, String(chosen) === "device")}${shareButton(context)}</header>`
     : nothing;

@@ -6,6 +6,7 @@ import type { Owned } from "../engine/owned.js";
 import type { EngineHandle } from "../generated/optiscope.js";
 import { benchmarkServices } from "./benchmark.js";
 import { deviceServices } from "./device.js";
+import { editorServices } from "./editor.js";
 import { withExaminations } from "./examine.js";
 import { fusionServices } from "./fusion.js";
 import type { LightServices, Services } from "./protocol.js";
@@ -20,6 +21,7 @@ export function fullServices(engine: Owned<EngineHandle>): Omit<Services, keyof 
     ...sweepServices(engine),
     ...benchmarkServices(runtime),
     ...fusionServices(engine),
+    ...editorServices(engine),
     readText: async (file) => (await decode(new Uint8Array(await file.arrayBuffer()))).text,
     readRouting: async (source, holds) => readRouting(runtime, await contentsOf(source), holds),
     readTable: async (source, options) => readTable(runtime, await contentsOf(source), options),

@@ -15,6 +15,7 @@ import type {
   Explanation,
   Holds,
   KernelReport,
+  LineView,
   MemoryUse,
   NetworkSummary,
   OptimizerDialect,
@@ -30,6 +31,7 @@ import type {
 } from "../generated/optiscope.js";
 import type { BenchmarkServices } from "./benchmark.js";
 import type { DeviceServices } from "./device.js";
+import type { EditorServices } from "./editor.js";
 import type { Examination } from "./examine.js";
 import type { FusionServices } from "./fusion.js";
 import type { SweepServices } from "./sweeper.js";
@@ -52,6 +54,8 @@ export interface Wants {
   /** Which of a mixture's pictures is open, of the two that take a pass through the model. */
   specialties?: boolean;
   outputs?: boolean;
+  /** Whether the rule editor is open. */
+  lines?: boolean;
   accuracySize?: Pair;
   field?: { window: Window; grid: Pair };
   probe?: Pair;
@@ -141,6 +145,8 @@ export interface Frame {
   fallback?: Fault;
   /** Why and from which step the CPU took over, if the GPU was lost on the way. */
   recovery?: Recovery | null;
+  /** What the lines of the inspected run's rule gave. */
+  lines?: LineView | null;
   landscape?: Landscape;
   training?: Training;
   routing?: RoutingReport;
@@ -158,7 +164,13 @@ export interface LightServices {
   release(figure: number): Promise<void>;
 }
 
-export interface Services extends LightServices, FusionServices, DeviceServices, SweepServices, BenchmarkServices {
+export interface Services
+  extends EditorServices,
+    LightServices,
+    FusionServices,
+    DeviceServices,
+    SweepServices,
+    BenchmarkServices {
   readText(file: Blob): Promise<string>;
   readRouting(source: Blob | string, holds?: Holds): Promise<RoutingFile>;
   rotate(operands: RotaryArguments): Promise<Tensor>;

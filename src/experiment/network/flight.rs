@@ -40,6 +40,7 @@ pub(super) struct Incoming {
     experts: Option<ExpertLog<Download>>,
     scorings: Vec<Scoring>,
     checkpoint: Option<Download>,
+    last_update: Option<Download>,
 }
 
 impl Flight<Incoming> {
@@ -130,15 +131,21 @@ impl NetworkRun {
                 .map(|(split, weights)| learner.score(split, Rows::Subset, weights))
                 .collect()
         });
+        let last_update = self.request_last_update();
         // Asked for last, so that when it is ready everything is.
-        let log =
-            Incoming { entries: Download::of(&[(&log, entries * ENTRY)]), experts, scorings, checkpoint };
+        let log = Incoming {
+            entries: Download::of(&[(&log, entries * ENTRY)]),
+            experts,
+            scorings,
+            checkpoint,
+            last_update,
+        };
         Flight { log, first, last, host_channels, is_watched, is_sampled, capture, began, aside }
     }
 
     pub(super) fn land(&mut self, flight: Flight<Incoming>) -> Result<()> {
         let elapsed = clock::now() - flight.began - flight.aside;
-        let Incoming { entries, experts, scorings, checkpoint } = flight.log;
+        let Incoming { entries, experts, scorings, checkpoint, last_update } = flight.log;
         let entries = entries.take()?.into_f64();
         let mut loads = experts.map(ExpertLog::take).transpose()?.into_iter().flatten();
         let observed_from = flight.first + u32::from(self.loss.is_none());
@@ -168,6 +175,7 @@ impl NetworkRun {
             let new_share = f64::from(step - self.frontier.0) / f64::from(step + 1 - observed_from);
             self.frontier = (step, self.frontier.1 + elapsed * new_share);
         }
+        self.keep_last_update(last_update)?;
         if let Some(checkpoint) = checkpoint {
             self.checkpoints.keep(checkpoint.take()?, &self.learner);
         }

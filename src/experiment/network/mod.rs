@@ -6,6 +6,7 @@ mod experts;
 mod flight;
 mod inspect;
 mod learner;
+mod lines;
 mod monitor;
 mod resume;
 mod run;

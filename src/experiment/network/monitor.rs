@@ -1,6 +1,7 @@
 //! What a page keeps of a run's past, in bounded memory. A headless run keeps none of it.
 
 use super::experts::LoadHistory;
+use super::lines::LastUpdate;
 use super::sheet::{Capture, Panel, Sampling};
 use super::subset::subset_size;
 use crate::experiment::history::History;
@@ -102,6 +103,7 @@ pub struct Monitor {
     pub samples: Vec<Sample>,
     /// Of the latest step.
     pub capture: Option<Capture>,
+    pub last_update: Option<LastUpdate>,
     gap: u32,
 }
 
@@ -114,6 +116,7 @@ impl Monitor {
             loads: LoadHistory::default(),
             samples: Vec::new(),
             capture: None,
+            last_update: None,
             gap,
         }
     }
@@ -152,6 +155,7 @@ impl Monitor {
             loads: self.loads.before(step),
             samples,
             capture: None,
+            last_update: None,
             gap: self.gap,
         }
     }

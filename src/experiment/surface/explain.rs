@@ -102,6 +102,18 @@ impl SurfaceRun {
         })
     }
 
+    /// What each line of the rule gave for x or y, in the update that `explain` is about.
+    #[cfg(feature = "full")]
+    pub fn lines(&self, step: u32, weight: usize) -> crate::optim::LineView {
+        use crate::experiment::divergence::is_out_of_range;
+        self.follow_update(step, |inputs, _, _| crate::optim::LineView {
+            values: inputs[weight].line_values(true),
+            culprit: self.divergence_by(step).filter(|it| it.step > 0).and_then(|_| {
+                crate::optim::Culprit::find(&inputs[..1], &inputs[0].plan.options.rule, is_out_of_range)
+            }),
+        })
+    }
+
     /// Of x and y, in the update that `explain` is about.
     pub fn rounding(&self, step: u32) -> Option<RoundingView> {
         let after = |slot| self.now.row[self.rows.of(slot)].to_vec();

@@ -4,7 +4,7 @@ use super::{Snapshot, SurfaceRun};
 use crate::experiment::report::{Metrics, RunReport};
 use crate::experiment::{Channel, Span, Stepper};
 use crate::input::Tensor;
-use crate::optim::{Slot, StateEntry, TensorState};
+use crate::optim::{Progress, Slot, StateEntry, TensorState};
 use crate::problem::Surface;
 use crate::rules::Role;
 use std::ops::Range;
@@ -68,7 +68,22 @@ impl SurfaceRun {
             role: spec.role,
             slot: Slot::state(index).0,
         });
-        states.filter(|buffer| self.has(Slot(buffer.slot))).collect()
+        states.filter(|buffer| self.has(Slot(buffer.slot)) || self.keeps_number(Slot(buffer.slot))).collect()
+    }
+
+    /// Whether a slot is a plain number in the state of a user's rule. A built-in rule's are only bookkeeping.
+    pub fn keeps_number(&self, slot: Slot) -> bool {
+        cfg!(feature = "full") && !self.plan().rule().is_built_in && self.setup.layouts[0].is_on_host(slot)
+    }
+
+    /// Such a number, at each point that history keeps.
+    pub fn number_over_time(&self, slot: Slot) -> Vec<Span> {
+        let index = slot.0 - Slot::state(0).0;
+        let point = |((step, _), kept): ((u32, _), _)| {
+            let Progress { state, .. } = if step == self.now.step { &self.now.progress } else { kept };
+            Span::point(step.into(), state[index])
+        };
+        self.history.samples().zip(self.progress.iter().chain([&self.now.progress])).map(point).collect()
     }
 
     /// A row holds the gradient for the next update. This lines it up with the update that used it.

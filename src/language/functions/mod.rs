@@ -58,6 +58,63 @@ const OPERATIONS: [(u8, &str, Op); 16] = [
     (TENSOR, "sigmoid", Op::Sigmoid),
 ];
 
+enum Constant {
+    Module(u8),
+    Dtype(Type),
+    Number(f64),
+}
+
+const CONSTANTS: [(u8, &str, Constant); 8] = [
+    (PYTHON, "torch", Constant::Module(TORCH)),
+    (PYTHON, "math", Constant::Module(MATH)),
+    (TORCH, "linalg", Constant::Module(LINALG)),
+    (TORCH, "bfloat16", Constant::Dtype(Type::Bf16)),
+    (TORCH, "float32 float", Constant::Dtype(Type::F32)),
+    (MATH | TORCH, "pi", Constant::Number(std::f64::consts::PI)),
+    (MATH | TORCH, "e", Constant::Number(std::f64::consts::E)),
+    (MATH | TORCH, "inf", Constant::Number(f64::INFINITY)),
+];
+
+/// What `yield` can ask for, and its parameters.
+const REQUESTS: [(&str, &str); 3] = [("total", "x"), ("curvature", ""), ("hessian", "")];
+
+/// A name for the editor to complete.
+#[derive(serde::Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct RuleName {
+    /// What it follows: nothing, a module's full name, `tensor` or `yield`.
+    owner: &'static str,
+    name: &'static str,
+    /// None if it is not called.
+    parameters: Option<Vec<&'static str>>,
+}
+
+pub fn names() -> Vec<RuleName> {
+    let owners = [
+        (PYTHON, ""),
+        (MATH, "math"),
+        (TORCH, "torch"),
+        (LINALG, "torch.linalg"),
+        (METHOD, "tensor"),
+        (ATTRIBUTE, "tensor"),
+    ];
+    let functions = TABLES.iter().copied().flatten().map(|it| (it.0, it.1, Some(it.2)));
+    let operations = OPERATIONS.map(|(places, name, _)| (places, name, Some("input")));
+    let constants = CONSTANTS.map(|(places, names, _)| (places, names, None));
+    let listed = |parameters: &'static str, skipped| parameters.split_whitespace().skip(skipped).collect();
+    let request =
+        |(name, parameters)| RuleName { owner: "yield", name, parameters: Some(listed(parameters, 0)) };
+    let mut all = Vec::from(REQUESTS.map(request));
+    for (places, names, parameters) in functions.chain(operations).chain(constants) {
+        for (place, owner) in owners.into_iter().filter(|(place, _)| place & places != 0) {
+            let called = parameters.filter(|_| place != ATTRIBUTE);
+            let parameters = called.map(|it| listed(it, usize::from(place == METHOD)));
+            all.extend(names.split(' ').map(|name| RuleName { owner, name, parameters: parameters.clone() }));
+        }
+    }
+    all
+}
+
 #[cold]
 pub fn unknown<'a>(name: &str, found_in: u8, others: impl Iterator<Item = &'a Rc<str>>) -> Error {
     let functions = TABLES.iter().copied().flatten().map(|function| (function.0, function.1));
@@ -155,17 +212,11 @@ impl Context<'_> {
 
     /// `math.pi`, `torch.float32` and the like.
     pub fn constant(&self, module: u8, name: &str) -> Option<Value> {
-        let number = |value| Numeric::number(Expr::constant(value), self.float).into();
-        Some(match (module, name) {
-            (PYTHON, "torch") => Value::Module(TORCH),
-            (PYTHON, "math") => Value::Module(MATH),
-            (TORCH, "linalg") => Value::Module(LINALG),
-            (TORCH, "bfloat16") => Value::Dtype(Type::Bf16),
-            (TORCH, "float32" | "float") => Value::Dtype(Type::F32),
-            (MATH | TORCH, "pi") => number(std::f64::consts::PI),
-            (MATH | TORCH, "e") => number(std::f64::consts::E),
-            (MATH | TORCH, "inf") => number(f64::INFINITY),
-            _ => return None,
+        let (.., constant) = CONSTANTS.iter().find(|it| it.0 & module != 0 && is_among(name, it.1))?;
+        Some(match *constant {
+            Constant::Module(module) => Value::Module(module),
+            Constant::Dtype(dtype) => Value::Dtype(dtype),
+            Constant::Number(value) => Numeric::number(Expr::constant(value), self.float).into(),
         })
     }
 }

@@ -8,7 +8,7 @@ use super::arithmetic::{Context, misfit};
 use super::functions::{matched, wrong_arguments};
 use super::syntax::{Form, Function, Place, Syntax, fault};
 use super::value::{Extent, Numeric, Type, Value, smaller};
-use super::{Literal, Module, Start};
+use super::{Line, Literal, Module, Start};
 use crate::error::{Code, Result};
 use crate::graph::{Expr, Operation};
 use crate::limits::{RULE_EVALUATIONS, RULE_NESTING, RULE_OPERATIONS};
@@ -33,6 +33,7 @@ struct Tracer<'a> {
     guards: Vec<Expr>,
     attributes: Vec<Attribute>,
     totals: Vec<Expr>,
+    lines: Vec<Line>,
     /// How many storages have been numbered.
     storages: usize,
     /// What the limits count.
@@ -166,27 +167,42 @@ impl<'a> Tracer<'a> {
             (Form::Assign, [targets @ .., value]) => {
                 let mut value = self.evaluate(value)?;
                 self.give_storage(&mut value);
+                self.note(statement, &value, matches!(targets[0].form, Form::Attribute(_)));
                 targets.iter().try_for_each(|target| self.assign(target, value.clone()))?;
             }
             (Form::Augmented(symbol), _) => self.augment(symbol, statement)?,
             (Form::If, [condition, yes, no]) => {
                 let condition = self.evaluate(condition).and_then(|value| self.context.truth(&value))?;
+                self.note(statement, &Value::flag(condition), false);
                 return self.branch(condition, statement.place, &|it, holds| {
                     it.execute(if holds { yes } else { no })
                 });
             }
             (Form::For, [target, sequence, body]) => return self.repeat(target, sequence, body),
             (Form::Return, [value]) => {
-                return self
-                    .evaluate(value)
-                    .and_then(|value| self.exit(value, statement.place))
-                    .and(Ok(Flow::Returned));
+                let value = self.evaluate(value)?;
+                self.note(statement, &value, self.calls.len() == 1);
+                return self.exit(value, statement.place).and(Ok(Flow::Returned));
             }
             // A docstring may hold what no other string may.
             (Form::Text(_), _) => {}
             _ => _ = self.evaluate(statement)?,
         }
         Ok(Flow::Next)
+    }
+
+    /// Keeps what a statement gave, for the editor to show beside its line.
+    fn note(&mut self, statement: &Syntax, value: &Value, is_stored: bool) {
+        if !self.is_labelled || self.lines.len() >= RULE_OPERATIONS.most {
+            return;
+        }
+        let (number, reached, first) = (statement.place.line, self.conjunction(0), self.lines.len());
+        for entry in value.as_list() {
+            if let Value::Numeric(Numeric { expr, dtype, .. }, _) = *entry {
+                let (is_flag, follows_in_tuple) = (dtype == Type::Bool, self.lines.len() > first);
+                self.lines.push(Line { number, value: expr, reached, is_flag, is_stored, follows_in_tuple });
+            }
+        }
     }
 
     fn repeat(&mut self, target: &Syntax, sequence: &Syntax, body: &Syntax) -> Result<Flow> {
@@ -302,6 +318,7 @@ impl<'a> Tracer<'a> {
             self.values.iter_mut().for_each(|value| value.change_each(&mut refuse));
         }
         self.give_storage(&mut result);
+        self.note(statement, &result, matches!(target.form, Form::Attribute(_)));
         self.assign(target, result)
     }
 }

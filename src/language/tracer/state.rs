@@ -131,6 +131,7 @@ impl Module {
             guards: Vec::new(),
             attributes: state.iter().map(attribute).collect(),
             totals: Vec::new(),
+            lines: Vec::new(),
             storages: state.len(),
             depth: 0,
             evaluations: 0,
@@ -160,7 +161,7 @@ impl Module {
 impl Tracer<'_> {
     /// Once `step` has returned. Its variables start at `first_value`.
     fn outcome(self, first_value: usize) -> Result<Attempt> {
-        let Self { values, attributes, totals, .. } = self;
+        let Self { values, attributes, totals, lines, .. } = self;
         let (step, shape) = (&self.module.functions[self.module.step], self.p.shape());
         let result = &values[values.len() - 1];
         // The next step reads the state and the constants again.
@@ -184,7 +185,15 @@ impl Tracer<'_> {
             after.push(Held { sample: value.numeric()?, shared_with, assigned_at });
         }
         let starts = attributes.iter().map(|attribute| attribute.start).collect();
-        Ok(Attempt { traced: Traced { parameter, rate, state: Vec::new(), totals }, after, starts })
+        let traced = Traced {
+            parameter,
+            rate,
+            state: Vec::new(),
+            totals,
+            #[cfg(feature = "full")]
+            lines,
+        };
+        Ok(Attempt { traced, after, starts })
     }
 }
 

@@ -50,13 +50,16 @@ export function holds({ value: name, near, within = 0, above, below }: Claim, va
 export const meets = (claim: Claim, values: Values): boolean =>
   Number.isFinite(values.get(claim.value)) && holds(claim, values);
 
-const RULE_KEYS = ["optimizer", "dialect", "options", "label", "groups", "changes", "schedule"];
+const SOURCE_KEYS = ["source", "options", "groups", "changes", "schedule"];
+const RULE_KEYS = ["optimizer", "dialect", "label", ...SOURCE_KEYS];
 
 /** The paths that a control edits. Choosing another rule or problem replaces what depended on the old one. */
 export function reachOf(control: string, scene: Scene): string[] {
   const path = pathOf(control);
   const owner = path.slice(0, -1);
   if (/^runs\[\d+\]\.(optimizer|dialect)$/.test(control)) return RULE_KEYS.map((key) => pathText([...owner, key]));
+  // The editor has a control for each argument, and sets aside what a new text has no place for.
+  if (/^runs\[\d+\]\.source$/.test(control)) return SOURCE_KEYS.map((key) => pathText([...owner, key]));
   if (/^problem\.(data\.)?name$/.test(control)) return ["problem", "runs"];
   if (control === "problem.formula" && "name" in scene.problem) return ["problem"];
   // One entry of a pair that is at its default sets the whole pair.
