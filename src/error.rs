@@ -51,6 +51,8 @@ pub enum Code {
     InTwoGroups,
     MatchesNothing,
     NotPerGroup,
+    WithoutEffect,
+    MustStayFixed,
     NoMomentumToCycle,
     NoRateToSchedule,
     StateChangesShape,

@@ -18,6 +18,7 @@ import { pathToFileURL } from "node:url";
  */
 
 const [TEXT, FLAG, NUMBER] = [{ type: "string" }, { type: "boolean" }, { type: "number" }];
+const FORMULA = { ...TEXT, description: "A formula in t, the number of the update." };
 const COUNT = { type: "integer", minimum: 0 };
 const POSITIVE = { type: "number", exclusiveMinimum: 0 };
 const ref = (/** @type {string} */ name) => ({ $ref: `#/$defs/${name}` });
@@ -73,10 +74,11 @@ function entryOf({ kind, choices, range: { min, max, min_open, max_open } }) {
 }
 
 /** @param {Option[]} options */
-function keysOf(options) {
+function keysOf(options, takeFormulas = false) {
   const entries = options.flatMap((option) => {
     const { name, kind, symbols, aliases, help, per_group } = option;
-    const entry = entryOf(option);
+    const isNumeric = kind === "number" || kind === "integer";
+    const entry = takeFormulas && isNumeric ? { anyOf: [entryOf(option), FORMULA] } : entryOf(option);
     const single = per_group ? { anyOf: [entry, list(entry, { minItems: 1 })] } : entry;
     const whole = kind === "integers" ? list(entry) : symbols.length > 1 ? tuple(entry, symbols.length) : single;
     return [[name, { description: help, ...whole }], ...aliases.map((alias) => [alias, entry])];
@@ -112,7 +114,17 @@ function runDefinitions({ optimizers, gradient, clip, ema, most_runs }) {
     const [own, needed] = [{ type: "object", ...ref(id), unevaluatedProperties: false }, requiredOf(options)];
     const properties = {
       options: { ...own, required: needed },
-      groups: list({ anyOf: [hasOwnRule, { ...own, properties: groupKeys }] }),
+      // A group of vectors under Muon has AdamW's options.
+      groups: list({
+        anyOf: [
+          hasOwnRule,
+          ...[id, ...(name === "Muon" ? ["AdamW.torch"] : [])].map((rule) => ({
+            ...own,
+            ...ref(rule),
+            properties: groupKeys,
+          })),
+        ],
+      }),
       changes: list(object({ step: { ...COUNT, minimum: 1 }, options: own }, ["step", "options"])),
     };
     const chosen = { optimizer: { const: name }, dialect: { const: dialect } };
@@ -148,7 +160,7 @@ function runDefinitions({ optimizers, gradient, clip, ema, most_runs }) {
   };
   const tables = rules.map(({ name, id, options }) => [
     id,
-    { type: "object", properties: { ...keysOf(options), ...WITHOUT_EFFECT, ...INERT[name] } },
+    { type: "object", properties: { ...keysOf(options, true), ...WITHOUT_EFFECT, ...INERT[name] } },
   ]);
   return {
     run: object(keys, [], { if: hasSource, else: { ...isBuiltIn, allOf: [...spoken, ...byRule] } }),

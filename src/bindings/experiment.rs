@@ -25,7 +25,9 @@ impl EngineHandle {
     #[wasm_bindgen(js_name = sceneOfFigure)]
     pub fn scene_of_figure(&self, scene: &JsValue, figure: u32) -> Result<SceneHandle> {
         with_field(scene, "", |scene| {
-            Ok(SceneHandle(Scene::read(scene, &self.0)?, Some((figure, Identity::of_runs(scene)))))
+            let accepted = Scene::read(scene, &self.0)?;
+            let identities = Identity::of_runs(scene, &accepted);
+            Ok(SceneHandle(accepted, Some((figure, identities))))
         })
     }
 }

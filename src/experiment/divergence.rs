@@ -9,6 +9,7 @@ pub const LARGEST: f64 = 1e30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(not(feature = "full"), allow(dead_code))]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
     BadStart,
@@ -17,6 +18,8 @@ pub enum Cause {
     /// The step went to where the formula has no value.
     NoLoss,
     BadRate,
+    /// The formula for the option that `quantity` names left that option's range.
+    BadOption,
     DivisionByZero,
     NegativeVariance,
     /// `eps` is zero in f16.
@@ -99,6 +102,11 @@ pub enum Symptom {
 impl Divergence {
     /// `quantity` is what went out of range at `step`, to `value`, in an update at the rate `lr`.
     pub fn diagnose(plan: &Plan, step: u32, lr: f64, symptom: Symptom, quantity: &str, value: f64) -> Self {
+        #[cfg(feature = "full")]
+        if let Some(formula) = plan.options.formulas.spoiled_at(step.into()).filter(|_| step > 0) {
+            let (quantity, value) = (formula.option.clone(), formula.unchecked(step.into()));
+            return Self { step, cause: Cause::BadOption, quantity, value };
+        }
         let cause = match symptom {
             _ if step == 0 => Cause::BadStart,
             Symptom::Gradient => Cause::NoGradient,

@@ -1,6 +1,7 @@
 //! A run's identity: everything in a scene that decides its numbers, apart from its device.
 
 use crate::input::{Field, Value};
+use crate::scene::{RunSetup, Scene};
 
 /// The keys of a run that are compared in other ways, or that only change how it is drawn.
 const NOT_IN_RECIPE: [&str; 5] = ["changes", "device", "label", "color", "ghost"];
@@ -9,7 +10,7 @@ const NOT_IN_RECIPE: [&str; 5] = ["changes", "device", "label", "color", "ghost"
 const BLOCK: usize = 1024;
 
 pub struct Identity {
-    /// A hash of the problem, the seed and the recipe.
+    /// A hash of the problem, the seed and the recipe, and of the scene's `steps` if its schedule goes by them.
     start: u64,
     /// The step of each change in mid-run, and a hash of its options.
     changes: Vec<(u32, u64)>,
@@ -60,15 +61,16 @@ fn whole_number(field: &Field) -> u32 {
 }
 
 impl Identity {
-    /// Of each run of a scene that has been accepted.
-    pub fn of_runs(scene: &Field) -> Vec<Self> {
+    /// Of each run of `accepted`, which was read from `scene`.
+    pub fn of_runs(scene: &Field, accepted: &Scene) -> Vec<Self> {
         let problem = mix(hash_of(scene.get("problem").value, &[]), whole_number(&scene.get("seed")).into());
         let change = |change: Field| (whole_number(&change.get("step")), hash_of(change.value, &[]));
-        let identity = |run: Field| Self {
-            start: mix(problem, hash_of(run.value, &NOT_IN_RECIPE)),
+        let length = |setup: &RunSetup| accepted.steps.filter(|_| setup.follows_steps()).map_or(0, u64::from);
+        let identity = |(run, setup): (Field, _)| Self {
+            start: mix(problem ^ length(setup), hash_of(run.value, &NOT_IN_RECIPE)),
             changes: items(&run.get("changes")).map(change).collect(),
         };
-        items(&scene.get("runs")).map(identity).collect()
+        items(&scene.get("runs")).zip(&accepted.runs).map(identity).collect()
     }
 
     /// The last step at which both runs have the same numbers. None if they differ from the start.

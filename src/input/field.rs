@@ -38,13 +38,17 @@ impl Range {
         Self { max_open: true, ..self }
     }
 
+    pub fn holds(self, value: f64) -> bool {
+        let too_low = value < self.min || (self.min_open && value == self.min);
+        let too_high = value > self.max || (self.max_open && value == self.max);
+        value.is_finite() && !too_low && !too_high
+    }
+
     pub fn check(self, value: f64, path: &str) -> Result<f64> {
         if !value.is_finite() {
             return Err(Code::NotFinite.at(path).number("value", value));
         }
-        let too_low = value < self.min || (self.min_open && value == self.min);
-        let too_high = value > self.max || (self.max_open && value == self.max);
-        if too_low || too_high {
+        if !self.holds(value) {
             return Err(Code::OutOfRange.at(path).number("value", value).text("allowed", &self.notation()));
         }
         Ok(value)

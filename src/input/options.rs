@@ -166,7 +166,7 @@ impl OptionSpec<'_> {
         self.only.is_none_or(|only| only == dialect)
     }
 
-    fn read_entry(&self, field: &Field) -> Result<f64> {
+    pub fn read_entry(&self, field: &Field) -> Result<f64> {
         match self.kind {
             OptionKind::Number => field.number(self.range),
             OptionKind::Integer | OptionKind::Integers => field.integer(self.range),
@@ -179,7 +179,13 @@ impl OptionSpec<'_> {
     }
 
     /// Overwrites `values` with whatever `parent` gives for this option. Unset entries are absent or NaN.
-    pub fn read(&self, parent: &Field, values: &mut Vec<f64>) -> Result<()> {
+    /// `read_entry` reads each entry that is given, and is told its place.
+    pub fn read(
+        &self,
+        parent: &Field,
+        values: &mut Vec<f64>,
+        read_entry: &mut dyn FnMut(usize, &Field) -> Result<f64>,
+    ) -> Result<()> {
         let field = parent.get(self.name);
         if field.is_given() {
             let entries = match self.symbols.len() {
@@ -192,15 +198,15 @@ impl OptionSpec<'_> {
             };
             values.clear();
             for entry in &entries {
-                values.push(self.read_entry(entry)?);
+                values.push(read_entry(values.len(), entry)?);
             }
         }
-        for (alias, value) in self.aliases.iter().zip(values.iter_mut()) {
+        for (index, (alias, value)) in self.aliases.iter().zip(values.iter_mut()).enumerate() {
             let Some(alias) = parent.get(alias).given() else { continue };
             if field.is_given() {
                 return Err(alias.error(Code::GivenTwice).text("other", self.name));
             }
-            *value = self.read_entry(&alias)?;
+            *value = read_entry(index, &alias)?;
         }
         let is_unset = values.is_empty() || values.iter().any(|value| value.is_nan());
         if self.required && is_unset && !field.is_given() {
@@ -247,7 +253,7 @@ impl Options {
             field.only(&known)?;
         }
         for (spec, values) in &mut self.0 {
-            spec.read(field, values)?;
+            spec.read(field, values, &mut |_, entry| spec.read_entry(entry))?;
         }
         Ok(self)
     }
@@ -257,6 +263,12 @@ impl Options {
         for (spec, values) in self.0.iter_mut().filter(|(spec, _)| names.contains(&spec.name)) {
             *values = other.list(spec.name).to_vec();
         }
+    }
+
+    /// Gives a value to an option that has none.
+    pub fn fill(&mut self, name: &str, value: f64) {
+        let unset = self.0.iter_mut().filter(|(spec, values)| spec.name == name && values.is_empty());
+        unset.for_each(|(_, values)| values.push(value));
     }
 
     /// Changes an option's first entry, and says whether there is such an option.

@@ -3,82 +3,118 @@
 use super::recipe::overridden;
 use super::transforms::Transforms;
 use crate::error::{Code, Result};
-use crate::input::{Field, Value};
+use crate::input::{Dialect, Field, Value};
 use crate::limits;
 use crate::rules::{OptionValues, Rule};
 use std::rc::Rc;
 
-/// What a parameter takes from its group.
+/// The options that a rule for matrices hands on to the rule that trains the vectors.
+pub const SHARED_WITH_VECTORS: [&str; 2] = ["lr", "weight_decay"];
+
+/// What a group's parameters take from it. Those that no group claims form the last one.
 #[derive(Clone)]
-pub struct Member {
+pub struct Group {
     pub options: OptionValues,
+    /// Under a rule for matrices alone, those of the rule that trains the vectors.
+    pub for_vectors: Option<OptionValues>,
     pub centralize: bool,
-    /// Its place among the groups. The parameters that none claims come last.
-    pub group: usize,
+    /// Its place among the groups.
+    pub place: usize,
+    /// Whether it names a rule itself, and so takes nothing from the recipe's options or their changes.
+    pub has_own_rule: bool,
     /// Of the field that holds its rule's text, for errors.
     pub path: Rc<str>,
 }
 
-/// One entry for each of `names`. Those that no group claims get `rest`.
-pub fn assign(groups: &Field, names: &[&str], rest: &Member, transforms: &Transforms) -> Result<Vec<Member>> {
-    let groups = if groups.is_given() { groups.items(limits::LIST_ENTRIES)? } else { Vec::new() };
-    let mut members = vec![Member { group: groups.len(), ..rest.clone() }; names.len()];
-    for (Member { options, .. }, name) in members.iter_mut().zip(names) {
-        let is_spared =
-            groups.is_empty() && options.rule.spared_from_decay.iter().any(|part| name.contains(part));
-        if let Some(entry) = options.index_of("weight_decay").filter(|_| is_spared) {
-            options.entries[entry] = 0.0;
-        }
+/// A parameter, as groups see it.
+pub struct Candidate<'a> {
+    pub name: &'a str,
+    /// Whether a rule for matrices would hand it on.
+    pub is_vector: bool,
+}
+
+impl Group {
+    /// With the defaults of the rule that `field` names.
+    pub fn of_rule(field: &Field, by_default: Option<Dialect>, centralize: bool) -> Result<Self> {
+        let rule = Rule::read(field, by_default)?;
+        let companion = rule.for_vectors.as_ref().filter(|_| cfg!(feature = "full"));
+        Ok(Self {
+            options: OptionValues::defaults(&rule),
+            for_vectors: companion
+                .and_then(|name| Rule::built_in(name, rule.dialect))
+                .map(|rule| OptionValues::defaults(&rule)),
+            centralize,
+            place: 0,
+            has_own_rule: by_default.is_some(),
+            path: field.get("source").path.into(),
+        })
     }
-    let mut owners: Vec<Option<&str>> = vec![None; names.len()];
-    for (place, group) in groups.iter().enumerate() {
-        let member = read_group(group, place, rest, transforms)?;
+}
+
+/// The groups, with `rest` last, and the place of each parameter's.
+pub fn assign(
+    field: &Field,
+    parameters: &[Candidate],
+    rest: Group,
+    transforms: &Transforms,
+) -> Result<(Vec<Group>, Vec<usize>)> {
+    let fields = if field.is_given() { field.items(limits::LIST_ENTRIES)? } else { Vec::new() };
+    let names: Vec<_> = parameters.iter().map(|it| it.name).collect();
+    let (mut groups, mut places) = (Vec::new(), vec![fields.len(); names.len()]);
+    for (place, group) in fields.iter().enumerate() {
+        group.keys()?;
         let patterns = group.get("params");
         let listed = matches!(patterns.value, Value::List(_));
         let all = if listed { patterns.items(limits::TENSORS)? } else { vec![patterns.clone()] };
         if all.is_empty() {
             return Err(patterns.error(Code::Empty));
         }
+        let mut has_only_vectors = true;
         for pattern in all {
             let text = pattern.text()?;
             let matched: Vec<usize> = (0..names.len()).filter(|index| matches(text, names[*index])).collect();
             if matched.is_empty() {
-                return Err(pattern.unknown(Code::MatchesNothing, text, names));
+                return Err(pattern.unknown(Code::MatchesNothing, text, &names));
             }
             for index in matched {
-                if let Some(other) = owners[index].replace(&group.path).filter(|other| *other != group.path) {
-                    return Err(pattern
-                        .error(Code::InTwoGroups)
-                        .text("name", names[index])
-                        .text("other", other));
+                if let Some(other) = fields[..place].get(std::mem::replace(&mut places[index], place)) {
+                    let error = pattern.error(Code::InTwoGroups).text("name", names[index]);
+                    return Err(error.text("other", &other.path));
                 }
-                members[index] = member.clone();
+                has_only_vectors &= parameters[index].is_vector;
             }
         }
+        groups.push(Group { place, ..read_group(group, has_only_vectors, &rest, transforms)? });
     }
-    Ok(members)
+    groups.push(Group { place: fields.len(), ..rest });
+    Ok((groups, places))
 }
 
-/// A group with a rule of its own starts from that rule's defaults.
-fn read_group(group: &Field, place: usize, rest: &Member, transforms: &Transforms) -> Result<Member> {
-    group.keys()?;
-    let (mut member, mut keys) = (
-        Member { group: place, ..rest.clone() },
-        vec!["params", "grad_centralization", "optimizer", "source"],
-    );
-    if group.get("optimizer").is_given() || group.get("source").is_given() {
-        member.options = OptionValues::defaults(&Rule::read(group, Some(rest.options.rule.dialect))?);
-        member.path = group.get("source").path.into();
+fn read_group(field: &Field, has_only_vectors: bool, rest: &Group, transforms: &Transforms) -> Result<Group> {
+    let (mut group, mut keys) = (rest.clone(), vec!["params", "grad_centralization", "optimizer", "source"]);
+    if field.get("optimizer").is_given() || field.get("source").is_given() {
+        group = Group::of_rule(field, Some(rest.options.rule.dialect), rest.centralize)?;
         keys.push("dialect");
-    } else if let Some(shared) = group.get("max_grad_norm").given().filter(|_| rest.options.rule.is_built_in)
+    } else if let Some(shared) = field.get("max_grad_norm").given().filter(|_| rest.options.rule.is_built_in)
     {
         return Err(shared.error(Code::NotPerGroup));
     }
-    Ok(Member {
-        options: overridden(member.options, group, &keys, transforms)?,
-        centralize: group.get("grad_centralization").flag_or(rest.centralize)?,
-        ..member
-    })
+    group.centralize = field.get("grad_centralization").flag_or(rest.centralize)?;
+    match &mut group.for_vectors {
+        // The rule for matrices trains none of these, so the options are those of the rule that does.
+        Some(vectors) if cfg!(feature = "full") && has_only_vectors => {
+            let idle =
+                group.options.rule.offered_options().filter(|it| vectors.rule.option(&it.name).is_none());
+            if let Some(given) = idle.filter_map(|option| field.get(&option.name).given()).next() {
+                return Err(given.error(Code::WithoutEffect).text("optimizer", &vectors.rule.name));
+            }
+            SHARED_WITH_VECTORS.iter().for_each(|name| vectors.adopt(&group.options, name));
+            *vectors = overridden(vectors.clone(), 1.0, field, &keys, transforms)?;
+            SHARED_WITH_VECTORS.iter().for_each(|name| group.options.adopt(vectors, name));
+        }
+        _ => group.options = overridden(group.options, 1.0, field, &keys, transforms)?,
+    }
+    Ok(group)
 }
 
 /// `*` stands for any run of characters, dots included.

@@ -4,6 +4,8 @@
 mod cell;
 mod diagram;
 mod equations;
+#[cfg(feature = "full")]
+mod formulas;
 mod gradient;
 mod groups;
 mod inert;
@@ -13,6 +15,7 @@ mod marks;
 mod optimizer;
 mod parameter;
 mod plan;
+mod plans;
 mod precision;
 mod recipe;
 mod recording;
@@ -34,7 +37,8 @@ pub use marks::RoundingView;
 pub use optimizer::{Optimizer, Reading};
 pub use parameter::Parameter;
 pub use plan::{Coefficients, FLUSH_PERIOD, Plan};
-pub use recipe::Recipe;
+pub use plans::Plans;
+pub use recipe::{Recipe, Trainee};
 #[cfg(feature = "full")]
 pub use recording::pack_rules;
 pub use slots::{Layout, Slot};

@@ -1,7 +1,7 @@
 //! Updating a list of tensors together, on any device and in any number format.
 
 use super::precision::Precision;
-use super::{FLUSH_PERIOD, Layout, Parameter, Plan, Slot, StateEntry, TensorState};
+use super::{FLUSH_PERIOD, Layout, Parameter, Plan, Plans, Slot, StateEntry, TensorState};
 use crate::device::{Backend, Buffer, Download, Placement};
 use crate::error::Result;
 use crate::graph::Pause;
@@ -46,8 +46,7 @@ impl Optimizer {
         Ok(())
     }
 
-    /// One for each parameter.
-    pub fn set_plans(&mut self, plans: &[Plan]) {
+    pub fn set_plans(&mut self, plans: &Plans) {
         for (index, plan) in plans.iter().enumerate() {
             self.parameters[index].set_plan(plan, &mut self.backend);
             self.compare_with_previous(index);

@@ -17,11 +17,11 @@ pub const FLUSH_PERIOD: u32 = 32;
 #[derive(Clone)]
 pub struct Plan {
     pub update: Rc<Update>,
-    /// The schedule rewrites the rate in here, and a momentum that it cycles.
+    /// Formulas rewrite their entries in here, and the schedule the rate and a momentum that it cycles.
     pub options: OptionValues,
     pub transforms: Transforms,
     pub schedule: Option<Rc<Schedule>>,
-    /// The rate before any schedule. NaN if the rule has no `lr`.
+    /// The rate before any schedule, or the first value of its formula. NaN if the rule has no `lr`.
     pub base_lr: f64,
     /// The parameter's group, for a schedule's lists.
     pub group: usize,
@@ -30,10 +30,10 @@ pub struct Plan {
     pub dtype: Dtype,
     pub precision: Precision,
     pub(super) around: Surroundings,
-    /// The entries of the options that a schedule or a sweep moves, so that tracing cannot go by them.
+    /// The entries of the options that a formula, a schedule or a sweep moves, so that tracing cannot go by them.
     pub varying: Vec<usize>,
     /// The entries of `lr`, and of the momentum if it is cycled.
-    scheduled: [Option<usize>; 2],
+    pub(super) scheduled: [Option<usize>; 2],
     /// The field that holds the rule, for errors.
     path: Rc<str>,
 }
@@ -49,11 +49,11 @@ pub struct Coefficients {
 
 impl Coefficients {
     pub fn new(plan: &Plan) -> Self {
-        let is_scheduled = |scalar| plan.scheduled_entries().any(|entry| Scalar::option(entry).0 == scalar);
+        let is_moving = |scalar| plan.moving_entries().any(|entry| Scalar::option(entry).0 == scalar);
         let moves = |scalar| {
             scalar == Scalar::T.0
                 || (Scalar::state(0).0..Scalar::option(0).0).contains(&scalar)
-                || is_scheduled(scalar)
+                || is_moving(scalar)
         };
         let host = Evaluator::new(&plan.update.host, &plan.scalars(1.0, &Progress::default()), &moves);
         Self { host, values: vec![0.0; plan.update.host.outputs.len()] }
@@ -63,7 +63,7 @@ impl Coefficients {
 impl Plan {
     pub(super) fn new(
         recipe: &Recipe,
-        member: &super::groups::Member,
+        group: &super::groups::Group,
         options: OptionValues,
         shape: &[usize],
         around: Surroundings,
@@ -75,21 +75,24 @@ impl Plan {
             update: Rc::default(),
             base_lr: options.get("lr").unwrap_or(f64::NAN),
             options,
-            transforms: Transforms { centralize: member.centralize, ..recipe.transforms },
+            transforms: Transforms { centralize: group.centralize, ..recipe.transforms },
             schedule: recipe.schedule.clone(),
-            group: member.group,
+            group: group.place,
             shape: shape.to_vec(),
             dtype: recipe.precision.stored(),
             precision: recipe.precision,
             around,
             varying: Vec::new(),
             scheduled,
-            path: member.path.clone(),
+            path: group.path.clone(),
         };
-        plan.varying.extend(plan.scheduled_entries());
+        plan.varying = plan.moving_entries().collect();
         plan.round_eps();
         plan.follow_schedule(1.0, &Progress::default());
-        plan.trace().map(|()| plan)
+        let traced = plan.trace();
+        #[cfg(feature = "full")]
+        let traced = plan.check_formulas(traced);
+        traced.map(|()| plan)
     }
 
     /// Call after changing the shape or `varying`.
@@ -113,18 +116,27 @@ impl Plan {
 
     /// What its schedule is asked for after `taken` steps.
     pub(super) fn at(&self, taken: f64) -> At {
+        #[cfg(feature = "full")]
+        if let Some(formula) = self.scheduled[0].and_then(|entry| self.options.formulas.of(entry)) {
+            return At { taken, base: formula.at(taken + 1.0), group: self.group };
+        }
         At { taken, base: self.base_lr, group: self.group }
     }
 
     /// The rate after `taken` steps, once plateaus have multiplied it by `scale`.
     pub fn scheduled_rate(&self, taken: f64, scale: f64) -> f64 {
-        let rate = self.schedule.as_ref().map_or(self.base_lr, |it| it.rate(self.at(taken))) * scale;
+        let at = self.at(taken);
+        let rate = self.schedule.as_ref().map_or(at.base, |it| it.rate(at)) * scale;
         // A typed rate may turn negative long after it was checked. NaN stops the run and says so.
         if rate < 0.0 { f64::NAN } else { rate }
     }
 
-    /// Sets the rate, and the momentum if it is cycled, to those of step `count`.
+    /// Sets the options that move to their values for step `count`.
     pub fn follow_schedule(&mut self, count: f64, progress: &Progress) {
+        #[cfg(feature = "full")]
+        if !self.follow_formulas(count) {
+            return;
+        }
         let Some(schedule) = &self.schedule else { return };
         let rate = self.scheduled_rate(count - 1.0, progress.plateau.scale);
         for (entry, value) in
@@ -134,9 +146,10 @@ impl Plan {
         }
     }
 
-    /// The entries of the options that the schedule rewrites.
-    pub fn scheduled_entries(&self) -> impl Iterator<Item = usize> + use<> {
-        self.scheduled.map(|entry| entry.filter(|_| self.schedule.is_some())).into_iter().flatten()
+    /// The entries of the options that the schedule or a formula rewrites at each step.
+    pub fn moving_entries(&self) -> impl Iterator<Item = usize> {
+        let scheduled = self.scheduled.map(|entry| entry.filter(|_| self.schedule.is_some()));
+        scheduled.into_iter().flatten().chain(self.options.formulas.entries())
     }
 
     /// An entry of the options as it was given. Only the rate is kept apart from what a schedule makes of it.
@@ -178,10 +191,8 @@ impl Plan {
         let (Update { coefficients, host_state, .. }, scalars) = (&*self.update, &mut out.host.registers);
         scalars[Scalar::T.0] = progress.updates_by(count);
         host_state.iter().for_each(|(index, _)| scalars[Scalar::state(*index).0] = progress.state[*index]);
-        if self.schedule.is_some() {
-            self.scheduled_entries().for_each(|entry| {
-                scalars[Scalar::option(entry).0] = self.as_held(self.options.entries[entry])
-            });
+        for entry in &self.varying {
+            scalars[Scalar::option(*entry).0] = self.as_held(self.options.entries[*entry]);
         }
         out.host.run(&mut out.values);
         for ((index, _), value) in host_state.iter().zip(&out.values[coefficients.len()..]) {
@@ -193,13 +204,13 @@ impl Plan {
     /// tensors do, and their powers cost more than a small tensor's whole update.
     pub(super) fn shares_coefficients_with(&self, other: &Self) -> bool {
         // By their bits, since an option that is `None` is NaN.
-        let given = |plan: &Self| {
-            (0..plan.options.entries.len()).map(|entry| plan.given(entry).to_bits()).collect::<Vec<_>>()
-        };
+        let is_alike = |entry| self.given(entry).to_bits() == other.given(entry).to_bits();
         self.update.host_state.is_empty()
             && !self.watches_loss()
             && self.update.host == other.update.host
             && Rc::ptr_eq(&self.options.rule, &other.options.rule)
-            && (self.group, given(self)) == (other.group, given(other))
+            && self.group == other.group
+            && self.options.formulas == other.options.formulas
+            && (0..self.options.entries.len()).all(is_alike)
     }
 }

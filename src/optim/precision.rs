@@ -70,7 +70,7 @@ impl Plan {
     pub(super) fn round_eps(&mut self) {
         if let Some(entry) = self.options.index_of("eps").filter(|_| self.dtype.is_half()) {
             let eps = &mut self.options.entries[entry];
-            self.precision.lost_eps = *eps > 0.0 && self.dtype.round(*eps) == 0.0;
+            self.precision.lost_eps |= *eps > 0.0 && self.dtype.round(*eps) == 0.0;
             *eps = self.dtype.round(*eps);
         }
     }

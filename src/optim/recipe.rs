@@ -1,10 +1,10 @@
 //! Reading an optimizer's configuration, whether it is a scene's run or stands alone.
 
-use super::groups::{self, Member};
+use super::groups::{self, Candidate, Group, SHARED_WITH_VECTORS};
 use super::precision::Precision;
 use super::schedule::{Driven, Schedule};
 use super::transforms::Transforms;
-use super::{Plan, Surroundings};
+use super::{Plan, Plans, Surroundings};
 use crate::device::Settings;
 use crate::error::{Code, Result};
 use crate::input::Field;
@@ -30,10 +30,38 @@ pub struct Recipe {
     pub(super) precision: Precision,
     pub schedule: Option<Rc<Schedule>>,
     pub(super) transforms: Transforms,
-    /// For each parameter, what it takes from its group.
-    members: Vec<Member>,
+    groups: Vec<Group>,
+    /// What sets some parameters' plan apart from the others', in the order of the first to have each.
+    kinds: Vec<Kind>,
+    /// For each parameter, its place among those.
+    places: Rc<[usize]>,
+    around: Surroundings,
     /// The parameter whose rate stands for the run's: the first that no group gives another rate.
     pub leading: usize,
+}
+
+#[derive(PartialEq)]
+struct Kind {
+    group: usize,
+    shape: Vec<usize>,
+    /// From weight decay, by its name.
+    is_spared: bool,
+}
+
+/// What a recipe is read for.
+pub struct Trainee<'a> {
+    /// Their names and shapes.
+    pub parameters: &'a [(&'a str, &'a [usize])],
+    pub around: Surroundings,
+    /// For stochastic rounding.
+    pub seed: u32,
+    /// How long it trains, where that is known.
+    pub steps: Option<u32>,
+}
+
+/// A surface's weights count as a matrix of one row.
+fn is_vector(shape: &[usize], around: Surroundings) -> bool {
+    shape.len() < 2 && !around.surface
 }
 
 impl Recipe {
@@ -42,77 +70,105 @@ impl Recipe {
         field.only(&[&KEYS, others].concat())
     }
 
-    /// Call after `check_keys`. `names` are the parameters', and `seed` is for stochastic rounding.
-    pub fn read(field: &Field, names: &[&str], settings: &Settings, seed: u32) -> Result<Self> {
-        let (transforms, rule) = (Transforms::read(field)?, Rule::read(field, None)?);
-        let options = overridden(OptionValues::defaults(&rule), &field.get("options"), &[], &transforms)?;
-        let (lr, has_momentum) =
-            (options.get("lr"), options.get("momentum").or(options.get("betas")).is_some());
-        let rest = Member {
-            options,
-            centralize: transforms.centralize,
-            group: 0,
-            path: field.get("source").path.into(),
-        };
-        let members = groups::assign(&field.get("groups"), names, &rest, &transforms)?;
-        let groups = members.iter().fold(1, |count, member| count.max(member.group + 1));
+    /// Call after `check_keys`.
+    pub fn read(field: &Field, trainee: &Trainee, settings: &Settings) -> Result<Self> {
+        let &Trainee { parameters, around, seed, steps } = trainee;
+        let transforms = Transforms::read(field)?;
+        let mut rest = Group::of_rule(field, None, transforms.centralize)?;
+        rest.options = overridden(rest.options, 1.0, &field.get("options"), &[], &transforms)?;
+        let (rule, lr) = (rest.options.rule.clone(), rest.options.get("lr"));
+        let candidate =
+            |(name, shape): &(_, _)| Candidate { name: *name, is_vector: is_vector(*shape, around) };
+        let candidates: Vec<_> = parameters.iter().map(candidate).collect();
+        let (groups, group_of) = groups::assign(&field.get("groups"), &candidates, rest, &transforms)?;
+
+        let (mut kinds, mut places) = (Vec::new(), Vec::new());
+        for ((name, shape), group) in parameters.iter().zip(&group_of) {
+            let is_spared =
+                groups.len() == 1 && rule.spared_from_decay.iter().any(|part| name.contains(part));
+            let kind = Kind { group: *group, shape: shape.to_vec(), is_spared };
+            places.push(kinds.iter().position(|other| *other == kind).unwrap_or_else(|| {
+                kinds.push(kind);
+                kinds.len() - 1
+            }));
+        }
+        let is_had = |name| kinds.iter().any(|kind| groups[kind.group].options.get(name).is_some());
         let schedule = match field.get("schedule").given() {
-            Some(schedule) if lr.is_none() => return Err(Code::NoRateToSchedule.at(&schedule.path)),
+            Some(schedule) if !is_had("lr") => return Err(Code::NoRateToSchedule.at(&schedule.path)),
             Some(schedule) => {
-                Some(Schedule::read(&schedule, Driven { dialect: rule.dialect, has_momentum, groups }, &[])?)
+                let has_momentum = is_had("momentum") || is_had("betas");
+                let groups = group_of.iter().fold(1, |count, group| count.max(group + 1));
+                Some(Schedule::read(
+                    &schedule,
+                    Driven { dialect: rule.dialect, has_momentum, groups, steps },
+                    &[],
+                )?)
             }
             None => None,
         };
+        let leads = |group: &usize| !groups[*group].has_own_rule && groups[*group].options.get("lr") == lr;
         Ok(Self {
             rule,
             precision: Precision::new(settings, seed),
             schedule: schedule.map(Rc::new),
             transforms,
-            leading: members.iter().position(|member| member.options.get("lr") == lr).unwrap_or(0),
-            members,
+            leading: group_of.iter().position(leads).unwrap_or(0),
+            groups,
+            kinds,
+            places: places.into(),
+            around,
         })
     }
 
-    /// Gives new options to every parameter that has the recipe's own rule.
-    pub fn change(&mut self, options: &Field) -> Result<()> {
-        for member in self.members.iter_mut().filter(|member| Rc::ptr_eq(&member.options.rule, &self.rule)) {
-            member.options = overridden(member.options.clone(), options, &[], &self.transforms)?;
+    /// Gives new options, for the updates after `step`, to every group that has no rule of its own.
+    pub fn change(&mut self, step: u32, options: &Field) -> Result<()> {
+        for group in self.groups.iter_mut().filter(|group| !group.has_own_rule) {
+            group.options =
+                overridden(group.options.clone(), f64::from(step) + 1.0, options, &[], &self.transforms)?;
+        }
+        if self.kinds.iter().all(|kind| self.groups[kind.group].has_own_rule) {
+            let other = &self.groups[self.kinds[0].group].options.rule;
+            return Err(options.error(Code::WithoutEffect).text("optimizer", &other.name));
         }
         Ok(())
     }
 
     /// Whether the rule of the parameter at `index` is for matrices alone.
     pub(super) fn needs_matrix(&self, index: usize) -> bool {
-        self.members[index].options.rule.for_vectors.is_some()
+        self.groups[self.kinds[self.places[index]].group].options.rule.for_vectors.is_some()
     }
 
-    /// For the parameter at `index`. A surface's weights count as a matrix of one row.
-    pub fn plan(&self, index: usize, shape: &[usize], around: Surroundings) -> Result<Plan> {
-        let member = &self.members[index];
-        let (own, mut options) = (&member.options, member.options.clone());
-        let companion = own.rule.for_vectors.as_ref().filter(|_| shape.len() < 2 && !around.surface);
-        if let Some(rule) = companion.and_then(|name| Rule::built_in(name, own.rule.dialect)) {
-            options = OptionValues::defaults(&rule);
-            for shared in ["lr", "weight_decay"] {
-                options
-                    .index_of(shared)
-                    .zip(own.get(shared))
-                    .into_iter()
-                    .for_each(|(at, value)| options.entries[at] = value);
+    /// With the options as they now stand.
+    pub fn plans(&self) -> Result<Plans> {
+        let mut distinct = Vec::new();
+        for Kind { group, shape, is_spared } in &self.kinds {
+            let group = &self.groups[*group];
+            let mut options = group.options.clone();
+            if let Some(vectors) = &group.for_vectors
+                && cfg!(feature = "full")
+                && is_vector(shape, self.around)
+            {
+                options = vectors.clone();
+                SHARED_WITH_VECTORS.iter().for_each(|name| options.adopt(&group.options, name));
             }
+            if *is_spared {
+                options.set("weight_decay", 0.0);
+            }
+            distinct.push(Plan::new(self, group, options, shape, self.around)?);
         }
-        Plan::new(self, member, options, shape, around)
+        Ok(Plans { distinct, places: self.places.clone() })
     }
 }
 
-/// `base` with the options in `field` taking their place. Keys in `others` are the caller's.
+/// `base` with the options in `field` taking their place from update `first` on. Keys in `others` are the caller's.
 pub(super) fn overridden(
     base: OptionValues,
+    first: f64,
     field: &Field,
     others: &[&str],
     transforms: &Transforms,
 ) -> Result<OptionValues> {
-    let options = base.overridden(field, others)?;
+    let options = base.overridden(first, field, others)?;
     for (option, transform, key) in [
         ("max_grad_norm", transforms.clip_norm, "clip.norm"),
         ("loss_scale", transforms.loss_scale, "loss_scale"),

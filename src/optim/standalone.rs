@@ -1,6 +1,6 @@
 //! An optimizer over a caller's own tensors, whose gradients the caller supplies.
 
-use super::{Optimizer, Parameter, Recipe, Slot, Surroundings, gradient};
+use super::{Optimizer, Parameter, Recipe, Slot, Surroundings, Trainee, gradient};
 use crate::device::{Cpu, Device, Placement};
 use crate::error::{Code, Result};
 use crate::input::{Field, Range, TensorInput, Value};
@@ -52,13 +52,14 @@ impl Optimizer {
         let tensors = named_tensors(&config.get("params"))?;
         let names: Vec<_> = tensors.iter().map(|(name, _)| *name).collect();
         let seed = config.get("seed").integer_or(0.0, Range::closed(0.0, u32::MAX.into()))? as u32;
-        let recipe = Recipe::read(config, &names, placement.settings(), seed)?;
+        let parameters: Vec<_> = tensors.iter().map(|(name, tensor)| (*name, &tensor.shape[..])).collect();
+        let trainee = Trainee { parameters: &parameters, around: Surroundings::default(), seed, steps: None };
+        let recipe = Recipe::read(config, &trainee, placement.settings())?;
         let (state, given_steps) = (config.get("state"), steps_taken(config, &names)?);
         if state.is_given() {
             state.only(&names)?;
         }
 
-        let (mut plans, mut values) = (Vec::new(), 0.0);
         for (index, (_, tensor)) in tensors.iter().enumerate() {
             if tensor.len() == 0 {
                 return Err(Code::Empty.at(&tensor.path));
@@ -66,10 +67,11 @@ impl Optimizer {
             if recipe.needs_matrix(index) {
                 tensor.expect_rank(2)?;
             }
-            let plan = recipe.plan(index, &tensor.shape, Surroundings::default())?;
+        }
+        let (plans, mut values) = (recipe.plans()?, 0.0);
+        for plan in plans.iter() {
             plan.check_rate(given_steps.unwrap_or(0.0))?;
             values += plan.values(&plan.update.layout, placement.settings().fused);
-            plans.push(plan);
         }
         let memory = Reservation::new(values * placement.dtype().bytes() as f64, "params")?;
 
@@ -77,7 +79,7 @@ impl Optimizer {
         let needs_host = plans.iter().any(|plan| plan.update.needs_host());
         let mut optimizer = Self::new(&if needs_host { placement.on_cpu() } else { placement });
         (optimizer.steps, optimizer._memory) = (given_steps.unwrap_or(0.0), Some(memory));
-        for (at, ((name, tensor), plan)) in tensors.iter().zip(&plans).enumerate() {
+        for (at, ((name, tensor), plan)) in tensors.iter().zip(plans.iter()).enumerate() {
             optimizer.add(name, tensor, plan, &plan.update.layout)?;
             if state.is_given() {
                 optimizer.parameters[at].resume(&state.get_near(name, at), given_steps)?;

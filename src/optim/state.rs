@@ -104,9 +104,15 @@ impl Plan {
         self.schedule.as_ref().is_some_and(|schedule| schedule.watches_loss())
     }
 
-    /// Fails if the schedule has no usable rate for the update after `taken`.
+    /// Fails if the schedule has no usable rate for the update after `taken`, or a formula no usable value.
     pub fn check_rate(&self, taken: f64) -> Result<()> {
-        self.schedule.as_ref().map_or(Ok(()), |schedule| schedule.checked_rate(self.at(taken)).map(drop))
+        self.options.formulas.check(taken + 1.0).and_then(|()| self.check_schedule(taken))
+    }
+
+    /// The same for the schedule alone. It has no say in a rule without an `lr`.
+    pub fn check_schedule(&self, taken: f64) -> Result<()> {
+        let (at, schedule) = (self.at(taken), self.schedule.as_ref());
+        schedule.filter(|_| !at.base.is_nan()).map_or(Ok(()), |schedule| schedule.checked_rate(at).map(drop))
     }
 
     /// Tells the schedule the loss after a step.

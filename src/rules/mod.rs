@@ -6,6 +6,8 @@ mod clauses;
 mod declarations;
 #[cfg(feature = "full")]
 mod docstring;
+#[cfg_attr(not(feature = "full"), path = "no_formulas.rs")]
+mod formulas;
 mod option;
 mod registry;
 mod symbols;

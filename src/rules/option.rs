@@ -78,7 +78,7 @@ impl RuleOption {
     }
 
     /// The smallest range that holds every entry's.
-    fn range(&self) -> Range {
+    pub(super) fn range(&self) -> Range {
         let widest = if self.is_numeric() { Range::ANY } else { Range::NOT_NEGATIVE };
         let joined = self.ranges.iter().copied().reduce(|a, b| {
             let low = if b.min < a.min || (b.min == a.min && a.min_open) { b } else { a };

@@ -9,7 +9,7 @@ fn read(recipe: Json) -> Result<Rc<Rule>> {
 }
 
 fn values(rule: &Rc<Rule>, options: Json) -> Result<OptionValues> {
-    OptionValues::defaults(rule).overridden(&Field::new(&Value::from(options), "options"), &[])
+    OptionValues::defaults(rule).overridden(1.0, &Field::new(&Value::from(options), "options"), &[])
 }
 
 fn with_docstring(docstring: &str) -> Result<Rc<Rule>> {

@@ -1,9 +1,10 @@
 //! The values of one rule's options, checked singly and together.
 
+use super::formulas::Formulas;
 use super::{Rule, RuleOption};
 use crate::error::{Code, Result};
 use crate::graph::Expr;
-use crate::input::{Field, OptionKind};
+use crate::input::{Field, OptionKind, Value};
 use crate::language::Argument;
 use std::rc::Rc;
 
@@ -17,6 +18,8 @@ pub struct OptionValues {
     pub entries: Vec<f64>,
     /// For each option, the string that it holds, if any.
     texts: Vec<Option<Rc<str>>>,
+    /// Their entries hold their first values, until a plan moves them on.
+    pub formulas: Formulas,
 }
 
 impl OptionValues {
@@ -28,11 +31,11 @@ impl OptionValues {
             let choice = option.default.first().and_then(|index| option.choices.get(*index as usize));
             texts.push(choice.map(|text| text.as_str().into()));
         }
-        Self { rule: rule.clone(), entries, texts }
+        Self { rule: rule.clone(), entries, texts, formulas: Default::default() }
     }
 
-    /// With those in the optional object `field` in their place. Keys in `others` are the caller's.
-    pub fn overridden(mut self, field: &Field, others: &[&str]) -> Result<Self> {
+    /// With those in the optional object `field` in their place, from update `first` on. Keys in `others` are the caller's.
+    pub fn overridden(mut self, first: f64, field: &Field, others: &[&str]) -> Result<Self> {
         let rule = self.rule.clone();
         check_keys(&rule, field, others)?;
         for (option, text) in rule.options.iter().zip(&mut self.texts) {
@@ -41,10 +44,20 @@ impl OptionValues {
             }
             let entries = &mut self.entries[option.entries.clone()];
             let mut values = entries.to_vec();
-            option.with_row(|row| row.read(field, &mut values))?;
+            option.with_row(|row| {
+                row.read(field, &mut values, &mut |index, entry| {
+                    self.formulas.forget(option.entries.start + index);
+                    match entry.value {
+                        Value::Text(text) if option.is_numeric() && is_formula(text) => {
+                            self.formulas.read(option, index, entry, first)
+                        }
+                        _ => row.read_entry(entry),
+                    }
+                })
+            })?;
             entries.copy_from_slice(&values);
             for key in option.aliases.iter().chain([&option.name]) {
-                if let Ok(given) = field.get(key).text() {
+                if let (Ok(given), false) = (field.get(key).text(), option.is_numeric()) {
                     *text = Some(given.into());
                 }
             }
@@ -74,6 +87,24 @@ impl OptionValues {
             return Err(error.number("momentum", momentum).number("dampening", dampening));
         }
         Ok(())
+    }
+
+    /// Gives an option of one entry this number, if there is such an option.
+    pub fn set(&mut self, name: &str, value: f64) {
+        if let Some(entry) = self.index_of(name) {
+            self.entries[entry] = value;
+            self.formulas.forget(entry);
+        }
+    }
+
+    /// Takes another rule's number or formula for an option of one entry, if both have it.
+    pub fn adopt(&mut self, other: &Self, name: &str) {
+        if let (Some(entry), Some(from), Some(value)) =
+            (self.index_of(name), other.index_of(name), other.get(name))
+        {
+            self.entries[entry] = value;
+            self.formulas.adopt(entry, &other.formulas, from);
+        }
     }
 
     /// The place of an option's first entry.
@@ -157,6 +188,12 @@ impl OptionValues {
             && self.texts == other.texts
             && self.rule.options.iter().all(|option| self.is_none(option) == other.is_none(option))
     }
+}
+
+/// A word, or a number in quotes, is more likely a mistake, and gets the error for a wrong type.
+fn is_formula(text: &str) -> bool {
+    let is_word = text != "t" && text.bytes().all(|it| it.is_ascii_alphabetic());
+    !is_word && !text.bytes().all(|it| matches!(it, b'0'..=b'9' | b'.' | b'e' | b'-'))
 }
 
 /// Refuses unknown keys, and an ignored key with a value that would change the numbers.

@@ -20,6 +20,8 @@ use crate::problem::Surface;
 use crate::routing;
 
 const VERSION: f64 = 1.0;
+/// For how many steps typed formulas are checked up front.
+const STEPS_CHECKED: u32 = 2000;
 const KINDS: &[&str] = &["surface", "routing", "network"];
 /// A backward pass is about two forward ones.
 #[cfg(feature = "full")]
@@ -62,7 +64,10 @@ impl Scene {
         let read_runs = |parameters: &[(&str, &[usize])], around| -> Result<Vec<_>> {
             runs.items(limits::RUNS)?
                 .iter()
-                .map(|run| RunSetup::read(run, parameters, (around, seed), &settings, steps))
+                .map(|run| {
+                    let setup = RunSetup::read(run, parameters, (around, seed), &settings, steps)?;
+                    setup.check_formulas(steps.unwrap_or(0).min(STEPS_CHECKED)).map(|()| setup)
+                })
                 .collect()
         };
         let (runs, problem) = match KINDS[problem.get("kind").choice(KINDS)?] {

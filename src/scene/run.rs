@@ -5,20 +5,16 @@ use crate::device::Settings;
 use crate::error::{Code, Result};
 use crate::input::{Field, Range};
 use crate::limits;
-use crate::optim::{Layout, Plan, Recipe, Slot, Surroundings};
+use crate::optim::{Layout, Plans, Recipe, Slot, Surroundings, Trainee};
 use crate::problem::Surface;
 use crate::rules::Rule;
 use std::rc::Rc;
-
-/// How many of a typed schedule's rates are checked up front.
-const RATES_CHECKED: u32 = 2000;
 
 /// A stretch of a run over which its options stay the same.
 pub struct Era {
     /// The number of updates made before it begins.
     pub after: u32,
-    /// One for each parameter.
-    pub plans: Vec<Plan>,
+    pub plans: Plans,
 }
 
 pub struct RunSetup {
@@ -48,8 +44,7 @@ impl RunSetup {
         Recipe::check_keys(field, &keys[..keys.len() - usize::from(!around.surface)])?;
         let start = field.get("start").given().map(|start| start.pair(Surface::REACHABLE)).transpose()?;
         let settings = outer.overridden(&field.get("device"))?;
-        let names: Vec<_> = parameters.iter().map(|(name, _)| *name).collect();
-        let mut recipe = Recipe::read(field, &names, &settings, seed)?;
+        let mut recipe = Recipe::read(field, &Trainee { parameters, around, seed, steps }, &settings)?;
         let label = field.get("label");
         let text = if label.is_given() { label.text()? } else { &recipe.rule.name }.to_owned();
         limits::LABEL_LENGTH.check(text.chars().count() as f64, &label.path)?;
@@ -57,14 +52,7 @@ impl RunSetup {
         field.get("color").integer_or(0.0, Range::closed(0.0, limits::RUNS.most as f64).below())?;
         field.get("ghost").flag_or(false)?;
 
-        let plans = |recipe: &Recipe| -> Result<_> {
-            parameters
-                .iter()
-                .enumerate()
-                .map(|(index, (_, shape))| recipe.plan(index, shape, around))
-                .collect()
-        };
-        let mut eras = vec![Era { after: 0, plans: plans(&recipe)? }];
+        let mut eras = vec![Era { after: 0, plans: recipe.plans()? }];
         let changes =
             field.get("changes").given().map(|changes| changes.items(limits::LIST_ENTRIES)).transpose()?;
         for change in changes.unwrap_or_default() {
@@ -74,16 +62,12 @@ impl RunSetup {
                 return Err(change.get("step").error(Code::NotAscending).number("before", before.into()));
             }
             change.get("options").keys()?;
-            recipe.change(&change.get("options"))?;
-            eras.push(Era { after, plans: plans(&recipe)? });
-        }
-        if recipe.schedule.as_ref().is_some_and(|schedule| schedule.has_formula()) {
-            for taken in 0..steps.unwrap_or(1).min(RATES_CHECKED) {
-                eras[0].plans[0].check_rate(taken.into())?;
-            }
+            recipe.change(after, &change.get("options"))?;
+            eras.push(Era { after, plans: recipe.plans()? });
         }
         let Recipe { rule, leading, .. } = recipe;
         let mut setup = Self { label: text, rule, settings, start, eras, layouts: Vec::new(), leading };
+        setup.check_formulas(1)?;
         setup.lay_out(&field.get("changes").path)?;
         if around.surface {
             let state = setup.layouts[0].slots().filter(|slot| slot.state_index().is_some());
@@ -95,17 +79,36 @@ impl RunSetup {
         Ok(setup)
     }
 
+    /// Fails if a formula, for the rate or for an option, gives something unusable in the first `steps`.
+    pub fn check_formulas(&self, steps: u32) -> Result<()> {
+        let first = &self.eras[0].plans[self.leading];
+        if first.schedule.as_ref().is_some_and(|schedule| schedule.has_formula()) {
+            (0..steps).try_for_each(|taken| first.check_schedule(taken.into()))?;
+        }
+        for (index, era) in self.eras.iter().enumerate() {
+            for formulas in
+                era.plans.distinct.iter().map(|it| &it.options.formulas).filter(|it| !it.is_empty())
+            {
+                (era.after..self.end_of(index).min(steps))
+                    .try_for_each(|taken| formulas.check(f64::from(taken + 1)))?;
+            }
+        }
+        Ok(())
+    }
+
     /// Works out `layouts` from the plans. Options that give a state two shapes are blamed on `path`.
     pub fn lay_out(&mut self, path: &str) -> Result<()> {
-        self.layouts = vec![Layout::default(); self.eras[0].plans.len()];
-        for (index, plan) in self.eras.iter().flat_map(|era| era.plans.iter().enumerate()) {
+        let Plans { distinct, places } = &self.eras[0].plans;
+        let mut layouts = vec![Layout::default(); distinct.len()];
+        for (index, plan) in self.eras.iter().flat_map(|era| era.plans.distinct.iter().enumerate()) {
             let refusal = |slot: Slot| {
                 Code::StateChangesShape
                     .at(path)
                     .text("value", &plan.rule().states[slot.0 - Slot::state(0).0].name)
             };
-            self.layouts[index].include(&plan.update.layout).map_err(refusal)?;
+            layouts[index].include(&plan.update.layout).map_err(refusal)?;
         }
+        self.layouts = places.iter().map(|place| layouts[*place].clone()).collect();
         Ok(())
     }
 
@@ -119,7 +122,16 @@ impl RunSetup {
         self.eras.get(era + 1).map_or(u32::MAX, |next| next.after)
     }
 
+    /// Whether the scene's `steps` decides its rates.
+    pub fn follows_steps(&self) -> bool {
+        #[cfg(feature = "full")]
+        return self.eras[0].plans[0].schedule.as_ref().is_some_and(|schedule| schedule.follows_steps());
+        #[cfg(not(feature = "full"))]
+        false
+    }
+
     pub fn rate_may_vary(&self) -> bool {
-        self.eras[0].plans[0].schedule.is_some() || self.eras.len() > 1
+        let plan = &self.eras[0].plans[self.leading];
+        self.eras.len() > 1 || plan.options.index_of("lr").is_some_and(|entry| plan.varying.contains(&entry))
     }
 }

@@ -45,7 +45,7 @@ pub fn transform(
 
     let order: Vec<_> = optimizer.groups.iter().flat_map(|group| &group.members).collect();
     let mut own = Source::default();
-    for ((param, rank), plan) in params.iter().zip(ranks).zip(&optimizer.setup.eras[0].plans) {
+    for ((param, rank), plan) in params.iter().zip(ranks).zip(optimizer.setup.eras[0].plans.iter()) {
         let place = order.iter().position(|member| **member == param).unwrap_or(0);
         let grad = target.pick(format!("{param}.grad"), format!("grads[{place}]"));
         if plan.transforms.centralize && *rank >= 2 {

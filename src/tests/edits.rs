@@ -10,9 +10,9 @@ use crate::scene::Scene;
 use serde_json::{Value as Json, json};
 
 fn open(figure: u32, scene: &Json, gpu: Option<&Gpu>) -> Experiment {
-    let identities = with_field(scene, Identity::of_runs);
-    let scene = with_field(scene, |scene| Scene::read(scene, &Settings::default())).unwrap();
-    Experiment::for_figure(figure, scene, identities, gpu).unwrap()
+    let accepted = with_field(scene, |scene| Scene::read(scene, &Settings::default())).unwrap();
+    let identities = with_field(scene, |scene| Identity::of_runs(scene, &accepted));
+    Experiment::for_figure(figure, accepted, identities, gpu).unwrap()
 }
 
 /// Shows `scene` at `step`, in slices as the page does, and gives the kernel calls that it took.

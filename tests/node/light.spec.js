@@ -80,5 +80,7 @@ for (const { name: optimizer, dialects } of optimizers) {
 }
 
 test("the light build asks for the full one where it has no recording", async () => {
-  expect(await frameOf(light, { optimizer: "Muon", options: { ns_steps: 3 } }, 1)).toBe("needs_full_build");
+  for (const rest of [{ options: { ns_steps: 3 } }, { options: { lr: "1/t" } }, { schedule: { schedule: "cosine" } }]) {
+    expect(await frameOf(light, { optimizer: "Muon", ...rest }, 1)).toBe("needs_full_build");
+  }
 });

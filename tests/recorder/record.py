@@ -26,7 +26,7 @@ from rotary import record_rotary
 from routing import record_routing
 from routing_files import record_routing_files
 from rules import record_mindspore_rules, record_torch_rules
-from schedules import record_plateau, record_schedules
+from schedules import record_plateau, record_schedules, record_warm_ups
 from scripts import record_scripts
 from surfaces import record_surfaces
 
@@ -47,6 +47,7 @@ RECIPES = {
     "features": Recipe(record_features, f32_tolerance, compact=True),
     "precision": Recipe(record_precision, f32_tolerance, compact=True),
     "plateau": Recipe(record_plateau, f64_tolerance, compact=True),
+    "warm-ups": Recipe(record_warm_ups, f64_tolerance, compact=True),
     "surfaces": Recipe(record_surfaces, surface_tolerance, compact=True),
     "recipes": Recipe(record_recipes, recipe_tolerance, compact=True),
     "language": Recipe(record_language, recipe_tolerance, compact=True),

@@ -1,10 +1,11 @@
-"""schedules.json and plateau.json: the rate that each optimizer step is given."""
+"""schedules.json, plateau.json and warm-ups.json: the rate that each optimizer step is given."""
 
 from collections.abc import Sequence
 
 import torch
 
 from cases.plateau import plateau_cases
+from cases.warm_ups import warm_up_cases
 from fixture_files import Json, read_fixture, release
 from torch_schedulers import build_scheduler, step_scheduler
 
@@ -20,6 +21,11 @@ def record_schedules() -> Json:
 def record_plateau() -> Json:
     recorded = [case | {"expected": _rates(case, case["metrics"])} for case in plateau_cases()]
     return {"source": release("torch"), "cases": recorded}
+
+
+def record_warm_ups() -> Json:
+    recorded = [case | {"expected": _rates(case, [None] * STEPS)} for case in warm_up_cases()]
+    return {"source": release("transformers"), "cases": recorded}
 
 
 def _rates(case: Json, metrics: Sequence[float | None]) -> list[float]:

@@ -9,7 +9,7 @@ import { entriesOf, type Holder } from "./option.js";
 import { builtInOf, variantOf } from "./run-edits.js";
 import { numberText } from "./widgets.js";
 
-const CAUSES: Record<Exclude<Cause, "growth">, string> = {
+const CAUSES: Record<Exclude<Cause, "growth" | "bad_option">, string> = {
   bad_start: phrase("the loss has no value at the start, or is past 1e30. Start somewhere else."),
   no_gradient: phrase("the surface has no finite gradient where it stood. Move the start, or smooth the formula."),
   no_loss: phrase("it stepped to where the formula has no value. Try a lower lr, or bounds."),
@@ -68,6 +68,8 @@ export function explainDivergence(context: Context, index: number): string | und
   const what = QUANTITIES[quantity] ? say(QUANTITIES[quantity]) : quantity;
   if (cause === "bad_start" && (quantity !== "loss" || !frame.landscape))
     return t`Diverged at step ${step}: ${t`${what} is out of range before the first update.`}`;
+  if (cause === "bad_option")
+    return t`Diverged at step ${step}: ${t`the formula for ${quantity} gave ${showNumber(value)}, which is out of its range.`}`;
   const changes = [...changesBefore(run, step)];
   const options = { ...run.options, ...Object.fromEntries(changes.map(([name, [to]]) => [name, to])) };
   const tip = advice(context, run, options, quantity === "loss" ? value : undefined);

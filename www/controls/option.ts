@@ -93,8 +93,10 @@ function numberRows(context: Context, spec: OptionSpec, holder: Holder): Templat
       : html`<span>${label}</span>`;
     if (optional && value === undefined) return html`<div class="name">${name}</div>`;
     const invalid = context.isFaulty([...holder.path, spec.name, ...(tuple ? [entry] : [])]);
-    return html`<div class="dial ${label.length > (optional ? 7 : 10) ? "long" : ""}"><div class="name">${name}</div>
-      ${slider(label, spec, value, set)}${numberBox(label, value, invalid, set)}</div>`;
+    // A formula in t has no place on a slider, and needs its room.
+    const moves = typeof value === "string" && /\b\d*t\b/i.test(value);
+    return html`<div class="dial ${moves || label.length > (optional ? 7 : 10) ? "long" : ""}"><div class="name">${name}</div>
+      ${moves ? nothing : slider(label, spec, value, set)}${numberBox(label, value, invalid, set)}</div>`;
   });
 }
 

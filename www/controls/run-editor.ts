@@ -48,7 +48,13 @@ export function optimizerMenu(context: Context, run: Run, index: number): Templa
   return menu(t`Optimizer`, [...own, ...optimizerChoices(catalog)], builtInOf(catalog, run)?.name ?? "", swap);
 }
 
-export function runEditor(context: Context, run: Run, index: number, variant: OptimizerDialect): TemplateResult {
+export function runEditor(
+  context: Context,
+  run: Run,
+  index: number,
+  variant: OptimizerDialect,
+  more?: Markup,
+): TemplateResult {
   const { catalog } = context;
   const path = ["runs", index];
   const holder = optionsOf(context, run, index);
@@ -56,7 +62,7 @@ export function runEditor(context: Context, run: Run, index: number, variant: Op
   const others = variant.options.filter((spec) => spec !== rate);
   const rename = (event: Event) => context.edit([...path, "label"], textOf(event) || undefined);
   const fit = {
-    lr: Number(rate && entriesOf(rate, run.options ?? {})[0]),
+    lr: Number(rate && entriesOf(rate, run.options ?? {})[0]) || (rate?.default[0] ?? 0),
     steps: context.session.lastStep,
     cycles: variant.dialect === "torch" && others.some(({ name }) => name === "momentum" || name === "betas"),
   };
@@ -72,6 +78,8 @@ export function runEditor(context: Context, run: Run, index: number, variant: Op
     <p class="help">${say(variant.summary)} ${run.source == null ? marked`Follows ${html`<code>${variant.source}</code>`}.` : nothing}</p>
     ${dialects(context, run, index, variant)}
     ${others.map((spec) => optionControl(context, spec, holder))}
+    <p class="help">${marked`Any number may be a formula in t, such as ${html`<code>min(0.95, 0.85 + t/3000)</code>`}.`}</p>
+    ${more}
     ${rate ? html`<h3>${t`Schedule`}</h3>${scheduleEditor(context, [...path, "schedule"], fit)}` : nothing}
     <h3>${t`Around the rule`}</h3>
     ${optionalSection(context, t`Clip the gradient`, [...path, "clip"], { norm: 1 }, () => optionControls(context, catalog.clip, [...path, "clip"]))}

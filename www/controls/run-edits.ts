@@ -31,8 +31,9 @@ export function variantOf(catalog: SceneCatalog, run: RuleChoice): OptimizerDial
 /** A user's rule may have no `lr`. */
 export const rateOf = (variant: OptimizerDialect | undefined) => variant?.options.find(({ name }) => name === "lr");
 
+/** Tuning would put a number in the place of a formula. */
 export const hasRateToTune = (catalog: SceneCatalog, run: Run) =>
-  !run.ghost && Boolean(rateOf(variantOf(catalog, run)));
+  !run.ghost && typeof run.options?.lr !== "string" && Boolean(rateOf(variantOf(catalog, run)));
 
 /** The path to each run's `lr`, for an embed's or a lesson's controls. */
 export const ratePaths = (catalog: SceneCatalog, runs: readonly Run[] = []): string[] =>
@@ -89,11 +90,18 @@ function describesRule(catalog: Catalog, run: Run): boolean {
 
 /** The run under another rule. It keeps what does not belong to the old one. */
 export function withOptimizer(catalog: Catalog, run: Run, optimizer: string, scene: Scene): Run {
-  const { options: _options, changes: _changes, groups: _groups, source: _source, dialect, label, ...kept } = run;
+  const { options: _options, changes: _changes, groups, source: _source, dialect, label, ...kept } = run;
+  const apart = groups?.filter((group) => group.source ?? group.optimizer);
   const others = (scene.runs ?? []).filter((other) => other !== run);
   const name = label && !describesRule(catalog, run) ? label : unusedLabel(others, optimizer);
   const options = { lr: suggestedRate(catalog, { optimizer }, scene.problem) };
-  const swapped = { ...kept, ...(name !== optimizer && { label: name }), optimizer, options };
+  const swapped = {
+    ...kept,
+    ...(apart?.length && { groups: apart }),
+    ...(name !== optimizer && { label: name }),
+    optimizer,
+    options,
+  };
   return inDialect(catalog, swapped, variantOf(catalog, { optimizer, dialect })?.dialect ?? "torch");
 }
 

@@ -58,7 +58,10 @@ function ownStart(context: Context, { start, ghost }: Run, index: number, label:
     ${iconButton("remove", t`Start ${label} where the other runs do`, () => context.edit(path, undefined))}</div>`;
 }
 
-function runCard(context: Context, run: Run, index: number): TemplateResult {
+/** What a kind of problem adds to a run's editor. */
+type More = (context: Context, run: Run, index: number) => TemplateResult;
+
+function runCard(context: Context, run: Run, index: number, more?: More): TemplateResult {
   const { view, draft, shown } = context;
   const [label, look, variant] = [labelOf(run), lookOf(run, index), variantOf(context.catalog, run)];
   const selected = index === view.selected;
@@ -66,7 +69,7 @@ function runCard(context: Context, run: Run, index: number): TemplateResult {
   const rate = rateOf(variant);
   // While the draft is refused, its runs need not line up with the frame's.
   const divergence = draft.runs?.length === shown.runs?.length && explainDivergence(context, index);
-  const lr = Number(rate && entriesOf(rate, run.options ?? {})[0]);
+  const lr = rate && entriesOf(rate, run.options ?? {})[0];
   const setsOwnRate = run.schedule?.options?.max_lr !== undefined;
   const select = (editing: boolean) => context.look({ selected: index, editing });
   const kind = [
@@ -96,12 +99,12 @@ function runCard(context: Context, run: Run, index: number): TemplateResult {
     ${ownStart(context, run, index, label)}
     ${setsOwnRate ? html`<p class="help">${t`${run.schedule?.schedule} sets the rate by its own max_lr, so lr has no effect.`}</p>` : nothing}
     ${divergence ? html`<p class="diverged" role="status">${divergence}</p>` : nothing}
-    ${open && variant ? runEditor(context, run, index, variant) : nothing}
+    ${open && variant ? runEditor(context, run, index, variant, more?.(context, run, index)) : nothing}
     ${context.complaint(["runs", index])}
   </li>`;
 }
 
-export function runList(context: Context): TemplateResult {
+export function runList(context: Context, more?: More): TemplateResult {
   const { catalog, draft, view } = context;
   const runs = coloured(draft.runs);
   resumeEditor(context);
@@ -112,7 +115,7 @@ export function runList(context: Context): TemplateResult {
   };
   const full = runs.length >= catalog.most_runs;
   // Made now, not when the list is rendered, so that they can claim the fault before the notices do.
-  const cards = (draft.runs ?? []).map((run, index) => runCard(context, run, index));
+  const cards = (draft.runs ?? []).map((run, index) => runCard(context, run, index, more));
   const keyOf = (run: Run, index: number) =>
     run.ghost || runs.findIndex(({ color }) => color === run.color) < index ? `at ${index}` : run.color;
   return html`<section role="group" aria-label=${t`Runs`}>

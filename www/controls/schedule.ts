@@ -18,19 +18,16 @@ interface Fit {
   cycles: boolean;
 }
 
-function warmUpAndCosine(steps: number): ScheduleConfig {
-  const warmUp = Math.max(1, Math.round(steps / 10));
-  const schedulers = [
-    { schedule: "LinearLR", options: { start_factor: 0.01, total_iters: warmUp } },
-    { schedule: "CosineAnnealingLR", options: { T_max: Math.max(1, steps - warmUp) } },
-  ];
-  return { schedule: "SequentialLR", options: { schedulers, milestones: [warmUp] } };
-}
+/** transformers' schedules, which end with the scene's steps. The light build's catalog lacks them. */
+const PRESETS = ["cosine", "linear", "warmup_stable_decay"];
 
 /** The frameworks' defaults suit epochs. These make the schedule visible over the scene's steps. */
-function fitted(spec: ScheduleSpec, { lr, steps }: Fit): ScheduleConfig {
-  if (spec.form === "sequence") return warmUpAndCosine(steps);
+function fitted(name: string, spec: ScheduleSpec | undefined, { lr, steps }: Fit): ScheduleConfig {
   const part = (share: number) => Math.max(1, Math.round(steps * share));
+  if (!spec || PRESETS.includes(name)) {
+    const decay = name === PRESETS[2] && { num_decay_steps: part(0.2) };
+    return { schedule: name, options: { num_warmup_steps: part(0.1), ...decay } };
+  }
   const suited: Record<string, unknown> = {
     ...{ T_max: part(1), total_steps: Math.max(10, steps), total_iters: part(spec.name === "PolynomialLR" ? 1 : 0.2) },
     ...{ step_size: part(0.25), step_size_up: part(0.1), T_0: part(0.25), milestones: [part(0.3), part(0.6)] },
@@ -42,7 +39,13 @@ function fitted(spec: ScheduleSpec, { lr, steps }: Fit): ScheduleConfig {
     if (value !== undefined) options[option.name] = value;
   }
   if (spec.form === "formula") options.formula = "lr / sqrt(t)";
-  if (spec.form === "chain") options.schedulers = warmUpAndCosine(steps).options?.schedulers;
+  if (spec.form === "sequence") options.milestones = [part(0.1)];
+  if (spec.form === "sequence" || spec.form === "chain") {
+    options.schedulers = [
+      { schedule: "LinearLR", options: { start_factor: 0.01, total_iters: part(0.1) } },
+      { schedule: "CosineAnnealingLR", options: { T_max: part(0.9) } },
+    ];
+  }
   return { schedule: spec.name, options: options as ScheduleConfig["options"] };
 }
 
@@ -76,14 +79,15 @@ export function scheduleEditor(context: Context, path: Path, fit: Fit, outermost
   const { schedules } = context.catalog;
   const config = valueAt(context.draft, path) as ScheduleConfig | undefined;
   const spec = schedules.find(({ name }) => name === config?.schedule);
-  const names = schedules.map(({ name }) => [name, name] as const);
+  const names = [...new Set([...PRESETS, ...schedules.map(({ name }) => name)])].map((name) => [name, name] as const);
   const pick = (name: string) => {
+    if (PRESETS.includes(name) && context.draft.steps == null) context.edit(["steps"], fit.steps);
     const picked = schedules.find((other) => other.name === name);
-    context.edit(path, picked && fitted(picked, fit));
+    context.edit(path, name ? fitted(name, picked, fit) : undefined);
   };
   const chooser = menu(t`Schedule`, outermost ? [["", t`Constant rate`], ...names] : names, spec?.name ?? "", pick);
   if (!config || !spec) {
-    return html`<div class="row wide">${chooser}${textButton(t`Warm-up + cosine`, () => context.edit(path, warmUpAndCosine(fit.steps)))}</div>`;
+    return html`<div class="row wide">${chooser}${textButton(t`Warm-up + cosine`, () => pick("cosine"))}</div>`;
   }
   const formula = [...path, "options", "formula"];
   const options = spec.options

@@ -10,6 +10,7 @@ const rowOn: Wording = ({ row, line }) => t`Row ${row}, on line ${line}`;
 addFullFaults({
   row_counts_differ: (a) =>
     t`This has ${counted(a.value, "row")}, but x has ${a.expected}. Each token needs one of each.`,
+  must_stay_fixed: () => t`This option decides a loop or a shape in the rule, so it cannot be a formula in t.`,
   not_a_path: (a) => t`"${a.value}" is not a path in a scene, such as runs[0].options.lr.`,
   not_an_id: (a) => t`An id has only letters, digits, hyphens and underscores, but got ${a.value}.`,
   log_through_zero: (a) => t`A log axis cannot reach or cross zero, but this one runs from ${a.from} to ${a.to}.`,

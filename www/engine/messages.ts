@@ -49,6 +49,8 @@ const UNITS: Args = {
 
 const typeOf = (args: Args) => say(TYPES[args.expected ?? ""] ?? `${args.expected}`);
 const guess = ({ nearest }: Args) => (nearest ? ` ${t`Did you mean "${nearest}"?`}` : "");
+/** A value, with its step if a formula gave it. */
+const when = ({ value, step }: Args) => (step ? `${value} (t = ${step})` : value);
 const among = ({ allowed }: Args) => ` ${allowed ? t`Allowed: ${allowed}.` : t`None is allowed here.`}`;
 export const grouped = (digits = "") => Number(digits).toLocaleString("en");
 const amount = ({ value, unit = "" }: Args) => say(UNITS[unit] ?? `{0} ${unit}`).replace("{0}", grouped(value));
@@ -58,9 +60,9 @@ const ENGINE_FAULTS = {
   wrong_dtype: (a) => t`The dtype is ${a.value}.${among(a)}`,
   out_of_range: (a) =>
     /^[[(]/.test(a.allowed ?? "")
-      ? t`${a.value} is out of range: it must be in ${a.allowed}.`
-      : t`${a.value} is out of range: it must be ${a.allowed}.`,
-  not_finite: (a) => t`Expected a finite ${a.dtype ? `${a.dtype} ` : ""}number, but got ${a.value}.`,
+      ? t`${when(a)} is out of range: it must be in ${a.allowed}.`
+      : t`${when(a)} is out of range: it must be ${a.allowed ?? typeOf(a)}.`,
+  not_finite: (a) => t`Expected a finite ${a.dtype ? `${a.dtype} ` : ""}number, but got ${when(a)}.`,
   unknown_key: (a) => t`Unknown key "${a.value}".${guess(a)}${among(a)}`,
   unknown_name: (a) => t`Unknown name "${a.value}".${guess(a)}${among(a)}`,
   missing: (a) => t`This is required: give ${typeOf(a)}.`,
@@ -82,6 +84,7 @@ const ENGINE_FAULTS = {
   matches_nothing: (a) =>
     t`The pattern "${a.value}" matches no parameter.${guess(a)} The parameters are: ${a.allowed}.`,
   not_per_group: (a) => t`${a.value} would apply to all parameters at once. Give it in the optimizer's own options.`,
+  without_effect: (a) => t`This would have no effect, since ${a.optimizer} trains these parameters.`,
   no_momentum_to_cycle: () => t`This optimizer has no momentum to cycle. Set cycle_momentum to false.`,
   no_rate_to_schedule: () => t`A schedule sets lr, and this rule has no such option.`,
   state_changes_shape: (a) => t`The state ${a.value} would change its shape in mid-run.`,

@@ -51,7 +51,8 @@ export interface DeviceInfo extends DeviceFacts {
   reason: string;
 }
 
-export type OptionValue = number | boolean | string | readonly number[] | null;
+/** A rule's numeric option, or an entry of one, may also be a formula in `t`. */
+export type OptionValue = number | boolean | string | readonly (number | string)[] | null;
 export type Options = Record<string, OptionValue | undefined>;
 
 export interface ScheduleConfig {
@@ -85,7 +86,7 @@ export interface RuleChoice {
 export interface Group extends RuleChoice {
   /** Names, in which `*` stands for anything. */
   params: string | readonly string[];
-  [option: string]: OptionValue | readonly string[] | undefined;
+  [option: string]: OptionValue | undefined;
 }
 
 /** What an optimizer and a scene's run have in common. */

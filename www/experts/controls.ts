@@ -34,7 +34,7 @@ function routerRate(context: Context): Markup {
   if (!run || !lr) return nothing;
   const groups = run.groups ?? [];
   const at = groups.findIndex(({ params }) => params === ROUTER);
-  const example = [Number(run.options?.lr ?? lr.default[0])];
+  const example = [Number(typeof run.options?.lr === "number" ? run.options.lr : lr.default[0])];
   const set = (_: unknown, value: unknown) => {
     const group = { ...groups[at], params: ROUTER, lr: value };
     const kept = [...groups.filter(({ params }) => params !== ROUTER), ...(value === undefined ? [] : [group])];

@@ -12,6 +12,7 @@ import { addStyles } from "../styles/sheet.js";
 import { shownInside } from "../views/inspector.js";
 import { networkControls } from "./controls.js";
 import { trainingCurves } from "./curves.js";
+import { groupsEditor } from "./groups.js";
 import { trainingInspector } from "./inspector.js";
 import predictionStyles from "./predictions.css?inline";
 import { predictions } from "./predictions.js";
@@ -26,7 +27,7 @@ const expertViews = new Lazy(() => import("../experts/panels.js"));
 
 export const controls: Panels["controls"] = (context) => {
   const { problem } = context.draft;
-  return problem.kind === "network" ? [networkControls(context, problem), runList(context)] : nothing;
+  return problem.kind === "network" ? [networkControls(context, problem), runList(context, groupsEditor)] : nothing;
 };
 
 export const pictures: Panels["pictures"] = (context, shows) => {

@@ -30,7 +30,8 @@ export function dialsOf({ catalog, shown, frame, view }: Context, run: Run): Dia
   const numbers = variantOf(catalog, run)?.options.filter(({ kind }) => kind === "number" || kind === "integer") ?? [];
   const options = numbers.flatMap((spec) =>
     entriesOf(spec, run.options ?? {}).map((given, entry, { length }): Dial => {
-      const value = Number(given);
+      // An axis puts numbers in the place of a formula.
+      const value = Number(typeof given === "string" ? spec.default[entry] : given);
       // Nothing is known of what rate suits a user's rule, except the one that it has.
       const rate = run.source != null && value > 0 ? value : suggestedRate(catalog, run, shown.problem);
       const { scale } = spec.slider;

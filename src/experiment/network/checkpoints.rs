@@ -105,7 +105,7 @@ impl Checkpoints {
         optimizer.steps = step.into();
         let checkpoint = (step > 0).then(|| &self.kept[(step / self.gap) as usize - 1]);
         for (index, (parameter, plan)) in
-            optimizer.parameters.iter_mut().zip(&setup.eras[0].plans).enumerate()
+            optimizer.parameters.iter_mut().zip(setup.eras[0].plans.iter()).enumerate()
         {
             if checkpoint.is_none_or(|checkpoint| checkpoint.buffers[index] != buffers_of(parameter)) {
                 let (weights, backend) = (network.first_values(index), &mut optimizer.backend);

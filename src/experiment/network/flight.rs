@@ -208,6 +208,8 @@ impl NetworkRun {
             }
             _ => (Symptom::Update(Divisor::default()), "params", f64::INFINITY),
         };
+        let mut plans = self.learner.optimizer.parameters.iter().map(|parameter| &parameter.plan);
+        let plan = plans.find(|plan| plan.options.formulas.spoiled_at(step.into()).is_some()).unwrap_or(plan);
         Some(Divergence::diagnose(plan, step, self.lr, symptom, quantity, value))
     }
 }

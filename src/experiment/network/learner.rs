@@ -104,11 +104,15 @@ impl Learner {
     pub fn bytes(network: &Network, setup: &RunSetup) -> (f64, f64) {
         let biases = network.model.mixture().map_or(0, |mixture| mixture.experts);
         let (mut state, mut rest) = (biases as f64, 0.0);
+        // Parameters that share their plans take the same room.
+        let mut most = vec![None; setup.eras[0].plans.distinct.len()];
         for (index, layout) in setup.layouts.iter().enumerate() {
             let lasting: f64 = layout.lasting().map(|slot| layout.len(slot) as f64).sum();
             let in_each_era =
                 setup.eras.iter().map(|era| era.plans[index].values(layout, setup.settings.fused));
-            (state, rest) = (state + lasting, rest + in_each_era.fold(0.0, f64::max) - lasting);
+            let most = most[setup.eras[0].plans.places[index]]
+                .get_or_insert_with(|| in_each_era.fold(0.0, f64::max));
+            (state, rest) = (state + lasting, rest + *most - lasting);
         }
         rest += network.batch_cost.values
             + evaluation_rows(network, true) as f64 * network.model.example_cost.values;

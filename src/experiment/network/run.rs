@@ -96,7 +96,7 @@ impl NetworkRun {
 
     /// Whether its rule takes values back to the host in every step.
     pub(super) fn needs_host(&self) -> bool {
-        self.setup.eras.iter().flat_map(|era| &era.plans).any(|plan| plan.update.needs_host())
+        self.setup.eras.iter().flat_map(|era| &era.plans.distinct).any(|plan| plan.update.needs_host())
     }
 
     pub(super) fn resume_point(&self, target: u32) -> u32 {

@@ -29,9 +29,17 @@ fn is_stable(Plan { options, .. }: &Plan, sharpness: f64) -> bool {
 impl Sweep {
     /// For SGD at a constant rate, with nothing done to its gradient.
     pub(super) fn boundary(&self, surface: &Surface) -> Option<Boundary> {
-        let mut plan =
-            self.variants.setup([0, 1].map(|axis| self.values[axis][0])).ok()?.eras.remove(0).plans.remove(0);
-        let altered = self.variants.has_any(&["schedule", "changes", "groups", "clip", "loss_scale"]);
+        let mut plan = self
+            .variants
+            .setup([0, 1].map(|axis| self.values[axis][0]))
+            .ok()?
+            .eras
+            .remove(0)
+            .plans
+            .distinct
+            .remove(0);
+        let altered = self.variants.has_any(&["schedule", "changes", "groups", "clip", "loss_scale"])
+            || !plan.options.formulas.is_empty();
         if !plan.rule().is_built_in || plan.rule().name != "SGD" || altered || plan.options.is_on("maximize")
         {
             return None;

@@ -154,7 +154,7 @@ impl Tabulator {
                 Instruction::Input(scalar) => {
                     let scalar = Scalar(scalar as usize);
                     let moves = scalar == Scalar::T
-                        || self.plan.scheduled_entries().any(|entry| Scalar::option(entry) == scalar);
+                        || self.plan.moving_entries().any(|entry| Scalar::option(entry) == scalar);
                     self.state_index(scalar.0).map_or(0, |index| of_state[index])
                         | self.axis_of(scalar.0).map_or(0, |axis| AXES[axis])
                         | if moves { STEP } else { 0 }

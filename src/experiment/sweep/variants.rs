@@ -91,6 +91,8 @@ pub struct Variants {
     /// With the seed.
     around: (Surroundings, u32),
     settings: Settings,
+    /// The scene's.
+    steps: Option<u32>,
 }
 
 /// A run that has been accepted holds nothing but JSON's types.
@@ -171,6 +173,7 @@ impl Variants {
             parameters,
             around: (around, scene.seed),
             settings: scene.settings.clone(),
+            steps: scene.steps,
         })
     }
 
@@ -186,7 +189,7 @@ impl Variants {
         }
         let parameters: Vec<_> =
             self.parameters.iter().map(|(name, shape)| (name.as_str(), &shape[..])).collect();
-        RunSetup::read(&Field::new(&run, &self.path), &parameters, self.around, &self.settings, None)
+        RunSetup::read(&Field::new(&run, &self.path), &parameters, self.around, &self.settings, self.steps)
     }
 
     /// Whether the run has any of these keys.

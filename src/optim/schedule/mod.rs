@@ -5,6 +5,8 @@ mod nesting;
 mod parts;
 mod plateau;
 mod table;
+#[cfg(feature = "full")]
+mod transformers;
 
 pub use plateau::Plateau;
 pub use table::SCHEDULES;
@@ -104,6 +106,8 @@ pub struct Driven {
     pub dialect: Dialect,
     pub has_momentum: bool,
     pub groups: usize,
+    /// How long it trains, where that is known.
+    pub steps: Option<u32>,
 }
 
 impl Schedule {
@@ -117,7 +121,10 @@ impl Schedule {
     fn read_tree(field: &Field, driven: Driven, others: &[&str]) -> Result<Self> {
         field.only(&[&["schedule", "options"], others].concat())?;
         let names: Vec<_> = SCHEDULES.iter().map(|spec| spec.name).collect();
-        let spec = &SCHEDULES[field.get("schedule").choice(&names)?];
+        let found = field.get("schedule").choice(&names);
+        #[cfg(not(feature = "full"))]
+        let found = found.map_err(|_| Code::NeedsFullBuild.at(""));
+        let spec = &SCHEDULES[found?];
         let given = field.get("options");
         let extra: &[&str] = match spec.form {
             ScheduleForm::Formula => &["formula"],
@@ -150,6 +157,11 @@ impl Schedule {
             registers: RefCell::default(),
             path: given.path.clone(),
         };
+        #[cfg(feature = "full")]
+        if schedule.lacks_length() {
+            let steps = driven.steps.ok_or_else(|| given.get(transformers::LENGTH).expected("integer"))?;
+            schedule.options.fill(transformers::LENGTH, steps.into());
+        }
         match extra {
             ["formula"] => {
                 let text = given.get("formula");
@@ -241,10 +253,10 @@ pub fn tabulate(request: &Field) -> Result<Vec<f64>> {
         Some(dialect) => Dialect::ALL[dialect.choice(&Dialect::NAMES)?],
         None => Dialect::Torch,
     };
-    let driven = Driven { dialect, has_momentum: true, groups: 1 };
+    let steps = limits::STEPS.check(request.get("steps").integer(Range::NOT_NEGATIVE)?, "steps")?;
+    let driven = Driven { dialect, has_momentum: true, groups: 1, steps: Some(steps as u32) };
     let schedule = Schedule::read(request, driven, &["base_lr", "steps", "metrics", "dialect"])?;
     let base = request.get("base_lr").number(Range::NOT_NEGATIVE)?;
-    let steps = limits::STEPS.check(request.get("steps").integer(Range::NOT_NEGATIVE)?, "steps")?;
     let mut metrics = Vec::new();
     if schedule.watches_loss() {
         let given = TensorInput::read(&request.get("metrics"))?;

@@ -27,7 +27,7 @@ pub const LAST_EPOCH: Inert = Inert("last_epoch", &["-1"]);
 /// PyTorch's schedulers had it until 2.7.
 pub const VERBOSE: Inert = Inert("verbose", &["false", "true", "\"deprecated\""]);
 
-const fn spec(
+pub const fn spec(
     (name, summary): (&'static str, &'static str),
     form: ScheduleForm,
     options: &'static [OptionSpec],
@@ -217,6 +217,12 @@ pub static SCHEDULES: &[ScheduleSpec] = &[
         &[],
         |s, at| s.chained(&s.members, at),
     ),
+    #[cfg(feature = "full")]
+    super::transformers::LINEAR,
+    #[cfg(feature = "full")]
+    super::transformers::COSINE,
+    #[cfg(feature = "full")]
+    super::transformers::WARMUP_STABLE_DECAY,
     spec(
         ("Formula", "The rate as a formula in t, from 1, and the optimizer's lr."),
         ScheduleForm::Formula,
