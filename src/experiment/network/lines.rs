@@ -40,7 +40,7 @@ impl NetworkRun {
     fn examine(&self, values: &[f64]) -> Option<Culprit> {
         let (step, mut rest, mut tensors) = (self.step(), values, Vec::new());
         let plans = &self.setup.eras[self.setup.era_after(step)].plans;
-        for (parameter, plan) in self.learner.optimizer.parameters.iter().zip(plans) {
+        for (parameter, plan) in self.learner.optimizer.parameters.iter().zip(plans.iter()) {
             let (mut slots, mut plan) = ([&values[..0]; Slot::COUNT], plan.clone());
             for slot in parameter.layout.slots() {
                 (slots[slot.0], rest) = rest.split_at(parameter.layout.len(slot));
