@@ -20,6 +20,12 @@ import { generated, generatedLight } from "./wasm.js";
  * @property {Record<string, string>} [constants] The code that each declared constant stands for.
  */
 
+/** Many parts use a few of the small controls each, which would otherwise make a chunk of every one. */
+const CHUNKS = [
+  { name: "core", tags: /** @type {"$initial"[]} */ (["$initial"]), priority: 1 },
+  { name: "controls", test: /www[\\/]controls[\\/](problem|run-editor|editor-entry)\.ts$/ },
+];
+
 /**
  * A classic script is read in its page's encoding, which may be anything.
  * @param {string} code
@@ -80,7 +86,7 @@ async function bundle(entry, options) {
           ...(readable && { comments: { jsdoc: false } }),
           chunkFileNames: `${file?.replace(/[^/]*$/, "") ?? ""}part-[name]-[hash].js`,
           // No chunk may import the entry: Sphinx adds a query to its address, which would make two of it.
-          codeSplitting: split ? { groups: [{ name: "core", tags: ["$initial"] }] } : false,
+          codeSplitting: split ? { groups: CHUNKS } : false,
         },
       },
     },

@@ -3,17 +3,15 @@
 import { acceptCompletion, autocompletion } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
 import { pythonLanguage } from "@codemirror/lang-python";
+import { bracketMatching, indentOnInput, indentUnit, syntaxHighlighting } from "@codemirror/language";
 import {
-  bracketMatching,
-  codeFolding,
-  foldEffect,
-  foldedRanges,
-  indentOnInput,
-  indentUnit,
-  syntaxHighlighting,
-  unfoldAll,
-} from "@codemirror/language";
-import { Compartment, EditorState, type Extension, type StateCommand } from "@codemirror/state";
+  Compartment,
+  EditorState,
+  type Extension,
+  type StateCommand,
+  type StateEffect,
+  type TransactionSpec,
+} from "@codemirror/state";
 import {
   EditorView,
   highlightActiveLine,
@@ -25,6 +23,7 @@ import {
 import { tagHighlighter, tags } from "@lezer/highlight";
 import type { RuleName } from "../generated/optiscope.js";
 import { complete } from "./completion.js";
+import { folding, foldingDocstring, unfoldingAt } from "./folding.js";
 import { type Marks, marks, type Place, positionOf, setMarks } from "./marks.js";
 
 const HIGHLIGHTS = tagHighlighter([
@@ -35,11 +34,12 @@ const HIGHLIGHTS = tagHighlighter([
   { tag: tags.propertyName, class: "attribute" },
 ]);
 
-/** In pixels. A message takes its room from the box, and must not hide the line that is being typed. */
-const ROOM_FOR_A_MESSAGE = 34;
+const replacing = ({ doc }: EditorState, insert: string): TransactionSpec => ({
+  changes: { from: 0, to: doc.length, insert },
+  annotations: isolateHistory.of("full"),
+});
 
-/** A docstring of several lines, in two parts: up to the end of its first line, and the rest. */
-const LONG_DOCSTRING = /^( +"""(?:(?!""").)*)((?:\n(?:(?!""").)*){4,}?)"""/m;
+const cursorIntoView = ({ selection }: EditorState) => EditorView.scrollIntoView(selection.main.head);
 
 /** The words that the box itself needs. */
 export interface Wording {
@@ -49,9 +49,15 @@ export interface Wording {
 }
 
 export class CodeBox {
-  readonly view = new EditorView();
   names: readonly RuleName[] = [];
   text = "";
+  /** Only while it is on screen. */
+  #view: EditorView | undefined;
+  #state = EditorState.create();
+  /** A message takes its room from the box, and must not hide the line that is being typed. */
+  readonly #resizes = new ResizeObserver(
+    () => this.#view?.hasFocus && this.#apply({ effects: cursorIntoView(this.state) }),
+  );
   readonly #wording = new Compartment();
   /** What was last drawn, as JSON, so that a render that changes nothing costs nothing. */
   #drawn = { marks: "", wording: "" };
@@ -68,21 +74,16 @@ export class CodeBox {
       indentUnit.of("    "),
       indentOnInput(),
       bracketMatching(),
-      codeFolding(),
+      folding,
       highlightActiveLine(),
       highlightSpecialChars(),
       EditorView.lineWrapping,
-      EditorView.scrollMargins.of(() => ({ bottom: ROOM_FOR_A_MESSAGE })),
       autocompletion({ icons: false, override: [(context) => complete(context, this.names)] }),
       tooltips({ position: "absolute", tooltipSpace: ({ dom }) => dom.getBoundingClientRect() }),
       // Tab does not indent, so that it always leads out of the box.
       keymap.of([{ key: "Tab", run: acceptCompletion }, ...defaultKeymap, ...historyKeymap]),
       this.#wording.of([]),
-      EditorView.updateListener.of(({ docChanged, state, transactions, view }) => {
-        // The arrow keys would otherwise jump over a folded docstring, and leave no way into it.
-        const { head, empty } = state.selection.main;
-        if (empty && transactions.some((it) => it.isUserEvent("select")))
-          foldedRanges(state).between(head, head, () => queueMicrotask(() => unfoldAll(view)));
+      EditorView.updateListener.of(({ docChanged, state }) => {
         if (!docChanged) return;
         [this.text, this.#drawn.marks] = [state.doc.toString(), ""];
         this.typed();
@@ -90,61 +91,76 @@ export class CodeBox {
     ];
   }
 
+  get state(): EditorState {
+    return this.#view?.state ?? this.#state;
+  }
+
+  #apply(spec: TransactionSpec): void {
+    if (this.#view) this.#view.dispatch(spec);
+    else this.#state = this.#state.update(spec).state;
+  }
+
   /** Starts afresh with `text`. A `draft` takes its place, as an edit that can be undone. */
   reset(text: string, draft?: string): void {
     let state = EditorState.create({ doc: text, extensions: this.#extensions() });
-    if (draft !== undefined) state = state.update({ changes: { from: 0, to: state.doc.length, insert: draft } }).state;
-    this.view.setState(state);
+    if (draft !== undefined) state = state.update(replacing(state, draft)).state;
+    this.#state = state.update(foldingDocstring(state)).state;
+    this.#view?.setState(this.#state);
     [this.text, this.#drawn] = [draft ?? text, { marks: "", wording: "" }];
-    this.#foldDocstring();
   }
 
   /** As one edit that can be undone. */
   replace(text: string): void {
-    const changes = { from: 0, to: this.view.state.doc.length, insert: text };
-    this.view.dispatch({ changes, annotations: isolateHistory.of("full") });
-    this.#foldDocstring();
-  }
-
-  /** A built-in rule's declarations would push its arithmetic out of view. */
-  #foldDocstring(): void {
-    const text = this.view.state.doc.toString();
-    const found = LONG_DOCSTRING.exec(text);
-    const [, first = "", rest] = found ?? [];
-    const from = (found?.index ?? 0) + first.length;
-    const effects = rest ? foldEffect.of({ from, to: from + rest.length }) : [];
-    this.view.dispatch({ effects, selection: { anchor: text.trimEnd().length } });
+    this.#apply(replacing(this.state, text));
+    this.#apply(foldingDocstring(this.state));
   }
 
   run(command: StateCommand): void {
-    command(this.view);
+    if (this.#view) command(this.#view);
   }
 
   /** At `place`, or else where the cursor is. */
   focus(place?: Place): void {
-    const selection = place && { anchor: positionOf(this.view.state.doc, place) };
-    this.view.dispatch({ selection, scrollIntoView: true });
-    this.view.focus();
+    this.#apply({ selection: place && { anchor: positionOf(this.state.doc, place) }, scrollIntoView: true });
+    this.#view?.focus();
   }
 
+  /** `parent` must be in its shadow root, or CodeMirror would add a `<style>` to the host's page. */
   mountIn(parent: Element): void {
-    if (this.view.dom.parentNode !== parent) parent.replaceChildren(this.view.dom);
     const root = parent.getRootNode();
-    if (root instanceof ShadowRoot) this.view.setRoot(root);
+    if (!(root instanceof ShadowRoot) || this.#view?.dom.parentNode === parent) return;
+    this.#unmount();
+    const view = new EditorView({ state: this.#state, root, scrollTo: cursorIntoView(this.#state) });
+    parent.append(view.dom);
+    this.#view = view;
+    this.#resizes.observe(view.dom);
+  }
+
+  /** A view listens to the window, and would keep a removed element alive. The text and its history stay. */
+  releaseIfUnused(): void {
+    if (!this.#view?.dom.isConnected) this.#unmount();
+  }
+
+  #unmount(): void {
+    this.#state = this.state;
+    this.#resizes.disconnect();
+    this.#view?.destroy();
+    this.#view = undefined;
   }
 
   draw(shown: Marks, wording: Wording): void {
     const drawn = { marks: JSON.stringify(shown), wording: JSON.stringify(wording) };
-    const { label, hint, phrases } = wording;
-    const words = () => [
-      EditorView.contentAttributes.of({ "aria-label": label, "aria-description": hint, tabindex: "0" }),
-      EditorState.phrases.of(phrases),
-    ];
-    const effects = [
-      ...(drawn.marks === this.#drawn.marks ? [] : [setMarks.of(shown)]),
-      ...(drawn.wording === this.#drawn.wording ? [] : [this.#wording.reconfigure(words())]),
-    ];
+    const effects: StateEffect<unknown>[] = [];
+    if (drawn.marks !== this.#drawn.marks) {
+      effects.push(setMarks.of(shown));
+      if (shown.fault) effects.push(...unfoldingAt(this.state, positionOf(this.state.doc, shown.fault)));
+    }
+    if (drawn.wording !== this.#drawn.wording) {
+      const attributes = { "aria-label": wording.label, "aria-description": wording.hint, tabindex: "0" };
+      const words = [EditorView.contentAttributes.of(attributes), EditorState.phrases.of(wording.phrases)];
+      effects.push(this.#wording.reconfigure(words));
+    }
     this.#drawn = drawn;
-    if (effects.length) this.view.dispatch({ effects });
+    if (effects.length) this.#apply({ effects });
   }
 }

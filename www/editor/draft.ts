@@ -20,7 +20,9 @@ function builtInText(context: Context, { optimizer, dialect: wanted }: Run): str
   const dialect = variantOf(context.catalog, { optimizer, dialect: wanted })?.dialect;
   if (!builtInOf(context.catalog, { optimizer }) || dialect !== (wanted ?? dialect)) return null;
   const [key, { connection }] = [`${optimizer} ${dialect}`, context.session];
-  const text = builtInTexts.get(key) ?? new Lazy(() => connection.call("ruleSource", { optimizer, dialect }));
+  // CodeMirror gives every line back with a plain line feed.
+  const fetchText = async () => (await connection.call("ruleSource", { optimizer, dialect })).replaceAll("\r", "");
+  const text = builtInTexts.get(key) ?? new Lazy(fetchText);
   builtInTexts.set(key, text);
   return context.part(text);
 }

@@ -53,10 +53,12 @@ function sidePanel(context: Context): TemplateResult | undefined {
     context.glance();
     requestAnimationFrame(() => root.querySelector<HTMLElement>(".run[aria-current=true] .edit-rule")?.focus());
   };
-  const focus = ({ box }: Draft) => {
+  const focus = ({ box }: Draft, parent: Element) => {
     if (!state.wantsFocus) return;
     state.wantsFocus = false;
-    box.view.dom.closest(".controls")?.scrollIntoView({ block: "nearest" });
+    // In one column it opens under the picture, which may be screens from the button.
+    const side = parent.closest(".controls");
+    side?.scrollIntoView({ block: side.clientWidth === side.parentElement?.clientWidth ? "start" : "nearest" });
     box.focus();
   };
   const actions = html`<button type="button" class="plain" @click=${done}>${t`Done`}</button>`;

@@ -3,6 +3,7 @@
 import { indentLess, indentMore, redo, redoDepth, undo, undoDepth } from "@codemirror/commands";
 import type { StateCommand } from "@codemirror/state";
 import { html, nothing, type TemplateResult } from "lit-html";
+import { keyed } from "lit-html/directives/keyed.js";
 import { ref } from "lit-html/directives/ref.js";
 import { optionsOf } from "../controls/from-here.js";
 import { optionControl } from "../controls/option.js";
@@ -45,8 +46,8 @@ function tools({ box }: Draft): TemplateResult[] {
       @mousedown=${(event: Event) => event.preventDefault()} @click=${() => box.run(command)}>
       <svg viewBox="0 0 16 16" aria-hidden="true"><path d=${path} /></svg></button>`;
   return [
-    tool(t`Undo`, "M6 3L3 6l3 3M3 6h6.5a3.5 3.5 0 0 1 0 7H7", undo, undoDepth(box.view.state) > 0),
-    tool(t`Redo`, "M10 3l3 3-3 3M13 6H6.5a3.5 3.5 0 0 0 0 7H9", redo, redoDepth(box.view.state) > 0),
+    tool(t`Undo`, "M6 3L3 6l3 3M3 6h6.5a3.5 3.5 0 0 1 0 7H7", undo, undoDepth(box.state) > 0),
+    tool(t`Redo`, "M10 3l3 3-3 3M13 6H6.5a3.5 3.5 0 0 0 0 7H9", redo, redoDepth(box.state) > 0),
     tool(t`Indent less`, "M2.5 3h11M8 8h5.5M2.5 13h11M5 6L2.5 8 5 10", indentLess),
     tool(t`Indent more`, "M2.5 3h11M8 8h5.5M2.5 13h11M2.5 6L5 8l-2.5 2", indentMore),
   ];
@@ -97,7 +98,7 @@ export function editorPanel(
   run: Run,
   index: number,
   actions: unknown = nothing,
-  mounted?: (draft: Draft) => void,
+  mounted?: (draft: Draft, parent: Element) => void,
 ): TemplateResult {
   const [draft, label, look] = [draftOf(context, run, index), labelOf(run), lookOf(run, index)];
   const [isReady, { box }] = [draft.follow(context, run, index), draft];
@@ -117,10 +118,11 @@ export function editorPanel(
   // Later, since CodeMirror must be in the shadow root, and must first read a key that this render came before.
   const mount = (parent?: Element) =>
     queueMicrotask(() => {
-      if (!parent || !isReady) return;
+      if (!parent) return box.releaseIfUnused();
+      if (!isReady) return;
       box.mountIn(parent);
       box.draw(box.text === text ? marks : {}, wording);
-      mounted?.(draft);
+      mounted?.(draft, parent);
     });
   const { text } = box;
   return html`<div class="rule-editor ${look.className}" role="group" aria-label=${t`Rule editor`}
@@ -130,7 +132,7 @@ export function editorPanel(
       ${isReady ? wayBack(draft, run) : nothing}
       <div class="rule-tools">${tools(draft)}${actions}</div>
     </div>
-    <div class="rule-code ${isCurrent ? "" : "stale"}" data-measure="rule" ${ref(mount)}></div>
+    ${keyed(draft, html`<div class="rule-code ${isCurrent ? "" : "stale"}" data-measure="rule" ${ref(mount)}></div>`)}
     ${messages(context, draft, index, lines)}
     <div class="rule-caption"><span>${isInspected ? valuesCaption(context) : nothing}</span><span class="keys" aria-hidden="true">${wording.hint}</span></div>
     ${argumentControls(context, run, index)}

@@ -63,5 +63,8 @@ export function divergenceWords(context: Context, index: number, lines: LineView
   const blame = Number.isFinite(culprit.value)
     ? t`Line ${line} was the first to pass 1e30, with ${value}.`
     : t`Line ${line} was the first to give a value that is not finite: ${value}.`;
-  return [blame, tensor && t`That was in ${tensor}.`, why].filter(Boolean).join(" ");
+  const { cause, step } = context.frame.runs[index]?.divergence ?? {};
+  // The advice on growth, a lower rate, is no cure for a division by zero.
+  const rest = cause === "growth" && !Number.isFinite(culprit.value) ? t`The run stopped at step ${step}.` : why;
+  return [blame, tensor && t`That was in ${tensor}.`, rest].filter(Boolean).join(" ");
 }

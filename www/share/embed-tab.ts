@@ -49,7 +49,8 @@ export function embedTab(
   const offered = panelsFor(scene);
   const chosen = new Set(offered.filter((name, place) => place === 0 || (name === "loss" && offered[0] !== "sweep")));
   const plays = scene.problem.kind !== "routing";
-  const options = { framed: false, autoplay: plays, rates: false };
+  const written = scene.runs?.findIndex((run) => run.source != null && !run.ghost) ?? -1;
+  const options = { framed: false, autoplay: plays, rates: false, editor: false };
   const set = (key: keyof typeof options) => (value: boolean) => {
     options[key] = value;
     dialog.redraw();
@@ -62,14 +63,15 @@ export function embedTab(
   };
   return () => {
     const panels = offered.filter((name) => chosen.has(name)).join(" ");
-    const rates = options.rates ? ratePaths.join(" ") : undefined;
+    const paths = [...(options.editor ? [`runs[${written}].source`] : []), ...(options.rates ? ratePaths : [])];
+    const controls = paths.join(" ");
     const attributes: Attributes = [["panels", panels]];
-    if (rates) attributes.push(["controls", rates]);
+    if (controls) attributes.push(["controls", controls]);
     if (options.autoplay) attributes.push(["autoplay", ""]);
     if (link) attributes.push(["playground", site.href]);
     const snippet =
       link && options.framed ? iframeSnippet(site, link, attributes) : scriptSnippet(site, link, attributes);
-    const preview = html`<optiscope-playground panels=${panels} controls=${rates ?? nothing} ?autoplay=${options.autoplay}
+    const preview = html`<optiscope-playground panels=${panels} controls=${controls || nothing} ?autoplay=${options.autoplay}
       playground=${link ? site.href : nothing} .scene=${scene}></optiscope-playground>`;
     const forms = FORMS.map(([framed, name]) => [framed, say(name)] as const);
     return html`<div class="choices" role="group" aria-label=${t`Panels`}>
@@ -79,6 +81,7 @@ export function embedTab(
         ${link ? segmented(t`Form`, forms, options.framed, set("framed")) : nothing}
         ${plays ? checkbox(t`Play at once`, options.autoplay, set("autoplay")) : nothing}
         ${scene.runs?.length ? checkbox(t`Only learning-rate sliders`, options.rates, set("rates")) : nothing}
+        ${written < 0 ? nothing : checkbox(t`Rule editor`, options.editor, set("editor"))}
       </div>
       <div class="actions">${textBox(t`Snippet`, snippet, 5)}${dialog.copyButton(t`Copy HTML`, snippet)}</div>
       ${

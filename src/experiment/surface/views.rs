@@ -73,7 +73,11 @@ impl SurfaceRun {
 
     /// Whether a slot is a plain number in the state of a user's rule. A built-in rule's are only bookkeeping.
     pub fn keeps_number(&self, slot: Slot) -> bool {
-        cfg!(feature = "full") && !self.plan().rule().is_built_in && self.setup.layouts[0].is_on_host(slot)
+        let rule = self.plan().rule();
+        cfg!(feature = "full")
+            && !rule.is_built_in
+            && self.setup.layouts[0].is_on_host(slot)
+            && slot.state_index().is_some_and(|index| !rule.states[index].is_first_use_flag)
     }
 
     /// Such a number, at each point that history keeps.

@@ -11,8 +11,9 @@ function everythingShown(element) {
   const shown = [];
   const look = (node, place) => {
     if (node instanceof Text && node.data.trim()) shown.push(`${place}: ${node.data.trim()}`);
-    // These hold timings, or work that runs beside the figure's own.
-    if (!(node instanceof Element) || node.matches("style, dialog, .device-panel, .sweep, .tuning, .guide")) return;
+    // These hold timings, or work that runs beside the figure's own, or only the lines that are scrolled to.
+    if (!(node instanceof Element) || node.matches("style, dialog, .device-panel, .sweep, .tuning, .guide, .rule-code"))
+      return;
     const here = node.classList[0] ? `${place.split(" ").at(-1)} ${node.classList[0]}` : place;
     if (node.matches("canvas")) shown.push(`${here}: pixels ${hash(node.toDataURL())}`);
     if (node.matches("path")) shown.push(`${here}: path ${hash(node.getAttribute("d") ?? "")}`);
@@ -72,7 +73,7 @@ export async function expectTruth(page) {
   await page.mouse.move(0, 0);
   await page.evaluate(() => document.activeElement.blur());
   await element.evaluate(rest);
-  await expect(element.locator(".stage[aria-busy=true], .notice.restart")).toHaveCount(0);
+  await expect(element.locator(":is(.stage, .rule-editor)[aria-busy=true], .notice.restart")).toHaveCount(0);
   const engine = await createEngine();
   const scene = await expectFreshNumbers(element, engine);
   const againstTime = await element.locator('.curves [aria-pressed="true"]', { hasText: /^(Time|时间)$/ }).count();
