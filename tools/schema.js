@@ -11,7 +11,7 @@ import { pathToFileURL } from "node:url";
  * @typedef {{ name: string, help: string, kind: string, symbols: string[], default: number[], required: boolean,
  *   choices: string[], aliases: string[], per_group: boolean, range: Range }} Option
  * @typedef {{ name: string, summary: string, options: Option[] }} Named
- * @typedef {Record<"clip" | "ema" | "gradient" | "noise" | "model" | "mixture" | "training", Option[]> &
+ * @typedef {Record<"clip" | "ema" | "sam" | "gradient" | "noise" | "model" | "mixture" | "training", Option[]> &
  *   Record<"device" | "aclnn_cache", { option: Option }[]> & Record<"surfaces" | "datasets", Named[]> & {
  *   schedules: (Named & { form: string })[], most_runs: number,
  *   optimizers: { name: string, dialects: { dialect: string, options: Option[] }[] }[] }} Catalog
@@ -19,6 +19,7 @@ import { pathToFileURL } from "node:url";
 
 const [TEXT, FLAG, NUMBER] = [{ type: "string" }, { type: "boolean" }, { type: "number" }];
 const FORMULA = { ...TEXT, description: "A formula in t, the number of the update." };
+const OFF = { const: false };
 const COUNT = { type: "integer", minimum: 0 };
 const POSITIVE = { type: "number", exclusiveMinimum: 0 };
 const ref = (/** @type {string} */ name) => ({ $ref: `#/$defs/${name}` });
@@ -32,9 +33,14 @@ const WITHOUT_EFFECT = { use_locking: FLAG, foreach: FLAG, fused: FLAG, capturab
  */
 const INERT = {
   AdamW: { decoupled_weight_decay: { const: true } },
-  Adan: { caution: { const: false } },
-  Lion: { caution: { const: false }, corrected_weight_decay: { const: false }, max_lr_snapshot: NUMBER },
+  Adan: { caution: OFF },
+  Lion: { corrected_weight_decay: OFF, max_lr_snapshot: NUMBER },
   AdamWScheduleFree: { k: NUMBER, train_mode: FLAG, weight_sum: NUMBER, lr_max: NUMBER, scheduled_lr: NUMBER },
+  LAMB: { caution: OFF, decoupled_decay: OFF, corrected_weight_decay: OFF, max_lr_snapshot: NUMBER },
+  Shampoo: { fixed_decay: OFF },
+  SOAP: { merge_dims: OFF, normalize_gradient: OFF, data_format: TEXT },
+  Prodigy: { slice_p: { const: 1 }, fsdp_in_use: OFF },
+  AdEMAMix: { fixed_decay: OFF },
   CyclicLR: { scale_mode: TEXT },
 };
 const INERT_IN_SCHEDULES = { last_epoch: { const: -1 }, verbose: { enum: [false, true, "deprecated"] } };
@@ -93,7 +99,7 @@ const dialsOf = (/** @type {Named[]} */ specs) =>
   specs.map(({ name, options }) => where("name", name, { options: optionsOf(options) }));
 
 /** @param {Catalog} catalog */
-function runDefinitions({ optimizers, gradient, clip, ema, most_runs }) {
+function runDefinitions({ optimizers, gradient, clip, ema, sam, most_runs }) {
   const rules = optimizers.flatMap(({ name, dialects }) =>
     dialects.map(({ dialect, options }, place) => ({
       name,
@@ -152,6 +158,7 @@ function runDefinitions({ optimizers, gradient, clip, ema, most_runs }) {
     schedule: ref("schedule"),
     clip: optionsOf(clip),
     ema: optionsOf(ema),
+    sam: optionsOf(sam),
     ...keysOf(gradient),
     device: ref("device"),
     start: tuple(NUMBER, 2),

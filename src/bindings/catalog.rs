@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::input::{Dialect, OptionSpec};
 use crate::limits;
 use crate::optim::schedule::{SCHEDULES, ScheduleSpec};
-use crate::optim::{Slot, transforms};
+use crate::optim::{SAM_OPTIONS, Slot, transforms};
 #[cfg(feature = "full")]
 use crate::problem::data::{DATASETS, DatasetSpec};
 use crate::problem::{NOISE_OPTIONS, SURFACES, SurfaceSpec};
@@ -33,6 +33,9 @@ struct OptimizerDialect<'a> {
     options: Vec<Row<'a>>,
     buffers: Vec<&'a str>,
     pace: Pace,
+    /// Whether it asks for the whole Hessian. The light build does not say.
+    #[cfg(feature = "full")]
+    surface_only: bool,
 }
 
 #[derive(Serialize, Tsify)]
@@ -63,7 +66,8 @@ struct Catalog<'a> {
     ema: &'static [OptionSpec],
     gradient: &'static [OptionSpec],
     noise: &'static [OptionSpec],
-    /// These five and the data sets are empty in the light build.
+    /// These six and the data sets are empty in the light build.
+    sam: &'static [OptionSpec],
     model: &'static [OptionSpec],
     mixture: &'static [OptionSpec],
     training: &'static [OptionSpec],
@@ -86,6 +90,8 @@ fn dialect(rule: &Rc<Rule>) -> OptimizerDialect<'_> {
             .map(|state| state.name.as_str())
             .collect(),
         pace: rule.pace,
+        #[cfg(feature = "full")]
+        surface_only: rule.module.asks_for("hessian"),
     }
 }
 
@@ -152,6 +158,7 @@ pub fn catalog() -> JsValue {
         ema: transforms::EMA_OPTIONS,
         gradient: transforms::GRADIENT_OPTIONS,
         noise: NOISE_OPTIONS,
+        sam: if cfg!(feature = "full") { SAM_OPTIONS } else { &[] },
         slots: CommonSlots {
             parameter: Slot::PARAMETER.0,
             gradient: Slot::GRADIENT.0,

@@ -157,6 +157,10 @@ fn convert_entries(value: &JsValue, is_map: bool, depth: usize, seen: &mut f64) 
     for key in keys.iter() {
         let name = key.as_string().unwrap_or_default();
         let entry = if is_map { map.get(&key) } else { Reflect::get(value, &key) };
+        // As in JSON, it is left out. A null may stand for Python's None.
+        if entry.as_ref().is_ok_and(JsValue::is_undefined) {
+            continue;
+        }
         let entry = convert_attempt(entry, depth, seen).map_err(|error| under(error, &format!(".{name}")))?;
         entries.push((name, entry));
     }

@@ -22,6 +22,8 @@ pub enum Cause {
     BadOption,
     DivisionByZero,
     NegativeVariance,
+    /// A rule solved for a step with a Hessian that has no inverse.
+    SingularHessian,
     /// `eps` is zero in f16.
     LostEps,
     /// A value passed 65,504.
@@ -93,6 +95,8 @@ impl Divisor {
 pub enum Symptom {
     /// The gradient that it stepped with was not finite.
     Gradient,
+    /// A weight is NaN, after an update that was given a singular Hessian.
+    Singular,
     /// A weight or its state is out of range.
     Update(Divisor),
     /// Only the loss is. It `is_undefined` where no overflow explains a NaN.
@@ -111,6 +115,7 @@ impl Divergence {
             _ if step == 0 => Cause::BadStart,
             Symptom::Gradient => Cause::NoGradient,
             _ if plan.schedule.is_some() && !lr.is_finite() => Cause::BadRate,
+            Symptom::Singular => Cause::SingularHessian,
             Symptom::Loss { is_undefined: true } => Cause::NoLoss,
             Symptom::Loss { .. } => Cause::Growth,
             _ if value.is_finite() => Cause::Growth,

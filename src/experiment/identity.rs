@@ -37,9 +37,8 @@ fn hash_of(value: &Value, skipped: &[&str]) -> u64 {
         Value::Text(text) | Value::Foreign(text) => hash_of_text(text),
         Value::List(items) => items.iter().fold(mix(0, 4), |hash, item| mix(hash, hash_of(item, &[]))),
         Value::Map(entries) => {
-            let given = entries
-                .iter()
-                .filter(|(key, value)| !matches!(value, Value::Null) && !skipped.contains(&&**key));
+            // A null counts, since it switches LAMB's `max_grad_norm` off.
+            let given = entries.iter().filter(|(key, _)| !skipped.contains(&&**key));
             let hashes = given.map(|(key, value)| mix(mix(0, hash_of_text(key)), hash_of(value, &[])));
             mix(mix(0, 5), hashes.fold(0, u64::wrapping_add))
         }

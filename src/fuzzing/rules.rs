@@ -64,6 +64,7 @@ impl Step {
                 state: &state,
                 decide: &mut decide,
                 hessian: Some(&|| Expr::input(2, &[len, len])),
+                curvature: None,
                 path: "source",
             })
         });

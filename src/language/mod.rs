@@ -77,6 +77,8 @@ pub struct Call<'a> {
     pub decide: &'a mut dyn FnMut(Expr) -> Option<f64>,
     /// The n × n Hessian, where the problem has one.
     pub hessian: Option<&'a dyn Fn() -> Expr>,
+    /// An estimate of its diagonal, in the shape of `p`, where the problem has only that.
+    pub curvature: Option<&'a dyn Fn() -> Expr>,
     pub path: &'a str,
 }
 
@@ -90,6 +92,9 @@ pub struct Traced {
     pub state: Vec<Option<State>>,
     /// Every total that the step asks for, in order, whether or not it is used.
     pub totals: Vec<Expr>,
+    /// If the step asks for that estimate: a host's number that is 0 on the steps that do not.
+    #[serde(skip)]
+    pub curvature_condition: Option<Expr>,
     /// In the order in which they run.
     #[cfg(feature = "full")]
     #[serde(skip)]
@@ -141,6 +146,15 @@ impl Module {
     /// Those after `p`, `g`, `s` and `t`.
     pub fn parameters(&self) -> &[Parameter] {
         &self.functions[self.step].parameters[4..]
+    }
+
+    /// Whether `step` has a `yield` of this request.
+    pub fn asks_for(&self, request: &str) -> bool {
+        fn has(syntax: &syntax::Syntax, request: &str) -> bool {
+            matches!(&syntax.form, syntax::Form::Yield(name) if **name == *request)
+                || syntax.parts.iter().any(|part| has(part, request))
+        }
+        has(&self.functions[self.step].body, request)
     }
 
     /// Every attribute of the state that the text assigns, in order of first appearance.

@@ -26,6 +26,7 @@ fn traced(body: &str) -> (Graph, Traced, Vec<f64>) {
             state: &|at, shape| shape.map_or_else(|| Expr::scalar(1 + at), |it| Expr::input(2 + at, it)),
             decide: &mut decide,
             hessian: None,
+            curvature: None,
             path: "",
         })
     });

@@ -16,6 +16,18 @@ pub enum Type {
     F64,
 }
 
+impl Type {
+    /// The gap between 1 and the next number.
+    pub fn precision(self) -> f64 {
+        match self {
+            Self::Bool | Self::Int => 1.0,
+            Self::Bf16 => 1.0 / 128.0,
+            Self::F32 => f32::EPSILON.into(),
+            Self::F64 => f64::EPSILON,
+        }
+    }
+}
+
 /// A state has rank 0 until it is assigned, but a graph gives each value one shape. So a tensor may stand
 /// for a smaller one that has been broadcast, and whatever could tell the two apart is refused.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

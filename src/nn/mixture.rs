@@ -142,6 +142,8 @@ impl Layers {
     /// Adds to each token of `x` what its experts make of it.
     pub fn mixture(&mut self, x: Expr, mixture: &Mixture, activation: Activation) -> Result<Expr> {
         let (shape, &Mixture { experts, gating, penalties, .. }) = (x.shape(), mixture);
+        // The router's own losses are no part of the loss whose curvature is estimated.
+        let penalties = if self.training { penalties } else { Penalties { balance: 0.0, z: 0.0 } };
         let router = self.parameters.len();
         let mut logits = self.linear("router", x, experts as f64)?;
         // As PyTorch starts any linear layer. A larger router would begin with its mind made up.

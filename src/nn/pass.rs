@@ -1,11 +1,12 @@
 //! A model made ready to run on batches of one size.
 
 use super::Model;
+use super::layers::Layers;
 use super::operators::score;
 use crate::device::layers::Loss;
 use crate::device::{Backend, Buffer};
 use crate::graph::{Executable, Expr, Frame, Operation, Request, gradients, trace};
-use crate::lane::{Dtype, Rounding};
+use crate::lane::{Dtype, Op, Reduction, Rounding};
 use crate::routing::Layout;
 
 /// One of a pass's buffers. Those after `Totals` are a mixture's.
@@ -68,14 +69,53 @@ pub struct Pass {
 impl Pass {
     /// Only in `training` does it take gradients, and does a mixture drop tokens or add noise.
     pub fn new(model: &Model, loss: Loss, rows: usize, training: bool, backend: &mut Backend) -> Self {
-        let (graph, (kept, stores, counted)) = trace(|| {
-            let (layers, outputs) = model.architecture.record(rows, training).expect("the model was checked");
-            let (targets, counted) = (Part::Targets.input(&[rows]), Expr::scalar(0));
+        Self::with_ending(model, rows, training, backend, &|layers, outputs, counted| {
+            let targets = Part::Targets.input(&[rows]);
             let [mean, totals] = Expr::when(counted, || score(loss, outputs, targets, counted));
-            let trained: Vec<_> = layers.parameters.iter().filter(|_| training).map(|it| it.value).collect();
-            let places = (0..).map(|index| Part::Gradient(index).index());
-            let stores: Vec<_> = gradients(mean, &trained).into_iter().zip(places).collect();
-            ([layers.kept, vec![(Part::Outputs, outputs), (Part::Totals, totals)]].concat(), stores, counted)
+            layers.kept.extend([(Part::Outputs, outputs), (Part::Totals, totals)]);
+            gradients(
+                mean,
+                &layers.parameters.iter().filter(|_| training).map(|it| it.value).collect::<Vec<_>>(),
+            )
+        })
+    }
+
+    /// Gives, in the gradients' place, an estimate of the Hessian's diagonal (Liu et al. 2023): the batch's size
+    /// times the squared gradient against labels drawn from the model. Its mean is the Gauss-Newton matrix's
+    /// diagonal. `Targets` takes a random number for each output, which the labels are drawn with.
+    pub fn for_curvature(model: &Model, loss: Loss, rows: usize, backend: &mut Backend) -> Self {
+        Self::with_ending(model, rows, false, backend, &|layers, outputs, _| {
+            let noise = Part::Targets.input(&outputs.shape());
+            let by_row = |values: Expr, reduction| values.reduce(reduction, &|axis| axis == 1);
+            let slopes = match loss {
+                Loss::CrossEntropy => {
+                    let logits = outputs - by_row(outputs, Reduction::Max);
+                    let (odds, noisy) = (logits.unary(Op::Exp), logits + noise);
+                    odds / by_row(odds, Reduction::Sum) - noisy.equal(by_row(noisy, Reduction::Max))
+                }
+                Loss::SquaredError => noise * Expr::constant((2.0 / outputs.shape()[1] as f64).sqrt()),
+            };
+            let objective =
+                Expr::zero().with_slope(outputs, slopes * Expr::constant((rows as f64).sqrt().recip()));
+            let weights: Vec<_> = layers.parameters.iter().map(|it| it.value).collect();
+            gradients(objective, &weights).into_iter().map(|gradient| gradient * gradient).collect()
+        })
+    }
+
+    /// `ending` follows the forward pass. From its outputs and the count of rows to score, it records the gradients.
+    fn with_ending(
+        model: &Model,
+        rows: usize,
+        training: bool,
+        backend: &mut Backend,
+        ending: &dyn Fn(&mut Layers, Expr, Expr) -> Vec<Expr>,
+    ) -> Self {
+        let (graph, (kept, stores, counted)) = trace(|| {
+            let (mut layers, outputs) =
+                model.architecture.record(rows, training).expect("the model was checked");
+            let (places, counted) = ((0..).map(|index| Part::Gradient(index).index()), Expr::scalar(0));
+            let stores: Vec<_> = ending(&mut layers, outputs, counted).into_iter().zip(places).collect();
+            (layers.kept, stores, counted)
         });
         let request = Request {
             bound: Part::Parameter(model.parameters.len()).index(),

@@ -19,6 +19,7 @@ mod plans;
 mod precision;
 mod recipe;
 mod recording;
+mod sam;
 mod scaler;
 pub mod schedule;
 mod slots;
@@ -41,6 +42,7 @@ pub use plans::Plans;
 pub use recipe::{Recipe, Trainee};
 #[cfg(feature = "full")]
 pub use recording::pack_rules;
+pub use sam::{SAM_OPTIONS, Sam};
 pub use slots::{Layout, Slot};
 pub use state::{Progress, StateEntry, TensorState};
 pub use trial::Trial;

@@ -101,6 +101,15 @@ impl Parameter {
         self.follows_previous = false;
     }
 
+    /// Whether update `count` reaches its rule's `yield curvature()`, or may.
+    pub fn asks_for_curvature(&mut self, count: f64) -> bool {
+        let Some(condition) = self.plan.update.curvature_condition else { return false };
+        let Some(at) = self.plan.update.coefficient(condition) else { return true };
+        let mut progress = self.progress;
+        self.plan.coefficients(count, &mut progress, &mut self.coefficients);
+        self.coefficients.values[at] != 0.0
+    }
+
     /// Call after filling buffers with given values.
     fn round_to_dtype(&mut self) {
         self.layout

@@ -180,6 +180,7 @@ impl Plan {
             [loss_scale, clip_value, clip_norm, ema_tau].map(|value| self.as_held(value.unwrap_or(0.0))),
         );
         scalars.push(ema_period.unwrap_or(1.0));
+        scalars.push(self.transforms.sam.map_or(0.0, |sam| sam.rho));
         scalars.extend_from_slice(&progress.state);
         scalars.extend(self.options.entries.iter().map(|value| self.as_held(*value)));
         scalars

@@ -173,7 +173,9 @@ pub(super) fn overridden(
         ("max_grad_norm", transforms.clip_norm, "clip.norm"),
         ("loss_scale", transforms.loss_scale, "loss_scale"),
     ] {
-        if options.rule.is_built_in && options.is_on(option) && transform.is_some() {
+        // LAMB clips by default, so only an option that is given can clash.
+        let is_given = options.is_on(option) && field.get(option).is_given();
+        if options.rule.is_built_in && is_given && transform.is_some() {
             return Err(field.get(option).error(Code::GivenTwice).text("other", key));
         }
     }

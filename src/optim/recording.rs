@@ -38,10 +38,14 @@ fn values_of(traced: &mut Traced) -> Vec<&mut Expr> {
 /// Every built-in rule with its recordings, as [`Rule::unpack`] takes them.
 #[cfg(feature = "full")]
 pub fn pack_rules() -> Vec<u8> {
-    let (rules, mut packed) = (Rule::all(), Vec::new());
-    for rule in &rules {
+    let mut packed: Vec<(std::rc::Rc<Rule>, _)> = Vec::new();
+    for rule in Rule::all() {
+        if let Some(entry) = rule.menu_entry() {
+            packed.push((entry.into(), Vec::new()));
+            continue;
+        }
         let mut recordings = Vec::new();
-        for options in OptionValues::of_each_structure(rule) {
+        for options in OptionValues::of_each_structure(&rule) {
             let mut untried = vec![Vec::new()];
             while let Some(answers) = untried.pop() {
                 recordings.push(record(&options, answers, &mut untried));
@@ -49,6 +53,7 @@ pub fn pack_rules() -> Vec<u8> {
         }
         packed.push((rule, postcard::to_allocvec(&recordings).expect("a built-in rule has a listing")));
     }
+    let packed: Vec<(&Rule, _)> = packed.iter().map(|(rule, recordings)| (&**rule, recordings)).collect();
     postcard::to_allocvec(&packed).expect("a rule is plain data")
 }
 
@@ -61,6 +66,10 @@ fn answers_to(question: Expr, options: &OptionValues) -> Vec<Option<f64>> {
         return Vec::new();
     }
     let mut answers = match program.evaluate(&[&vec![0.0; first], &options.entries[..]].concat())[0] {
+        // The light build has no room for the recordings that `caution` would double.
+        off if options.index_of("caution").is_some_and(|entry| program.reads(first + entry)) => {
+            vec![Some(off)]
+        }
         0.0 | 1.0 => vec![Some(0.0), Some(1.0)],
         // A count, such as Muon's `ns_steps`, is recorded only at its default.
         count => vec![Some(count)],
@@ -94,9 +103,10 @@ fn record(
         }
         answers[at]
     };
+    let around = super::Surroundings { surface: true, ..Default::default() };
     let (graph, (blank, traced)) = crate::graph::trace(|| {
         let [p, g] = [Slot::PARAMETER, Slot::GRADIENT].map(|slot| Expr::input(slot.0, SHAPE));
-        (p, super::update::trace_rule(options, [p, g], crate::lane::Dtype::F32, true, &mut decide, ""))
+        (p, super::update::trace_rule(options, [p, g], crate::lane::Dtype::F32, around, &mut decide, ""))
     });
     let mut traced = traced.expect("a built-in rule traces");
     let results: Vec<_> = values_of(&mut traced).into_iter().map(|it| std::mem::replace(it, blank)).collect();

@@ -17,6 +17,7 @@ impl Slot {
     pub const NOISE: Self = Self::state(RULE_STATES.most);
     pub const LOWER: Self = Self(Self::NOISE.0 + 1);
     pub const UPPER: Self = Self(Self::NOISE.0 + 2);
+    /// In a network it is an estimate of the diagonal alone.
     pub const HESSIAN: Self = Self(Self::NOISE.0 + 3);
     pub const COUNT: usize = Self::HESSIAN.0 + 1;
 

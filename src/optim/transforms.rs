@@ -1,6 +1,6 @@
 //! What a recipe does to the gradient before any rule, and to the weights after it.
 
-use super::{Scalar, Slot, Surroundings};
+use super::{Sam, Scalar, Slot, Surroundings};
 use crate::error::Result;
 use crate::graph::Expr;
 use crate::input::{Dialect, Field, OptionSpec, Options, Range};
@@ -49,6 +49,7 @@ pub struct Transforms {
     pub centralize: bool,
     pub ema_tau: Option<f64>,
     pub ema_period: Option<f64>,
+    pub sam: Option<Sam>,
 }
 
 impl Transforms {
@@ -67,14 +68,23 @@ impl Transforms {
             centralize: gradient.is_on("grad_centralization"),
             ema_tau: ema.optional("tau"),
             ema_period: ema.optional("period"),
+            sam: field.get("sam").given().map(Sam::read).transpose()?,
         })
     }
 
     /// All that tracing depends on. Their values are scalars, which a slider may move.
-    pub(super) fn switches(&self) -> [bool; 6] {
+    pub(super) fn switches(&self) -> [bool; 7] {
         let (scales, averages) = (self.loss_scale.is_some(), self.ema_tau.is_some());
         let (by_value, by_norm) = (self.clip_value.is_some(), self.clip_norm.is_some());
-        [scales, by_value, by_norm, self.centralize, averages, self.ema_period > Some(1.0)]
+        [
+            scales,
+            by_value,
+            by_norm,
+            self.centralize,
+            averages,
+            self.ema_period > Some(1.0),
+            self.sam.is_some(),
+        ]
     }
 
     /// Records the gradient that the rule is given. Clipping by norm adds its sum to `totals`.

@@ -79,7 +79,7 @@ async fn time_step(optimizer: &mut Optimizer, steps: &mut u32) -> Result<f64> {
 
 impl Trial {
     pub async fn run(mut plan: Plan, placement: Placement) -> Result<Self> {
-        (plan.shape, plan.around.surface) = (SHAPE.to_vec(), false);
+        (plan.shape, plan.around.surface, plan.around.network) = (SHAPE.to_vec(), false, true);
         plan.precision.without_loss_scaling();
         plan.trace()?;
         let _memory = Reservation::new(

@@ -27,8 +27,9 @@ impl Scalar {
     pub(super) const CLIP_NORM: Self = Self(3);
     pub(super) const EMA_TAU: Self = Self(4);
     pub(super) const EMA_PERIOD: Self = Self(5);
+    const SAM_RHO: Self = Self(6);
     /// What equations call those.
-    pub(super) const SYMBOLS: [&str; 6] = ["t", "S", "c", "C", "τ", "P"];
+    pub(super) const SYMBOLS: [&str; 7] = ["t", "S", "c", "C", "τ", "P", "ρ"];
 
     /// The rule's state with this index, where the host keeps it.
     pub const fn state(index: usize) -> Self {
@@ -52,6 +53,12 @@ pub struct Surroundings {
     pub surface: bool,
     pub noise: bool,
     pub bounds: bool,
+    /// A network can estimate its Hessian's diagonal.
+    pub network: bool,
+}
+
+impl Surroundings {
+    pub const NETWORK: Self = Self { surface: false, noise: false, bounds: false, network: true };
 }
 
 /// What tracing depends on, besides the rule and the answers that its options give.
@@ -59,7 +66,7 @@ pub struct Surroundings {
 struct Signature {
     shape: Vec<usize>,
     dtype: Dtype,
-    switches: [bool; 6],
+    switches: [bool; 7],
     around: Surroundings,
     varying: Vec<usize>,
 }
@@ -84,6 +91,10 @@ pub struct Update {
     pub totals: Vec<Expr>,
     #[cfg(feature = "full")]
     pub(super) lines: Vec<crate::language::Line>,
+    /// As [`Traced::curvature_condition`].
+    pub(super) curvature_condition: Option<Expr>,
+    /// SAM's radius, which a surface's step finds among the coefficients.
+    pub sam_rho: Option<Expr>,
     /// From the scalars to what tracing asked of the options, and the answers that it got.
     guards: (Program, Vec<f64>),
     /// Fused and unfused, on the CPU and then on the GPU.
@@ -144,7 +155,11 @@ impl Update {
         outcome?;
 
         let values = update.stores.iter().map(|(value, _)| *value);
-        update.coefficients = graph.hoisted(&values.chain(update.totals.iter().copied()).collect::<Vec<_>>());
+        let mut roots: Vec<_> = values.chain(update.totals.iter().copied()).collect();
+        if cfg!(feature = "full") {
+            roots.extend(update.curvature_condition.into_iter().chain(update.sam_rho));
+        }
+        update.coefficients = graph.hoisted(&roots);
         let kept = update.host_state.iter().map(|(_, value)| *value);
         update.host = graph.program(&update.coefficients.iter().copied().chain(kept).collect::<Vec<_>>());
         let guards = graph.program(&questions);
@@ -158,13 +173,17 @@ impl Update {
         let g = transforms.before(shape, options.rule.dialect, *around, &mut self.totals);
         #[cfg(feature = "full")]
         let traced = {
-            let mut traced = trace_rule(options, [p, g], plan.dtype.working(), around.surface, decide, path)?;
+            let mut traced = trace_rule(options, [p, g], plan.dtype.working(), *around, decide, path)?;
             self.lines = std::mem::take(&mut traced.lines);
             traced
         };
         #[cfg(not(feature = "full"))]
         let traced = super::recording::replay(options, g, decide)?;
         self.totals.extend(traced.totals);
+        if cfg!(feature = "full") {
+            self.curvature_condition = traced.curvature_condition;
+            self.sam_rho = transforms.sam.filter(|_| around.surface).map(|_| Scalar::SAM_RHO.expr());
+        }
         self.rate = traced.rate.map(|rate| rate.expand(shape));
 
         let (p, average) = transforms.after(traced.parameter, *around);
@@ -198,9 +217,14 @@ impl Update {
         let is_hessian =
             |operation: &Operation| matches!(operation, Operation::Input(slot) if *slot == Slot::HESSIAN.0);
         if Expr::with_graph(|graph| graph.nodes.iter().any(|node| is_hessian(&node.operation))) {
-            self.layout.add(Slot::HESSIAN, Some(&[p.len(); 2]));
+            self.layout.add(Slot::HESSIAN, Some(if around.surface { &[2, 2] } else { shape }));
         }
         Ok(())
+    }
+
+    /// A value's place among the coefficients, if it is one.
+    pub fn coefficient(&self, expr: Expr) -> Option<usize> {
+        self.coefficients.binary_search(&self.graph.source(expr)).ok()
     }
 
     /// Whether some of it runs on the host, whatever the device.
@@ -215,15 +239,16 @@ pub(super) fn trace_rule(
     options: &OptionValues,
     [p, g]: [Expr; 2],
     dtype: Dtype,
-    has_hessian: bool,
+    around: Surroundings,
     decide: Decide,
     path: &str,
 ) -> Result<Traced> {
     let hessian = || Expr::input(Slot::HESSIAN.0, &[p.len(); 2]);
+    let curvature = || Expr::input(Slot::HESSIAN.0, &p.shape());
     // The text knows its state by order of appearance, and slots go by the order of declaration.
     let index_of = |name: &Rc<str>| options.rule.states.iter().position(|spec| spec.name == **name);
     let indices: Vec<_> = options.rule.module.state_names().iter().filter_map(index_of).collect();
-    let mut traced = options.rule.module.trace(Call {
+    let traced = options.rule.module.trace(Call {
         p,
         g,
         t: Scalar::T.expr(),
@@ -234,8 +259,17 @@ pub(super) fn trace_rule(
             None => Scalar::state(indices[name]).expr(),
         },
         decide,
-        hessian: has_hessian.then_some(&hessian),
+        hessian: around.surface.then_some(&hessian),
+        curvature: around.network.then_some(&curvature),
         path,
+    });
+    // The user has not seen a built-in rule's text, so its name is blamed, and no line.
+    let mut traced = traced.map_err(|mut error| {
+        if let Some(recipe) = path.strip_suffix("source").filter(|_| options.rule.is_built_in) {
+            error.0.path = [recipe, "optimizer"].concat();
+            error.0.args.retain(|(name, _)| !matches!(*name, "line" | "column"));
+        }
+        error
     })?;
     let take = |index| traced.state[indices.iter().position(|it| *it == index)?].take();
     traced.state = (0..indices.len()).map(take).collect();

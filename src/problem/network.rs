@@ -142,6 +142,17 @@ impl Network {
         normal(self.seed, Purpose::RouterNoise, step, index)
     }
 
+    /// Added to one of the model's outputs, it draws a label from the model: by Gumbel's method among classes,
+    /// and otherwise from a normal distribution.
+    pub fn label_noise(&self, step: u32, index: u32) -> f64 {
+        match self.loss {
+            Loss::CrossEntropy => {
+                -libm::log(-libm::log(uniform(self.seed, Purpose::SampledLabels, step, index)))
+            }
+            Loss::SquaredError => normal(self.seed, Purpose::SampledLabels, step, index),
+        }
+    }
+
     /// The training rows' indices, shuffled.
     pub fn order(&self, epoch: u32) -> Vec<f64> {
         let mut order = vec![0.0; self.data.train.rows];

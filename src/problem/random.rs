@@ -10,6 +10,7 @@ pub enum Purpose {
     Weights = 3,
     BatchOrder = 4,
     RouterNoise = 5,
+    SampledLabels = 6,
     DataPoint = 16,
     DataNoise = 17,
     DataSplit = 18,

@@ -4,7 +4,7 @@ import torch
 
 
 def step(p, g, s, t, lr=1e-3, betas=(0.9, 0.999), eps=1e-8, weight_decay=1e-2, amsgrad=False,
-         maximize=False):
+         maximize=False, caution=False):
     """Adam, with a decay that shrinks the weights directly instead of joining the gradient.
 
     Paper: Loshchilov and Hutter 2019
@@ -15,6 +15,7 @@ def step(p, g, s, t, lr=1e-3, betas=(0.9, 0.999), eps=1e-8, weight_decay=1e-2, a
 
     MindSpore:
     step {dialect mindspore; follows mindspore.experimental.optim}
+    caution {absent}
     """
     if maximize:
         g = -g
@@ -30,5 +31,8 @@ def step(p, g, s, t, lr=1e-3, betas=(0.9, 0.999), eps=1e-8, weight_decay=1e-2, a
         s.max_exp_avg_sq = torch.maximum(v, s.max_exp_avg_sq)
         v = s.max_exp_avg_sq
     m_hat = s.exp_avg / c1
+    if caution:
+        agrees = (m_hat * g > 0).to(g.dtype)
+        m_hat = m_hat * agrees / agrees.mean().clamp(min=1e-3)
     lr_eff = lr / (v.sqrt() / math.sqrt(c2) + eps)
     return p - lr_eff * m_hat

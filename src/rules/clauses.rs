@@ -6,7 +6,7 @@ use crate::input::{Dialect, OptionKind, Range, Slider, SliderScale};
 
 // The clauses that each kind of name takes, by example, for error messages.
 pub const OPTION_CLAUSES: &str = "symbol β_1|in [0, 1)|slider log 1e-5 10|integer|choices one other|\
-    alias other_name|example 1|required|absent|ascending|needs_momentum";
+    alias other_name|example 1|required|absent|ascending|needs_momentum|none_is_zero";
 pub const STATE_CLAUSES: &str = "symbol m|momentum|signed|magnitude|scalar|first_use";
 pub const RULE_CLAUSES: &str =
     "pace length 0.3|dialect mindspore|follows torch.optim|vectors AdamW|spares bias";
@@ -71,6 +71,7 @@ impl RuleOption {
                 self.is_required = true;
                 self.example.append(&mut self.default);
             }
+            ("none_is_zero", []) => self.none_is_zero = true,
             ("ascending", []) => self.is_ascending = true,
             _ => return None,
         }
@@ -95,11 +96,18 @@ impl StateSpec {
 
 impl Rule {
     pub(super) fn apply_to_step(&mut self, keyword: &str, rest: &str) -> Option<()> {
-        let pace = |kind, word| finite(word).filter(|it| *it > 0.0).map(|factor| Pace { kind, factor });
+        let positive = |word: &str| finite(word).filter(|it| *it > 0.0);
         let given = words(rest);
         match (keyword, &given[..]) {
-            ("pace", ["gradient", word]) => self.pace = pace(PaceKind::Gradient, word)?,
-            ("pace", ["length", word]) => self.pace = pace(PaceKind::Length, word)?,
+            ("pace", [kind, factor, in_network] | [kind, factor @ in_network]) => {
+                let kind = match *kind {
+                    "gradient" => PaceKind::Gradient,
+                    "length" => PaceKind::Length,
+                    "fixed" => PaceKind::Fixed,
+                    _ => return None,
+                };
+                self.pace = Pace { kind, factor: positive(factor)?, in_network: positive(in_network)? }
+            }
             ("dialect", [name]) => {
                 self.dialect = Dialect::ALL[Dialect::NAMES.iter().position(|it| it == name)?]
             }

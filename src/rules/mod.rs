@@ -57,12 +57,14 @@ pub struct Rule {
     pub ignored_keys: Vec<(String, Vec<String>)>,
 }
 
-/// What a rule's learning rate means, and a multiple of a surface's suggestion that suits it.
+/// What a rule's learning rate means, and a multiple of a problem's suggestion that suits it.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Pace {
     pub kind: PaceKind,
     pub factor: f64,
+    /// Takes the place of `factor` in a network.
+    pub in_network: f64,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -73,6 +75,8 @@ pub enum PaceKind {
     Gradient,
     /// The rate is roughly the length of a step.
     Length,
+    /// The rule finds its own step's length, so the factor is the rate for any problem.
+    Fixed,
 }
 
 /// How a buffer is best drawn.
@@ -128,7 +132,7 @@ impl Rule {
             difference: None,
             options,
             states: module.state_names().iter().map(|name| StateSpec::undeclared(name)).collect(),
-            pace: Pace { kind: PaceKind::Length, factor: 1.0 },
+            pace: Pace { kind: PaceKind::Length, factor: 1.0, in_network: 1.0 },
             for_vectors: None,
             spared_from_decay: Vec::new(),
             ignored_keys: Vec::new(),

@@ -26,14 +26,15 @@ def step(p, g, s, t, lr=1e-3, momentum=0.95, nesterov=True, weight_decay=0.1, ns
     length changes.
 
     Paper: Jordan et al. 2024; Liu et al. 2025
-    step {follows torch.optim; pace length 0.3; vectors AdamW}
+    step {follows torch.optim; pace length 0.3 4; vectors AdamW}
     lr, momentum, weight_decay, eps {in [0, inf)}
     nesterov: Look ahead along the momentum.
     ns_steps {symbol K; integer; in [0, 99]; slider linear 0 12}:
         Rounds of the Newton–Schulz iteration.
     ns_coefficients {symbol a b c; slider linear -6 6}:
         Each round takes a singular value s to as + bs³ + cs⁵.
-    adjust_lr_fn {choices original match_rms_adamw}: How the rate scales with the matrix's shape.
+    adjust_lr_fn {choices original match_rms_adamw spectral_unclamped}:
+        How the rate scales with the matrix's shape.
     s.momentum_buffer {symbol b; momentum}: Moving average of the gradient
     """
     rows = p.shape[0] if p.ndim > 1 else 1
@@ -47,6 +48,8 @@ def step(p, g, s, t, lr=1e-3, momentum=0.95, nesterov=True, weight_decay=0.1, ns
         p = (1 - lr * weight_decay) * p
     if adjust_lr_fn == "original":
         lr_eff = lr * math.sqrt(max(1, rows / cols))
+    elif adjust_lr_fn == "spectral_unclamped":
+        lr_eff = lr * math.sqrt(rows / cols)
     else:
         lr_eff = lr * (0.2 * math.sqrt(max(rows, cols)))
     return p - lr_eff * o

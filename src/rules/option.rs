@@ -32,6 +32,9 @@ pub struct RuleOption {
     pub(super) slider: Option<Slider>,
     pub(super) is_ascending: bool,
     pub(super) needs_momentum: bool,
+    /// Whether `None`, which some classes take for "off", is read as 0 and not as the default.
+    #[serde(skip)]
+    pub(super) none_is_zero: bool,
 }
 
 impl RuleOption {
@@ -70,6 +73,7 @@ impl RuleOption {
             slider: None,
             is_ascending: false,
             needs_momentum: false,
+            none_is_zero: false,
         }
     }
 

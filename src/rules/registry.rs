@@ -30,7 +30,19 @@ const FILES: &[(&str, &str)] = &[
     ("Lion", include_str!("lion.py")),
     ("Muon", include_str!("muon.py")),
     ("AdamWScheduleFree", include_str!("adamw_schedule_free.py")),
+    ("Adafactor", include_str!("adafactor.py")),
+    ("LAMB", include_str!("lamb.py")),
+    ("Shampoo", include_str!("shampoo.py")),
+    ("SOAP", include_str!("soap.py")),
+    ("Sophia", include_str!("sophia.py")),
+    ("Prodigy", include_str!("prodigy.py")),
+    ("AdEMAMix", include_str!("ademamix.py")),
+    ("Newton", include_str!("newton.py")),
 ];
+
+/// The light build runs the rules of this many files. Of the rest it knows only what a menu needs.
+#[cfg(feature = "full")]
+const LIGHT_FILES: usize = 18;
 
 /// Of a rule that has a `source` and no `optimizer`.
 const UNNAMED: &str = "Custom";
@@ -114,6 +126,10 @@ impl Rule {
         }
         let names = names();
         let name = names[name.choice(&names)?];
+        #[cfg(not(feature = "full"))]
+        if find_parsed(&|rule| rule.name == name && rule.recordings.is_empty()).is_some() {
+            return Err(Code::NeedsFullBuild.at(""));
+        }
         if let Some(dialect) = read_dialect()? {
             let other = Dialect::NAMES[usize::from(dialect == Dialect::Torch)];
             let refusal = || given.error(Code::NoSuchDialect).text("optimizer", name).text("allowed", other);
@@ -150,6 +166,14 @@ impl Rule {
             Some(keep(Self { is_built_in: true, ..rule }))
         });
         found
+    }
+
+    /// What the light build has in place of a rule that it does not run. None if it does run it.
+    #[cfg(feature = "full")]
+    pub fn menu_entry(&self) -> Option<Self> {
+        let blank = Self::parse(&self.name, "def step(p, g, s, t): return p", self.dialect, "").ok()?;
+        let entry = Self { is_built_in: true, pace: self.pace, ..blank };
+        NAMES[LIGHT_FILES..].contains(&&*self.name).then_some(entry)
     }
 
     /// Gives the light build its rules, from what `optim::pack_rules` gave in the full one.

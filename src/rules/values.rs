@@ -44,6 +44,7 @@ impl OptionValues {
             }
             let entries = &mut self.entries[option.entries.clone()];
             let mut values = entries.to_vec();
+            let takes_none = cfg!(feature = "full") && option.none_is_zero;
             option.with_row(|row| {
                 row.read(field, &mut values, &mut |index, entry| {
                     self.formulas.forget(option.entries.start + index);
@@ -51,10 +52,15 @@ impl OptionValues {
                         Value::Text(text) if option.is_numeric() && is_formula(text) => {
                             self.formulas.read(option, index, entry, first)
                         }
+                        Value::Null if takes_none => Ok(0.0),
                         _ => row.read_entry(entry),
                     }
                 })
             })?;
+            if takes_none && values.len() == 1 && is_null(field, &option.name) {
+                self.formulas.forget(option.entries.start);
+                values[0] = 0.0;
+            }
             entries.copy_from_slice(&values);
             for key in option.aliases.iter().chain([&option.name]) {
                 if let (Ok(given), false) = (field.get(key).text(), option.is_numeric()) {
@@ -194,6 +200,12 @@ impl OptionValues {
 fn is_formula(text: &str) -> bool {
     let is_word = text != "t" && text.bytes().all(|it| it.is_ascii_alphabetic());
     !is_word && !text.bytes().all(|it| matches!(it, b'0'..=b'9' | b'.' | b'e' | b'-'))
+}
+
+/// Whether the key is there, with Python's None.
+fn is_null(options: &Field, key: &str) -> bool {
+    let Value::Map(entries) = options.value else { return false };
+    entries.iter().any(|(name, value)| name == key && matches!(value, Value::Null))
 }
 
 /// Refuses unknown keys, and an ignored key with a value that would change the numbers.

@@ -80,7 +80,7 @@ impl Scene {
                 let network = crate::problem::Network::read(&problem, seed)?;
                 let parameters: Vec<_> =
                     network.model.parameters.iter().map(|it| (it.name.as_str(), &it.shape[..])).collect();
-                let mut runs = read_runs(&parameters, Surroundings::default())?;
+                let mut runs = read_runs(&parameters, Surroundings::NETWORK)?;
                 for run in &mut runs {
                     run.settings.work = network.model.work() * network.batch as f64;
                     run.settings.passes_per_readback = PASSES_IN_STEP * steps_per_readback(run, &network);
@@ -107,7 +107,12 @@ impl Scene {
 }
 
 pub fn surroundings_of(surface: &Surface) -> Surroundings {
-    Surroundings { surface: true, noise: surface.noise.is_some(), bounds: surface.bounds.is_some() }
+    Surroundings {
+        surface: true,
+        noise: surface.noise.is_some(),
+        bounds: surface.bounds.is_some(),
+        network: false,
+    }
 }
 
 /// The fewest steps that a network takes on a GPU before the host needs a result.

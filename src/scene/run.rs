@@ -5,7 +5,7 @@ use crate::device::Settings;
 use crate::error::{Code, Result};
 use crate::input::{Field, Range};
 use crate::limits;
-use crate::optim::{Layout, Plans, Recipe, Slot, Surroundings, Trainee};
+use crate::optim::{Layout, Plans, Recipe, Sam, Slot, Surroundings, Trainee};
 use crate::problem::Surface;
 use crate::rules::Rule;
 use std::rc::Rc;
@@ -40,7 +40,7 @@ impl RunSetup {
         outer: &Settings,
         steps: Option<u32>,
     ) -> Result<Self> {
-        let keys = ["label", "device", "changes", "color", "ghost", "start"];
+        let keys = ["label", "device", "changes", "color", "ghost", "sam", "start"];
         Recipe::check_keys(field, &keys[..keys.len() - usize::from(!around.surface)])?;
         let start = field.get("start").given().map(|start| start.pair(Surface::REACHABLE)).transpose()?;
         let settings = outer.overridden(&field.get("device"))?;
@@ -128,6 +128,14 @@ impl RunSetup {
         return self.eras[0].plans[0].schedule.as_ref().is_some_and(|schedule| schedule.follows_steps());
         #[cfg(not(feature = "full"))]
         false
+    }
+
+    pub fn sam(&self) -> Option<Sam> {
+        self.eras[0].plans[0].transforms.sam
+    }
+
+    pub fn needs_curvature(&self) -> bool {
+        self.layouts.iter().any(|layout| layout.has(Slot::HESSIAN))
     }
 
     pub fn rate_may_vary(&self) -> bool {

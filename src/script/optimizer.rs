@@ -101,6 +101,8 @@ impl<'a> Optimizer<'a> {
         let module = match (&*rule.name, &*rule.follows) {
             ("Adan", "mindcv.optim") => "mindcv.optim.adan",
             ("Adan" | "Lion", _) => "timm.optim",
+            // Its text takes a first `eps` of 0 for None.
+            ("Adafactor", _) => return Err(self.refusal("optimizer", "optimizer", &rule.name)),
             (_, "schedulefree") => "schedulefree",
             (_, "mindspore.nn") => "ms.nn",
             (_, "torch.optim" | "mindspore.experimental.optim") => self.target.pick("torch.optim", "optim"),
@@ -123,6 +125,11 @@ impl<'a> Optimizer<'a> {
             let plain = values == spec.default;
             match name {
                 "lr" => all.push(("lr", float(plan.base_lr), false)),
+                // PyTorch's AdamW has no such argument.
+                "caution" if !plain && plan.rule().name == "AdamW" => {
+                    return Err(self.refusal("options.caution", "option", name));
+                }
+                "caution" if plain => {}
                 "amsgrad" if foreign && torch => {}
                 "decoupled_weight_decay" if foreign => {}
                 "weight_decay" if foreign && !torch => {
@@ -154,6 +161,9 @@ impl<'a> Optimizer<'a> {
 
     /// `everything` is Python for a list of all `count` parameters.
     pub fn construct(&self, everything: &str, count: usize, source: &mut Source) -> Result<()> {
+        if self.setup.sam().is_some() {
+            return Err(self.refusal("sam", "option", "sam"));
+        }
         let class = self.class()?;
         let each = self.groups.iter().map(|it| self.arguments(it.plans[0])).collect::<Result<Vec<_>>>()?;
         let varies = |place: &usize| each.iter().any(|other| other[*place].1 != each[0][*place].1);

@@ -64,7 +64,9 @@ fn configs(rule: &Rule) -> [Json; 2] {
 
 #[test]
 fn no_elementwise_rule_allocates_in_an_update() {
-    for rule in Rule::all().iter().filter(|rule| rule.for_vectors.is_none()) {
+    // These work on whole matrices, or need a scene.
+    let others = ["Muon", "Shampoo", "SOAP", "Sophia", "Newton"];
+    for rule in Rule::all().iter().filter(|rule| !others.contains(&&*rule.name)) {
         for config in configs(rule) {
             for dtype in [Dtype::F32, Dtype::F64] {
                 let (in_setup, mut optimizer) =

@@ -1,6 +1,6 @@
 // One kernel for a rule, or one for each of its operators.
 
-import { everyRecipe, race, surfaceScene, train } from "../support/drive.js";
+import { everyRecipe, race, standsAlone, surfaceScene, train } from "../support/drive.js";
 import { expect, test } from "../support/engine.js";
 import { EXACT, expectClose, PARAMETER, randomFloats, relative, seeded } from "../support/numbers.js";
 
@@ -34,7 +34,8 @@ test("every rule is the same unfused, with every transform around it", async ({ 
   // A GPU's compiler may join a product and a sum.
   const tolerance = device === "cpu" ? EXACT : PARAMETER;
   // Compiling is slow on a software adapter, so it takes each rule only with its switches on.
-  for (const recipe of everyRecipe(await engine.catalog()).filter((_, at) => device === "cpu" || at % 2)) {
+  const recipes = everyRecipe(await engine.catalog()).filter(standsAlone);
+  for (const recipe of recipes.filter((_, at) => device === "cpu" || at % 2)) {
     const config = { ...recipe, ...around, params };
     const [found, expected] = await Promise.all([unfused, engine].map((each) => train(each, config, gradients)));
     for (const name of Object.keys(params)) {

@@ -91,8 +91,8 @@ test("a model and its moving average are named as a list", async ({ engine }) =>
 });
 
 test("every optimizer lowers a network's test loss", async ({ engine }) => {
-  const { optimizers } = await engine.catalog();
-  const lrOf = ({ pace }) => pace.factor * (pace.kind === "gradient" ? 0.1 : 0.01);
+  const optimizers = (await engine.catalog()).optimizers.filter(({ dialects }) => !dialects[0].surface_only);
+  const lrOf = ({ pace }) => pace.in_network * { gradient: 0.1, length: 0.01, fixed: 1 }[pace.kind];
   const runs = optimizers.map(({ name, dialects }) => ({ optimizer: name, options: { lr: lrOf(dialects[0]) } }));
   const [before, after] = [
     await trained(engine, sceneOf(moons(), ...runs), 0),

@@ -1,6 +1,6 @@
 // What must hold for every rule. The catalog drives these, so registering a rule tests it.
 
-import { everyRecipe, race, surfaceScene, train } from "../support/drive.js";
+import { everyRecipe, race, standsAlone, surfaceScene, train } from "../support/drive.js";
 import { expect, test } from "../support/engine.js";
 import { expectClose, PARAMETER, randomFloats, STATE, seeded } from "../support/numbers.js";
 
@@ -26,15 +26,17 @@ const peerOf = (device) => ({ device: "cpu", dtype: device === "cpu" ? "f64" : "
 test("every rule agrees with its peer at awkward lengths", async ({ engine, createEngine, device }) => {
   const peer = await createEngine(peerOf(device));
   const { params, gradients } = problem(AWKWARD);
-  for (const recipe of everyRecipe(await engine.catalog())) {
+  for (const recipe of everyRecipe(await engine.catalog()).filter(standsAlone)) {
+    // Their factors are the square of a length. modern.spec.js holds them to f64.
+    if (["Shampoo", "SOAP"].includes(recipe.optimizer)) continue;
     const config = { ...recipe, params };
     const [found, expected] = await Promise.all([engine, peer].map((each) => train(each, config, gradients)));
     for (const name of Object.keys(params)) {
       const label = `${JSON.stringify(recipe)} ${name}`;
       expectClose(found.params[name].data, expected.params[name].data, PARAMETER, label);
       for (const [buffer, { data }] of Object.entries(expected.state[name])) {
-        // These two hold weights, which may lie near zero.
-        const tolerance = ["ax", "z"].includes(buffer) ? PARAMETER : STATE;
+        // These hold weights, which may lie near zero.
+        const tolerance = ["ax", "z", "p0"].includes(buffer) ? PARAMETER : STATE;
         expectClose(found.state[name][buffer].data, data, tolerance, `${label} ${buffer}`);
       }
     }
@@ -48,7 +50,7 @@ test("every rule resumes from what read() gave as if it had never stopped", asyn
     ema: { tau: 0.2, period: 2 },
     schedule: { schedule: "ReduceLROnPlateau", options: { patience: 1, factor: 0.5 } },
   };
-  for (const recipe of everyRecipe(await engine.catalog())) {
+  for (const recipe of everyRecipe(await engine.catalog()).filter(standsAlone)) {
     const config = { ...recipe, ...around, params };
     const unbroken = await train(engine, config, gradients, losses);
     const saved = await train(engine, config, gradients.slice(0, 3), losses);
@@ -60,10 +62,11 @@ test("every rule resumes from what read() gave as if it had never stopped", asyn
 test("every rule walks a surface as it steps a tensor", async ({ engine }) => {
   // On a plane the gradient is the same everywhere.
   const plane = { formula: "3x - y/2", start: [1, -2] };
-  const gradients = Array(8).fill({ xy: [[3, -0.5]] });
-  for (const recipe of everyRecipe(await engine.catalog())) {
+  for (const recipe of everyRecipe(await engine.catalog()).filter(standsAlone)) {
+    const shaped = (xy) => ({ xy: recipe.optimizer === "Muon" ? [xy] : xy });
+    const gradients = Array(8).fill(shaped([3, -0.5]));
     const [run] = (await race(engine, surfaceScene(plane, [recipe]), gradients.length)).runs;
-    const { params } = await train(engine, { ...recipe, params: { xy: [plane.start] } }, gradients);
+    const { params } = await train(engine, { ...recipe, params: shaped(plane.start) }, gradients);
     expect(run.params.xy.data[0]).not.toBe(plane.start[0]);
     expectClose(run.params.xy.data, params.xy.data, PARAMETER, JSON.stringify(recipe));
   }

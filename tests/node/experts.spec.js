@@ -47,7 +47,8 @@ test("every optimizer trains a mixture, and so does every data set", async () =>
   const engine = await createEngine();
   const { optimizers, datasets } = await engine.catalog();
   const model = { kind: "moe", experts: 3, top_k: 2, hidden: [4], capacity_factor: 1 };
-  const trials = [...optimizers.map(({ name }) => ["iris", name]), ...datasets.map(({ name }) => [name, "Adam"])];
+  const able = optimizers.filter(({ dialects }) => !dialects[0].surface_only);
+  const trials = [...able.map(({ name }) => ["iris", name]), ...datasets.map(({ name }) => [name, "Adam"])];
   for (const [name, optimizer] of trials) {
     const problem = { kind: "network", data: { name }, model };
     const experiment = await engine.experiment({ version: 1, problem, runs: [{ optimizer }] });

@@ -22,7 +22,10 @@ async function worker(script, wasm) {
 
 const light = await worker("worker-light.js", "optiscope-light.wasm");
 const full = await worker("worker.js", "optiscope.wasm");
-const { optimizers } = (await full("catalog")).result;
+const everything = (await full("catalog")).result.optimizers;
+const FULL_ONLY = ["Adafactor", "LAMB", "Shampoo", "SOAP", "Sophia", "Prodigy", "AdEMAMix", "Newton"];
+const isLight = ({ name }) => !FULL_ONLY.includes(name);
+const optimizers = everything.filter(isLight);
 let revision = 0;
 
 /** As text, which compares far faster than objects do, and shows every bit of a number but the sign of a zero. */
@@ -35,6 +38,7 @@ async function frameOf(call, run, step) {
 
 /** The values of an option that may change which lines of a rule run. */
 function switchesOf({ name, kind, default: given, example, choices }) {
+  if (name === "caution") return [false];
   if (kind === "flag") return [false, true];
   if (kind === "choice") return choices;
   if (name === "lr") return [0.001];
@@ -45,9 +49,12 @@ function switchesOf({ name, kind, default: given, example, choices }) {
 
 test("the light build lists the same optimizers", async () => {
   const withoutRanges = JSON.stringify(optimizers, (key, value) =>
-    /^(range|per_group)$/.test(key) ? undefined : value,
+    /^(range|per_group|surface_only)$/.test(key) ? undefined : value,
   );
-  expect((await light("catalog")).result.optimizers).toEqual(JSON.parse(withoutRanges));
+  const listed = (await light("catalog")).result.optimizers;
+  expect(listed.filter(isLight)).toEqual(JSON.parse(withoutRanges));
+  const menu = (all) => all.map(({ name, dialects }) => [name, dialects.map(({ dialect, pace }) => [dialect, pace])]);
+  expect(menu(listed)).toEqual(menu(everything));
 });
 
 const SURROUNDINGS = [
@@ -80,7 +87,15 @@ for (const { name: optimizer, dialects } of optimizers) {
 }
 
 test("the light build asks for the full one where it has no recording", async () => {
-  for (const rest of [{ options: { ns_steps: 3 } }, { options: { lr: "1/t" } }, { schedule: { schedule: "cosine" } }]) {
-    expect(await frameOf(light, { optimizer: "Muon", ...rest }, 1)).toBe("needs_full_build");
+  for (const run of [
+    { optimizer: "Muon", options: { ns_steps: 3 } },
+    { optimizer: "Muon", options: { lr: "1/t" } },
+    { optimizer: "Muon", schedule: { schedule: "cosine" } },
+    { optimizer: "SGD", sam: {} },
+    ...["AdamW", "Lion"].map((optimizer) => ({ optimizer, options: { caution: true } })),
+    ...FULL_ONLY.map((optimizer) => ({ optimizer, options: { lr: 0.1 } })),
+    { optimizer: "SGD", groups: [{ params: "xy", optimizer: "LAMB" }] },
+  ]) {
+    expect(await frameOf(light, run, 1), JSON.stringify(run)).toBe("needs_full_build");
   }
 });

@@ -2,7 +2,7 @@
 
 import { expect, test } from "@playwright/test";
 import { createEngine } from "../../dist/index.js";
-import { everyRecipe, race, surfaceScene, train } from "../support/drive.js";
+import { everyRecipe, race, standsAlone, surfaceScene, train } from "../support/drive.js";
 import { axis, lossesAlone, runsOf } from "../support/sweep.js";
 
 let engine;
@@ -18,7 +18,7 @@ const valuesOf = (tensors) => Object.fromEntries(Object.entries(tensors).map(([n
 test("a built-in rule's text, given back as a source, reports the same", async () => {
   const params = { w: [[1, -2, 0.5]], "norm.gamma": [[0.3, 0.7]] };
   const gradients = [1, 1.7, -0.4, 2.2, 1.1, -0.3, 1.9].map((k) => ({ w: [[k, 2, -k]], "norm.gamma": [[k * k, -1]] }));
-  for (const recipe of everyRecipe(await engine.catalog())) {
+  for (const recipe of everyRecipe(await engine.catalog()).filter(standsAlone)) {
     const { optimizer, dialect, options } = recipe;
     const what = JSON.stringify(recipe);
     // The text knows its dialect.

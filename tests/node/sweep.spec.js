@@ -22,17 +22,19 @@ async function expectSameBits(scene, request, what) {
   return alone;
 }
 
+const near = (value, { min }) => [value, (value === min ? 1.1 : 0.9) * value];
+
 test("a cell has the bits of its run made alone, for every number of every optimizer", async () => {
   let swept = 0;
   for (const { name: optimizer, dialects } of (await engine.catalog()).optimizers) {
     for (const { dialect, options: specs } of dialects) {
       const numbers = specs.filter(({ kind }) => kind === "number" || kind === "integer");
-      for (const { name, kind, symbols, default: defaults, example } of numbers.slice(1)) {
+      for (const { name, kind, symbols, range, default: defaults, example } of numbers.slice(1)) {
         const values = defaults.length ? defaults : example;
         const tuple = symbols.length > 1;
         const run = { optimizer, dialect, options: { lr: 0.01, ...(tuple && { [name]: values }) } };
         for (const [index, value] of values.entries()) {
-          const [from, to] = kind === "integer" ? [0, 6] : value ? [0.9 * value, value] : [0, 0.2];
+          const [from, to] = kind === "integer" ? [range.min, 6] : value ? near(value, range) : [0, 0.2];
           const y = axis(tuple ? `${name}[${index}]` : name, from, to, 3);
           await expectSameBits(surfaceScene(run), { x: RATES, y, steps: 40 }, `${optimizer} ${dialect} ${y.option}`);
           swept++;

@@ -32,6 +32,9 @@ export const refusal = (call) =>
     ({ kind, path, column, message }) => ({ kind, path, column, message }),
   );
 
+/** These ask a scene's problem for its curvature. */
+export const standsAlone = ({ optimizer }) => !["Sophia", "Newton"].includes(optimizer);
+
 /**
  * Every optimizer of the catalog in each dialect: once plain, and once with all its switches, its
  * momentum and its decay on.
@@ -46,7 +49,8 @@ export function everyRecipe(catalog) {
       return [[], switched].map((more) => ({
         optimizer: name,
         dialect,
-        options: { lr: 0.01, ...Object.fromEntries(more) },
+        // From its usual first estimate, Prodigy's steps at this rate would be lost in f32.
+        options: { lr: 0.01, ...(name === "Prodigy" && { d0: 1 }), ...Object.fromEntries(more) },
       }));
     }),
   );

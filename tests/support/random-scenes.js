@@ -127,7 +127,7 @@ const settings = (dice, catalog) => ({
 });
 
 function run(dice, catalog, onSurface) {
-  const { name, dialects } = dice.pick(catalog.optimizers);
+  const { name, dialects } = dice.pick(catalog.optimizers.filter((it) => onSurface || !it.dialects[0].surface_only));
   const rule = dice.pick(dialects);
   const patterns = onSurface ? ["xy", "*"] : ["*.bias", "*.weight"];
   return {
@@ -141,6 +141,7 @@ function run(dice, catalog, onSurface) {
       changes: () => dice.steps(dice.whole(1, 2)).map((step) => ({ step, options: ruleOptions(dice, rule) })),
       clip: () => dice.options(catalog.clip),
       ema: () => dice.options(catalog.ema),
+      sam: () => dice.options(catalog.sam),
       device: () => settings(dice, catalog),
       label: () => dice.pick(["", "β₁ = 0.9", '"</script>\\', "\ud83d\ude00\n"]),
       ...(onSurface && { start: () => point(dice) }),

@@ -15,6 +15,7 @@ const CAUSES: Record<Exclude<Cause, "growth" | "bad_option">, string> = {
   no_loss: phrase("it stepped to where the formula has no value. Try a lower lr, or bounds."),
   bad_rate: phrase("its schedule gave a rate that is negative or not finite. Change the schedule."),
   division_by_zero: phrase("with eps at 0, it divided by zero. Raise eps."),
+  singular_hessian: phrase("the Hessian is singular where it stood, so no step solves for it. Raise damping."),
   lost_eps: phrase(
     "f16 holds nothing below 6e-8, so eps became 0 and it divided by zero. Raise eps to 1e-4, or use master weights or bf16.",
   ),

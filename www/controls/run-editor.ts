@@ -84,6 +84,7 @@ export function runEditor(
     <h3>${t`Around the rule`}</h3>
     ${optionalSection(context, t`Clip the gradient`, [...path, "clip"], { norm: 1 }, () => optionControls(context, catalog.clip, [...path, "clip"]))}
     ${optionalSection(context, t`Moving average of the weights`, [...path, "ema"], Object.fromEntries(required), () => optionControls(context, catalog.ema, [...path, "ema"]))}
+    ${optionalSection(context, t`Sharpness-aware (SAM)`, [...path, "sam"], { rho: 0.05 }, () => optionControls(context, catalog.sam, [...path, "sam"]))}
     ${optionControls(context, scaling, path)}
     ${optionalSection(context, t`Its own device settings`, [...path, "device"], {}, () => context.part(devicePanel)?.runSettings(context, index))}
     <label class="row"><span class="name">${t`label`}</span>

@@ -66,8 +66,8 @@ export function suggestedRate(catalog: Catalog, run: Run, problem: Scene["proble
   const surface = catalog.surfaces.find(({ name }) => name === (problem as SurfaceProblem).name) ?? catalog.surfaces[0];
   const pace = variantOf(catalog, run)?.pace;
   const rates = problem.kind === "network" ? networkRates(catalog, problem) : surface;
-  const rate = pace?.kind === "gradient" ? rates?.gradient_lr : rates?.length_lr;
-  return Number(((rate ?? 1) * (pace?.factor ?? 1)).toPrecision(2));
+  const rate = pace?.kind === "fixed" ? 1 : rates?.[`${pace?.kind ?? "length"}_lr`];
+  return Number(((rate ?? 1) * (pace?.[problem.kind === "network" ? "in_network" : "factor"] ?? 1)).toPrecision(2));
 }
 
 /** The runs for another problem. Rates that are still as suggested follow it, but never a ghost's. */
@@ -102,7 +102,8 @@ export function withOptimizer(catalog: Catalog, run: Run, optimizer: string, sce
     optimizer,
     options,
   };
-  return inDialect(catalog, swapped, variantOf(catalog, { optimizer, dialect })?.dialect ?? "torch");
+  // The light build's catalog lists no options of a rule that it does not run, so the rate is put back.
+  return { ...inDialect(catalog, swapped, variantOf(catalog, { optimizer, dialect })?.dialect ?? "torch"), options };
 }
 
 /** The engine's name for a rule that has a `source` and no `optimizer`. */

@@ -41,6 +41,7 @@ export function optionsAt(context: Context, path: Path): readonly OptionSpec[] {
     "runs[].changes[].options": owner !== undefined && rule,
     "runs[].clip": run && catalog.clip,
     "runs[].ema": run && catalog.ema,
+    "runs[].sam": run && catalog.sam,
     problem: problem.kind === "network" ? catalog.training : panelsOf(problem.kind)?.loaded?.options?.(context),
     "problem.options": problem.kind === "surface" && named(catalog.surfaces, problem.name),
     "problem.noise": problem.kind === "surface" && catalog.noise,

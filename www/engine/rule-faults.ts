@@ -100,5 +100,8 @@ export const RULE_FAULTS: Record<Extract<Code, `rule_${string}`>, (args: Args) =
     t`This must follow from shapes and fixed options, and not from t, state, or a scheduled or swept option.`,
   rule_recursion: (a) => t`${a.value} calls itself. Use for over a range instead.`,
   rule_result: (a) => t`step must always return the new p: a tensor of shape ${a.expected}.`,
-  rule_needs_hessian: (a) => t`${a.value}() is known only on a surface.`,
+  rule_needs_hessian: (a) =>
+    a.value === "hessian"
+      ? t`This rule needs the whole Hessian, which only a surface has.`
+      : t`This rule needs the loss's curvature, so it runs only in a scene.`,
 };

@@ -233,6 +233,8 @@ export interface NetworkProblem {
 }
 
 export interface Run extends Recipe {
+  /** The rule steps with the gradient from the worst point nearby. */
+  sam?: { rho?: number; adaptive?: boolean };
   label?: string;
   device?: DeviceSettings;
   /** Options that take effect after `step` updates. */

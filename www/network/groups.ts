@@ -97,7 +97,11 @@ export function groupsEditor(context: Context, run: Run, index: number): Templat
   const next = nextGroup(names, free);
   // Muon is meant for the hidden layers, and its authors train the head with AdamW.
   const add = () =>
-    next && context.edit(path, [...groups, underRule(context, next, run.optimizer === "Muon" && !groups.length ? "AdamW" : "")]);
+    next &&
+    context.edit(path, [
+      ...groups,
+      underRule(context, next, run.optimizer === "Muon" && !groups.length ? "AdamW" : ""),
+    ]);
   return html`<h3>${t`Parameter groups`}</h3>
     <p class="help">${t`Give some tensors their own options, or another rule. In a name, * stands for anything.`}</p>
     ${groups.map((group, place) => groupEditor(context, run, group, [...path, place], names))}

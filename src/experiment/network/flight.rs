@@ -86,6 +86,7 @@ impl NetworkRun {
         for step in *first + host_channels.len() as u32..=*last {
             let (is_captured, mut lr) = (*is_watched && step == *last, f64::NAN);
             if step > learner.step() {
+                learner.prepare_update();
                 if is_captured && capture.is_none() {
                     *capture = Some(clock::timed(aside, || Capture::begin(&mut learner.optimizer)));
                 }

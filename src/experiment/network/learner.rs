@@ -1,5 +1,6 @@
 //! A model on its device, with its optimizer and its data. Everything here only enqueues work.
 
+use super::probes::{CurvatureProbe, SamProbe};
 use super::subset::{self, subset_of};
 use crate::device::{Buffer, Download, Matrix, Placement};
 use crate::error::Result;
@@ -77,6 +78,8 @@ pub struct Learner {
     pub data: Rc<Resident>,
     pub training: Pass,
     evaluation: Pass,
+    sam: Option<SamProbe>,
+    curvature: Option<CurvatureProbe>,
     /// Each buffer that must stay in range: its parameter, its slot, and its flag in a log entry.
     watched: Vec<(usize, Slot, usize)>,
     order: Buffer,
@@ -93,7 +96,7 @@ fn evaluation_rows(network: &Network, on_gpu: bool) -> usize {
 
 /// Swaps each parameter's buffer in a slot with a part of a pass. Call it again to take them back.
 #[inline(always)]
-fn exchange(parameters: &mut [Parameter], slot: Slot, pass: &mut Pass, part: fn(usize) -> Part) {
+pub(super) fn exchange(parameters: &mut [Parameter], slot: Slot, pass: &mut Pass, part: fn(usize) -> Part) {
     for (index, parameter) in parameters.iter_mut().enumerate() {
         parameter[slot].swap(&mut pass[part(index)]);
     }
@@ -116,6 +119,13 @@ impl Learner {
         }
         rest += network.batch_cost.values
             + evaluation_rows(network, true) as f64 * network.model.example_cost.values;
+        let weights: f64 = network.model.parameters.iter().map(|it| it.len() as f64).sum();
+        if setup.sam().is_some() {
+            rest += network.batch_cost.values + 2.0 * weights;
+        }
+        if setup.needs_curvature() {
+            rest += network.batch as f64 * network.model.example_cost.values + 2.0 * weights;
+        }
         rest += network
             .model
             .workspace_values(network.batch.max(evaluation_rows(network, true)), &setup.settings);
@@ -153,11 +163,32 @@ impl Learner {
         let training = Pass::new(&network.model, network.loss, network.batch, true, backend);
         let evaluation = Pass::new(&network.model, network.loss, rows, false, backend);
         let order = backend.device.alloc(network.data.train.rows);
-        Ok(Self { network, placement, optimizer, data, training, evaluation, watched, order, epoch: None })
+        let sam = setup.sam().map(|sam| SamProbe::new(sam, &network, backend));
+        let curvature = setup.needs_curvature().then(|| CurvatureProbe::new(&network, backend));
+        Ok(Self {
+            network,
+            placement,
+            optimizer,
+            data,
+            training,
+            evaluation,
+            sam,
+            curvature,
+            watched,
+            order,
+            epoch: None,
+        })
     }
 
     pub fn step(&self) -> u32 {
         self.optimizer.steps as u32
+    }
+
+    /// Gives the rule whatever else the next update asks of the model. Call before `update`.
+    pub fn prepare_update(&mut self) {
+        if let Some(probe) = self.curvature.as_mut().filter(|_| !self.optimizer.is_updating()) {
+            probe.run(&self.network, &mut self.optimizer, &mut self.training);
+        }
     }
 
     /// Applies the gradient that was last measured. False if it must be called again, as [`Optimizer::update`].
@@ -192,6 +223,9 @@ impl Learner {
         exchange_all(&mut optimizer.parameters, training);
         training.run(network.batch, &mut optimizer.backend);
         exchange_all(&mut optimizer.parameters, training);
+        if let Some(probe) = &mut self.sam {
+            probe.run(optimizer, training);
+        }
         optimizer.take_back_master_weights();
         optimizer.check_gradients();
 

@@ -8,6 +8,7 @@ mod inspect;
 mod learner;
 mod lines;
 mod monitor;
+mod probes;
 mod resume;
 mod run;
 mod sheet;

@@ -1,9 +1,11 @@
 //! Why a run's weights moved as they did: one update, followed with its real numbers.
 
+use super::step::sam_gradient;
 use super::{RowLayout, Snapshot, SurfaceRun};
 use crate::experiment::Stepper;
 use crate::graph::{Expr, Operation, trace, unroll};
-use crate::optim::{Equation, Inputs, RoundingView, Slot};
+use crate::lane::Dtype;
+use crate::optim::{Equation, Inputs, Plan, RoundingView, Slot};
 use crate::problem::Surface;
 use crate::rules::Role;
 
@@ -25,7 +27,20 @@ pub struct Explanation {
 
 impl Snapshot {
     /// What a slot holds as the next update begins.
-    pub(super) fn incoming(&self, slot: Slot, rows: &RowLayout, surface: &Surface) -> Vec<f64> {
+    pub(super) fn incoming(&self, slot: Slot, rows: &RowLayout, surface: &Surface, plan: &Plan) -> Vec<f64> {
+        if let Some(sam) = plan.transforms.sam.filter(|_| cfg!(feature = "full") && slot == Slot::GRADIENT) {
+            let (graph, uphill) = trace(|| {
+                let scalars: Vec<_> = (0..10).map(Expr::scalar).collect();
+                sam_gradient(surface, sam, scalars[9], &scalars[..5], &scalars[5..7], &scalars[7..9])
+            });
+            let point = rows.pair(&self.row, Slot::PARAMETER).map(|at| plan.precision.dtype.round(at));
+            let (inputs, noise) = (surface.inputs(point, self.step), surface.noise_at(self.step + 1));
+            let numbers = [&inputs[..], &rows.pair(&self.row, slot), &noise, &[sam.rho]].concat();
+            return match plan.dtype {
+                Dtype::F64 => graph.program(&uphill).evaluate(&numbers),
+                _ => graph.program(&uphill).evaluate_in::<f32>(&numbers),
+            };
+        }
         match slot {
             Slot::NOISE => surface.noise_at(self.step + 1).to_vec(),
             Slot::LOWER | Slot::UPPER => {
@@ -51,7 +66,7 @@ impl SurfaceRun {
         let (count, mut plan) =
             (from.step + 1, self.setup.eras[self.setup.era_after(from.step)].plans[0].clone());
         plan.follow_schedule(count.into(), &from.progress);
-        let incoming = |slot| from.incoming(slot, &self.rows, &self.surface);
+        let incoming = |slot| from.incoming(slot, &self.rows, &self.surface, &plan);
 
         // With every input a constant, unrolling folds the whole update.
         let (update, scalars) = (&plan.update, plan.scalars(count.into(), &from.progress));
@@ -94,7 +109,7 @@ impl SurfaceRun {
                 taken,
                 from: self.rows.pair(&from.row, Slot::PARAMETER),
                 to: after(Slot::PARAMETER).unwrap_or([f64::NAN; 2]),
-                gradient: self.rows.pair(&from.row, Slot::GRADIENT),
+                gradient: inputs.map(|axis| axis.before(Slot::GRADIENT)),
                 momentum: momentum.and_then(|buffer| after(Slot(buffer.slot))),
                 rate: after(Slot::RATE).unwrap_or([f64::NAN; 2]),
                 equations: inputs[weight].equations(&values[weight]),

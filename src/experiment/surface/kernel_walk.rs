@@ -29,10 +29,12 @@ impl KernelWalk {
     fn load(&mut self, surface: &Surface, from: &Snapshot) {
         let parameter = &mut self.optimizer.parameters[0];
         for slot in parameter.layout.clone().slots() {
-            parameter[slot].write(&from.incoming(slot, &self.rows, surface));
+            let values = from.incoming(slot, &self.rows, surface, &parameter.plan);
+            parameter[slot].write(&values);
         }
+        let gradient = from.incoming(Slot::GRADIENT, &self.rows, surface, &parameter.plan);
         (parameter.progress, self.optimizer.steps) = (from.progress, from.step.into());
-        self.optimizer.check_gradient_values(&from.row[self.rows.of(Slot::GRADIENT)]);
+        self.optimizer.check_gradient_values(&gradient);
         (self.from, self.results) = (Some(from.step), None);
     }
 }

@@ -121,6 +121,9 @@ impl SurfaceRun {
             _ if self.now.row[rows.of(Slot::GRADIENT)].iter().any(|slope| !slope.is_finite()) => {
                 Symptom::Gradient
             }
+            Some(Slot::PARAMETER) if cfg!(feature = "full") && self.meets_singular_hessian(plan) => {
+                Symptom::Singular
+            }
             Some(slot) => {
                 let axis = (channel - rows.of(slot).start) % 2;
                 Symptom::Update(Divisor::from_state(plan, &|slot| rows.pair(row, slot)[axis], value))
@@ -134,6 +137,21 @@ impl SurfaceRun {
             None => "xy",
         });
         Some(Divergence::diagnose(plan, *step, row[Channel::LR.0], symptom, quantity, value))
+    }
+
+    /// Whether the rule asks for the whole Hessian, and that has no inverse at `now`, with any `damping`.
+    fn meets_singular_hessian(&self, plan: &Plan) -> bool {
+        #[cfg(feature = "full")]
+        if !plan.rule().module.asks_for("hessian") {
+            return false;
+        }
+        let [a, b, _, d] = self.now.incoming(Slot::HESSIAN, &self.rows, &self.surface, plan)[..] else {
+            return false;
+        };
+        let damping = plan.options.get("damping").unwrap_or(0.0);
+        let (diagonal, across) = ((a + damping) * (d + damping), b * b);
+        // Rounding leaves a little of the determinant.
+        (diagonal - across).abs() <= 1e-5 * across
     }
 
     /// Whether some part of the formula is too large to hold, at the point of `next`.

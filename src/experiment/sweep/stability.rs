@@ -38,7 +38,7 @@ impl Sweep {
             .plans
             .distinct
             .remove(0);
-        let altered = self.variants.has_any(&["schedule", "changes", "groups", "clip", "loss_scale"])
+        let altered = self.variants.has_any(&["schedule", "changes", "groups", "clip", "loss_scale", "sam"])
             || !plan.options.formulas.is_empty();
         if !plan.rule().is_built_in || plan.rule().name != "SGD" || altered || plan.options.is_on("maximize")
         {

@@ -153,7 +153,7 @@ impl Variants {
             Problem::Network(network) => {
                 let parameters =
                     network.model.parameters.iter().map(|it| (it.name.clone(), it.shape.clone()));
-                (parameters.collect(), Surroundings::default(), None)
+                (parameters.collect(), Surroundings::NETWORK, None)
             }
             Problem::Routing(_) => unreachable!("a layout has no runs"),
         };

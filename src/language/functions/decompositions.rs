@@ -1,8 +1,8 @@
-//! `torch.linalg`'s eigh, QR and solve, which the host works out in f64.
+//! `torch.linalg`'s eigh, QR and solve, which the host works out in f64, unless `two_by_two` has them.
 //! Where PyTorch would raise an error, for a singular or non-finite matrix, the results are NaN.
 
 use super::further::matrix;
-use super::{Function, LINALG};
+use super::{Function, LINALG, two_by_two};
 use crate::error::{Code, Result};
 use crate::graph::{Expr, HostRoutine};
 use crate::language::arithmetic::{Context, misfit};
@@ -15,13 +15,13 @@ type Input<'a> = (&'a [usize], &'a [f64]);
 pub const FUNCTIONS: &[Function] = &[
     Function(LINALG, "eigh", "A", |context, arguments| {
         let side = square(&arguments[0])?;
-        let results = on_host(context, &EIGH, arguments, &[&[side], &[side, side]], 10 * side)?;
+        let results = decomposed(context, &EIGH, arguments, &[&[side], &[side, side]], 10 * side)?;
         Ok(Value::Tuple(results.into(), "eigenvalues eigenvectors"))
     }),
     Function(LINALG, "qr", "A", |context, arguments| {
         let [rows, columns] = matrix(&arguments[0])?;
         let depth = rows.min(columns);
-        let results = on_host(context, &QR, arguments, &[&[rows, depth], &[depth, columns]], 2 * depth)?;
+        let results = decomposed(context, &QR, arguments, &[&[rows, depth], &[depth, columns]], 2 * depth)?;
         Ok(Value::Tuple(results.into(), "Q R"))
     }),
     Function(LINALG, "solve", "A B", |context, arguments| {
@@ -30,7 +30,7 @@ pub const FUNCTIONS: &[Function] = &[
             return Err(misfit(&[side, side], &shape));
         }
         context.afford(&[side, side], side)?;
-        Ok(on_host(context, &SOLVE, arguments, &[&shape], 2 * side)?.remove(0))
+        Ok(decomposed(context, &SOLVE, arguments, &[&shape], 2 * side)?.remove(0))
     }),
 ];
 
@@ -44,7 +44,7 @@ fn square(value: &Value) -> Result<usize> {
 }
 
 /// Each value of the results takes `cost` operations.
-fn on_host(
+fn decomposed(
     context: &mut Context,
     routine: &'static HostRoutine,
     arguments: &[Value],
@@ -59,10 +59,13 @@ fn on_host(
     shapes.iter().try_for_each(|shape| context.afford(shape, cost))?;
     context.whole_operations += 1;
     let inputs: Vec<_> = inputs.iter().map(|input| input.expr).collect();
-    Ok(Expr::on_host(routine, &inputs, shapes)
-        .into_iter()
-        .map(|result| context.result(result, dtype))
-        .collect())
+    let shown = |result: Expr| result.returned_by(routine.name, inputs[0]);
+    let results = match (routine.name, &inputs[0].shape()[..]) {
+        ("eigh", [2, 2]) => two_by_two::eigh(inputs[0]).into_iter().map(shown).collect(),
+        ("solve", [2, 2]) => vec![shown(two_by_two::solve(inputs[0], inputs[1], dtype.precision()))],
+        _ => Expr::on_host(routine, &inputs, shapes),
+    };
+    Ok(results.into_iter().map(|result| context.result(result, dtype)).collect())
 }
 
 /// A vector is one column. None unless every value is finite.

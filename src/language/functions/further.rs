@@ -1,4 +1,4 @@
-//! The functions that only users' rules need.
+//! The functions that elementwise rules seldom need.
 
 use super::common::{clamp, dtype, each, select, shape, transposed};
 use super::{ATTRIBUTE, Function, LINALG, MATH, METHOD, PYTHON, TENSOR, TORCH, VIEW};
@@ -123,6 +123,14 @@ pub const FUNCTIONS: &[Function] = &[
         let number = c.cast(number, a[2].given().map_or(Ok(number.dtype), dtype)?);
         Ok(Numeric::tensor(number.expr, number.dtype).into())
     }),
+    Function(TORCH, "arange", "start end? *? dtype? device?", arange),
+    Function(TORCH, "finfo", "type", |c, a| match dtype(&a[0])? {
+        Type::Bool | Type::Int => Err(a[0].is_not("dtype")),
+        float => Ok(Value::Tuple(
+            [Numeric::number(Expr::constant(float.precision()), c.float).into()].into(),
+            "eps",
+        )),
+    }),
     Function(TORCH, "eye", "n m? *? dtype? device?", |c, a| {
         let shape =
             c.sides(&Value::tuple(vec![a[0].clone(), a[1].given().unwrap_or(&a[0]).clone()])?, None)?;
@@ -182,7 +190,7 @@ fn variance(context: &mut Context, arguments: &[Value], finish: fn(Expr) -> Expr
     Ok(context.result(finish(squares / (terms - correction).maximum(Expr::zero())), input.dtype))
 }
 
-fn vector(value: &Value) -> Result<Numeric> {
+pub fn vector(value: &Value) -> Result<Numeric> {
     let shape = value.tensor()?.shape()?;
     if shape.len() == 1 { value.tensor() } else { Err(wrong_rank(&shape, "vector")) }
 }
@@ -198,6 +206,18 @@ pub fn matrix(value: &Value) -> Result<[usize; 2]> {
 fn full(context: &mut Context, size: &Value, fill: Expr, wanted: &Value) -> Result<Value> {
     let expr = fill.expand(&context.sides(size, None)?);
     Ok(Numeric::tensor(expr, wanted.given().map_or(Ok(context.float), dtype)?).into())
+}
+
+fn arange(context: &mut Context, arguments: &[Value]) -> Result<Value> {
+    let [first, second, _, wanted, _] = arguments else { unreachable!() };
+    let first = context.integer(first)?;
+    let (start, end) = match second.given() {
+        Some(end) => (first, context.integer(end)?),
+        None => (0.0, first),
+    };
+    let length = Numeric::number(Expr::constant(end - start), Type::Int).into();
+    let numbers = Expr::arange(context.sides(&length, None)?[0]) + Expr::constant(start);
+    Ok(context.result(numbers, wanted.given().map_or(Ok(Type::Int), dtype)?))
 }
 
 fn identity(context: &mut Context, rows: usize, columns: usize) -> Result<Expr> {

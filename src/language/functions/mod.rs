@@ -4,6 +4,10 @@ mod common;
 #[cfg(feature = "full")]
 mod decompositions;
 mod further;
+#[cfg(feature = "full")]
+mod ordering;
+#[cfg(feature = "full")]
+mod two_by_two;
 
 use super::arithmetic::{Context, Gives};
 use super::lexer::is_among;
@@ -36,6 +40,8 @@ const TABLES: &[&[Function]] = &[
     further::FUNCTIONS,
     #[cfg(feature = "full")]
     decompositions::FUNCTIONS,
+    #[cfg(feature = "full")]
+    ordering::FUNCTIONS,
 ];
 
 /// The functions of one number that are one operation of the graph.

@@ -170,6 +170,14 @@ impl Tracer<'_> {
                 let expr = if term.is_tensor { self.context.rounded(total, dtype) } else { total };
                 Ok(Numeric { expr, dtype, ..term }.into())
             }
+            ("curvature", []) if self.hessian.is_none() => {
+                let estimate = self.curvature.ok_or_else(|| fault(Code::RuleNeedsHessian, request))?();
+                let on_host = self.guards.iter().filter(|guard| guard.is_on_host());
+                let reached = on_host.fold(Expr::one(), |all, guard| Expr::select(*guard, all, Expr::zero()));
+                self.curvature_condition =
+                    Some(self.curvature_condition.map_or(reached, |it| it.maximum(reached)));
+                Ok(Numeric::tensor(estimate, self.context.float).into())
+            }
             ("hessian" | "curvature", []) => {
                 let hessian = self.hessian.ok_or_else(|| fault(Code::RuleNeedsHessian, request))?();
                 let hessian = Numeric::tensor(hessian, self.context.float).into();

@@ -20,6 +20,8 @@ struct Tracer<'a> {
     module: &'a Module,
     context: Context<'a>,
     hessian: Option<&'a dyn Fn() -> Expr>,
+    curvature: Option<&'a dyn Fn() -> Expr>,
+    curvature_condition: Option<Expr>,
     p: Expr,
     t: Expr,
     /// Trials of the first step name nothing, so that the equations come in the order of the text.

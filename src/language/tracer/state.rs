@@ -122,6 +122,8 @@ impl Module {
                 whole_operations: 0,
             },
             hessian: call.hessian,
+            curvature: call.curvature,
+            curvature_condition: None,
             p: call.p,
             t,
             is_labelled: t == call.t,
@@ -161,7 +163,7 @@ impl Module {
 impl Tracer<'_> {
     /// Once `step` has returned. Its variables start at `first_value`.
     fn outcome(self, first_value: usize) -> Result<Attempt> {
-        let Self { values, attributes, totals, lines, .. } = self;
+        let Self { values, attributes, totals, lines, curvature_condition, .. } = self;
         let (step, shape) = (&self.module.functions[self.module.step], self.p.shape());
         let result = &values[values.len() - 1];
         // The next step reads the state and the constants again.
@@ -190,6 +192,7 @@ impl Tracer<'_> {
             rate,
             state: Vec::new(),
             totals,
+            curvature_condition,
             #[cfg(feature = "full")]
             lines,
         };

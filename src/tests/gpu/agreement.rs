@@ -119,7 +119,7 @@ fn every_surface_agrees() {
 fn every_rule_agrees_in_a_network_fused_or_not() {
     let gpu = open();
     let model = json!({ "hidden": [33], "activation": "tanh" });
-    let scenes = every_recipe().into_iter().flat_map(|mut run| {
+    let scenes = every_recipe().into_iter().filter(|run| run["optimizer"] != "Newton").flat_map(|mut run| {
         (run["clip"], run["ema"]) = (json!({ "norm": 1 }), json!({ "tau": 0.2 }));
         [true, false].map(|fused| on_digits(&model, 50, &run, &json!({ "fused": fused })))
     });

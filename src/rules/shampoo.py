@@ -1,0 +1,82 @@
+import torch
+
+
+def unfolded(x, axis):
+    """A matrix with one row for each place along an axis."""
+    return x.transpose(0, axis).reshape(x.shape[axis], -1)
+
+
+def multiplied(x, matrix, axis):
+    """For a matrix x, this is matrix @ x along axis 0, and x @ matrix.T along axis 1."""
+    return (matrix @ unfolded(x, axis)).reshape(x.transpose(0, axis).shape).transpose(0, axis)
+
+
+def inverse_root(matrix, degree, eps):
+    values, vectors = torch.linalg.eigh(matrix)
+    # No true eigenvalue is below eps. Rounding beside the largest hides any that is far smaller.
+    least = (torch.finfo(matrix.dtype).eps * values.amax()).clamp(min=eps)
+    return vectors * values.abs().maximum(least) ** (-1 / degree) @ vectors.T
+
+
+def factors(g, axis, gram, root, t, every, eps):
+    """The sum of G Gᵀ for one axis, and its inverse root."""
+    if t == 1:
+        gram = eps * torch.eye(g.shape[axis], dtype=g.dtype, device=g.device)
+        root = torch.zeros_like(gram)
+    rows = unfolded(g, axis)
+    gram = gram + rows @ rows.T
+    if t % every == 0:
+        root = inverse_root(gram, 2 * g.ndim, eps)
+    return gram, root
+
+
+def step(p, g, s, t, lr=1e-3, momentum=0.0, weight_decay=0.0, weight_decouple=False,
+         matrix_eps=1e-6, preconditioning_compute_steps=1, maximize=False):
+    """Adagrad with matrices: it undoes the correlations between the gradient's rows, and between
+    its columns.
+
+    Paper: Gupta, Koren and Singer 2018
+    step {follows pytorch_optimizer; pace length 5 30}
+    lr, weight_decay {in [0, inf)}
+    momentum {in [0, 1]}: The share of the last direction that is mixed into the gradient.
+    weight_decouple: Shrink the weights directly, as AdamW does, not through the gradient.
+    matrix_eps {symbol ε; in [0, inf); slider log 1e-12 1}:
+        Starts each factor's diagonal, so that it has an inverse.
+    preconditioning_compute_steps {symbol n; integer; in [1, inf); slider linear 1 50}:
+        The inverse roots are worked out once in this many steps. Nothing moves before the first.
+    fixed_decay {ignored false}
+    s.pre_cond_0 {symbol L}: Left factor: the sum of the products of the gradient's rows
+    s.inv_pre_cond_0 {symbol P}: Inverse root of the left factor
+    s.pre_cond_1 {symbol R}: Right factor: the sum of the products of the gradient's columns
+    s.inv_pre_cond_1 {symbol Q}: Inverse root of the right factor
+    s.pre_cond_2 {symbol L_2}: Factor of the third axis
+    s.inv_pre_cond_2 {symbol P_2}: Inverse root of the third axis's factor
+    s.pre_cond_3 {symbol L_3}: Factor of the fourth axis
+    s.inv_pre_cond_3 {symbol P_3}: Inverse root of the fourth axis's factor
+    s.momentum_buffer {symbol b; momentum}: The preconditioned gradient
+    """
+    if maximize:
+        g = -g
+    if momentum != 0 and t > 1:
+        g = (1 - momentum) * g + momentum * s.momentum_buffer
+    if weight_decay != 0:
+        if weight_decouple:
+            p = (1 - lr * weight_decay) * p
+        else:
+            g = g + weight_decay * p
+    if p.ndim == 0 or p.ndim > 4:
+        g = g.flatten(min(p.ndim, 3))
+    n, eps = preconditioning_compute_steps, matrix_eps
+    s.pre_cond_0, s.inv_pre_cond_0 = factors(g, 0, s.pre_cond_0, s.inv_pre_cond_0, t, n, eps)
+    u = multiplied(g, s.inv_pre_cond_0, 0)
+    if g.ndim > 1:
+        s.pre_cond_1, s.inv_pre_cond_1 = factors(g, 1, s.pre_cond_1, s.inv_pre_cond_1, t, n, eps)
+        u = multiplied(u, s.inv_pre_cond_1, 1)
+    if g.ndim > 2:
+        s.pre_cond_2, s.inv_pre_cond_2 = factors(g, 2, s.pre_cond_2, s.inv_pre_cond_2, t, n, eps)
+        u = multiplied(u, s.inv_pre_cond_2, 2)
+    if g.ndim > 3:
+        s.pre_cond_3, s.inv_pre_cond_3 = factors(g, 3, s.pre_cond_3, s.inv_pre_cond_3, t, n, eps)
+        u = multiplied(u, s.inv_pre_cond_3, 3)
+    s.momentum_buffer = u.reshape(p.shape)
+    return p - lr * s.momentum_buffer
