@@ -1,15 +1,20 @@
-//! An optimizer that the caller feeds with gradients.
+//! An optimizer that the caller feeds with gradients, and two rules that are fed the same ones.
 
 use super::incoming::{to_tree, with_field};
 use super::outgoing::{NamedTensor, promise, to_js};
 use crate::error::Result;
 use crate::input::Field;
-use crate::optim::Optimizer;
+use crate::optim::{Comparison, Optimizer};
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
 /// A caller who awaits each step gets no further than this ahead of the GPU.
 const STEPS_IN_FLIGHT: u32 = 16;
+
+#[wasm_bindgen(js_name = compareRules, unchecked_return_type = "Comparison")]
+pub fn compare_rules(request: &JsValue) -> Result<JsValue> {
+    with_field(request, "", |request| Ok(to_js(&Comparison::new(request)?)))
+}
 
 #[wasm_bindgen]
 pub struct OptimizerHandle {

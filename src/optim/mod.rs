@@ -2,6 +2,7 @@
 //! and the [`Update`] that its rule was traced to, which any device can run.
 
 mod cell;
+mod comparison;
 mod diagram;
 mod equations;
 #[cfg(feature = "full")]
@@ -30,6 +31,7 @@ mod trial;
 mod update;
 
 pub use cell::Inputs;
+pub use comparison::Comparison;
 pub use diagram::Diagram;
 pub use equations::Equation;
 #[cfg(feature = "full")]

@@ -1,4 +1,4 @@
-import type { Counts, EngineHandle, ExperimentHandle, SceneHandle } from "../generated/optiscope.js";
+import type { Comparison, Counts, EngineHandle, ExperimentHandle, SceneHandle } from "../generated/optiscope.js";
 import { type DeviceTensor, move, multiply, type Operand } from "./device-tensor.js";
 import { type DeviceEntry, listDevices, reasonFor } from "./devices.js";
 import { fileWanted } from "./errors.js";
@@ -17,6 +17,7 @@ import { type SweepRequest, type SweepResult, type SweepSupervision, wholeSweep 
 import type {
   Catalog,
   CombineArguments,
+  ComparisonRequest,
   DeviceInfo,
   DeviceSettings,
   FileContents,
@@ -123,6 +124,11 @@ export class Engine {
   /** The text that a built-in rule runs. It can be changed, and given as a recipe's `source`. */
   async ruleSource(request: RuleRequest): Promise<string> {
     return this.#owned.use(() => this.#owned.runtime.wasm.ruleSource(request));
+  }
+
+  /** Gives two rules the same gradients, and finds the first step and buffer in which they part. */
+  async compareRules(request: ComparisonRequest): Promise<Comparison> {
+    return this.#owned.use(() => this.#owned.runtime.wasm.compareRules(request));
   }
 
   /** The rate of each step. */

@@ -2,6 +2,7 @@
 
 import type {
   Catalog,
+  Comparison,
   DeviceFacts,
   Dialect,
   Dtype,
@@ -14,7 +15,7 @@ import type {
 } from "../generated/optiscope.js";
 import type { SweepRequest } from "./sweep.js";
 
-export type { Catalog, Dialect, Dtype, Gates, Routed, TableColumn, Tensor };
+export type { Catalog, Comparison, Dialect, Dtype, Gates, Routed, TableColumn, Tensor };
 
 type Nested = number | ArrayLike<Nested>;
 export type TensorLike = Nested | { data: ArrayLike<number>; shape: readonly number[]; dtype?: Dtype };
@@ -98,6 +99,13 @@ export interface Recipe extends RuleChoice {
   ema?: { tau: number; period?: number };
   loss_scale?: number;
   grad_centralization?: boolean;
+}
+
+export interface ComparisonRequest {
+  rule: Recipe;
+  reference: Recipe;
+  /** Whose tensors to try them on: by default a network's, which are a matrix and a vector. */
+  problem?: "network" | "surface";
 }
 
 export interface OptimizerConfig extends Recipe {

@@ -10,7 +10,7 @@ import { chartView, readSeries } from "../views/chart.js";
 import { equationList } from "../views/equations.js";
 import { inspectorFrame, type Shown } from "../views/inspector.js";
 import type { Training } from "../worker/protocol.js";
-import { cellName } from "./tensors.js";
+import { cellName } from "./cells.js";
 
 function update(context: Context, { summary, view, tensor, run }: Training): TemplateResult {
   const spec = summary?.tensors[tensor];

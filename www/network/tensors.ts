@@ -2,37 +2,23 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { menu } from "../controls/widgets.js";
-import { showCount, showNumber } from "../display/format.js";
+import { showBytes, showCount, showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
 import { byTouch } from "../display/touch.js";
 import { marked, say, t } from "../engine/language.js";
-import type { NetworkSummary, PanelView, TensorView } from "../generated/optiscope.js";
+import type { PanelView, TensorView } from "../generated/optiscope.js";
 import { markAt, markCounts, markLayer, markLegend } from "../precision/cell-marks.js";
 import type { Context, Markup } from "../state/context.js";
-import { ARROWS, pixelOf } from "../views/gestures.js";
 import { bufferTitle } from "../views/inspector.js";
 import { lighting } from "../views/lighting.js";
 import { symbolMarkup } from "../views/mathml.js";
 import { saveButton } from "../views/save.js";
 import { extremes } from "../views/summaries.js";
 import type { Training } from "../worker/protocol.js";
+import { cellGestures, cellMark, cellName } from "./cells.js";
 import { heatmap, histogramHistory, type Mosaic, mosaicOf } from "./heatmap.js";
 
-/** A cell's index in the whole tensor, such as `fc1.weight[3, 17]`. */
-export function cellName(
-  { name, shape }: NetworkSummary["tensors"][number],
-  { grid, gaps }: TensorView,
-  cell: number,
-): string {
-  const rowLength = shape.slice(shape.length > 1 ? 1 : 0).reduce((product, side) => product * side);
-  let position = Math.floor(cell / grid[1]) * gaps[0] * rowLength + (cell % grid[1]) * gaps[1];
-  const indices = shape.toReversed().map((side) => {
-    const index = position % side;
-    position = Math.floor(position / side);
-    return index;
-  });
-  return `${name}[${indices.reverse().join(", ")}]`;
-}
+const ratioOf = ({ size: [width, height] }: Mosaic) => `aspect-ratio:${Math.max(1, Math.min(3, width / height))}`;
 
 function titleOf({ catalog: { slots } }: Context, { slot, buffer }: PanelView): [symbol: string, name: string] {
   const common: Record<number, [string, string]> = {
@@ -50,62 +36,53 @@ function panelSummary(context: Context, panel: PanelView): string {
   return t`${titleOf(context, panel)[1]}: least ${least}, greatest ${greatest}, root mean square ${typical}.`;
 }
 
-function cellGestures(context: Context, mosaic: Mosaic, chosen: number) {
-  const cellUnder = (event: MouseEvent) => {
-    const box = event.currentTarget as Element;
-    const [x, y] = pixelOf(event, box);
-    const within = (at: number, whole: number, cells: number) =>
-      Math.max(0, Math.min(cells - 1, Math.floor((at / whole) * cells)));
-    return mosaic.cellAt(within(x, box.clientWidth, mosaic.size[0]), within(y, box.clientHeight, mosaic.size[1]));
-  };
-  return {
-    move: (event: PointerEvent) => context.glance({ hoveredCell: cellUnder(event) }),
-    leave: () => context.glance({ hoveredCell: undefined }),
-    click: (event: MouseEvent) => context.look({ cell: cellUnder(event) ?? chosen }),
-    key(event: KeyboardEvent) {
-      const way = ARROWS[event.key];
-      if (!way) return;
-      event.preventDefault();
-      const [x, y] = mosaic.placeOf(context.view.cell);
-      // A second try steps over the gap between two tiles.
-      const tries = [1, 2].map((far) => [x + far * way[0], y + far * way[1]] as const);
-      const inside = tries.filter(([x, y]) => x >= 0 && y >= 0 && x < mosaic.size[0] && y < mosaic.size[1]);
-      context.look({
-        cell: inside.map((place) => mosaic.cellAt(...place)).find((cell) => cell !== undefined) ?? chosen,
-      });
-    },
-  };
+/** A buffer that has a value for each weight, whose cells choose the weight to follow. */
+function weightCells(context: Context, view: TensorView, panel: PanelView, mosaic: Mosaic, picture: unknown): TemplateResult {
+  const { hoveredCell = view.cell } = context.view;
+  const rounding = context.frame.training?.rounding;
+  const marks = rounding?.buffers.find(({ slot }) => slot === panel.slot);
+  const on = cellGestures(mosaic, context.view.cell, {
+    point: (cell) => context.glance({ hoveredCell: cell }),
+    choose: (cell = view.cell) => context.look({ cell }),
+  });
+  return html`<output>${showNumber(panel.values[hoveredCell] ?? NaN)}${rounding && marks ? markAt(rounding, marks, hoveredCell) : ""}</output>
+    <div class="cells" tabindex="0" role="group" aria-label=${t`Heatmap of ${titleOf(context, panel)[1]}. Arrow keys choose a weight.`} aria-description=${panelSummary(context, panel)}
+      .style=${ratioOf(mosaic)} @pointermove=${on.move} @pointerleave=${on.leave} @click=${on.click} @keydown=${on.key}>
+      ${picture}${rounding && marks ? markLayer(context, rounding, marks, mosaic) : nothing}${cellMark(mosaic, view.cell, "chosen")}${hoveredCell === view.cell ? nothing : cellMark(mosaic, hoveredCell)}
+    </div>`;
+}
+
+/** State of a shape of its own, such as one value for each row. It tells its size until a cell is pointed at. */
+function stateCells(context: Context, panel: PanelView, [mosaic, ofWeights]: [Mosaic, Mosaic], picture: unknown): TemplateResult {
+  const { slot, shape, values, bytes } = panel;
+  const { stateCell } = context.view;
+  const cell = stateCell && stateCell.slot === slot && stateCell.cell < values.length ? stateCell.cell : undefined;
+  const point = (cell?: number) => context.glance({ stateCell: cell === undefined ? undefined : { slot, cell } });
+  const on = cellGestures(mosaic, cell ?? 0, { point, choose: point });
+  const size = values.length === 1 ? showNumber(values[0] ?? NaN) : `${shape.join(" × ")}, ${showBytes(bytes)}`;
+  const [width, height] = mosaic.size;
+  const form = height === 1 ? "one-row" : width === 1 ? "one-column" : "";
+  return html`<output>${cell === undefined ? size : `${cellName({ name: "", shape }, panel, cell)} ${showNumber(values[cell] ?? NaN, 3)}`}</output>
+    <div class="state ${form}" .style=${ratioOf(form ? ofWeights : mosaic)}>
+      <div class="cells" tabindex="0" role="group" aria-label=${t`Heatmap of ${titleOf(context, panel)[1]}. Arrow keys choose an entry.`} aria-description=${panelSummary(context, panel)}
+        @pointermove=${on.move} @pointerleave=${on.leave} @blur=${() => point()} @click=${on.click} @keydown=${on.key}>
+        ${picture}${cell === undefined ? nothing : cellMark(mosaic, cell)}
+      </div>
+    </div>`;
 }
 
 function panelFigure(context: Context, view: TensorView, panel: PanelView, ofWeights: Mosaic): TemplateResult {
-  const { dark, hoveredCell = view.cell } = context.view;
-  // State of another shape, such as one value for each row, has no cell for a weight.
-  const hasCells = String(panel.grid) === String(view.grid);
-  const mosaic = hasCells ? ofWeights : mosaicOf(panel, undefined);
+  const { dark } = context.view;
+  const isPerWeight = String(panel.shape) === String(view.panels[0]?.shape);
+  const mosaic = isPerWeight ? ofWeights : mosaicOf(panel, undefined);
   const [symbol, name] = titleOf(context, panel);
   const light = panel.slot == null ? undefined : lighting(context, panel.slot);
   const [picture, key] = heatmap(panel, mosaic, dark);
-  const on = cellGestures(context, mosaic, view.cell);
-  const [width, height] = mosaic.size;
   const rounding = context.frame.training?.rounding;
   const marks = rounding?.buffers.find(({ slot }) => slot === panel.slot);
-  const mark = (cell: number, kind: string) => {
-    const [x, y] = mosaic.placeOf(cell);
-    return html`<i class=${kind} .style=${`left:${(100 * x) / width}%;top:${(100 * y) / height}%;width:${100 / width}%;height:${100 / height}%`}></i>`;
-  };
-  const ratio = `aspect-ratio:${Math.max(1, Math.min(3, width / height))}`;
-  const whole =
-    () => html`<output>${panel.values.length === 1 ? showNumber(panel.values[0] ?? NaN) : panel.grid.join(" × ")}</output>
-    <div class="cells" role="img" aria-label=${panelSummary(context, panel)} .style=${ratio}>${picture}</div>`;
-  const cells =
-    () => html`<output>${showNumber(panel.values[hoveredCell] ?? NaN)}${rounding && marks ? markAt(rounding, marks, hoveredCell) : ""}</output>
-    <div class="cells" tabindex="0" role="group" aria-label=${t`Heatmap of ${name}. Arrow keys choose a weight.`} aria-description=${panelSummary(context, panel)}
-      .style=${ratio} @pointermove=${on.move} @pointerleave=${on.leave} @click=${on.click} @keydown=${on.key}>
-      ${picture}${rounding && marks ? markLayer(context, rounding, marks, mosaic) : nothing}${mark(view.cell, "chosen")}${hoveredCell === view.cell ? nothing : mark(hoveredCell, "")}
-    </div>`;
   return html`<figure class="panel ${light?.className}" title=${panel.buffer ? say(panel.buffer[2]) : nothing} @pointerenter=${light?.enter} @pointerleave=${light?.leave}>
     <figcaption>${panel.buffer ? bufferTitle(symbol, name) : html`<math>${symbolMarkup({ symbol })}</math> ${name}`}</figcaption>
-    ${hasCells ? cells() : whole()}
+    ${isPerWeight ? weightCells(context, view, panel, mosaic, picture) : stateCells(context, panel, [mosaic, ofWeights], picture)}
     ${key}${histogramHistory(panel, view.steps, dark)}
     ${rounding && marks ? markCounts(rounding, marks) : nothing}
   </figure>`;

@@ -56,6 +56,8 @@ export class ViewState {
   tensor = 0;
   cell = 0;
   hoveredCell: number | undefined;
+  /** The entry that is pointed at, in state that has another shape than the weights. */
+  stateCell: { slot: number | undefined; cell: number } | undefined;
   byTime = false;
   /** The test losses of the runs that were last restarted, from before that. */
   earlier: Series[] = [];

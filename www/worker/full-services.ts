@@ -27,6 +27,7 @@ export function fullServices(engine: Owned<EngineHandle>): Omit<Services, keyof 
     readTable: async (source, options) => readTable(runtime, await contentsOf(source), options),
     rotate: (operands) => engine.useAsync((handle) => handle.rotate(operands)),
     exportScript: async (scene, request) => engine.use((handle) => handle.exportScript(scene, request)),
+    compareRules: (request) => runtime.callAsync(() => runtime.wasm.compareRules(request)),
     checkLessonShape: (lesson) => runtime.callAsync(() => runtime.wasm.checkLessonShape(lesson)),
     provideFile: (name, bytes) => provideFile(runtime, name, bytes),
   };

@@ -4,11 +4,12 @@
 import type { Fault } from "../engine/errors.js";
 import type { Decoded } from "../engine/files.js";
 import type { Reading } from "../engine/lesson/format.js";
-import type { Catalog, Dialect, Report, RotaryArguments, Scene, ScriptRequest, TableOptions } from "../engine/types.js";
+import type { Catalog, ComparisonRequest, Dialect, Report, RotaryArguments, Scene, ScriptRequest, TableOptions } from "../engine/types.js";
 import type {
   BufferSummary,
   Chart,
   CodedTable,
+  Comparison,
   ContourField,
   DeviceFacts,
   ExpertView,
@@ -177,6 +178,7 @@ export interface Services
   exportScript(scene: Scene, request: ScriptRequest): Promise<string>;
   examine(scene: Scene, topic: Examination): Promise<unknown>;
   readTable(source: Blob | string, options?: TableOptions): Promise<Decoded<CodedTable>>;
+  compareRules(request: ComparisonRequest): Promise<Comparison>;
   checkLessonShape(lesson: unknown): Promise<void>;
   provideFile(name: string, bytes: Uint8Array): Promise<void>;
 }

@@ -21,8 +21,11 @@ pub struct PanelView {
     /// A buffer's own name, symbol and meaning.
     buffer: Option<[String; 3]>,
     magnitude: bool,
-    /// Its rows and columns, which are the view's unless it has another shape than the weights.
+    /// These three are the weights', unless it is state of another shape.
+    shape: Vec<usize>,
     grid: [usize; 2],
+    gaps: [usize; 2],
+    bytes: usize,
     #[cfg_attr(target_arch = "wasm32", tsify(type = "Float64Array"))]
     values: Numbers,
     /// One for each of the view's `steps`.
@@ -138,8 +141,9 @@ impl NetworkRun {
     pub fn memory(&self) -> MemoryUse {
         let mut memory = MemoryUse { weights: 0, state: Vec::new(), checkpoints: 0 };
         for parameter in &self.learner.optimizer.parameters {
-            let bytes = |slot| parameter[slot].len() * self.placement().dtype().bytes();
-            memory.weights += bytes(Slot::PARAMETER);
+            memory.weights += parameter.plan.len() * self.placement().dtype().bytes();
+            // With master weights, they and the state are in f32.
+            let bytes = |slot| parameter[slot].len() * parameter.plan.dtype.bytes();
             for (name, entry) in parameter.plan.state_entries(&parameter.layout) {
                 let StateEntry::Buffer(slot) = entry else { continue };
                 match memory.state.iter_mut().find(|(other, _)| *other == name) {
@@ -166,10 +170,15 @@ impl NetworkRun {
         let cell = cell.min(grid[0] * grid[1] - 1);
         let view = |(index, (panel, magnitude)): (usize, (Panel, bool))| {
             let slot = if let Panel::Slot(slot) = panel { Some(slot) } else { None };
+            let shape = parameter.layout.shape(slot.unwrap_or(Slot::PARAMETER));
+            let Sampling { grid, gaps, .. } = Sampling::of(shape);
             PanelView {
                 slot: slot.map(|slot| slot.0),
                 buffer: slot.and_then(|slot| description_of(parameter, slot)),
-                grid: slot.map_or(grid, |slot| Sampling::of(parameter.layout.shape(slot)).grid),
+                shape: shape.to_vec(),
+                grid,
+                gaps,
+                bytes: shape.iter().product::<usize>() * parameter.plan.dtype.bytes(),
                 magnitude,
                 values: Numbers::F64(capture.values(tensor, panel)),
                 histograms: samples.iter().map(|sample| sample.histograms[tensor][index].clone()).collect(),
