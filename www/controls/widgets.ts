@@ -33,7 +33,8 @@ export function textButton(text: string, act: (event: Event) => void, disabled =
   return html`<button type="button" class="text" ?disabled=${disabled} @click=${act}>${text}</button>`;
 }
 
-export type Choice<T> = readonly [value: T, text: string];
+/** In a menu, neighbours with one heading form a group. */
+export type Choice<T> = readonly [value: T, text: string, heading?: string];
 
 /** A few choices side by side. */
 export function segmented<T>(
@@ -60,8 +61,14 @@ export function menu<T>(
     const choice = choices[(target as HTMLSelectElement).selectedIndex];
     if (choice) choose(choice[0]);
   };
+  const part = (heading: string | undefined) => {
+    const options = choices
+      .filter((choice) => choice[2] === heading)
+      .map(([value, text]) => html`<option value=${String(value)} .selected=${live(value === chosen)}>${text}</option>`);
+    return heading ? html`<optgroup label=${heading}>${options}</optgroup>` : options;
+  };
   return html`<select aria-label=${label} @change=${changed}>
-    ${choices.map(([value, text]) => html`<option value=${String(value)} .selected=${live(value === chosen)}>${text}</option>`)}
+    ${[...new Set(choices.map(([, , heading]) => heading))].map(part)}
   </select>`;
 }
 

@@ -18,6 +18,7 @@ import type { Run } from "../engine/types.js";
 import type { LineView } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
 import { Lazy } from "../state/lazy.js";
+import { compareMenu, comparison } from "./compare.js";
 import { Draft } from "./draft.js";
 import type { Place } from "./marks.js";
 import { placeOf } from "./memory.js";
@@ -130,10 +131,11 @@ export function editorPanel(
     <div class="rule-bar">
       <h2>${badge(look)}<span>${label}</span></h2>
       ${isReady ? wayBack(draft, run) : nothing}
-      <div class="rule-tools">${tools(draft)}${actions}</div>
+      <div class="rule-tools">${compareMenu(context, draft)}${tools(draft)}${actions}</div>
     </div>
     ${keyed(draft, html`<div class="rule-code ${isCurrent ? "" : "stale"}" data-measure="rule" ${ref(mount)}></div>`)}
     ${messages(context, draft, index, lines)}
+    ${comparison(context, draft, context.shown.runs?.[index] ?? run)}
     <div class="rule-caption"><span>${isInspected ? valuesCaption(context) : nothing}</span><span class="keys" aria-hidden="true">${wording.hint}</span></div>
     ${argumentControls(context, run, index)}
   </div>`;

@@ -14,6 +14,7 @@ import { chartView, readSeries } from "./chart.js";
 import { equationList } from "./equations.js";
 import { lighting } from "./lighting.js";
 import { symbolMarkup } from "./mathml.js";
+import { stateMatrix } from "./state-matrix.js";
 
 const ROUNDING = new Lazy(() => import("../precision/rounding.js"));
 
@@ -28,27 +29,29 @@ interface Topic {
   label: string;
   help: string;
   slot?: number;
+  shape?: number[];
 }
-
-/** A user's state may have as many as 256 values, which no caption could hold. */
-const MOST_VALUES_TOLD = 4;
 
 /** A name in the code's font, after its symbol unless the two are the same. */
 export const bufferTitle = (symbol: string, name: string): TemplateResult =>
   html`${symbol === name ? nothing : html`<math>${symbolMarkup({ symbol })}</math>`} <code>${name}</code>`;
 
-function card(context: Context, { title, label, help, slot }: Topic, chart: Chart | undefined): TemplateResult {
+function card(context: Context, { title, label, help, slot, shape = [] }: Topic, chart: Chart | undefined): TemplateResult {
   const light = slot === undefined ? undefined : lighting(context, slot);
-  const values = chart?.series.slice(0, MOST_VALUES_TOLD).map((series) => {
+  const series = chart?.series ?? [];
+  const isMatrix = series.length > 1 && shape.length > 0 && String(shape) !== "2";
+  const entries = () => series.map((one) => readSeries(context, one)[1]);
+  const values = series.map((series) => {
     const [, value] = readSeries(context, series);
     return html`<span><i class="swatch ${series.part}"></i>${PART_NAMES[series.part]} <b>${Number.isNaN(value) ? "–" : showNumber(value, 3)}</b></span>`;
   });
   return html`<figure class="buffer ${light?.className}" data-slot=${slot ?? nothing}
     @pointerenter=${light?.enter} @pointerleave=${light?.leave} @focusin=${light?.enter} @focusout=${light?.leave}>
     <figcaption>
-      <span class="title">${title}</span><span class="values">${values}${(chart?.series.length ?? 0) > MOST_VALUES_TOLD ? "…" : nothing}</span>
+      <span class="title">${title}</span><span class="values">${isMatrix ? shape.join(" × ") : values}</span>
       <span class="help">${help}</span>
     </figcaption>
+    ${isMatrix ? stateMatrix(label, shape, entries(), context.view.dark) : nothing}
     ${chartView(context, chart, "buffer", label)}
   </figure>`;
 }
@@ -61,11 +64,12 @@ function buffers(context: Context, inspection: Inspection): TemplateResult {
     help,
     slot,
   });
-  const own = inspection.buffers.map(({ name, symbol, help, slot }) => ({
+  const own = inspection.buffers.map(({ name, symbol, help, slot, shape }) => ({
     title: bufferTitle(symbol, name),
     label: name,
     help: say(help),
     slot,
+    shape,
   }));
   // A rule that assigns no `lr_eff` has no such rate, at this step or any other.
   const hasRate =

@@ -18,6 +18,7 @@ pub struct BufferSummary<'a> {
     help: &'a str,
     pub role: Role,
     pub slot: usize,
+    shape: &'a [usize],
 }
 
 impl SurfaceRun {
@@ -67,6 +68,7 @@ impl SurfaceRun {
             help: &spec.help,
             role: spec.role,
             slot: Slot::state(index).0,
+            shape: self.setup.layouts[0].shape(Slot::state(index)),
         });
         states.filter(|buffer| self.has(Slot(buffer.slot)) || self.keeps_number(Slot(buffer.slot))).collect()
     }
