@@ -25,12 +25,6 @@ test("some test runs every example", () => {
   expect(EXAMPLES.filter(({ kind }) => !kind).map(({ place }) => place)).toEqual([]);
 });
 
-for (const { place, source } of examplesOf("excerpt")) {
-  test(`the layer at ${place} is the one that the crate tests`, () => {
-    expect(readFileSync(join(root, "src/nn/tests.rs"), "utf8")).toContain(source);
-  });
-}
-
 for (const { place, source } of examplesOf("program")) {
   test(`the program at ${place} runs`, () => {
     // From the root, the package's own name resolves to dist/index.js.

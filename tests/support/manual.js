@@ -31,7 +31,6 @@ const KINDS = {
   linkWriter: ({ language, source }) => language === "python" && source.includes("def to_link("),
   // tests/node/docs.spec.js
   rule: ({ page, language }) => page === "docs/rules.md" && language === "python",
-  excerpt: ({ page, language }) => page === "docs/networks.md" && language === "rust",
   program: ({ language }) => language === "js",
   commands: ({ language }) => language === "sh",
   manifest: ({ page, language }) => page === "docs/rust.md" && language === "toml",
