@@ -37,6 +37,7 @@ export class Runtime {
 
   /** Opens the shared GPU device, if there is one to be had. */
   async openGpu(): Promise<void> {
+    if (IN_LIGHT_WORKER) return;
     this.#opening ??= this.callAsync(() => openDevice(this.wasm)).finally(() => {
       this.#opening = undefined;
     });

@@ -40,14 +40,22 @@ enum Supported {
     Yes,
 }
 
+/// As a `Gpu`'s first field, this also rules out the code that would free the others.
+#[cfg(not(feature = "full"))]
+impl Drop for Supported {
+    fn drop(&mut self) {
+        match *self {}
+    }
+}
+
 /// A cheap handle: all clones share one device. Its settings say how shaders are compiled and cached.
 #[derive(Clone)]
-pub struct Gpu(Rc<Context>, Rc<Settings>, Supported);
+pub struct Gpu(Supported, Rc<Context>, Rc<Settings>);
 
 impl std::ops::Deref for Gpu {
     type Target = Context;
     fn deref(&self) -> &Context {
-        &self.0
+        &self.1
     }
 }
 
@@ -102,6 +110,7 @@ impl Gpu {
         let uniform = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
         let adapter = adapter.get_info();
         Self(
+            Supported::Yes,
             Rc::new(Context {
                 arguments: create_buffer(&device, BATCH_BYTES, uniform),
                 partial_sums: create_buffer(&device, 4 * PARTIAL_SUMS, wgpu::BufferUsages::STORAGE),
@@ -118,16 +127,15 @@ impl Gpu {
                 failure,
             }),
             Rc::default(),
-            Supported::Yes,
         )
     }
 
     pub fn with_settings(&self, settings: Rc<Settings>) -> Self {
-        Self(self.0.clone(), settings, self.2.clone())
+        Self(self.0.clone(), self.1.clone(), settings)
     }
 
     pub fn settings(&self) -> &Settings {
-        &self.1
+        &self.2
     }
 }
 

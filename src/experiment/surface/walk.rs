@@ -31,7 +31,7 @@ pub fn new(plan: &Plan, layout: &Layout, surface: &Surface, placement: &Placemen
         is_plain.then(|| trace_step(plan, &rows, surface, &(0..rows.width()).collect::<Vec<_>>())).flatten();
     Ok(match (step, placement.gpu().filter(|_| cfg!(feature = "full"))) {
         (Some(step), Some(gpu)) => Box::new(ShaderWalk::new(&step, &rows, gpu)),
-        (Some(step), None) if placement.dtype() == Dtype::F64 => {
+        (Some(step), None) if placement.dtype() == Dtype::F64 && cfg!(feature = "full") => {
             Box::new(Interpreter::<f64>::new(&step, plan, rows))
         }
         (Some(step), None) => Box::new(Interpreter::<f32>::new(&step, plan, rows)),
