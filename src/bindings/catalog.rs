@@ -11,7 +11,7 @@ use crate::optim::{SAM_OPTIONS, Slot, transforms};
 #[cfg(feature = "full")]
 use crate::problem::data::{DATASETS, DatasetSpec};
 use crate::problem::{NOISE_OPTIONS, SURFACES, SurfaceSpec};
-use crate::rules::{Pace, Row, Rule};
+use crate::rules::{Family, Pace, Row, Rule};
 use serde::Serialize;
 use std::rc::Rc;
 use tsify::Tsify;
@@ -41,6 +41,7 @@ struct OptimizerDialect<'a> {
 #[derive(Serialize, Tsify)]
 struct OptimizerSpec<'a> {
     name: &'a str,
+    family: Family,
     paper: &'a str,
     /// The default first.
     dialects: Vec<OptimizerDialect<'a>>,
@@ -99,6 +100,7 @@ fn dialect(rule: &Rc<Rule>) -> OptimizerDialect<'_> {
 fn optimizer(rules: &[Rc<Rule>]) -> OptimizerSpec<'_> {
     OptimizerSpec {
         name: &rules[0].name,
+        family: rules[0].family(),
         paper: &rules[0].paper,
         dialects: rules.iter().map(dialect).collect(),
         difference: rules[0].difference.as_deref(),

@@ -3,7 +3,7 @@
 //! The gradients are random and span many sizes, since a mistake such as a misplaced `eps` shows only in
 //! small ones. It all runs in f64, so that rounding cannot hide a mistake or pass for one.
 
-use super::{Optimizer, Recipe, Slot, StateEntry, Surroundings};
+use super::{Optimizer, Recipe, Slot, StateEntry, Surroundings, Trainee};
 use crate::device::{Placement, Settings};
 use crate::error::Result;
 use crate::input::{Field, TensorInput};
@@ -90,8 +90,18 @@ fn random(keys: [usize; 3]) -> f64 {
 
 /// A tensor's entries are of sizes from 10 down to 1e-4, and shrink halfway through, as real ones do.
 fn gradient(tensor: usize, len: usize, step: usize) -> Vec<f64> {
-    let size = |at| libm::pow(10.0, 1.0 - 5.0 * at as f64 / (len - 1) as f64) / (1 + 9 * (2 * step / STEPS)) as f64;
+    let size =
+        |at| libm::pow(10.0, 1.0 - 5.0 * at as f64 / (len - 1) as f64) / (1 + 9 * (2 * step / STEPS)) as f64;
     (0..len).map(|at| size(at) * (0.3 + random([tensor, step, at]))).collect()
+}
+
+/// A surface's whole Hessian, or a network's diagonal. Both are positive definite.
+fn curvature(around: Surroundings, len: usize, step: usize) -> Vec<f64> {
+    let entry = |at| random([usize::MAX, step, at]);
+    match around.surface {
+        true => vec![3.0 + entry(0), entry(1), entry(1), 3.0 + entry(2)],
+        false => (0..len).map(|at| 3.0 + entry(at)).collect(),
+    }
 }
 
 /// For each tensor: its weights, and then its state.
@@ -99,23 +109,23 @@ fn run(field: &Field, problem: usize) -> Result<Vec<Vec<Track>>> {
     Recipe::check_keys(field, &[])?;
     let mut settings = Settings::default();
     settings.dtype = Dtype::F64;
-    let names: Vec<_> = TENSORS[problem].iter().map(|(name, _)| *name).collect();
-    let recipe = Recipe::read(field, &names, &settings, 0)?;
-    let around = Surroundings { surface: PROBLEMS[problem] == "surface", ..Surroundings::default() };
+    let around = [Surroundings::NETWORK, Surroundings { surface: true, ..Surroundings::default() }][problem];
+    let trainee = Trainee { parameters: TENSORS[problem], around, seed: 0, steps: Some(STEPS as u32) };
+    let plans = Recipe::read(field, &trainee, &settings)?.plans()?;
     let (mut optimizer, mut memory) = (Optimizer::new(&Placement::new(settings, None)), Vec::new());
-    for (tensor, (name, shape)) in TENSORS[problem].iter().enumerate() {
-        let plan = recipe.plan(tensor, shape, around)?;
+    for (tensor, ((name, shape), plan)) in TENSORS[problem].iter().zip(plans.iter()).enumerate() {
         let values = plan.values(&plan.update.layout, true) * (STEPS + 2) as f64;
         memory.push(Reservation::new(values * Dtype::F64.bytes() as f64, &field.path)?);
         let weights = (0..plan.len()).map(|at| random([tensor, 0, at])).collect();
-        optimizer.add(name, &TensorInput::listed(weights, shape, ""), &plan, &plan.update.layout)?;
+        optimizer.add(name, &TensorInput::listed(weights, shape, ""), plan, &plan.update.layout)?;
     }
 
-    let mut tracks: Vec<Vec<Track>> = names.iter().map(|_| Vec::new()).collect();
+    let mut tracks: Vec<Vec<Track>> = TENSORS[problem].iter().map(|_| Vec::new()).collect();
     for step in 1..=STEPS + 1 {
         for (tensor, (parameter, tracks)) in optimizer.parameters.iter_mut().zip(&mut tracks).enumerate() {
             let state = parameter.plan.state_entries(&parameter.layout).into_iter();
-            let kept = state.filter(|(_, entry)| matches!(entry, StateEntry::Buffer(_) | StateEntry::Scalar(_)));
+            let kept =
+                state.filter(|(_, entry)| matches!(entry, StateEntry::Buffer(_) | StateEntry::Scalar(_)));
             let all = [("p".to_owned(), StateEntry::Buffer(Slot::PARAMETER))].into_iter().chain(kept);
             for (at, (name, entry)) in all.enumerate() {
                 if at == tracks.len() {
@@ -130,8 +140,7 @@ fn run(field: &Field, problem: usize) -> Result<Vec<Vec<Track>>> {
             let len = parameter.plan.len();
             parameter[Slot::GRADIENT].write(&gradient(tensor, len, step));
             if parameter.layout.has(Slot::HESSIAN) {
-                let [a, b, c] = [0, 1, 2].map(|at| random([names.len(), step, at]));
-                parameter[Slot::HESSIAN].write(&[3.0 + a, b, b, 3.0 + c]);
+                parameter[Slot::HESSIAN].write(&curvature(around, len, step));
             }
         }
         optimizer.update();
@@ -145,7 +154,8 @@ impl Comparison {
         request.only(&["rule", "reference", "problem"])?;
         let problem = request.get("problem").given().map_or(Ok(0), |problem| problem.choice(&PROBLEMS))?;
         let (own, expected) = (run(&request.get("rule"), problem)?, run(&request.get("reference"), problem)?);
-        let mut found = Self { steps: STEPS, weights: None, buffer: None, pairs: Vec::new(), unpaired: Vec::new() };
+        let mut found =
+            Self { steps: STEPS, weights: None, buffer: None, pairs: Vec::new(), unpaired: Vec::new() };
         for (((tensor, _), own), expected) in TENSORS[problem].iter().zip(&own).zip(&expected) {
             let keep_earliest = |earliest: &mut Option<Parting>, own: &Track, expected: &Track| {
                 let Some((step, values)) = own.parting(expected) else { return };

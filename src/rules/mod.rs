@@ -14,6 +14,7 @@ mod symbols;
 mod values;
 
 pub use option::{Row, RuleOption};
+pub use registry::Family;
 pub use values::OptionValues;
 
 use crate::error::Result;

@@ -9,35 +9,48 @@ use crate::limits;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+/// The heading under which a menu lists a rule.
+#[derive(Clone, Copy, serde::Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+pub enum Family {
+    Common,
+    Adam,
+    Adaptive,
+    Curvature,
+    TuningFree,
+    Descent,
+}
+
 /// A rule listed here gets its kernels, controls, equations and tests.
 /// Two files may share a name if they share no dialect.
-const FILES: &[(&str, &str)] = &[
-    ("SGD", include_str!("sgd.py")),
-    ("ASGD", include_str!("asgd.py")),
-    ("Rprop", include_str!("rprop.py")),
-    ("Adagrad", include_str!("adagrad.py")),
-    ("Adadelta", include_str!("adadelta.py")),
-    ("RMSprop", include_str!("rmsprop.py")),
-    ("Adam", include_str!("adam.py")),
-    ("Adam", include_str!("adam_mindspore.py")),
-    ("AdamW", include_str!("adamw.py")),
-    ("AdamWeightDecay", include_str!("adam_weight_decay.py")),
-    ("Adamax", include_str!("adamax.py")),
-    ("NAdam", include_str!("nadam.py")),
-    ("RAdam", include_str!("radam.py")),
-    ("Adan", include_str!("adan.py")),
-    ("Adan", include_str!("adan_mindcv.py")),
-    ("Lion", include_str!("lion.py")),
-    ("Muon", include_str!("muon.py")),
-    ("AdamWScheduleFree", include_str!("adamw_schedule_free.py")),
-    ("Adafactor", include_str!("adafactor.py")),
-    ("LAMB", include_str!("lamb.py")),
-    ("Shampoo", include_str!("shampoo.py")),
-    ("SOAP", include_str!("soap.py")),
-    ("Sophia", include_str!("sophia.py")),
-    ("Prodigy", include_str!("prodigy.py")),
-    ("AdEMAMix", include_str!("ademamix.py")),
-    ("Newton", include_str!("newton.py")),
+const FILES: &[(&str, Family, &str)] = &[
+    ("SGD", Family::Common, include_str!("sgd.py")),
+    ("ASGD", Family::Descent, include_str!("asgd.py")),
+    ("Rprop", Family::Descent, include_str!("rprop.py")),
+    ("Adagrad", Family::Adaptive, include_str!("adagrad.py")),
+    ("Adadelta", Family::Adaptive, include_str!("adadelta.py")),
+    ("RMSprop", Family::Common, include_str!("rmsprop.py")),
+    ("Adam", Family::Common, include_str!("adam.py")),
+    ("Adam", Family::Common, include_str!("adam_mindspore.py")),
+    ("AdamW", Family::Common, include_str!("adamw.py")),
+    ("AdamWeightDecay", Family::Adam, include_str!("adam_weight_decay.py")),
+    ("Adamax", Family::Adam, include_str!("adamax.py")),
+    ("NAdam", Family::Adam, include_str!("nadam.py")),
+    ("RAdam", Family::Adam, include_str!("radam.py")),
+    ("Adan", Family::Adam, include_str!("adan.py")),
+    ("Adan", Family::Adam, include_str!("adan_mindcv.py")),
+    ("Lion", Family::Common, include_str!("lion.py")),
+    ("Muon", Family::Common, include_str!("muon.py")),
+    ("AdamWScheduleFree", Family::TuningFree, include_str!("adamw_schedule_free.py")),
+    ("Adafactor", Family::Adaptive, include_str!("adafactor.py")),
+    ("LAMB", Family::Adam, include_str!("lamb.py")),
+    ("Shampoo", Family::Curvature, include_str!("shampoo.py")),
+    ("SOAP", Family::Curvature, include_str!("soap.py")),
+    ("Sophia", Family::Curvature, include_str!("sophia.py")),
+    ("Prodigy", Family::TuningFree, include_str!("prodigy.py")),
+    ("AdEMAMix", Family::Adam, include_str!("ademamix.py")),
+    ("Newton", Family::Curvature, include_str!("newton.py")),
 ];
 
 /// The light build runs the rules of this many files. Of the rest it knows only what a menu needs.
@@ -52,17 +65,17 @@ const IDLE_RULES_KEPT: usize = 8;
 thread_local!(static PARSED: RefCell<Vec<Rc<Rule>>> = RefCell::default());
 
 /// Taken from `FILES` by the compiler, so that the light build holds none of the texts.
-const NAMES: [&str; FILES.len()] = {
-    let (mut names, mut at) = ([""; FILES.len()], 0);
-    while at < names.len() {
-        names[at] = FILES[at].0;
+const ENTRIES: [(&str, Family); FILES.len()] = {
+    let (mut entries, mut at) = ([("", Family::Common); FILES.len()], 0);
+    while at < entries.len() {
+        entries[at] = (FILES[at].0, FILES[at].1);
         at += 1;
     }
-    names
+    entries
 };
 
 pub(super) fn names() -> Vec<&'static str> {
-    let mut names = NAMES.to_vec();
+    let mut names = ENTRIES.map(|(name, _)| name).to_vec();
     names.dedup();
     names
 }
@@ -161,7 +174,7 @@ impl Rule {
         #[cfg(feature = "full")]
         let found = found.or_else(|| {
             let text =
-                FILES.iter().filter(|file| file.0 == name).find_map(|file| text_in(file.1, dialect))?;
+                FILES.iter().filter(|file| file.0 == name).find_map(|file| text_in(file.2, dialect))?;
             let Ok(rule) = Self::parse(name, &text, dialect, "") else { panic!("{name} does not parse") };
             Some(keep(Self { is_built_in: true, ..rule }))
         });
@@ -173,7 +186,7 @@ impl Rule {
     pub fn menu_entry(&self) -> Option<Self> {
         let blank = Self::parse(&self.name, "def step(p, g, s, t): return p", self.dialect, "").ok()?;
         let entry = Self { is_built_in: true, pace: self.pace, ..blank };
-        NAMES[LIGHT_FILES..].contains(&&*self.name).then_some(entry)
+        ENTRIES[LIGHT_FILES..].iter().any(|(name, _)| *name == self.name).then_some(entry)
     }
 
     /// Gives the light build its rules, from what `optim::pack_rules` gave in the full one.
@@ -183,6 +196,11 @@ impl Rule {
         for (rule, recordings) in rules {
             PARSED.with_borrow_mut(|all| all.push(Rc::new(Self { recordings: recordings.to_vec(), ..rule })));
         }
+    }
+
+    /// Of a built-in rule.
+    pub fn family(&self) -> Family {
+        ENTRIES.iter().find(|(name, _)| *name == self.name).map_or(Family::Common, |(_, family)| *family)
     }
 
     /// Every built-in rule in every dialect, in the catalog's order.

@@ -7,17 +7,9 @@ import type { OptimizerDialect } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
 import { panel as devicePanel } from "./device.js";
 import { editsFromHere, optionsOf } from "./from-here.js";
+import { optimizerChoices } from "./optimizer-choices.js";
 import { entriesOf, exampleOf, optionalSection, optionControl, optionControls } from "./option.js";
-import {
-  builtInOf,
-  DIALECT_NAMES,
-  inDialect,
-  labelOf,
-  optimizerChoices,
-  rateOf,
-  ruleNameOf,
-  withOptimizer,
-} from "./run-edits.js";
+import { builtInOf, DIALECT_NAMES, inDialect, labelOf, rateOf, ruleNameOf, withOptimizer } from "./run-edits.js";
 import { insertRun } from "./run-list-edits.js";
 import { scheduleEditor } from "./schedule.js";
 import { switchPart } from "./switching.js";
@@ -45,7 +37,12 @@ export function optimizerMenu(context: Context, run: Run, index: number): Templa
   const { catalog, draft } = context;
   const own = run.source == null ? [] : [["", t`${ruleNameOf(run)} (own rule)`] as const];
   const swap = (name: string) => name && context.edit(["runs", index], withOptimizer(catalog, run, name, draft));
-  return menu(t`Optimizer`, [...own, ...optimizerChoices(catalog)], builtInOf(catalog, run)?.name ?? "", swap);
+  return menu(
+    t`Optimizer`,
+    [...own, ...optimizerChoices(catalog, draft.problem)],
+    builtInOf(catalog, run)?.name ?? "",
+    swap,
+  );
 }
 
 export function runEditor(

@@ -79,8 +79,6 @@ export function retuned(catalog: Catalog, scene: Scene, problem: Scene["problem"
   );
 }
 
-export const optimizerChoices = ({ optimizers }: Catalog) => optimizers.map(({ name }) => [name, name] as const);
-
 /** Whether a label names a rule or one of this run's options, as "Momentum", "Nesterov 2" and "lr 0.1" do. */
 function describesRule(catalog: Catalog, run: Run): boolean {
   const specs = variantOf(catalog, run)?.options ?? [];

@@ -10,9 +10,10 @@ import { settingWords } from "./device.js";
 import { explainDivergence } from "./divergence.js";
 import { openEditor, resumeEditor } from "./editor-entry.js";
 import { changeList, fromHereSwitch, optionsOf } from "./from-here.js";
+import { optimizerChoices } from "./optimizer-choices.js";
 import { entriesOf, optionControl } from "./option.js";
 import { runEditor } from "./run-editor.js";
-import { coloured, DIALECT_NAMES, labelOf, optimizerChoices, rateOf, suggestedRate, variantOf } from "./run-edits.js";
+import { coloured, DIALECT_NAMES, labelOf, rateOf, suggestedRate, variantOf } from "./run-edits.js";
 import { insertRun, removeRun } from "./run-list-edits.js";
 import { sweepButtons } from "./sweep-buttons.js";
 import { iconButton, menu, numberBox } from "./widgets.js";
@@ -108,8 +109,10 @@ export function runList(context: Context, more?: More): TemplateResult {
   const { catalog, draft, view } = context;
   const runs = coloured(draft.runs);
   resumeEditor(context);
+  const choices = optimizerChoices(catalog, draft.problem);
+  // The last choice may be one that this problem cannot run.
+  const [optimizer = ""] = choices.find(([name]) => name === view.toAdd) ?? choices[0] ?? [];
   const add = () => {
-    const optimizer = view.toAdd;
     const lr = suggestedRate(catalog, { optimizer }, draft.problem);
     insertRun(context, runs.length, { optimizer, options: { lr } });
   };
@@ -122,7 +125,7 @@ export function runList(context: Context, more?: More): TemplateResult {
     <h2>${t`Runs`}</h2>
     <ul class="runs">${repeat(runs, keyOf, (_, index) => cards[index])}</ul>
     <div class="row">
-      ${menu(t`Optimizer to add`, optimizerChoices(catalog), view.toAdd, (toAdd) => context.glance({ toAdd }))}
+      ${menu(t`Optimizer to add`, choices, optimizer, (toAdd) => context.glance({ toAdd }))}
       <button type="button" class="plain" ?disabled=${full} @click=${add}>${t`Add run`}</button>
     </div>
     <button type="button" class="plain" ?disabled=${full} @click=${openEditor(context)}>${t`Write your own`}</button>

@@ -64,7 +64,9 @@ export function menu<T>(
   const part = (heading: string | undefined) => {
     const options = choices
       .filter((choice) => choice[2] === heading)
-      .map(([value, text]) => html`<option value=${String(value)} .selected=${live(value === chosen)}>${text}</option>`);
+      .map(
+        ([value, text]) => html`<option value=${String(value)} .selected=${live(value === chosen)}>${text}</option>`,
+      );
     return heading ? html`<optgroup label=${heading}>${options}</optgroup>` : options;
   };
   return html`<select aria-label=${label} @change=${changed}>

@@ -1,8 +1,8 @@
 // "Compare with…": whether the text takes the same steps as a built-in rule. The verdict follows the typing.
 
 import { html, nothing, type TemplateResult } from "lit-html";
-import { entriesOf } from "../controls/option.js";
 import { optimizerChoices } from "../controls/optimizer-choices.js";
+import { entriesOf } from "../controls/option.js";
 import { variantOf } from "../controls/run-edits.js";
 import { iconButton, menu, numberText } from "../controls/widgets.js";
 import { showNumber } from "../display/format.js";
@@ -61,9 +61,12 @@ function sharedOptions(own: OptionSpec[], values: Options, others: OptionSpec[])
         given.find((it) => symbol && it.symbol === symbol),
     );
     for (const entry of found) unshared.delete(entry?.spec.name ?? "");
-    const entries = found.map((entry, at) => (entry ? entry.value : spec.required ? spec.example[at] : spec.default[at]));
+    const entries = found.map((entry, at) =>
+      entry ? entry.value : spec.required ? spec.example[at] : spec.default[at],
+    );
     const source = found[0]?.spec;
-    if (found.some(Boolean) || spec.required) options[spec.name] = asOption({ ...spec, choices: source?.choices ?? [] }, entries);
+    if (found.some(Boolean) || spec.required)
+      options[spec.name] = asOption({ ...spec, choices: source?.choices ?? [] }, entries);
   }
   return [options, [...unshared]];
 }
@@ -113,7 +116,11 @@ function findings({ steps, weights, buffer, pairs, unpaired }: Comparison, name:
       : [equal.length ? marked`So is the state: ${listed(equal)}.` : nothing];
     return [html`<b>${t`Agrees with ${name}.`}</b>`, t`The weights are the same for ${steps} steps.`, ...state];
   }
-  if (buffer) return [html`<b>${marked`Parts from ${name} at step ${buffer.step}, in ${code(`s.${buffer.names[0]}`)}.`}</b>`, differs(buffer)];
+  if (buffer)
+    return [
+      html`<b>${marked`Parts from ${name} at step ${buffer.step}, in ${code(`s.${buffer.names[0]}`)}.`}</b>`,
+      differs(buffer),
+    ];
   const [ours, theirs] = bothValues(weights);
   return [
     html`<b>${t`Parts from ${name} at step ${weights.step}, in the weights.`}</b>`,

@@ -1,8 +1,9 @@
 // A run's parameter groups: tensors with options, or a whole rule, of their own.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { optimizerChoices } from "../controls/optimizer-choices.js";
 import { type Holder, holderAt, optionControl } from "../controls/option.js";
-import { optimizerChoices, rateOf, ruleNameOf, suggestedRate, variantOf } from "../controls/run-edits.js";
+import { rateOf, ruleNameOf, suggestedRate, variantOf } from "../controls/run-edits.js";
 import { switchPart } from "../controls/switching.js";
 import { iconButton, menu, textButton, textOf, unlessTyping } from "../controls/widgets.js";
 import { t } from "../engine/language.js";
@@ -72,7 +73,7 @@ function groupEditor(context: Context, run: Run, group: Group, path: Path, names
   const rules = [
     ["", t`${ruleNameOf(run)}, as in the run`] as const,
     ...(group.source == null ? [] : [[OWN_TEXT, t`${ruleNameOf(group)} (own rule)`] as const]),
-    ...optimizerChoices(context.catalog),
+    ...optimizerChoices(context.catalog, context.draft.problem),
   ];
   const chosen = group.source == null ? (group.optimizer ?? "") : OWN_TEXT;
   const choose = (rule: string) => switchPart(context, path, [chosen, rule], underRule(context, group, rule));

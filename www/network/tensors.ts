@@ -37,7 +37,13 @@ function panelSummary(context: Context, panel: PanelView): string {
 }
 
 /** A buffer that has a value for each weight, whose cells choose the weight to follow. */
-function weightCells(context: Context, view: TensorView, panel: PanelView, mosaic: Mosaic, picture: unknown): TemplateResult {
+function weightCells(
+  context: Context,
+  view: TensorView,
+  panel: PanelView,
+  mosaic: Mosaic,
+  picture: unknown,
+): TemplateResult {
   const { hoveredCell = view.cell } = context.view;
   const rounding = context.frame.training?.rounding;
   const marks = rounding?.buffers.find(({ slot }) => slot === panel.slot);
@@ -53,7 +59,12 @@ function weightCells(context: Context, view: TensorView, panel: PanelView, mosai
 }
 
 /** State of a shape of its own, such as one value for each row. It tells its size until a cell is pointed at. */
-function stateCells(context: Context, panel: PanelView, [mosaic, ofWeights]: [Mosaic, Mosaic], picture: unknown): TemplateResult {
+function stateCells(
+  context: Context,
+  panel: PanelView,
+  [mosaic, ofWeights]: [Mosaic, Mosaic],
+  picture: unknown,
+): TemplateResult {
   const { slot, shape, values, bytes } = panel;
   const { stateCell } = context.view;
   const cell = stateCell && stateCell.slot === slot && stateCell.cell < values.length ? stateCell.cell : undefined;

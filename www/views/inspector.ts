@@ -36,7 +36,11 @@ interface Topic {
 export const bufferTitle = (symbol: string, name: string): TemplateResult =>
   html`${symbol === name ? nothing : html`<math>${symbolMarkup({ symbol })}</math>`} <code>${name}</code>`;
 
-function card(context: Context, { title, label, help, slot, shape = [] }: Topic, chart: Chart | undefined): TemplateResult {
+function card(
+  context: Context,
+  { title, label, help, slot, shape = [] }: Topic,
+  chart: Chart | undefined,
+): TemplateResult {
   const light = slot === undefined ? undefined : lighting(context, slot);
   const series = chart?.series ?? [];
   const isMatrix = series.length > 1 && shape.length > 0 && String(shape) !== "2";

@@ -19,7 +19,10 @@ export function stateMatrix(name: string, shape: number[], values: number[], dar
   // Under writing, the colours keep to the pale half of their ramp.
   const reach = isWritten ? 0.15 : 0.5;
   const cell = (value: number) => {
-    const [colour, text] = [colourAt(divergingRamp(dark), 0.5 + (reach * (value || 0)) / largest), showNumber(value, 3)];
+    const [colour, text] = [
+      colourAt(divergingRamp(dark), 0.5 + (reach * (value || 0)) / largest),
+      showNumber(value, 3),
+    ];
     return html`<span title=${text} .style=${`background:rgb(${colour.join(" ")})`}>${isWritten ? text : nothing}</span>`;
   };
   return html`<div class="state-matrix" role="group" aria-label=${t`${name}, of shape ${shape.join(" × ")}`}

@@ -4,7 +4,16 @@
 import type { Fault } from "../engine/errors.js";
 import type { Decoded } from "../engine/files.js";
 import type { Reading } from "../engine/lesson/format.js";
-import type { Catalog, ComparisonRequest, Dialect, Report, RotaryArguments, Scene, ScriptRequest, TableOptions } from "../engine/types.js";
+import type {
+  Catalog,
+  ComparisonRequest,
+  Dialect,
+  Report,
+  RotaryArguments,
+  Scene,
+  ScriptRequest,
+  TableOptions,
+} from "../engine/types.js";
 import type {
   BufferSummary,
   Chart,
