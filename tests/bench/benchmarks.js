@@ -48,6 +48,8 @@ export const BENCHMARKS = [
     argument: 1e5,
     targets: [within("Slowest other rule, per MB moved", undefined, "Adam", 2, 1.2)],
   },
+  { title: "Each whole-tensor rule, a step of 64-64-10 at batch 64", module: "whole-rules.js", argument: "network" },
+  { title: "Each whole-tensor rule, a step on a surface", module: "whole-rules.js", argument: "surface" },
   training([784, 128, 10], 64, 1.7, 3),
   training([2, 16, 16, 1], 32, 60, 150),
   {

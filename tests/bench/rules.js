@@ -5,10 +5,13 @@ import { bareEngine, check, interleaved, timesFor, weightsAndGradient } from "./
 
 const [STEPS_CHECKED, WEIGHTS_CHECKED] = [5, 64];
 
-/** Muon works on whole matrices. SGD is two kernels. */
+/** They need sums, products or a problem, so whole-rules.js times them. */
+export const WHOLE_TENSOR_RULES = ["Muon", "Adafactor", "LAMB", "Shampoo", "SOAP", "Sophia", "Prodigy", "Newton"];
+
+/** SGD is two kernels. */
 function recipesOf({ optimizers }) {
   const each = optimizers
-    .filter(({ name }) => name !== "Muon")
+    .filter(({ name }) => !WHOLE_TENSOR_RULES.includes(name))
     .flatMap(({ name, dialects }) =>
       dialects.map(({ dialect }, at) => [
         at ? `${name} (${dialect})` : name,

@@ -72,6 +72,33 @@ test("Sophia's text steps as its package does, given the same estimates", { tag:
   }
 });
 
+test("with more axes and switches, and in scenes, runs end where PyTorch's do", async ({ engine, createEngine }) => {
+  const { stepped, scenes } = fixture("newer");
+  for (const [each, gap] of [
+    [await inF64(createEngine), 1e-9],
+    [engine, 1e-4],
+  ]) {
+    for (const { id, grads, scene, steps, expected, ...config } of [...stepped, ...scenes]) {
+      const { params } = scene ? (await race(each, scene, steps)).runs[0] : await train(each, config, grads);
+      // These two packages work partly in f32.
+      const tolerance = within(Math.max(gap, id.includes("SOAP") ? 1e-4 : id.includes("sam") ? 1e-6 : 0));
+      for (const [name, values] of Object.entries(expected)) {
+        expectClose(params[name].data, values, tolerance, `${id} ${name}`);
+      }
+    }
+  }
+});
+
+test("Muon's spectral_unclamped scales a wide matrix's step down too", { tag: "@cpu" }, async ({ engine }) => {
+  for (const [what, factor] of Object.entries({ tall: 1, wide: Math.sqrt(2 / 7) })) {
+    const { config, steps, expected } = fixture("features").cases.find(({ id }) => id === `torch/Muon/${what}`);
+    const options = { ...config.options, lr: config.options.lr / factor, adjust_lr_fn: "spectral_unclamped" };
+    const gradients = steps.map(({ grads }) => grads);
+    const { params } = await train(engine, { ...config, options }, gradients);
+    expectClose(params.w.data, expected.params.w, PARAMETER, what);
+  }
+});
+
 test("null is Python's None, and undefined is the default", { tag: "@cpu" }, async ({ engine }) => {
   const after = async (optimizer, options) =>
     (await train(engine, { optimizer, options, params: { w: [1, 2] } }, [{ w: [3, 4] }])).state.w;
@@ -150,6 +177,8 @@ test("a singular Hessian is a divergence with its own cause", async ({ engine })
     const { status, divergence } = await newton(engine, formula, {}, 3);
     expect([status, divergence?.step, divergence?.cause], formula).toEqual(["diverged", 1, "singular_hessian"]);
   }
+  // It climbs away, until the curvature is too small for f32.
+  expect((await newton(engine, "-exp(-x^2 - y^2)", {}, 300)).divergence?.cause).toBe("singular_hessian");
 });
 
 const network = (problem, runs, rest) => ({ version: 1, problem: { kind: "network", ...problem }, runs, ...rest });

@@ -36,6 +36,13 @@ def recipe_tolerance(keys: Keys, value: float) -> float:
     return 1e-9 * max(1.0, abs(value)) if "expected" in keys else 0.0
 
 
+def newer_tolerance(keys: Keys, value: float) -> float:
+    """SOAP's package takes its QR in f32, and SAM's its norm."""
+    if "expected" in keys and ("SOAP" in keys[1] or "sam" in keys[1]):
+        return 1e-4 if "SOAP" in keys[1] else 1e-6
+    return recipe_tolerance(keys, value)
+
+
 def differences(old: object, new: object, tolerance: Tolerance, keys: Keys = ()) -> Iterator[str]:
     place = ".".join(keys)
     if isinstance(old, dict) and isinstance(new, dict):

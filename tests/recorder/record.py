@@ -12,6 +12,7 @@ from compare import (
     f32_tolerance,
     f64_tolerance,
     network_tolerance,
+    newer_tolerance,
     recipe_tolerance,
     surface_tolerance,
 )
@@ -20,6 +21,7 @@ from fixture_files import Json, read_fixture, write_fixture
 from language import record_language
 from mixtures import record_mixtures
 from networks import record_networks
+from newer import record_newer
 from precision import record_precision
 from recipes import explore, record_recipes
 from rotary import record_rotary
@@ -52,6 +54,7 @@ RECIPES = {
     "recipes": Recipe(record_recipes, recipe_tolerance, compact=True),
     "language": Recipe(record_language, recipe_tolerance, compact=True),
     "scripts": Recipe(record_scripts, f32_tolerance, compact=True),
+    "newer": Recipe(record_newer, newer_tolerance, compact=True),
     "mixtures": Recipe(record_mixtures, network_tolerance, compact=True),
     "networks": Recipe(record_networks, network_tolerance, compact=True),
 }

@@ -121,7 +121,9 @@ impl SurfaceRun {
             _ if self.now.row[rows.of(Slot::GRADIENT)].iter().any(|slope| !slope.is_finite()) => {
                 Symptom::Gradient
             }
-            Some(Slot::PARAMETER) if cfg!(feature = "full") && self.meets_singular_hessian(plan) => {
+            Some(Slot::PARAMETER)
+                if cfg!(feature = "full") && !value.is_finite() && self.meets_singular_hessian(plan) =>
+            {
                 Symptom::Singular
             }
             Some(slot) => {
@@ -150,8 +152,8 @@ impl SurfaceRun {
         };
         let damping = plan.options.get("damping").unwrap_or(0.0);
         let (diagonal, across) = ((a + damping) * (d + damping), b * b);
-        // Rounding leaves a little of the determinant.
-        (diagonal - across).abs() <= 1e-5 * across
+        // Newton has no other way to such a weight, and its Hessian may be singular only in the run's format.
+        plan.rule().is_built_in || (diagonal - across).abs() <= 1e-5 * across
     }
 
     /// Whether some part of the formula is too large to hold, at the point of `next`.

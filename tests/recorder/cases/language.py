@@ -247,6 +247,34 @@ def step(p, g, s, t, lr=0.1, start=0.3):
 """,
     ),
     Case(
+        "order",
+        """\
+def step(p, g, s, t, lr=0.1):
+    sums = g.sum(dim=0)
+    s.rising = sums.argsort()
+    s.ties = torch.argsort(g.flatten().sign(), descending=True, stable=True)
+    s.columns = p.index_select(-1, s.rising)
+    s.rows = torch.index_select(g, 0, torch.arange(1, 5) % 2)
+    s.range = torch.arange(3, dtype=p.dtype) / torch.finfo(torch.float32).eps
+    return p - lr * g.index_select(1, s.rising)
+""",
+        "tall wide",
+    ),
+    Case(
+        "two by two",
+        """\
+def step(p, g, s, t, lr=0.1):
+    square = g @ p.T
+    s.values, vectors = torch.linalg.eigh(square + square.T)
+    s.projection = vectors * torch.arange(2) @ vectors.T
+    s.diagonal = torch.linalg.eigh(square.diag().diag()).eigenvectors.abs()
+    s.vector = torch.linalg.solve(square, g.sum(dim=1))
+    s.matrix = torch.linalg.solve(square, g)
+    return p - lr * g
+""",
+        "wide",
+    ),
+    Case(
         "totals",
         """\
 def step(p, g, s, t, lr=0.1):
