@@ -119,6 +119,9 @@ for (const [width, colorScheme] of [
     await expect(editor.messages).toContainText("oops");
     for (const part of [page.locator(".surface"), editor.code.locator(".fault"), editor.messages])
       await expect(part).toBeInViewport({ ratio: 0.95 });
+    // The picture is pinned, and must not cover the toolbar.
+    const [playback, done] = [await page.locator(".transport").boundingBox(), await site.button("Done").boundingBox()];
+    expect(done.y >= playback.y + playback.height || done.x < playback.x).toBe(true);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
     expect(await violations(page)).toEqual([]);
   });

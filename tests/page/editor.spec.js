@@ -1,7 +1,7 @@
 // Writing a rule in the page. On the bowl, the first gradient is (−1, −8).
 
 import { editorOf } from "./editor.js";
-import { bowl, expect, test } from "./site.js";
+import { bowl, expect, shownNumber, test } from "./site.js";
 
 const HEAVY_BALL = `def step(p, g, s, t, lr=0.125, beta=0.5):
     s.m = beta * s.m + g
@@ -162,3 +162,24 @@ for (const [name, problem, weights] of [
     await expect(editor.value(4)).toHaveText(String(weights));
   });
 }
+
+test("in a network, the lines of a rule on matrices end at the weight that the kernels gave", async ({
+  site,
+  page,
+}) => {
+  const source = `def step(p, g, s, t, lr=0.1):
+    if p.ndim != 2:
+        return p - lr * g
+    s.left += g @ g.T
+    values, vectors = torch.linalg.eigh(s.left + torch.eye(p.shape[0]))
+    root = vectors * values ** -0.5 @ vectors.T
+    return p - lr * root @ g / g.abs().amax(dim=1, keepdim=True).clamp(min=0.01)
+`;
+  await site.show({ problem: NETWORK, runs: [{ source }] }, 3);
+  const editor = editorOf(page);
+  await editor.open("Custom");
+  await expect(editor.panel).toContainText("Values at step 3, for fc1.weight[3, 3]");
+  const weight = (await site.report()).runs[0].params["fc1.weight"].data[15];
+  const [shown] = (await editor.value(7).getAttribute("title")).split(",");
+  expect(shownNumber(shown)).toBeCloseTo(weight, 5);
+});

@@ -130,10 +130,15 @@ export class CodeBox {
     const root = parent.getRootNode();
     if (!(root instanceof ShadowRoot) || this.#view?.dom.parentNode === parent) return;
     this.#unmount();
-    const view = new EditorView({ state: this.#state, root, scrollTo: cursorIntoView(this.#state) });
+    const view = new EditorView({ state: this.#state, root });
     parent.append(view.dom);
     this.#view = view;
     this.#resizes.observe(view.dom);
+    // A short box starts at `step`. Unlike `scrollIntoView`, this leaves the host's page where it is.
+    requestAnimationFrame(() => {
+      if (this.#view !== view || view.hasFocus) return;
+      view.scrollDOM.scrollTop = view.lineBlockAt(Math.max(0, view.state.doc.toString().indexOf("def step"))).top;
+    });
   }
 
   /** A view listens to the window, and would keep a removed element alive. The text and its history stay. */
