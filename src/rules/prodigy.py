@@ -40,7 +40,8 @@ def step(p, g, s, t, lr=1.0, betas=(0.9, 0.999), beta3=None, eps=1e-8, weight_de
     if lr == 0:
         return p
     b1, b2 = betas
-    b3 = math.sqrt(b2) if beta3 is None else beta3
+    if beta3 is None:
+        beta3 = math.sqrt(b2)
     if weight_decay != 0 and not decouple:
         g = g + weight_decay * p
     d = s.d
@@ -50,12 +51,12 @@ def step(p, g, s, t, lr=1.0, betas=(0.9, 0.999), beta3=None, eps=1e-8, weight_de
     if b1 != 0:
         s.exp_avg = b1 * s.exp_avg + (1 - b1) * d * g
     s.exp_avg_sq = b2 * s.exp_avg_sq + (1 - b2) * d * d * g * g
-    s.s = b3 * s.s + d / d0 * (d if safeguard_warmup else a) * g
+    s.s = beta3 * s.s + d / d0 * (d if safeguard_warmup else a) * g
     progress = yield total((g * (s.p0 - p)).sum())
     Sigma = yield total(s.s.abs().sum())
     if Sigma == 0:
         return p
-    s.d_numerator = b3 * s.d_numerator + d / d0 * a * progress
+    s.d_numerator = beta3 * s.d_numerator + d / d0 * a * progress
     d_hat = d_coef * s.d_numerator / Sigma
     s.d_max = d_hat.clamp(min=s.d_max)
     if growth_rate is None:

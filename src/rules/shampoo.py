@@ -6,9 +6,20 @@ def unfolded(x, axis):
     return x.transpose(0, axis).reshape(x.shape[axis], -1)
 
 
+def gram(x, axis):
+    """For a matrix x, this is x @ x.T along axis 0, and x.T @ x along axis 1."""
+    return unfolded(x, axis) @ unfolded(x, axis).T
+
+
 def multiplied(x, matrix, axis):
     """For a matrix x, this is matrix @ x along axis 0, and x @ matrix.T along axis 1."""
     return (matrix @ unfolded(x, axis)).reshape(x.transpose(0, axis).shape).transpose(0, axis)
+
+
+def first_factors(x, axis, eps):
+    n = x.shape[axis]
+    return (eps * torch.eye(n, dtype=x.dtype, device=x.device),
+            torch.zeros(n, n, dtype=x.dtype, device=x.device))
 
 
 def inverse_root(matrix, degree, eps):
@@ -16,18 +27,6 @@ def inverse_root(matrix, degree, eps):
     # No true eigenvalue is below eps. Rounding beside the largest hides any that is far smaller.
     least = (torch.finfo(matrix.dtype).eps * values.amax()).clamp(min=eps)
     return vectors * values.abs().maximum(least) ** (-1 / degree) @ vectors.T
-
-
-def factors(g, axis, gram, root, t, every, eps):
-    """The sum of G Gᵀ for one axis, and its inverse root."""
-    if t == 1:
-        gram = eps * torch.eye(g.shape[axis], dtype=g.dtype, device=g.device)
-        root = torch.zeros_like(gram)
-    rows = unfolded(g, axis)
-    gram = gram + rows @ rows.T
-    if t % every == 0:
-        root = inverse_root(gram, 2 * g.ndim, eps)
-    return gram, root
 
 
 def step(p, g, s, t, lr=1e-3, momentum=0.0, weight_decay=0.0, weight_decouple=False,
@@ -66,17 +65,32 @@ def step(p, g, s, t, lr=1e-3, momentum=0.0, weight_decay=0.0, weight_decouple=Fa
             g = g + weight_decay * p
     if p.ndim == 0 or p.ndim > 4:
         g = g.flatten(min(p.ndim, 3))
-    n, eps = preconditioning_compute_steps, matrix_eps
-    s.pre_cond_0, s.inv_pre_cond_0 = factors(g, 0, s.pre_cond_0, s.inv_pre_cond_0, t, n, eps)
+    if t == 1:
+        s.pre_cond_0, s.inv_pre_cond_0 = first_factors(g, 0, matrix_eps)
+    s.pre_cond_0 = s.pre_cond_0 + gram(g, 0)
+    if t % preconditioning_compute_steps == 0:
+        s.inv_pre_cond_0 = inverse_root(s.pre_cond_0, 2 * g.ndim, matrix_eps)
     u = multiplied(g, s.inv_pre_cond_0, 0)
     if g.ndim > 1:
-        s.pre_cond_1, s.inv_pre_cond_1 = factors(g, 1, s.pre_cond_1, s.inv_pre_cond_1, t, n, eps)
+        if t == 1:
+            s.pre_cond_1, s.inv_pre_cond_1 = first_factors(g, 1, matrix_eps)
+        s.pre_cond_1 = s.pre_cond_1 + gram(g, 1)
+        if t % preconditioning_compute_steps == 0:
+            s.inv_pre_cond_1 = inverse_root(s.pre_cond_1, 2 * g.ndim, matrix_eps)
         u = multiplied(u, s.inv_pre_cond_1, 1)
     if g.ndim > 2:
-        s.pre_cond_2, s.inv_pre_cond_2 = factors(g, 2, s.pre_cond_2, s.inv_pre_cond_2, t, n, eps)
+        if t == 1:
+            s.pre_cond_2, s.inv_pre_cond_2 = first_factors(g, 2, matrix_eps)
+        s.pre_cond_2 = s.pre_cond_2 + gram(g, 2)
+        if t % preconditioning_compute_steps == 0:
+            s.inv_pre_cond_2 = inverse_root(s.pre_cond_2, 2 * g.ndim, matrix_eps)
         u = multiplied(u, s.inv_pre_cond_2, 2)
     if g.ndim > 3:
-        s.pre_cond_3, s.inv_pre_cond_3 = factors(g, 3, s.pre_cond_3, s.inv_pre_cond_3, t, n, eps)
+        if t == 1:
+            s.pre_cond_3, s.inv_pre_cond_3 = first_factors(g, 3, matrix_eps)
+        s.pre_cond_3 = s.pre_cond_3 + gram(g, 3)
+        if t % preconditioning_compute_steps == 0:
+            s.inv_pre_cond_3 = inverse_root(s.pre_cond_3, 2 * g.ndim, matrix_eps)
         u = multiplied(u, s.inv_pre_cond_3, 3)
     s.momentum_buffer = u.reshape(p.shape)
     return p - lr * s.momentum_buffer

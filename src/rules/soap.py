@@ -11,6 +11,11 @@ def unfolded(x, axis):
     return x.transpose(0, axis).reshape(x.shape[axis], -1)
 
 
+def gram(x, axis):
+    """For a matrix x, this is x @ x.T along axis 0, and x.T @ x along axis 1."""
+    return unfolded(x, axis) @ unfolded(x, axis).T
+
+
 def rotated(x, bases, sides, is_back):
     """For a matrix x with the bases A and B, this is Aᵀ x B, or A x Bᵀ on the way back."""
     for axis in range(min(x.ndim, 4)):
@@ -34,23 +39,19 @@ def orthonormal(columns, spares):
     return torch.where((basis * spares).sum(dim=0) < 0, -basis, basis)
 
 
-def tracked(g, axis, gram, basis, v, beta, t, every):
-    """The average of G Gᵀ for one axis, its eigenvectors, and v in their order."""
-    rows = unfolded(g, axis)
-    gram = beta * gram + (1 - beta) * (rows @ rows.T)
+def followed(factor, basis, v, axis, t, every):
+    """A factor's eigenvectors, from the largest eigenvalue down, and v in their order."""
     if t == 1:
-        values, vectors = torch.linalg.eigh(-gram)
-        basis = orthonormal(vectors * values, scattered(gram))
-    else:
-        basis = basis + torch.zeros_like(gram)
-        if (t - 1) % every == 0:
-            # One round of power iteration, from the largest eigenvalue down.
-            product = gram @ basis
-            values = (basis * product).sum(dim=0)
-            order = values.clamp(min=NEGLIGIBLE * values.amax()).argsort(descending=True, stable=True)
-            basis = orthonormal(product.index_select(1, order), basis.index_select(1, order))
-            v = v.index_select(axis, order)
-    return gram, basis, v
+        values, vectors = torch.linalg.eigh(-factor)
+        return orthonormal(vectors * values, scattered(factor)), v
+    if (t - 1) % every != 0:
+        return basis, v
+    # One round of power iteration.
+    product = factor @ basis
+    values = (basis * product).sum(dim=0)
+    order = values.clamp(min=NEGLIGIBLE * values.amax()).argsort(descending=True, stable=True)
+    basis = orthonormal(product.index_select(1, order), basis.index_select(1, order))
+    return basis, v.index_select(axis, order)
 
 
 def step(p, g, s, t, lr=3e-3, betas=(0.95, 0.95), shampoo_beta=None, eps=1e-8, weight_decay=0.01,
@@ -87,31 +88,31 @@ def step(p, g, s, t, lr=3e-3, betas=(0.95, 0.95), shampoo_beta=None, eps=1e-8, w
     if maximize:
         g = -g
     b1, b2 = betas
-    f, beta = precondition_frequency, b2 if shampoo_beta is None else shampoo_beta
+    beta_s = b2 if shampoo_beta is None else shampoo_beta
     longest = max_precondition_dim if p.ndim > 1 or precondition_1d else 0
     sides = (p.ndim > 0 and p.shape[0] <= longest, p.ndim > 1 and p.shape[1] <= longest,
              p.ndim > 2 and p.shape[2] <= longest, p.ndim > 3 and p.shape[3] <= longest)
-    if t == 1:
-        # The first gradient only gives the eigenvectors.
-        s.exp_avg = torch.zeros_like(p)
-        v = torch.zeros_like(p)
-    else:
-        bases = (s.Q_0, s.Q_1, s.Q_2, s.Q_3)
-        g_rot = rotated(g, bases, sides, False)
-        s.exp_avg = b1 * s.exp_avg + (1 - b1) * g
-        v = b2 * s.exp_avg_sq + (1 - b2) * g_rot * g_rot
-        u_rot = rotated(s.exp_avg, bases, sides, False) / (v.sqrt() + eps)
+    bases = (s.Q_0, s.Q_1, s.Q_2, s.Q_3)
+    # The first gradient only gives the eigenvectors.
+    s.exp_avg = b1 * s.exp_avg + (1 - b1) * (g if t > 1 else torch.zeros_like(g))
+    g_rot = rotated(g, bases, sides, False) if t > 1 else torch.zeros_like(g)
+    s.exp_avg_sq = b2 * s.exp_avg_sq + (1 - b2) * g_rot * g_rot
+    if t > 1:
+        u_rot = rotated(s.exp_avg, bases, sides, False) / (s.exp_avg_sq.sqrt() + eps)
         c = math.sqrt(1 - b2 ** (t - 1)) / (1 - b1 ** (t - 1)) if correct_bias else 1
         p = p - lr * c * rotated(u_rot, bases, sides, True)
         if weight_decay != 0:
             p = (1 - lr * weight_decay) * p
     if sides[0]:
-        s.GG_0, s.Q_0, v = tracked(g, 0, s.GG_0, s.Q_0, v, beta, t, f)
+        s.GG_0 = beta_s * s.GG_0 + (1 - beta_s) * gram(g, 0)
+        s.Q_0, s.exp_avg_sq = followed(s.GG_0, s.Q_0, s.exp_avg_sq, 0, t, precondition_frequency)
     if sides[1]:
-        s.GG_1, s.Q_1, v = tracked(g, 1, s.GG_1, s.Q_1, v, beta, t, f)
+        s.GG_1 = beta_s * s.GG_1 + (1 - beta_s) * gram(g, 1)
+        s.Q_1, s.exp_avg_sq = followed(s.GG_1, s.Q_1, s.exp_avg_sq, 1, t, precondition_frequency)
     if sides[2]:
-        s.GG_2, s.Q_2, v = tracked(g, 2, s.GG_2, s.Q_2, v, beta, t, f)
+        s.GG_2 = beta_s * s.GG_2 + (1 - beta_s) * gram(g, 2)
+        s.Q_2, s.exp_avg_sq = followed(s.GG_2, s.Q_2, s.exp_avg_sq, 2, t, precondition_frequency)
     if sides[3]:
-        s.GG_3, s.Q_3, v = tracked(g, 3, s.GG_3, s.Q_3, v, beta, t, f)
-    s.exp_avg_sq = v
+        s.GG_3 = beta_s * s.GG_3 + (1 - beta_s) * gram(g, 3)
+        s.Q_3, s.exp_avg_sq = followed(s.GG_3, s.Q_3, s.exp_avg_sq, 3, t, precondition_frequency)
     return p

@@ -179,13 +179,13 @@ impl Tracer<'_> {
                 Ok(Numeric::tensor(estimate, self.context.float).into())
             }
             ("hessian" | "curvature", []) => {
-                let hessian = self.hessian.ok_or_else(|| fault(Code::RuleNeedsHessian, request))?();
-                let hessian = Numeric::tensor(hessian, self.context.float).into();
+                let whole = self.hessian.ok_or_else(|| fault(Code::RuleNeedsHessian, request))?();
+                let hessian = Numeric::tensor(whole, self.context.float).into();
                 if request == "hessian" {
                     return Ok(hessian);
                 }
                 let diagonal = self.built_in(METHOD, "diag", vec![hessian], &[])?.tensor()?;
-                Ok(diagonal.with(diagonal.expr.reshape(&self.p.shape())).into())
+                Ok(diagonal.with(diagonal.expr.reshape(&self.p.shape()).returned_by("diag", whole)).into())
             }
             _ => Err(Code::RuleYield.at("")),
         }
