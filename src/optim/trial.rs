@@ -10,6 +10,8 @@ use crate::limits::Reservation;
 
 /// Wide, so that Muon's square matrices stay small.
 const SHAPE: [usize; 2] = [32, 2048];
+/// For a rule that decomposes a square matrix for each side, as Shampoo does.
+const SMALL_SHAPE: [usize; 2] = [32, 64];
 /// As in a freshly made layer. Beside 1, bf16 would lose most steps whole.
 const WEIGHT_SIZE: f64 = 0.05;
 const STEPS: u32 = 10;
@@ -30,10 +32,10 @@ pub struct Trial {
 }
 
 /// Between 0.5 and 1.5 in size, of either sign, which every format holds and can square.
-fn values(round: u32) -> Vec<f64> {
+fn values(len: usize, round: u32) -> Vec<f64> {
     let value =
         |bits: u32| (0.5 + f64::from(bits) / f64::from(u32::MAX)) * if bits & 1 == 0 { 1.0 } else { -1.0 };
-    (0..(SHAPE[0] * SHAPE[1]) as u32).map(|index| value(hash_onto(hash_onto(0, round), index))).collect()
+    (0..len as u32).map(|index| value(hash_onto(hash_onto(0, round), index))).collect()
 }
 
 async fn finished(optimizer: &Optimizer) -> Result<()> {
@@ -46,8 +48,8 @@ async fn finished(optimizer: &Optimizer) -> Result<()> {
 /// An optimizer that has taken the trial's steps, and its weights.
 async fn stepped(plan: &Plan, placement: &Placement, fused: bool) -> Result<(Optimizer, Vec<f64>)> {
     let mut optimizer = Optimizer::new(&placement.changed(|settings| settings.fused = fused));
-    let first = values(0).into_iter().map(|value| value * WEIGHT_SIZE).collect();
-    optimizer.add("", &TensorInput::listed(first, &SHAPE, ""), plan, &plan.update.layout)?;
+    let first = values(plan.len(), 0).into_iter().map(|value| value * WEIGHT_SIZE).collect();
+    optimizer.add("", &TensorInput::listed(first, &plan.shape, ""), plan, &plan.update.layout)?;
     for (slot, bound) in [(Slot::LOWER, -2.0), (Slot::UPPER, 2.0)]
         .into_iter()
         .filter(|(slot, _)| plan.update.layout.has(*slot))
@@ -55,7 +57,7 @@ async fn stepped(plan: &Plan, placement: &Placement, fused: bool) -> Result<(Opt
         optimizer.parameters[0][slot].write(&vec![bound; plan.len()]);
     }
     for step in 1..=STEPS {
-        optimizer.parameters[0][Slot::GRADIENT].write(&values(step));
+        optimizer.parameters[0][Slot::GRADIENT].write(&values(plan.len(), step));
         optimizer.update();
     }
     let weights = optimizer.parameters[0][Slot::PARAMETER].download();
@@ -79,9 +81,13 @@ async fn time_step(optimizer: &mut Optimizer, steps: &mut u32) -> Result<f64> {
 
 impl Trial {
     pub async fn run(mut plan: Plan, placement: Placement) -> Result<Self> {
-        (plan.shape, plan.around.surface, plan.around.network) = (SHAPE.to_vec(), false, true);
+        (plan.shape, plan.around.surface, plan.around.network) = (SMALL_SHAPE.to_vec(), false, true);
         plan.precision.without_loss_scaling();
         plan.trace()?;
+        if !plan.update.needs_host() {
+            plan.shape = SHAPE.to_vec();
+            plan.trace()?;
+        }
         let _memory = Reservation::new(
             2.0 * plan.values(&plan.update.layout, false) * plan.dtype.bytes() as f64,
             "runs",
