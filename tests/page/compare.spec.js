@@ -55,8 +55,8 @@ test("Adafactor's rows and columns are strips, with their own sizes @cpu", async
   const runs = [{ optimizer: "Adafactor" }, { optimizer: "Adam", device: { dtype: "bf16", master_weights: true } }];
   await site.show({ problem: digits, runs }, 3);
   const panel = (name) => page.locator(".panel").filter({ hasText: name });
-  await expect(panel("row_var").locator("output")).toHaveText("16 × 1, 64 B");
-  await expect(panel("col_var").locator("output")).toHaveText("1 × 64, 256 B");
+  await expect(panel("row_var").locator("output")).toHaveText("16×1, 64 B");
+  await expect(panel("col_var").locator("output")).toHaveText("1×64, 256 B");
   const [rows, columns] = await Promise.all(
     ["row_var", "col_var"].map((it) => panel(it).locator(".cells").boundingBox()),
   );

@@ -141,7 +141,9 @@ export function comparison(context: Context, draft: Draft, run: Run): Markup {
   if (!verdict) return nothing;
   const { request, unshared, outcome } = verdict;
   const settings = Object.entries(request.reference.options ?? {}).flatMap(([name, value]) =>
-    value ? `${name} ${Array.isArray(value) ? `(${value.map(numberText).join(", ")})` : numberText(value)}` : [],
+    value !== false && value !== undefined
+      ? `${name} ${Array.isArray(value) ? `(${value.map(numberText).join(", ")})` : numberText(value)}`
+      : [],
   );
   const said =
     "code" in outcome

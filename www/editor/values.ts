@@ -6,11 +6,9 @@ import { segmented } from "../controls/widgets.js";
 import { showNumber } from "../display/format.js";
 import { marked, t } from "../engine/language.js";
 import type { LineValue, LineView } from "../generated/optiscope.js";
+import { cellName } from "../network/cells.js";
 import type { Context, Markup } from "../state/context.js";
-import { Lazy } from "../state/lazy.js";
 import type { Marks } from "./marks.js";
-
-const tensors = new Lazy(() => import("../network/tensors.js"));
 
 const WEIGHTS = [[0, "x"] as const, [1, "y"] as const];
 
@@ -48,7 +46,7 @@ export function valuesCaption(context: Context): Markup {
   const [spec, view] = [training?.summary?.tensors[training.tensor], training?.view];
   if (!training || !spec || !view) return nothing;
   const step = Math.min(context.inspectedStep, (runs[training.run]?.diverged_at ?? Infinity) - 1);
-  const cell = html`<code>${context.part(tensors)?.cellName(spec, view, view.cell)}</code>`;
+  const cell = html`<code>${cellName(spec, view, view.cell)}</code>`;
   if (step < 1) return html`${t`Take a step to see each line's value.`}`;
   if (!context.frame.lines?.values.length) return html`${marked`Another rule trains ${cell}.`}`;
   return html`${marked`Values at step ${step}, for ${cell}`}`;

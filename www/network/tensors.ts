@@ -70,7 +70,7 @@ function stateCells(
   const cell = stateCell && stateCell.slot === slot && stateCell.cell < values.length ? stateCell.cell : undefined;
   const point = (cell?: number) => context.glance({ stateCell: cell === undefined ? undefined : { slot, cell } });
   const on = cellGestures(mosaic, cell ?? 0, { point, choose: point });
-  const size = values.length === 1 ? showNumber(values[0] ?? NaN) : `${shape.join(" × ")}, ${showBytes(bytes)}`;
+  const size = values.length === 1 ? showNumber(values[0] ?? NaN) : `${shape.join("×")}, ${showBytes(bytes)}`;
   const [width, height] = mosaic.size;
   const form = height === 1 ? "one-row" : width === 1 ? "one-column" : "";
   return html`<output>${cell === undefined ? size : `${cellName({ name: "", shape }, panel, cell)} ${showNumber(values[cell] ?? NaN, 3)}`}</output>
