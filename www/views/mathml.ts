@@ -116,6 +116,17 @@ function product(a: Term, b: Term, style: Style): Piece {
 }
 
 function call(routine: string, operands: Term[], style: Style): Piece {
+  const [a, b] = operands;
+  if (routine === "transpose" && a && !b)
+    return {
+      markup: mathml`<msup>${fitted(piece(a, style), ATOM)}<mi mathvariant="normal">T</mi></msup>`,
+      binding: FRACTION,
+    };
+  if (routine === "matmul" && a && b) {
+    // Python's sign, since neighbours with no sign are multiplied entry by entry.
+    const [left, right] = [fitted(piece(a, style), PRODUCT, true), fitted(piece(b, style), FRACTION)];
+    return { markup: mathml`<mrow>${left}<mo lspace="0.2em" rspace="0.2em">@</mo>${right}</mrow>`, binding: PRODUCT };
+  }
   const list = operands.map((operand, at) => [at ? mathml`<mo>,</mo>` : "", piece(operand, style).markup]);
   return {
     markup: mathml`<mrow><mi>${routine}</mi><mo>&#x2061;</mo>${bracketed(
