@@ -1,10 +1,15 @@
-//! Exporting a scene as Python.
+//! Exporting a scene, or a rule, as Python.
 
 use super::engine::EngineHandle;
 use super::incoming::with_field;
 use crate::error::Result;
 use crate::script;
 use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(js_name = exportOptimizer)]
+pub fn export_optimizer(rule: &JsValue) -> Result<String> {
+    with_field(rule, "", script::export_class)
+}
 
 #[wasm_bindgen]
 impl EngineHandle {

@@ -14,14 +14,15 @@ mod tests;
 mod tracer;
 mod value;
 
-pub use functions::names;
+pub use functions::{RuleName, names};
+pub use syntax::{Form, Function, Syntax};
 
 use crate::error::{Code, Error, Result};
 use crate::graph::Expr;
 use crate::lane::Dtype;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
-use syntax::{Function, Place};
+use syntax::Place;
 
 /// A parsed text.
 pub struct Module {
@@ -141,6 +142,20 @@ impl Module {
     pub fn docstring(&self) -> Option<(&str, usize)> {
         let first = self.functions[self.step].body.parts.first()?;
         if let syntax::Form::Text(text) = &first.form { Some((text, first.place.line)) } else { None }
+    }
+
+    /// The assignments outside any function, as the body of one.
+    pub fn constants(&self) -> &Function {
+        &self.constants
+    }
+
+    /// In the order of the text, `step` among them.
+    pub fn functions(&self) -> &[Function] {
+        &self.functions
+    }
+
+    pub fn step(&self) -> &Function {
+        &self.functions[self.step]
     }
 
     /// Those after `p`, `g`, `s` and `t`.

@@ -35,7 +35,7 @@ pub struct Plan {
     /// The entries of `lr`, and of the momentum if it is cycled.
     pub(super) scheduled: [Option<usize>; 2],
     /// The field that holds the rule, for errors.
-    path: Rc<str>,
+    pub path: Rc<str>,
 }
 
 /// What the host works out for one plan at each step.

@@ -16,7 +16,7 @@ pub static SAM_OPTIONS: &[OptionSpec] = &[
 #[derive(Clone, Copy)]
 pub struct Sam {
     pub rho: f64,
-    adaptive: bool,
+    pub adaptive: bool,
 }
 
 impl Sam {

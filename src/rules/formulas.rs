@@ -16,8 +16,8 @@ pub struct Formula {
     pub option: String,
     /// The field that holds it.
     pub path: String,
-    range: Range,
-    is_integer: bool,
+    pub range: Range,
+    pub is_integer: bool,
     /// The first update that it applies to, which is later than 1 in a change.
     first: f64,
     /// The program's scratch space, kept so that a step allocates nothing.

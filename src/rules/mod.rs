@@ -13,6 +13,8 @@ mod registry;
 mod symbols;
 mod values;
 
+#[cfg(feature = "full")]
+pub use formulas::Formula;
 pub use option::{Row, RuleOption};
 pub use registry::Family;
 pub use values::OptionValues;

@@ -21,9 +21,9 @@ pub struct RuleOption {
     pub choices: Vec<String>,
     /// Whether this dialect's class lacks the option, which then keeps its default.
     pub is_absent: bool,
-    pub(super) is_tuple: bool,
+    pub is_tuple: bool,
     /// Whether the default is written as a whole number, as a count of steps would be.
-    is_whole: bool,
+    pub is_whole: bool,
     pub(super) is_required: bool,
     /// A starting value for a control, where there is no default.
     pub(super) example: Vec<f64>,

@@ -4,6 +4,8 @@ use super::optimizer::Optimizer;
 use super::python::{Source, float};
 use crate::input::Dialect;
 
+pub const ADD_NOISE: &str = "xy.grad += torch.tensor(noise_at(step))";
+
 /// PyTorch's gradients are changed in place. MindSpore's are a list, `grads`, in the optimizer's order.
 pub fn transform(
     optimizer: &Optimizer,
@@ -18,10 +20,7 @@ pub fn transform(
         target.pick(in_place, format!("grads = [grad {sign} {value} for grad in grads]"))
     };
     if noisy {
-        source.add(target.pick(
-            "xy.grad += torch.tensor(noise_at(step))",
-            "grads = [grads[0] + ms.Tensor(noise_at(step), ms.float32)]",
-        ));
+        source.add(target.pick(ADD_NOISE, "grads = [grads[0] + ms.Tensor(noise_at(step), ms.float32)]"));
     }
     let scale_by_norm = |factor: String, source: &mut Source| {
         let (grad, over) = target.pick(("param.grad", "param in params"), ("grad", "grad in grads"));
@@ -67,7 +66,8 @@ pub fn transform(
     }
 
     // These two are Adan's own, so they come last.
-    let option = |name| plan.options.get(name).filter(|value| *value != 0.0).map(float);
+    let by_hand = optimizer.own_class.is_none();
+    let option = |name| plan.options.get(name).filter(|value| by_hand && *value != 0.0).map(float);
     option("loss_scale").inspect(|scale| source.add(&each("/", scale)));
     if let Some(limit) = option("max_grad_norm") {
         scale_by_norm(format!("min(1.0, {limit} / (norm + {}))", float(plan.options.list("eps")[0])), source);

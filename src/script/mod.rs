@@ -1,21 +1,28 @@
 //! A scene as a PyTorch or MindSpore script. `tests/recorder/scripts.py` runs them in the frameworks.
 
+mod class;
 mod data;
 mod device;
 mod expression;
+mod formulas;
 mod gradient;
 mod network;
 mod optimizer;
+mod printer;
 mod python;
 mod rates;
 mod run;
+mod second_passes;
 mod surface;
 
 use crate::device::Settings;
 use crate::error::{Code, Error, Result};
 use crate::input::{Dialect, Field, Range};
 use crate::scene::{Problem, Scene, read_step_count};
+use class::Classes;
 use python::{Source, text};
+
+pub use class::export as export_class;
 
 /// What every part of a script is written for.
 struct Target<'a> {
@@ -43,33 +50,45 @@ impl Target<'_> {
 }
 
 /// A line that a script needs at its head if it mentions the name, and the package that provides it.
-const IMPORTS: [(&str, &str, &str); 12] = [
+type Import = (&'static str, &'static str, &'static str);
+
+const IMPORTS: &[Import] = &[
+    ("contextlib.", "import contextlib", ""),
     ("functools.", "import functools", ""),
+    ("inspect.", "import inspect", ""),
     ("json.", "import json", ""),
     ("math.", "import math", ""),
     ("os.", "import os", ""),
+    ("Callable[", "from collections.abc import Callable", ""),
+    ("Generator[", "from collections.abc import Generator", ""),
+    ("Any]", "from typing import Any", ""),
     ("ms.", "import mindspore as ms", "mindspore"),
     ("np.", "import numpy as np", "numpy"),
     ("schedulefree.", "import schedulefree", "schedulefree"),
     ("timm.", "import timm.optim", "timm"),
     ("torch.", "import torch", "torch"),
+    ("transformers.", "import transformers", "transformers"),
     ("mindcv.", "import mindcv.optim.adan", "mindcv"),
     ("ops.", "from mindspore import ops", ""),
     (" optim.", "from mindspore.experimental import optim", ""),
 ];
 
 /// `code` holds none of the user's text, which could otherwise call for an import.
-fn head(target: &Target, code: &str) -> Source {
+fn needs_of(code: &str) -> Vec<&'static Import> {
     let mentions = |name: &str| {
         let starts_a_word = |at: usize| name.starts_with(' ') || !code[..at].ends_with(char::is_alphanumeric);
         code.match_indices(name).any(|(at, _)| starts_a_word(at))
     };
-    let needed: Vec<_> = IMPORTS.iter().filter(|(name, ..)| mentions(name)).collect();
+    IMPORTS.iter().filter(|(name, ..)| mentions(name)).collect()
+}
+
+/// A file's docstring and its imports.
+fn head(title: &str, needed: &[&Import], usage: &str) -> Source {
     let packages: Vec<_> = needed.iter().map(|it| it.2).filter(|package| !package.is_empty()).collect();
     let mut head = Source::default();
-    head.add(&format!("\"\"\"An Optiscope scene in {}.\n", target.pick("PyTorch", "MindSpore")));
+    head.add(&format!("\"\"\"{title}\n"));
     head.add(&format!("\nIt needs: pip install {}", packages.join(" ")));
-    head.add("The last line that it prints is JSON, with an entry for each run.\n\"\"\"\n\n");
+    head.add(&format!("{usage}\n\"\"\"\n\n"));
     needed.iter().for_each(|(_, line, _)| head.add(line));
     head
 }
@@ -83,7 +102,7 @@ pub fn export(field: &Field, outer: &Settings, request: &Field) -> Result<String
         _ => read_step_count(&request.get("steps"))?,
     };
     let target = &Target { framework, steps, scene, field };
-    let problem = match &scene.problem {
+    let mut problem = match &scene.problem {
         Problem::Surface(surface) => surface::definitions(target, surface)?,
         Problem::Network(network) => network::definitions(target, network)?,
         Problem::Routing(_) => return Err(target.refusal("problem.kind", "routing", "")),
@@ -92,6 +111,7 @@ pub fn export(field: &Field, outer: &Settings, request: &Field) -> Result<String
         return Err(field.get("runs").error(Code::Empty));
     }
 
+    second_passes::definitions(target, &mut problem);
     let shared = device::shared(target)?;
     let mut code = Source::default();
     code.add(shared.as_ref().map_or("", Source::as_str));
@@ -108,18 +128,27 @@ pub fn export(field: &Field, outer: &Settings, request: &Field) -> Result<String
             include_str!("templates/diverged_mindspore.py"),
         ),
     );
+    let mut classes = Classes::default();
     for index in 0..scene.runs.len() {
-        code.section(run::function(target, index, shared.is_none())?.as_str());
+        code.section(run::function(target, index, shared.is_none(), &mut classes)?.as_str());
     }
     code.section(include_str!("templates/main.py"));
 
-    let mut script = head(target, code.as_str());
+    let mut script = head(
+        &format!("An Optiscope scene in {}.", target.pick("PyTorch", "MindSpore")),
+        &needs_of(&(classes.mentions() + code.as_str())),
+        "The last line that it prints is JSON, with an entry for each run.",
+    );
     script.add(&format!("\nSTEPS = {steps}"));
     if code.as_str().contains("SEED") {
         script.add(&format!("SEED = {}", field.get("seed").integer_or(0.0, Range::ANY)? as u32));
     }
     if let Some(formula) = field.get("problem").get("formula").given() {
         script.add(&format!("FORMULA = {}  # As it was typed.", text(formula.text()?)));
+    }
+    if !classes.as_str().is_empty() {
+        script.section(classes.as_str());
+        script.add("\n");
     }
     script.add("\n");
     script.add(code.as_str());

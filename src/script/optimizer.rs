@@ -1,11 +1,14 @@
 //! A run's optimizers, their groups, and the changes made to them on the way.
 
 use super::Target;
-use super::python::{Source, enclosed, float, literal};
+use super::class::camel_case;
+use super::formulas::{self, has_formula};
+use super::printer::{number, tuple};
+use super::python::{Source, enclosed, flag, float, literal, text};
 use crate::error::{Error, Result};
-use crate::input::Dialect;
+use crate::input::{Dialect, OptionKind};
 use crate::optim::Plan;
-use crate::rules::Rule;
+use crate::rules::{Rule, RuleOption};
 use crate::scene::RunSetup;
 
 /// These are done to the gradient before the optimizer sees it.
@@ -28,15 +31,41 @@ pub struct Optimizer<'a> {
     /// Of the names of its variables.
     pub prefix: String,
     pub groups: Vec<Group<'a>>,
+    /// The name of the class that the script writes from the rule's text, where it imports none.
+    pub own_class: Option<String>,
 }
 
-/// The second optimizer of a run is usually the one for Muon's vectors.
-fn prefix_for(place: usize) -> String {
-    ["", "vector_"].get(place).map_or_else(|| format!("group{place}_"), |prefix| (*prefix).to_owned())
+/// A run's first optimizer has none, and the others are named for their rules.
+fn prefix_for(rule: &Rule, earlier: &[Optimizer]) -> String {
+    let named = camel_case(&rule.name).to_ascii_lowercase() + "_";
+    match earlier {
+        [] => String::new(),
+        _ if earlier.iter().any(|it| it.prefix == named) => format!("{named}{}_", earlier.len() + 1),
+        _ => named,
+    }
+}
+
+/// An option's value, for a class that is written from the rule's text.
+fn own_literal(plan: &Plan, option: &RuleOption) -> String {
+    let entry = |entry| number(plan.as_held(plan.given(entry)), option.is_whole);
+    match (plan.options.text(&option.name), plan.options.list(&option.name)) {
+        // A point could be taken for a module's, and call for its import.
+        (Some(value), _) => text(value).replace('.', "\\x2e"),
+        _ if option.is_tuple => tuple(&option.entries.clone().map(entry).collect::<Vec<_>>()),
+        (_, []) => "None".to_owned(),
+        (_, [value, ..]) if option.kind == OptionKind::Flag => flag(*value != 0.0).to_owned(),
+        (_, [value, ..]) if option.kind == OptionKind::Integer => number(*value, true),
+        _ => entry(option.entries.start),
+    }
 }
 
 fn same_options(one: &Plan, other: &Plan) -> bool {
-    one.base_lr == other.base_lr
+    if std::ptr::eq(one, other) {
+        return true;
+    }
+    one.base_lr.to_bits() == other.base_lr.to_bits()
+        && one.options.has_same_structure(&other.options)
+        && one.options.formulas == other.options.formulas
         && (one.group == other.group || !one.schedule.as_ref().is_some_and(|it| it.differs_by_group()))
         && one.rule().options.iter().all(|it| one.options.list(&it.name) == other.options.list(&it.name))
 }
@@ -57,7 +86,8 @@ impl<'a> Optimizer<'a> {
                 .position(|it| std::ptr::eq(it.plan().rule(), plans[0].rule()))
                 .unwrap_or(all.len());
             if place == all.len() {
-                all.push(Self { target, setup, path, prefix: prefix_for(place), groups: Vec::new() });
+                let prefix = prefix_for(plans[0].rule(), &all);
+                all.push(Self { target, setup, path, prefix, groups: Vec::new(), own_class: None });
             }
             let groups = &mut all[place].groups;
             match groups.iter_mut().find(|it| it.plans.iter().zip(&plans).all(|(a, b)| same_options(a, b))) {
@@ -76,9 +106,39 @@ impl<'a> Optimizer<'a> {
         self.target.refusal(&format!("{}.{key}", self.path), reason, value)
     }
 
+    /// Fails unless the framework has a class that does all that the run asks of this rule.
+    pub fn check_class(&self, is_alone: bool) -> Result<()> {
+        let rule = self.plan().rule();
+        if !rule.is_built_in {
+            return Err(self.target.refusal(&self.plan().path, "source", &rule.name));
+        }
+        self.construct("", 0, &mut Source::default())?;
+        formulas::check(self)?;
+        self.before_step(&mut Source::default())?;
+        let is_unusual = |plan: &Plan| {
+            // PyTorch's Muon takes no convolution, and has this way to scale the rate only from 2.16.
+            rule.for_vectors.is_some() && plan.shape.len() > 2
+                || plan.options.text("adjust_lr_fn") == Some("spectral_unclamped")
+        };
+        let mut plans = self.setup.eras.iter().flat_map(|era| &era.plans.distinct);
+        if plans.any(|plan| std::ptr::eq(plan.rule(), rule) && is_unusual(plan)) {
+            return Err(self.refusal("optimizer", "optimizer", &rule.name));
+        }
+        // What is done by hand is done alike to all of a run's gradients.
+        let is_own = |option: &&&str| {
+            let differs =
+                |group: &Group| group.plans[0].options.get(option) != self.plan().options.get(option);
+            self.groups.iter().any(differs) || !is_alone && self.plan().options.is_on(option)
+        };
+        BY_HAND
+            .iter()
+            .find(is_own)
+            .map_or(Ok(()), |option| Err(self.refusal("groups", "group_option", option)))
+    }
+
     /// MindSpore's older classes, which have no `param_groups` and no schedulers.
     pub fn is_classic(&self) -> bool {
-        self.rule_in(Dialect::Torch).is_none()
+        self.own_class.is_none() && self.rule_in(Dialect::Torch).is_none()
     }
 
     /// The same equations as a framework has them. The two Adans are different algorithms.
@@ -89,12 +149,15 @@ impl<'a> Optimizer<'a> {
 
     /// The two frameworks' Adams differ, so each has to imitate the other's.
     pub fn is_foreign_adam(&self) -> bool {
-        self.plan().rule().name == "Adam" && self.plan().rule().dialect != self.target.framework
+        let rule = self.plan().rule();
+        self.own_class.is_none() && rule.name == "Adam" && rule.dialect != self.target.framework
     }
 
     fn class(&self) -> Result<String> {
         let rule = self.plan().rule();
-        if self.rule_in(self.target.framework).is_none() {
+        if let Some(name) = &self.own_class {
+            return Ok(name.clone());
+        } else if self.rule_in(self.target.framework).is_none() {
             let reason = if rule.name == "Adan" { "other_adan" } else { "optimizer" };
             return Err(self.refusal("optimizer", reason, &rule.name));
         }
@@ -114,6 +177,10 @@ impl<'a> Optimizer<'a> {
 
     /// Each option that the class takes: its name, its value, and whether that is the class's default.
     fn arguments(&self, plan: &'a Plan) -> Result<Vec<(&'a str, String, bool)>> {
+        if self.own_class.is_some() {
+            let argument = |option: &'a RuleOption| (&*option.name, own_literal(plan, option), false);
+            return Ok(plan.rule().offered_options().map(argument).collect());
+        }
         let (foreign, torch) = (self.is_foreign_adam(), self.target.is_torch());
         let mut all = Vec::new();
         let theirs = self.rule_in(self.target.framework);
@@ -153,6 +220,7 @@ impl<'a> Optimizer<'a> {
     /// Whether the class obeys an option that differs between its groups.
     fn varies_by_group(&self, option: &str) -> bool {
         match &*self.plan().rule().name {
+            _ if self.own_class.is_some() => true,
             "Adan" if self.is_classic() => false,
             "AdamWeightDecay" => matches!(option, "lr" | "weight_decay"),
             _ => option != "initial_accumulator_value",
@@ -161,9 +229,6 @@ impl<'a> Optimizer<'a> {
 
     /// `everything` is Python for a list of all `count` parameters.
     pub fn construct(&self, everything: &str, count: usize, source: &mut Source) -> Result<()> {
-        if self.setup.sam().is_some() {
-            return Err(self.refusal("sam", "option", "sam"));
-        }
         let class = self.class()?;
         let each = self.groups.iter().map(|it| self.arguments(it.plans[0])).collect::<Result<Vec<_>>>()?;
         let varies = |place: &usize| each.iter().any(|other| other[*place].1 != each[0][*place].1);
@@ -196,7 +261,9 @@ impl<'a> Optimizer<'a> {
             groups => enclosed("[", &groups.iter().zip(&each).map(entry).collect::<Vec<_>>(), "]"),
         }];
         // The class checks its own arguments together, so `nesterov` needs a momentum beside it.
-        let needed = |name: &str| name == "momentum" && self.plan().options.is_on("nesterov");
+        let needed = |name: &str| {
+            self.own_class.is_some() || name == "momentum" && self.plan().options.is_on("nesterov")
+        };
         for (place, (name, value, plain)) in each[0].iter().enumerate() {
             if *name == "lr" || !*plain && (needed(name) || !varying.contains(&place)) {
                 let name = if *name == "lr" && self.is_classic() { "learning_rate" } else { name };
@@ -204,6 +271,7 @@ impl<'a> Optimizer<'a> {
             }
         }
         match &*self.plan().rule().name {
+            _ if self.own_class.is_some() => {}
             "Adam" if class.ends_with('W') => source
                 .add("# MindSpore's AdamW has the equations of PyTorch's Adam, and its own Adam does not."),
             "RAdam" if !self.target.is_torch() => {
@@ -213,7 +281,7 @@ impl<'a> Optimizer<'a> {
         }
         source.add(&enclosed(&format!("{}optimizer = {class}(", self.prefix), &arguments, ")"));
         if class.starts_with("schedulefree") {
-            source.add("optimizer.train()");
+            source.add(&format!("{}optimizer.train()", self.prefix));
         }
         Ok(())
     }
@@ -240,8 +308,9 @@ impl<'a> Optimizer<'a> {
             for (index, group) in self.groups.iter().enumerate() {
                 let (before, after) = (group.plans[era - 1], group.plans[era]);
                 let refuse = |option| Err(self.refusal(&format!("changes[{}]", era - 1), "change", option));
-                if let Some(option) =
-                    BY_HAND.iter().find(|it| before.options.list(it) != after.options.list(it))
+                if let Some(option) = BY_HAND
+                    .iter()
+                    .find(|it| self.own_class.is_none() && before.options.list(it) != after.options.list(it))
                 {
                     return refuse(option);
                 }
@@ -252,13 +321,15 @@ impl<'a> Optimizer<'a> {
                 }
                 // The frameworks make their buffers on the first step. SGD alone can add one later,
                 // and only PyTorch's then leaves its first gradient undampened.
-                let late_buffer = before.update.layout != after.update.layout
+                let late_buffer = self.own_class.is_none()
+                    && before.update.layout != after.update.layout
                     && (after.rule().name != "SGD"
                         || after.options.is_on("dampening") && !self.target.is_torch());
                 for (old, (name, value, _)) in self.arguments(before)?.into_iter().zip(self.arguments(after)?)
                 {
                     match name {
-                        _ if old.1 == value => {}
+                        _ if has_formula(after, name) => {}
+                        _ if old.1 == value && !has_formula(before, name) => {}
                         "lr" if after.schedule.is_some() => {}
                         "lr" => lines.add(&self.set_rate(index, &value)),
                         _ if late_buffer || self.is_classic() || self.is_foreign_adam() => {

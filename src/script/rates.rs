@@ -1,6 +1,7 @@
 //! A schedule, as the framework's own scheduler where that gives the same rates.
 
 use super::expression::{self, Library};
+use super::formulas::has_formula;
 use super::optimizer::{Group, Optimizer};
 use super::python::{Source, enclosed, flag, float, floats, literal, text};
 use crate::error::Result;
@@ -29,6 +30,20 @@ fn nests(member: &Schedule, opens: bool, steps: f64) -> bool {
     }
 }
 
+/// The function of transformers that makes a schedule of this name, if it is one of theirs.
+fn from_transformers(name: &str) -> Option<&'static str> {
+    match name {
+        "linear" => Some("get_linear_schedule_with_warmup"),
+        "cosine" => Some("get_cosine_schedule_with_warmup"),
+        "warmup_stable_decay" => Some("get_wsd_schedule"),
+        _ => None,
+    }
+}
+
+fn has_momentum(optimizer: &Optimizer) -> bool {
+    ["betas", "momentum"].iter().any(|name| optimizer.plan().options.index_of(name).is_some())
+}
+
 fn has_class(schedule: &Schedule, optimizer: &Optimizer) -> bool {
     let (parts, torch) = (schedule.parts(), optimizer.target.is_torch());
     let steps = f64::from(optimizer.target.steps);
@@ -41,7 +56,7 @@ fn has_class(schedule: &Schedule, optimizer: &Optimizer) -> bool {
             let mut turns = parts.members.iter().zip(bounds.windows(2));
             torch && turns.all(|(member, turn)| nests(member, turn[0] == 0.0, turn[1].min(steps) - turn[0]))
         }
-        _ => torch || parts.name != "OneCycleLR",
+        _ => torch || parts.name != "OneCycleLR" && from_transformers(parts.name).is_none(),
     }
 }
 
@@ -57,7 +72,14 @@ fn construction(schedule: &Schedule, optimizer: &Optimizer) -> String {
     }
     for spec in parts.table.iter().filter(|spec| spec.exists_in(target.framework)) {
         let value = match spec.name {
-            "cycle_momentum" => Some(flag(parts.options.is_on(spec.name)).to_owned()),
+            "cycle_momentum" => {
+                Some(flag(parts.options.is_on(spec.name) && has_momentum(optimizer)).to_owned())
+            }
+            "num_training_steps" if parts.options.optional("num_stable_steps").is_some() => None,
+            name @ ("num_training_steps" | "num_warmup_steps") => Some(
+                (parts.options.optional(name).unwrap_or(target.scene.steps.unwrap_or(0).into()) as u64)
+                    .to_string(),
+            ),
             name if name != "milestones" && parts.options.list(name) == spec.default => None,
             name if spec.per_group && parts.options.list(name).len() > 1 => {
                 let own = |group: &Group| parts.options.in_group(name, group.plans[0].group);
@@ -68,11 +90,11 @@ fn construction(schedule: &Schedule, optimizer: &Optimizer) -> String {
         };
         arguments.extend(value.map(|value| format!("{}={value}", spec.name)));
     }
-    enclosed(
-        &format!("{}.lr_scheduler.{}(", target.pick("torch.optim", "optim"), parts.name),
-        &arguments,
-        ")",
-    )
+    let maker = match from_transformers(parts.name) {
+        Some(function) => format!("transformers.{function}("),
+        None => format!("{}.lr_scheduler.{}(", target.pick("torch.optim", "optim"), parts.name),
+    };
+    enclosed(&maker, &arguments, ")")
 }
 
 fn by_class(schedule: &Schedule, optimizer: &Optimizer, rates: &mut Rates) {
@@ -106,7 +128,7 @@ fn by_table(schedule: &Schedule, optimizer: &Optimizer, rates: &mut Rates) -> Re
         let rate = |taken: u32| group.plans[setup.era_after(taken)].scheduled_rate(taken.into(), 1.0);
         rates.set_up.add(&format!("{prefix}rates{suffix} = {}", table(&rate)));
         rates.before.add(&optimizer.set_rate(index, &format!("{prefix}rates{suffix}[step - 1]")));
-        if !schedule.cycles_momentum() {
+        if !schedule.cycles_momentum() || !has_momentum(optimizer) {
             continue;
         }
         let name = format!("{prefix}momenta{}", if schedule.differs_by_group() { &suffix } else { "" });
@@ -124,9 +146,12 @@ fn by_table(schedule: &Schedule, optimizer: &Optimizer, rates: &mut Rates) -> Re
 }
 
 pub fn add(optimizer: &Optimizer, rates: &mut Rates) -> Result<()> {
-    let Some(schedule) = &optimizer.plan().schedule else { return Ok(()) };
-    let steady =
-        optimizer.groups.iter().all(|it| it.plans.iter().all(|plan| plan.base_lr == it.plans[0].base_lr));
+    let (Some(schedule), false) = (&optimizer.plan().schedule, optimizer.plan().base_lr.is_nan()) else {
+        return Ok(());
+    };
+    let steady = optimizer.groups.iter().all(|group| {
+        group.plans.iter().all(|plan| plan.base_lr == group.plans[0].base_lr && !has_formula(plan, "lr"))
+    });
     if schedule.cycles_momentum() && !optimizer.target.is_torch() {
         return Err(optimizer.refusal("schedule", "cycled_momentum", schedule.parts().name));
     }

@@ -1,9 +1,10 @@
 //! One run, as a function with a plain training loop.
 
+use super::class::Classes;
 use super::optimizer::Optimizer;
 use super::python::{Source, float, floats};
 use super::rates::{self, Rates};
-use super::{Target, device, gradient};
+use super::{Target, device, formulas, gradient, second_passes};
 use crate::error::Result;
 use crate::optim::Plan;
 use crate::problem::{Network, Surface};
@@ -25,9 +26,10 @@ struct Subject {
     after_update: String,
 }
 
-fn on_surface(target: &Target, setup: &RunSetup, surface: &Surface) -> Subject {
+/// `is_row` if the optimizer takes only matrices.
+fn on_surface(target: &Target, setup: &RunSetup, surface: &Surface, is_row: bool) -> Subject {
     let mut start = floats(&setup.start.unwrap_or(surface.start));
-    if setup.eras[0].plans[0].rule().for_vectors.is_some() {
+    if is_row {
         start = format!("[{start}]");
     }
     let xy = target.pick(
@@ -99,23 +101,44 @@ fn moving_average(target: &Target, plan: &Plan, subject: &str) -> Option<[String
     ])
 }
 
-pub fn function(target: &Target, index: usize, sets_device: bool) -> Result<Source> {
+/// One for each rule. In PyTorch, a rule that no class there can run gets a class written from its text.
+fn optimizers<'a>(
+    target: &'a Target<'a>,
+    setup: &'a RunSetup,
+    path: &'a str,
+    params: &'a [String],
+    classes: &mut Classes,
+) -> Result<Vec<Optimizer<'a>>> {
+    let mut all = Optimizer::all(target, setup, path, params);
+    let is_alone = all.len() == 1;
+    for optimizer in &mut all {
+        if let Err(refusal) = optimizer.check_class(is_alone) {
+            let Plan { options, path, .. } = optimizer.plan();
+            optimizer.own_class =
+                Some(target.pick(Ok(()), Err(refusal)).and_then(|()| classes.name_of(&options.rule, path))?);
+        }
+    }
+    if !is_alone && !target.is_torch() {
+        return Err(all[0].refusal("groups", "several_rules", ""));
+    }
+    if setup.sam().is_some() && !target.is_torch() {
+        return Err(all[0].refusal("sam", "option", "sam"));
+    }
+    Ok(all)
+}
+
+pub fn function(target: &Target, index: usize, sets_device: bool, classes: &mut Classes) -> Result<Source> {
     let (setup, path) = (&target.scene.runs[index], format!("runs[{index}]"));
-    let subject = match &target.scene.problem {
-        Problem::Surface(surface) => on_surface(target, setup, surface),
+    let subject_for = |is_row| match &target.scene.problem {
+        Problem::Surface(surface) => on_surface(target, setup, surface, is_row),
         Problem::Network(network) => of_network(target, network),
         Problem::Routing(_) => unreachable!("a routing scene has no runs"),
     };
-    let Subject { name, params, ranks, .. } = &subject;
-    if let Some(rule) = setup.eras[0].plans.iter().map(Plan::rule).find(|rule| !rule.is_built_in) {
-        return Err(target.refusal(&format!("{path}.source"), "source", &rule.name));
-    }
-    let optimizers = Optimizer::all(target, setup, &path, params);
-    if let Some(plan) =
-        setup.eras[0].plans.iter().find(|plan| plan.rule().for_vectors.is_some() && plan.shape.len() > 2)
-    {
-        return Err(optimizers[0].refusal("optimizer", "matrices_only", &plan.rule().name));
-    }
+    let params = &subject_for(false).params;
+    let optimizers = optimizers(target, setup, &path, params, classes)?;
+    let subject =
+        subject_for(optimizers[0].own_class.is_none() && optimizers[0].plan().rule().for_vectors.is_some());
+    let Subject { name, ranks, .. } = &subject;
     let [begin_average, update_average, finish] = moving_average(target, optimizers[0].plan(), name)
         .unwrap_or_else(|| [String::new(), String::new(), format!("return outcome({name}, loss)")]);
     let measure = |step| {
@@ -131,6 +154,7 @@ pub fn function(target: &Target, index: usize, sets_device: bool) -> Result<Sour
     source.add(&subject.set_up);
     for optimizer in &optimizers {
         optimizer.construct("params", params.len(), &mut source)?;
+        formulas::add(optimizer, &mut rates);
         rates::add(optimizer, &mut rates)?;
     }
     source.add(rates.set_up.as_str());
@@ -158,10 +182,20 @@ pub fn function(target: &Target, index: usize, sets_device: bool) -> Result<Sour
         variables.iter().for_each(|optimizer| source.add(&format!("{optimizer}.zero_grad()")));
         source.add(if subject.penalised { "(loss + model.penalty).backward()" } else { "loss.backward()" });
     }
+    second_passes::lines(target, setup, if subject.noisy { gradient::ADD_NOISE } else { "" }, &mut source);
     gradient::transform(&optimizers[0], params, ranks, subject.noisy, &mut source);
+    let may_raise = optimizers.iter().any(|it| it.own_class.is_some());
+    if may_raise {
+        source.begin("try:");
+    }
     for optimizer in &variables {
         // MindSpore would compile a plain tuple in as a constant, again at every step.
         source.add(&format!("{optimizer}{}", target.pick(".step()", "(ms.mutable(tuple(grads)))")));
+    }
+    if may_raise {
+        source.end();
+        source.add("except (ArithmeticError, ValueError, torch.linalg.LinAlgError):  # Optiscope gets NaN.");
+        source.add(&format!("    return {last_good}{{\"diverged_at\": step}}"));
     }
     source.add(&subject.after_update);
     source.add(&update_average);

@@ -15,6 +15,7 @@ test("the GPU's sweeps agree with the CPU's", async ({ engine }) => {
   for (const [run, problem, x, y, steps] of [
     [{ ...adam, ...changed }, { ...bowl, noise: {} }, RATES, axis("betas[1]", 0.5, 0.999, 9), 40],
     [{ optimizer: "SGD", ...scheduled }, { ...bowl, bounds: [[-5, -1], [-3, 3]] }, RATES, axis("momentum", 0, 0.9, 5), 2400],
+    [{ optimizer: "SGD", options: { momentum: "min(0.8, t/30)" } }, bowl, RATES, undefined, 40],
     [{ ...adam, ...plateau }, bowl, { ...RATES, count: 2 }, undefined, 30],
   ]) {
     const scene = surfaceScene(run, problem);

@@ -34,7 +34,7 @@ test("an argument that would change the numbers is still refused", async () => {
   const groups = [{ params: "a" }];
   for (const [recipe, path, words] of [
     [{ optimizer: "AdamW", options: { decoupled_weight_decay: false } }, "options.decoupled_weight_decay", "be true"],
-    [{ optimizer: "Lion", options: { caution: true } }, "options.caution", "be false"],
+    [{ optimizer: "Lion", options: { corrected_weight_decay: true } }, "options.corrected_weight_decay", "be false"],
     [{ schedule: schedule("ConstantLR", { last_epoch: 4 }) }, "schedule.options.last_epoch", "be -1"],
     [{ schedule: cycle([1, 2, 3]), groups }, "schedule.options.max_lr", "2 entries"],
     [{ schedule: cycle([]) }, "schedule.options.max_lr", ""],

@@ -5,10 +5,14 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "@playwright/test";
 import { createEngine } from "../../dist/index.js";
 import { CASES, engineResults } from "../scripts/cases.js";
+import { CLASS_CASES, classResult } from "../scripts/classes.js";
+import { expectClose, fixture } from "../support/numbers.js";
 import { released } from "../support/released.js";
 
 const recorded = JSON.parse(readFileSync(new URL("../fixtures/scripts.json", import.meta.url), "utf8")).cases;
 const engine = await createEngine();
+
+const digestOf = (source) => createHash("sha256").update(source).digest("hex").slice(0, 16);
 
 /** Each finite number in a tree, by its path. A script prints the others as null. */
 const numbersIn = (value, path = "") =>
@@ -19,8 +23,8 @@ const numbersIn = (value, path = "") =>
 for (const it of CASES) {
   test(`the script for ${it.id} gives the engine's numbers`, async () => {
     const { script, expected } = recorded.find(({ id }) => id === it.id);
-    const digest = createHash("sha256").update(await engine.exportScript(it.scene, it.request));
-    expect(digest.digest("hex").slice(0, 16), "It has changed. Run: npm run record -- --only scripts").toBe(script);
+    const digest = digestOf(await engine.exportScript(it.scene, it.request));
+    expect(digest, "It has changed. Run: npm run record -- --changed-scripts").toBe(script);
     const [ours, theirs] = [new Map(numbersIn(await engineResults(engine, it))), numbersIn(expected)];
     expect([...ours.keys()].sort()).toEqual(theirs.map(([path]) => path).sort());
     for (const [path, value] of theirs) {
@@ -28,6 +32,24 @@ for (const it of CASES) {
     }
   });
 }
+
+test("exported classes end where the engine does", async () => {
+  const [inF64, { cases }] = [await createEngine({ dtype: "f64" }), fixture("classes")];
+  for (const it of CLASS_CASES) {
+    const { module, expected } = cases.find(({ id }) => id === it.id);
+    const digest = digestOf(await engine.exportOptimizer(it.rule));
+    expect(digest, `${it.id} has changed. Run: npm run record -- --only classes`).toBe(module);
+    expectClose(await classResult(inF64, it), expected, (value) => 1e-9 * Math.max(1, Math.abs(value)), it.id);
+  }
+});
+
+test("every built-in rule has a class", async () => {
+  for (const { name, dialects } of (await engine.catalog()).optimizers) {
+    for (const { dialect } of dialects) {
+      expect(await engine.exportOptimizer({ optimizer: name, dialect })).toContain(`class ${name}Optimizer(`);
+    }
+  }
+});
 
 const { scene: race } = released("race");
 const { scene: cnn } = released("digits");
@@ -42,6 +64,50 @@ test("a user's text is only ever inside a string", async () => {
   ]);
   expect(lines).toContain(String.raw`FORMULA = "x^2 +\u000a y^2"  # As it was typed.`);
   expect(lines).toContain("STEPS = 500");
+});
+
+/** The engine runs it, since tracing never comes to `line`. */
+const withUnreached = (line) =>
+  `def step(p, g, s, t, on=False):\n    if on:\n        ${line}\n    return p  # import os`;
+
+test("a name that the language lacks is refused, even in a branch that the run never takes", async () => {
+  for (const [line, column] of [
+    ['open("notes.txt")', 9],
+    ['torch.load("weights.pt")', 15],
+    ["p = max(p, key=print)", 24],
+    ["f = torch; f()", 20],
+    ["p = yield weights()", 13],
+  ]) {
+    const source = withUnreached(line);
+    const place = { kind: "ValueError", line: 3, column };
+    await expect(engine.exportOptimizer({ source }), line).rejects.toMatchObject({ ...place, path: "source" });
+    await expect(engine.exportScript(withRun({ source }), { framework: "torch" }), line).rejects.toMatchObject({
+      ...place,
+      path: "runs[0].source",
+    });
+  }
+});
+
+test("only the state can be given attributes, or asked for unknown ones", async () => {
+  for (const [line, printed] of [
+    ["s.m = s.v + p.T", "s.m = s.v + p.T"],
+    ["p.sqrt = torch.load", 'p["sqrt"] = torch["load"]'],
+    ["s = torch; p = s.hub", 'p = s["hub"]'],
+    ["p = s.__class__", 'p = s["__class__"]'],
+  ]) {
+    const module = await engine.exportOptimizer({ source: withUnreached(line) });
+    expect(module).toContain(` ${printed}\n`);
+    expect(module).not.toContain("import os");
+  }
+  const doubling = Array(24)
+    .fill()
+    .reduce((inner) => `0 < (${inner}) < 1`, "t");
+  await expect(engine.exportOptimizer({ source: withUnreached(doubling) })).rejects.toMatchObject({
+    kind: "LimitError",
+  });
+  await expect(engine.exportOptimizer({ source: "def step(p, g, s, t, params=1): return p" })).rejects.toThrow(
+    /Rename it/,
+  );
 });
 
 test("device settings become the framework's own calls, the engine's too", async () => {
@@ -66,12 +132,24 @@ test("what a framework cannot reproduce is refused with the reason", async () =>
   const mixed = { ...race, runs: [race.runs[0], { ...race.runs[1], device: { deterministic: false } }] };
   for (const [framework, scene, path, reason] of [
     ["torch", released("routing").scene, "problem.kind", "nothing to train"],
-    ["torch", withRun({ optimizer: "AdamWeightDecay" }), "runs[0].optimizer", "no AdamWeightDecay"],
-    ["torch", withRun({ optimizer: "Adan", dialect: "mindspore" }), "runs[0].optimizer", "another algorithm"],
-    ["torch", withRun({ optimizer: "Muon" }, cnn), "runs[0].optimizer", "only matrices"],
+    ["mindspore", withRun({ optimizer: "Adan" }), "runs[0].optimizer", "another algorithm"],
+    ["mindspore", withRun({ source: withUnreached("pass") }), "runs[0].source", "your own text"],
+    ["mindspore", withRun({ sam: {} }), "runs[0].sam", "no option sam"],
+    ["mindspore", withRun({ options: { eps: "1/t" } }), "runs[0].options.eps", "eps cannot"],
+    [
+      "mindspore",
+      withRun({ groups: [{ params: "*.bias", optimizer: "SGD" }] }, released("table").scene),
+      "runs[0].groups",
+      "several rules",
+    ],
     ["torch", withRun({ device: { dtype: "bf16" } }), "runs[0].device.dtype", "rounds to bf16"],
     ["torch", { ...cnn, device: { conv_allow_hf32: true } }, "device.conv_allow_hf32", "Ascend"],
-    ["torch", withRun({ changes: [{ step: 1, options: { amsgrad: true } }] }), "runs[0].changes[0]", "amsgrad cannot"],
+    [
+      "mindspore",
+      withRun({ changes: [{ step: 1, options: { amsgrad: true } }] }),
+      "runs[0].changes[0]",
+      "amsgrad cannot",
+    ],
     ["mindspore", cnn, "problem.model.kind", "only for PyTorch"],
     ["mindspore", withRun({ optimizer: "Lion" }), "runs[0].optimizer", "no Lion"],
     [

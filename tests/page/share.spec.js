@@ -261,6 +261,17 @@ test("Share keeps its element's language, and its snippet stays English", async 
   await expect(page.getByRole("dialog")).toHaveCount(0);
 });
 
+test("a rule of your own is offered as a class, and in the script @cpu", async ({ page, site }) => {
+  const source = "def step(p, g, s, t, lr=0.01):\n    return p - lr * g.sign()";
+  await site.show({ problem: bowl, runs: [{ optimizer: "Adam" }, { optimizer: "Signum", source }] });
+  await openShare(site, "Python");
+  await expect(page.getByRole("region", { name: "Script" })).toContainText("optimizer = SignumOptimizer(");
+  await site.button("Optimizer class").click();
+  expect(String(await saved(page, site.button("Save class")))).toContain("class SignumOptimizer(");
+  await site.menu("Rule to export").selectOption({ label: "Adam" });
+  await expect(page.getByRole("region", { name: "Optimizer class" })).toContainText("class AdamOptimizer(");
+});
+
 test("a script that bf16 rules out is offered in f32", async ({ page, site }) => {
   await site.show({ problem: bowl, device: { dtype: "bf16", master_weights: true }, runs: [{ optimizer: "Adam" }] });
   await openShare(site, "Python");

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
+from classes import record_classes
 from compare import (
     Tolerance,
     differences,
@@ -55,6 +56,7 @@ RECIPES = {
     "language": Recipe(record_language, recipe_tolerance, compact=True),
     "scripts": Recipe(record_scripts, f32_tolerance, compact=True),
     "newer": Recipe(record_newer, newer_tolerance, compact=True),
+    "classes": Recipe(record_classes, recipe_tolerance, compact=True),
     "mixtures": Recipe(record_mixtures, network_tolerance, compact=True),
     "networks": Recipe(record_networks, network_tolerance, compact=True),
 }
@@ -88,7 +90,13 @@ def main() -> int:
         metavar=("FROM", "TO"),
         help="hold dist/ and its scripts to PyTorch on the random recipes of these seeds",
     )
+    parser.add_argument(
+        "--changed-scripts", action="store_true", help="record only the scripts whose text is new"
+    )
     arguments = parser.parse_args()
+    if arguments.changed_scripts:
+        write_fixture("scripts", record_scripts(only_changed=True), compact=True)
+        return 0
     if arguments.explore:
         return 0 if explore(range(*arguments.explore)) else 1
     if arguments.check:

@@ -11,14 +11,24 @@ import tempfile
 from pathlib import Path
 
 from compare import differences, f32_tolerance
-from fixture_files import Json, release
+from fixture_files import Json, read_fixture, release
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def record_scripts() -> Json:
+def digest_of(source: str) -> str:
+    return hashlib.sha256(source.encode()).hexdigest()[:16]
+
+
+def record_scripts(*, only_changed: bool = False) -> Json:
+    """With `only_changed`, a script whose text is as it was keeps its recording."""
+    earlier = read_fixture("scripts")["cases"] if only_changed else []
+    kept = {(case["id"], case["script"]): case for case in earlier}
     exported = _last_line(["node", str(ROOT / "tests/scripts/export.js")], ROOT)
-    cases = [_record(case) for case in exported["cases"]]
+    cases = [
+        kept.get((case["id"], digest_of(case["script"]))) or _record(case)
+        for case in exported["cases"]
+    ]
     ours = [{"id": case["id"], "expected": case["runs"]} for case in exported["cases"]]
     theirs = [{"id": case["id"], "expected": case["expected"]} for case in cases]
     if found := list(differences(ours, theirs, f32_tolerance)):
@@ -32,8 +42,7 @@ def _record(case: Json) -> Json:
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "script.py").write_bytes(source)
         printed = _last_line([sys.executable, "script.py"], Path(folder))
-    digest = hashlib.sha256(source).hexdigest()[:16]
-    return {"id": case["id"], "script": digest, "expected": printed["runs"]}
+    return {"id": case["id"], "script": digest_of(case["script"]), "expected": printed["runs"]}
 
 
 def _last_line(command: list[str], folder: Path) -> Json:

@@ -117,6 +117,88 @@ const TABLE = {
 const mixture = (options) => network(IRIS, { kind: "moe", experts: 4, top_k: 2, hidden: [6], ...options });
 const routed = { ...adam, groups: [{ params: "router.*", lr: 0.03 }] };
 
+/** Its names, and its option's text, are those of the script around it. */
+const NORMALISED = `
+STEPS = 2
+
+def main(x):
+    return x / STEPS
+
+def step(p, g, s, t, lr=0.1, beta=0.5, every=3, note="timm.os."):
+    """${HOSTILE.slice(3)}"""
+    s.m += (1 - beta) * (g - s.m)
+    squares = yield total((s.m * s.m).sum())
+    for _ in range(every):
+        p = p - main(lr) * s.m / (squares.sqrt() + 0.1)
+    return p
+`;
+const own = (options, rest) => run(HOSTILE, options, { source: NORMALISED, ...rest });
+const NO_RATE = "def step(p, g, s, t):\n    return p - 0.02 * g";
+const WARMING = "min(0.95, 0.5 + t/30)";
+
+const NO_CLASS = [
+  own({ beta: 0.8, note: "ms.np." }, { ...changed({ every: 1 }), ...cycle }),
+  run("Rule", {}, { source: NO_RATE }),
+  run("Rule", {}, { source: "def step(p, g, s, t):\n    return p * math.sqrt(4.5 - t) / 2" }),
+  ...["Adafactor", "LAMB", "Shampoo", "AdEMAMix"].map((name) => run(name, { lr: 0.05 })),
+  run("SOAP", { lr: 0.05, precondition_1d: true, precondition_frequency: 4 }),
+  run("Sophia", { lr: 0.05, update_period: 3, rho: 20 }),
+  run("Prodigy", { d0: 0.01 }),
+  run("Newton", { lr: 0.3, damping: 5 }),
+  run("AdamW", { lr: 0.1, caution: true }),
+  run("Lion", { lr: 0.1, caution: true }),
+  run("AdamWeightDecay", { lr: 0.05, weight_decay: 0.1 }),
+  run("Adan", { lr: 0.05, loss_scale: 4 }, { dialect: "mindspore" }),
+  run("Adam", { lr: 0.1 }, changed({ amsgrad: true })),
+  run("SGD", { lr: 0.05 }, { sam: { rho: 0.3 } }),
+  run("Adam", { lr: 0.05 }, { sam: { rho: 0.1, adaptive: true } }),
+];
+
+const WARM_UPS = [
+  schedule("linear", { num_warmup_steps: 4 }),
+  schedule("cosine", { num_training_steps: 15 }),
+  schedule("warmup_stable_decay", { num_warmup_steps: 3, num_decay_steps: 8, decay_type: "1-sqrt", min_lr_ratio: 0.1 }),
+  { options: { lr: "0.1 / sqrt(t)" } },
+  { options: { lr: "0.1 / sqrt(t)" }, ...schedule("cosine", { num_warmup_steps: 2 }) },
+].map((rest) => run("SGD", { lr: 0.05 }, rest));
+
+const MOVING = [
+  run("SGD", { lr: 0.02, momentum: WARMING }, changed({ momentum: 0.5 + 1 / 30, lr: "0.3/t" })),
+  run("AdamW", { betas: [0.9, "1 - 1/(t + 1)"], weight_decay: "t/40" }, cycle),
+  run("RMSprop", { momentum: "(t - 1)/40", alpha: WARMING }),
+  run("Adam", { lr: 0.1, eps: "1/t" }, { dialect: "mindspore" }),
+  run("Sophia", { lr: 0.05, rho: 20, update_period: "2 + floor(t/8)" }),
+];
+
+const head = { params: "fc3.*", optimizer: "AdamW", lr: 0.003, betas: [0.8, 0.95], eps: 1e-4 };
+const SEVERAL_RULES = [
+  run(
+    "Muon",
+    { lr: 0.02, momentum: WARMING },
+    { groups: [head, { params: ["fc1.bias", "fc2.bias"], eps: 1e-3 }], ...schedule("linear") },
+  ),
+  own(
+    { lr: 0.05 },
+    { groups: [head, { params: "fc1.bias", beta: "t/30" }], clip: { norm: 0.5 }, ...changed({ lr: 0.02 }) },
+  ),
+  run(
+    "SGD",
+    { lr: 0.05 },
+    {
+      groups: [
+        { params: "fc1.*", source: NO_RATE },
+        { params: "fc2.*", optimizer: "Adagrad", eps: 1e-3 },
+      ],
+      ...cycle,
+    },
+  ),
+  run("SGD", { lr: 0.05 }, { groups: [{ params: "fc2.*", optimizer: "Adan", max_grad_norm: 0.1, eps: 1e-4 }] }),
+];
+const SECOND_PASSES = [
+  run("Sophia", { lr: 0.003, update_period: 3, rho: 30 }),
+  run("SGD", { lr: 0.1 }, { sam: { rho: 0.2 } }),
+];
+
 /** The frameworks, the problem, the runs, and the scene's other keys. */
 const SCENES = {
   "torch rules": [BOTH, bowl, COMMON_RULES],
@@ -221,6 +303,26 @@ const SCENES = {
     network(DIGITS, { kind: "cnn", channels: [3, 4], hidden: [8] }),
     [adam, { ...grouped, grad_centralization: true }],
   ],
+  "rules with no class to import": [
+    TORCH,
+    { ...bowl, formula: "0.1*x^2 + 2*y^2 + sin(xy)/9", noise: { scale: 0.2 } },
+    NO_CLASS,
+  ],
+  "a singular Hessian": [TORCH, { ...bowl, formula: "x^2 + y" }, [run("Newton")]],
+  "warm-ups and a typed lr": [BOTH, bowl, WARM_UPS, { steps: 25 }],
+  "options as formulas": [TORCH, bowl, MOVING],
+  "a rule for each group": [
+    TORCH,
+    network(IRIS, { hidden: [6, 5], activation: "tanh" }),
+    SEVERAL_RULES,
+    { steps: STEPS },
+  ],
+  "second passes, with experts": [
+    TORCH,
+    mixture({ balance: "bias", router_noise: 0.3, z_loss_weight: 0.01 }),
+    SECOND_PASSES,
+  ],
+  "second passes, by squared error": [TORCH, network(IRIS, { hidden: [5] }, { loss: "mse" }), SECOND_PASSES],
   "MoE, Switch loss": [TORCH, mixture({ capacity_factor: 0.8, balance: "switch", z_loss_weight: 0.01 }), [routed]],
   "MoE, bias": [TORCH, mixture({ balance: "bias", renorm: true, router_noise: 0.3 }), [routed]],
   "MoE, active": [TORCH, mixture({ mode: "active", capacity_factor: 0.7, activation: "gelu" }), [routed]],

@@ -28,6 +28,7 @@ import type {
   Routed,
   RoutingArguments,
   RoutingTable,
+  RuleChoice,
   RuleRequest,
   Scene,
   ScheduleRequest,
@@ -204,6 +205,11 @@ export class Engine {
     const copy = snapshot(request);
     const accepted = await this.#accepted(snapshot(scene));
     return this.#owned.use((handle) => handle.exportScript(accepted, copy));
+  }
+
+  /** A Python module that holds the rule as a `torch.optim.Optimizer`. */
+  async exportOptimizer(rule: RuleChoice): Promise<string> {
+    return this.#owned.use(() => this.#owned.runtime.wasm.exportOptimizer(rule));
   }
 
   /** Checks a lesson file, and runs each of its claims and challenges. */

@@ -1,4 +1,4 @@
-// Share: the scene as a link, an embed, a file or a script.
+// Share: the scene as a link, an embed, a file or Python.
 
 import { html, type TemplateResult } from "lit-html";
 import { encode } from "uqr";
@@ -12,6 +12,8 @@ import { encodeLink } from "../engine/link.js";
 import type { Report, Scene } from "../engine/types.js";
 import type { Playground } from "../playground/public.js";
 import type { Context } from "../state/context.js";
+import type { Session } from "../state/session.js";
+import { classTab } from "./class-tab.js";
 import { bufferRows, csvOf } from "./csv.js";
 import { Dialog, textBox } from "./dialog.js";
 import { embedTab } from "./embed-tab.js";
@@ -55,6 +57,17 @@ function fileTab(context: Context, dialog: Dialog, scene: Scene, host: Playgroun
     <p class="help">${t`To save a chart or its curves, use the button in the chart's corner.`}</p>`;
 }
 
+function pythonTab(dialog: Dialog, scene: Scene, session: Session): () => TemplateResult {
+  const [script, optimizerClass] = [scriptTab(dialog, scene, session), classTab(dialog, scene, session)];
+  let chosen = script;
+  const choose = (tab: typeof script) => {
+    chosen = tab;
+    dialog.redraw();
+  };
+  const choices = () => [[script, t`Training script`] as const, [optimizerClass, t`Optimizer class`] as const];
+  return () => html`${scene.runs?.length ? segmented(t`Python file`, choices(), chosen, choose) : ""}${chosen()}`;
+}
+
 export async function openShare(context: Context, button: HTMLElement): Promise<void> {
   const host = (button.getRootNode() as ShadowRoot).host as Playground;
   const { scene } = await context.session.settled();
@@ -85,7 +98,7 @@ export async function openShare(context: Context, button: HTMLElement): Promise<
       ratePaths(context.catalog, scene.runs),
     ),
     [phrase("File")]: () => fileTab(context, dialog, scene, host),
-    Python: scriptTab(dialog, scene, context.session),
+    Python: pythonTab(dialog, scene, context.session),
   };
   dialog.show();
 }

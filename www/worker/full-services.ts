@@ -28,6 +28,7 @@ export function fullServices(engine: Owned<EngineHandle>): Omit<Services, keyof 
     rotate: (operands) => engine.useAsync((handle) => handle.rotate(operands)),
     exportScript: async (scene, request) => engine.use((handle) => handle.exportScript(scene, request)),
     compareRules: (request) => runtime.callAsync(() => runtime.wasm.compareRules(request)),
+    exportOptimizer: (rule) => runtime.callAsync(() => runtime.wasm.exportOptimizer(rule)),
     checkLessonShape: (lesson) => runtime.callAsync(() => runtime.wasm.checkLessonShape(lesson)),
     provideFile: (name, bytes) => provideFile(runtime, name, bytes),
   };

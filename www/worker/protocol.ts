@@ -10,6 +10,7 @@ import type {
   Dialect,
   Report,
   RotaryArguments,
+  RuleChoice,
   Scene,
   ScriptRequest,
   TableOptions,
@@ -185,6 +186,7 @@ export interface Services
   readRouting(source: Blob | string, holds?: Holds): Promise<RoutingFile>;
   rotate(operands: RotaryArguments): Promise<Tensor>;
   exportScript(scene: Scene, request: ScriptRequest): Promise<string>;
+  exportOptimizer(rule: RuleChoice): Promise<string>;
   examine(scene: Scene, topic: Examination): Promise<unknown>;
   readTable(source: Blob | string, options?: TableOptions): Promise<Decoded<CodedTable>>;
   compareRules(request: ComparisonRequest): Promise<Comparison>;

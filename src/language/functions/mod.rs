@@ -89,10 +89,10 @@ const REQUESTS: [(&str, &str); 3] = [("total", "x"), ("curvature", ""), ("hessia
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct RuleName {
     /// What it follows: nothing, a module's full name, `tensor` or `yield`.
-    owner: &'static str,
-    name: &'static str,
+    pub owner: &'static str,
+    pub name: &'static str,
     /// None if it is not called.
-    parameters: Option<Vec<&'static str>>,
+    pub parameters: Option<Vec<&'static str>>,
 }
 
 pub fn names() -> Vec<RuleName> {
