@@ -45,7 +45,8 @@ pub fn pack_rules() -> Vec<u8> {
             continue;
         }
         let mut recordings = Vec::new();
-        for options in OptionValues::of_each_structure(&rule) {
+        let has_room = |options: &OptionValues| options.text("adjust_lr_fn") != Some("spectral_unclamped");
+        for options in OptionValues::of_each_structure(&rule).into_iter().filter(has_room) {
             let mut untried = vec![Vec::new()];
             while let Some(answers) = untried.pop() {
                 recordings.push(record(&options, answers, &mut untried));

@@ -40,7 +40,7 @@ async function frameOf(call, run, step) {
 function switchesOf({ name, kind, default: given, example, choices }) {
   if (name === "caution") return [false];
   if (kind === "flag") return [false, true];
-  if (kind === "choice") return choices;
+  if (kind === "choice") return choices.filter((choice) => choice !== "spectral_unclamped");
   if (name === "lr") return [0.001];
   if (!given.length) return [undefined, example[0]];
   if (name === "weight_decay" || given[0] === 0) return [0, kind === "integer" ? 3 : 0.25];
@@ -91,6 +91,7 @@ test("the light build asks for the full one where it has no recording", async ()
     { optimizer: "Muon", options: { ns_steps: 3 } },
     { optimizer: "Muon", options: { lr: "1/t" } },
     { optimizer: "Muon", schedule: { schedule: "cosine" } },
+    { optimizer: "Muon", options: { adjust_lr_fn: "spectral_unclamped" } },
     { optimizer: "SGD", sam: {} },
     ...["AdamW", "Lion"].map((optimizer) => ({ optimizer, options: { caution: true } })),
     ...FULL_ONLY.map((optimizer) => ({ optimizer, options: { lr: 0.1 } })),

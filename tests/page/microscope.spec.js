@@ -31,11 +31,13 @@ const EXTRAS = {
   t0: 2,
 };
 
-test("each displayed equation evaluates to the kernel's result", async ({ page, site }) => {
+/** For every second rule, since a scene cannot hold them all. */
+async function checkEquations(page, site, parity) {
   const { optimizers, slots } = await page.evaluate(async () =>
     (await (await import("/dist/index.js")).createEngine()).catalog(),
   );
-  const variants = optimizers.flatMap(({ name, dialects }) => dialects.map((variant) => ({ name, ...variant })));
+  const all = optimizers.flatMap(({ name, dialects }) => dialects.map((variant) => ({ name, ...variant })));
+  const variants = all.filter((_, at) => at % 2 === parity);
   const problem = { ...bowl, formula: "x^2 + x y + 3y^2", start: [-1.3, 0.7] };
   const plain = variants.map(({ name, dialect }) => ({ optimizer: name, dialect, options: { lr: 0.05 } }));
   const dressed = plain.map((run, index) => {
@@ -74,7 +76,8 @@ test("each displayed equation evaluates to the kernel's result", async ({ page, 
         );
       }
       const { params, state } = runs[index];
-      const held = buffers.map((buffer, at) => [slots.ema + 1 + at, state.xy[buffer]]);
+      // No line changes Prodigy's first weights.
+      const held = buffers.flatMap((buffer, at) => (buffer === "p0" ? [] : [[slots.ema + 1 + at, state.xy[buffer]]]));
       for (const [slot, tensor] of [[slots.parameter, params.xy], [slots.ema, state.xy.ema], ...held]) {
         const expected = tensor?.data[axis] ?? 0;
         const shown = lines.findLast((line) => line.slot === String(slot))?.result ?? 0;
@@ -82,7 +85,12 @@ test("each displayed equation evaluates to the kernel's result", async ({ page, 
       }
     }
   }
-});
+}
+
+for (const [parity, half] of ["first", "second"].entries()) {
+  test(`each displayed equation evaluates to the kernel's result, in the ${half} half of the rules`, ({ page, site }) =>
+    checkEquations(page, site, parity));
+}
 
 test("pointing at a term lights its chart and its arrow @cpu", async ({ page, site }) => {
   await site.show({ problem: bowl, runs: [adam] }, 5);

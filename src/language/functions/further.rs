@@ -134,7 +134,8 @@ pub const FUNCTIONS: &[Function] = &[
     Function(TORCH, "eye", "n m? *? dtype? device?", |c, a| {
         let shape =
             c.sides(&Value::tuple(vec![a[0].clone(), a[1].given().unwrap_or(&a[0]).clone()])?, None)?;
-        Ok(Numeric::tensor(identity(c, shape[0], shape[1])?, a[3].given().map_or(Ok(c.float), dtype)?).into())
+        let eye = identity(c, shape[0], shape[1])?.returned_by("eye", Expr::constant(shape[0] as f64));
+        Ok(Numeric::tensor(eye, a[3].given().map_or(Ok(c.float), dtype)?).into())
     }),
 ];
 
