@@ -58,6 +58,19 @@ test("a rule of one's own starts as SGD, and is typed with completion and left w
   await expect(site.button("Edit the rule of My rule")).toBeFocused();
 });
 
+test("Enter indents a block, and Backspace leaves it @cpu", async ({ site, page }) => {
+  await site.show({ problem: bowl, runs: [{ source: "def step(p, g, s, t, lr=0.1):\n    return p" }] });
+  const editor = editorOf(page);
+  await editor.open("Custom");
+  await editor.write("def step(p, g, s, t, lr=0.1):\n    s.m += g");
+  await page.keyboard.type("\nif t > 3:\nd = s.m\nelse:\nd = g\n", { delay: 20 });
+  await page.keyboard.press("Backspace");
+  await page.keyboard.type("return p - lr * d");
+  await expect
+    .poll(async () => (await site.scene()).runs[0].source.split("\n").slice(2))
+    .toEqual(["    if t > 3:", "        d = s.m", "    else:", "        d = g", "    return p - lr * d"]);
+});
+
 test("a broken text is marked at its place, and outlasts a change of view and a reload @cpu", async ({
   site,
   page,

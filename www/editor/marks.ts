@@ -66,8 +66,11 @@ interface Drawn {
 
 const drawn = StateField.define<Drawn>({
   create: () => ({ values: RangeSet.empty, culprit: Decoration.none, fault: Decoration.none }),
-  update(old, { changes, effects, newDoc: doc }) {
-    let [values, culprit, fault] = [old.values.map(changes), old.culprit.map(changes), old.fault.map(changes)];
+  update(old, { changes, effects, startState, newDoc: doc }) {
+    // A line that is being changed loses its value, which might otherwise end up beside another.
+    const isUntouched = (from: number) => !changes.touchesRange(from, startState.doc.lineAt(from).to);
+    const kept = changes.empty ? old.values : old.values.update({ filter: isUntouched });
+    let [values, culprit, fault] = [kept.map(changes), old.culprit.map(changes), old.fault.map(changes)];
     for (const effect of effects) {
       if (!effect.is(setMarks)) continue;
       const { lines, fault: place } = effect.value;

@@ -17,6 +17,7 @@ import { pathText } from "../engine/paths.js";
 import type { Run } from "../engine/types.js";
 import type { LineView } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
+import { hashOf, hashOfPart } from "../state/hash.js";
 import { Lazy } from "../state/lazy.js";
 import { compareMenu, comparison } from "./compare.js";
 import { Draft } from "./draft.js";
@@ -27,13 +28,26 @@ import { divergenceWords, lineMarks, valuesCaption } from "./values.js";
 const editorsOf = perSession(({ connection }) => ({
   drafts: new Map<string, Draft>(),
   names: new Lazy(() => connection.call("ruleNames")),
+  figure: { scenesLoaded: 0, name: "" },
 }));
+
+/** Tells apart a page's figures and a lesson's steps, by what their author gave them. A playground has no such name. */
+function figureOf(context: Context, index: number): string {
+  const [editors, { view, draft }] = [editorsOf(context), context];
+  if (!view.offered) return "";
+  if (editors.figure.scenesLoaded !== view.scenesLoaded) {
+    editors.figure = { scenesLoaded: view.scenesLoaded, name: hashOf([view.offered, hashOfPart(draft.problem)]) };
+    // The values beside the lines are the selected run's.
+    if (view.selected !== index) context.look({ selected: index });
+  }
+  return editors.figure.name;
+}
 
 /** A run is known by its colour, which it keeps when others come and go. */
 export function draftOf(context: Context, run: Run, index: number): Draft {
   const colours = context.draft.runs?.map((other, at) => (other.ghost ? undefined : (other.color ?? at))) ?? [];
   const colour = run.color ?? index;
-  const slot = `${placeOf(context.draft)} ${colours.indexOf(colour) === index ? colour : `at ${index}`}`;
+  const slot = `${placeOf(context.draft)}${figureOf(context, index)} ${colours.indexOf(colour) === index ? colour : `at ${index}`}`;
   const { drafts } = editorsOf(context);
   const draft = drafts.get(slot) ?? new Draft(slot);
   drafts.set(slot, draft);
@@ -54,12 +68,14 @@ function tools({ box }: Draft): TemplateResult[] {
   ];
 }
 
-/** One button, so that it keeps the focus as it turns from one way to the other. */
-function wayBack(draft: Draft, run: Run): Markup {
+function waysBack(draft: Draft, run: Run): TemplateResult[] {
   const { builtIn, box, earlierText } = draft;
-  if (earlierText !== undefined) return textButton(t`Bring back my text`, () => box.replace(earlierText));
-  if (builtIn === null || builtIn === box.text) return nothing;
-  return textButton(t`Back to built-in ${run.optimizer}`, () => draft.returnToBuiltIn());
+  const ways: TemplateResult[] = [];
+  // In one list, so that a button that turns from one way to the other keeps the focus.
+  if (builtIn !== null && builtIn !== box.text)
+    ways.push(textButton(t`Back to built-in ${run.optimizer}`, () => draft.returnToBuiltIn()));
+  if (earlierText !== undefined) ways.push(textButton(t`Bring back my text`, () => box.replace(earlierText)));
+  return ways;
 }
 
 function placeOfFault({ fault }: Draft): Place | null {
@@ -130,7 +146,7 @@ export function editorPanel(
     aria-busy=${!isReady || draft.pending} @focusin=${() => context.view.selected === index || context.look({ selected: index })}>
     <div class="rule-bar">
       <h2>${badge(look)}<span>${label}</span></h2>
-      ${isReady ? wayBack(draft, run) : nothing}
+      ${isReady ? waysBack(draft, run) : nothing}
       <div class="rule-tools">${compareMenu(context, draft)}${tools(draft)}${actions}</div>
     </div>
     ${keyed(draft, html`<div class="rule-code ${isCurrent ? "" : "stale"}" data-measure="rule" ${ref(mount)}></div>`)}
