@@ -121,6 +121,10 @@ fn every_rule_agrees_in_a_network_fused_or_not() {
     let model = json!({ "hidden": [33], "activation": "tanh" });
     let scenes = every_recipe().into_iter().filter(|run| run["optimizer"] != "Newton").flat_map(|mut run| {
         (run["clip"], run["ema"]) = (json!({ "norm": 1 }), json!({ "tau": 0.2 }));
+        if run["optimizer"] == "SOAP" {
+            // Along an eigenvector with no gradient, its usual eps scales rounding errors up to whole steps.
+            run["options"]["eps"] = json!(1e-4);
+        }
         [true, false].map(|fused| on_digits(&model, 50, &run, &json!({ "fused": fused })))
     });
     // Muon iterates in bf16, so the order of a sum alone moves its update by about a hundredth.
