@@ -22,7 +22,7 @@ STEP_COUNTERS = {"step", "step_t", "state_step", "global_step"}
 
 def built_in_text(name: str, dialect: str) -> str:
     registry = (RULES / "registry.rs").read_text(encoding="utf-8")
-    for file in re.findall(rf'\("{name}", include_str!\("(.+?)"\)\)', registry):
+    for file in re.findall(rf'\("{name}", Family::\w+, include_str!\("(.+?)"\)\)', registry):
         text: str = (RULES / file).read_text(encoding="utf-8")
         for_torch, _, for_mindspore = text.partition("MindSpore:")
         if dialect == "torch" and "{dialect mindspore" not in for_torch:
