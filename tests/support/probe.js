@@ -3,13 +3,31 @@
 /** Runs before the engine does. */
 export function probe() {
   const { instantiate } = WebAssembly;
-  WebAssembly.instantiate = async (...args) => {
-    const made = await instantiate(...args);
+  // A module whose one function, `f`, is the instruction `unreachable`.
+  const bytes = Uint8Array.from(atob("AGFzbQEAAAABBAFgAAADAgEABwUBAWYAAAoFAQMAAAs="), (byte) => byte.charCodeAt(0));
+  const trap = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports.f;
+  let isSpoiled = false;
+  const spoiling =
+    (call) =>
+    (...args) => {
+      if (!isSpoiled) return call(...args);
+      isSpoiled = false;
+      new Uint8Array(globalThis.memory.buffer).fill(0);
+      return trap();
+    };
+  WebAssembly.instantiate = async (module, imports = {}) => {
+    for (const functions of Object.values(imports)) {
+      for (const [name, call] of Object.entries(functions))
+        if (typeof call === "function") functions[name] = spoiling(call);
+    }
+    const made = await instantiate(module, imports);
     globalThis.memory = (made.instance ?? made).exports.memory ?? globalThis.memory;
     return made;
   };
-  /** The next call into wasm follows a null pointer, which is a real trap. */
-  globalThis.spoilMemory = () => void new Uint8Array(globalThis.memory.buffer).fill(0);
+  /** When the wasm next calls out, it loses its memory and meets a real trap. Lost memory alone may only make it loop. */
+  globalThis.spoilMemory = () => {
+    isSpoiled = true;
+  };
 
   const made = new Set();
   const destroyed = new WeakSet();
