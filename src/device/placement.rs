@@ -119,9 +119,7 @@ impl Placement {
     }
 
     pub fn device(&self) -> Box<dyn Device> {
-        let device = self.bare_device();
-        let device = super::products::obeying(self, device);
-        device
+        super::products::obeying(self, self.bare_device())
     }
 
     /// Its products keep every bit of their factors, and its sums are in a fixed order.

@@ -5,6 +5,9 @@ use crate::input::Numbers;
 use crate::lane::{Dtype, Rounding};
 use serde::Serialize;
 
+/// Gives the cells that are drawn of a slot.
+type CellsOf<'a> = &'a dyn Fn(Slot) -> Vec<f64>;
+
 /// The order is that of the codes in `BufferMarks::marks`.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -91,7 +94,7 @@ impl RoundingView {
     /// values are wanted. `after` gives a slot's cells once the update has been made, with the progress then.
     pub fn new(
         inputs: &[Inputs],
-        after: Option<(&dyn Fn(Slot) -> Vec<f64>, Progress)>,
+        after: Option<(CellsOf, Progress)>,
         cells: &[usize],
         fused: bool,
     ) -> Option<Self> {
