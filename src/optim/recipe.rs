@@ -77,8 +77,7 @@ impl Recipe {
         let mut rest = Group::of_rule(field, None, transforms.centralize)?;
         rest.options = overridden(rest.options, 1.0, &field.get("options"), &[], &transforms)?;
         let (rule, lr) = (rest.options.rule.clone(), rest.options.get("lr"));
-        let candidate =
-            |(name, shape): &(_, _)| Candidate { name: *name, is_vector: is_vector(*shape, around) };
+        let candidate = |&(name, shape): &(_, _)| Candidate { name, is_vector: is_vector(shape, around) };
         let candidates: Vec<_> = parameters.iter().map(candidate).collect();
         let (groups, group_of) = groups::assign(&field.get("groups"), &candidates, rest, &transforms)?;
 

@@ -16,7 +16,9 @@ const RESERVED: [&str; 3] = ["self", "params", "super"];
 #[derive(Default)]
 pub struct Classes {
     named: Vec<(Rc<Rule>, String)>,
-    source: Source,
+    /// The rules come first in the file, since they are what its reader looks for.
+    rules: Source,
+    classes: Source,
 }
 
 /// The ASCII words of a rule's name, joined as a class's are.
@@ -37,18 +39,22 @@ impl Classes {
             name += &(self.named.len() + 1).to_string();
         }
         if self.named.is_empty() {
-            self.source.section(BASE);
+            self.classes.section(BASE);
         }
-        let function = camel_case(&rule.name).to_ascii_lowercase() + "_rule";
-        self.source.section(printer::rule(&rule.module, &function, path)?.as_str());
-        self.source.section(class(rule, &name, &function, path)?.as_str());
+        // Rules of the same name must not share a function.
+        let mut function = camel_case(&rule.name).to_ascii_lowercase() + "_rule";
+        if self.named.iter().any(|it| camel_case(&it.0.name).eq_ignore_ascii_case(&camel_case(&rule.name))) {
+            function += &(self.named.len() + 1).to_string();
+        }
+        self.rules.section(printer::rule(&rule.module, &function, path)?.as_str());
+        self.classes.section(class(rule, &name, &function, path)?.as_str());
         self.named.push((rule.clone(), name.clone()));
         Ok(name)
     }
 
     /// It holds users' names and strings.
-    pub fn as_str(&self) -> &str {
-        self.source.as_str()
+    pub fn text(&self) -> String {
+        [self.rules.as_str(), self.classes.as_str()].join(if self.named.is_empty() { "" } else { "\n\n" })
     }
 
     /// Code that mentions every module that they need.
@@ -93,6 +99,6 @@ pub fn export(request: &Field) -> Result<String> {
     let needs = needs_of(&classes.mentions());
     let usage = format!("Use it as any other: {name}(model.parameters())");
     let mut module = head("An Optiscope rule as a PyTorch optimizer.", &needs, &usage);
-    module.section(classes.as_str());
+    module.section(&classes.text());
     Ok(module.into())
 }

@@ -146,8 +146,8 @@ pub fn export(field: &Field, outer: &Settings, request: &Field) -> Result<String
     if let Some(formula) = field.get("problem").get("formula").given() {
         script.add(&format!("FORMULA = {}  # As it was typed.", text(formula.text()?)));
     }
-    if !classes.as_str().is_empty() {
-        script.section(classes.as_str());
+    if !classes.text().is_empty() {
+        script.section(&classes.text());
         script.add("\n");
     }
     script.add("\n");

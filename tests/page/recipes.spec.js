@@ -24,6 +24,20 @@ test("Muon gets AdamW on its head, and a momentum that warms up @cpu", async ({ 
       groups: [{ params: "fc2.*", optimizer: "AdamW", lr: 0.003, betas: [0.9, 0.95] }],
     });
 
+  const written = await site.scene();
+  const engine = await createEngine();
+  await expect.poll(async () => (await engine.fromLink(page.url()).catch(() => ({}))).runs).toEqual(written.runs);
+
+  // AdamW trains Muon's vectors, so a group of them is offered AdamW's options.
+  await site.box("Tensors of group 1").fill("*.bias");
+  await site.box("Tensors of group 1").press("Enter");
+  await site.menu("Rule of group 1").selectOption("");
+  await expect(group.getByRole("textbox", { name: "weight_decay" })).toHaveValue("0.1");
+  await group.getByRole("textbox", { name: "betas[0]" }).fill("0.5");
+  await expect
+    .poll(async () => (await site.scene()).runs[0].groups)
+    .toEqual([{ params: "*.bias", betas: [0.5, 0.999] }]);
+
   await site.box("Tensors of group 1").fill("head.*");
   await site.box("Tensors of group 1").press("Enter");
   await expect(group.getByRole("alert")).toContainText("matches no parameter");

@@ -92,6 +92,8 @@ function schedule(dice, catalog, forms) {
   const members = (forms) => dice.list(1, 3, () => schedule(dice, catalog, forms));
   if (name === "OneCycleLR")
     Object.assign(options, { total_steps: dice.whole(9, 30), pct_start: dice.between(0.2, 0.4) });
+  // A scene may have no steps to stand in for it.
+  if (table.some(({ name }) => name === "num_training_steps")) options.num_training_steps ??= dice.whole(1, 30);
   if (form === "formula") options.formula = dice.pick(["lr / sqrt(t)", "lr min(1, t/5)", "lr (t mod 3)"]);
   if (form === "chain") options.schedulers = members(["factor"]);
   if (form === "sequence") {
@@ -112,6 +114,7 @@ function ruleOptions(dice, { dialect, options: table }) {
   }
   if (options.etas) options.etas = [dice.between(0.1, 0.9), dice.between(1.1, 2)];
   if (options.step_sizes) options.step_sizes = [dice.between(0, 0.1), dice.between(0.1, 50)];
+  if (options.weight_decay && dice.chance(0.3)) options.weight_decay = `${options.weight_decay} (t mod 3)/2`;
   return options;
 }
 

@@ -95,7 +95,7 @@ function numberRows(context: Context, spec: OptionSpec, holder: Holder): Templat
     const invalid = context.isFaulty([...holder.path, spec.name, ...(tuple ? [entry] : [])]);
     // A formula in t has no place on a slider, and needs its room.
     const moves = typeof value === "string" && /\b\d*t\b/i.test(value);
-    return html`<div class="dial ${moves || label.length > (optional ? 7 : 10) ? "long" : ""}"><div class="name">${name}</div>
+    return html`<div class="dial ${label.length > (moves ? 2 : optional ? 7 : 10) ? "long" : ""}"><div class="name">${name}</div>
       ${moves ? nothing : slider(label, spec, value, set)}${numberBox(label, value, invalid, set)}</div>`;
   });
 }

@@ -1,8 +1,8 @@
 // A run's parameter groups: tensors with options, or a whole rule, of their own.
 
-import { html, nothing, type TemplateResult } from "lit-html";
+import { html, noChange, nothing, type TemplateResult } from "lit-html";
 import { optimizerChoices } from "../controls/optimizer-choices.js";
-import { type Holder, holderAt, optionControl } from "../controls/option.js";
+import { entriesOf, type Holder, holderAt, optionControl } from "../controls/option.js";
 import { rateOf, ruleNameOf, suggestedRate, variantOf } from "../controls/run-edits.js";
 import { switchPart } from "../controls/switching.js";
 import { iconButton, menu, textButton, textOf, unlessTyping } from "../controls/widgets.js";
@@ -51,13 +51,23 @@ function underRule({ catalog, draft }: Context, { params }: Group, optimizer: st
 
 function optionsOf(context: Context, run: Run, group: Group, path: Path): TemplateResult {
   const own = hasOwnRule(group);
-  const variant = variantOf(context.catalog, own ? group : run);
-  const inGroup = holderAt(context, path);
-  const holder: Holder = own ? inGroup : { ...inGroup, values: { ...run.options, ...group } };
+  const rule = own ? group : run;
+  const tensors = context.frame.training?.summary?.tensors.filter(({ name }) => isIn(group, name)) ?? [];
+  // Muon hands its vectors to AdamW, with only its lr and weight_decay.
+  const handsOn = rule.optimizer === "Muon" && rule.source == null && tensors.every(({ shape }) => shape.length < 2);
+  const given = own ? {} : (run.options ?? {});
+  const shared = variantOf(context.catalog, rule)?.options.filter(
+    ({ name }) => name === "lr" || name === "weight_decay",
+  );
+  const inherited = handsOn
+    ? Object.fromEntries((shared ?? []).map((spec) => [spec.name, entriesOf(spec, given)[0]]))
+    : given;
+  const variant = variantOf(context.catalog, handsOn ? { optimizer: "AdamW" } : rule);
+  const holder: Holder = { ...holderAt(context, path), values: { ...inherited, ...group } };
   const rate = rateOf(variant);
   const others = variant?.options.filter((spec) => spec !== rate && (own || spec.name !== "max_grad_norm")) ?? [];
   return html`${rate ? optionControl(context, rate, holder, false) : nothing}
-    <details ?open=${others.some(({ name }) => context.isFaulty([...path, name]))}>
+    <details .open=${others.some(({ name }) => context.isFaulty([...path, name])) || noChange}>
       <summary>${t`Other options`}</summary>
       ${others.map((spec) => optionControl(context, spec, holder, false))}
     </details>`;
