@@ -11,18 +11,20 @@ const PROBLEMS = {
 };
 
 export async function measure(engine, kind) {
-  const { optimizers } = await engine.catalog();
+  const { optimizers, sam } = await engine.catalog();
   const runOf = (optimizer, options, rest) => {
     const [{ pace }] = optimizers.find(({ name }) => name === optimizer).dialects;
-    const lr = pace.kind === "fixed" ? 1 : 0.01 * pace.in_network;
+    const lr = pace.kind === "fixed" ? 1 : 0.01 * (pace.in_network ?? pace.factor);
     return { optimizer, options: { lr, ...options }, ...rest };
   };
-  const names = ["Adam", ...WHOLE_TENSOR_RULES].filter((name) => kind === "surface" || name !== "Newton");
-  const runs = [
-    ...names.map((name) => [name, runOf(name)]),
+  // The build that `--against` names may lack some of these.
+  const usable = optimizers.filter(({ dialects }) => kind === "surface" || !dialects[0].surface_only);
+  const names = usable.map(({ name }) => name).filter((name) => name === "Adam" || WHOLE_TENSOR_RULES.includes(name));
+  const variants = [
     ["AdamW with caution", runOf("AdamW", { caution: true })],
     ["Adam with SAM", runOf("Adam", {}, { sam: {} })],
   ];
+  const runs = [...names.map((name) => [name, runOf(name)]), ...(sam ? variants : [])];
   const peers = {};
   for (const [name, run] of runs) {
     const experiment = await engine.experiment({ version: 1, problem: PROBLEMS[kind], runs: [run] });
