@@ -84,7 +84,10 @@ impl History {
         }
         self.open.resize(row.len(), [f32::NAN; 2]);
         for ([low, high], value) in self.open.iter_mut().zip(row.iter().map(|value| *value as f32)) {
-            (*low, *high) = if step == first { (value, value) } else { (low.min(value), high.max(value)) };
+            // `min` and `max` are calls in wasm.
+            let is_first = step == first || low.is_nan();
+            *low = if is_first || value < *low { value } else { *low };
+            *high = if is_first || value > *high { value } else { *high };
         }
         if step == last && self.extremes.len() == (index - EXACT_BUCKETS) * row.len() {
             self.extremes.extend_from_slice(&self.open);

@@ -1,6 +1,7 @@
 // For each step of each lesson, the time from opening it until its last picture and its numbers are
 // on screen, without the pauses of playback. Runs in the page.
 
+import { quartiles } from "./figures.js";
 import { check } from "./measure.js";
 
 const ROUNDS = 3;
@@ -11,6 +12,7 @@ const nextFrame = () => new Promise(requestAnimationFrame);
 async function timeStep(element, place) {
   // A step that has been visited would open where the reader left it.
   localStorage.clear();
+  await globalThis.yieldTurn?.();
   const began = performance.now();
   element.lesson = place;
   await element.ready;
@@ -32,11 +34,12 @@ export async function measure() {
       steps.push({ name: place, samples: [await timeStep(element, place)] });
     }
   }
-  steps.sort((a, b) => b.samples[0] - a.samples[0]);
-  const shown = [...steps.slice(0, SLOWEST_SHOWN), steps[steps.length >> 1]];
-  for (const { name, samples } of shown) while (samples.length < ROUNDS) samples.push(await timeStep(element, name));
-  return shown.map(({ name, samples }, index) => {
-    const [low, median, high] = samples.toSorted((a, b) => a - b);
-    return { name: index < SLOWEST_SHOWN ? name : `the median of ${steps.length}`, low, median, high, samples };
+  // In the lessons' order, so that two builds can be compared step by step.
+  const all = { name: `the median of ${steps.length}`, samples: steps.map(({ samples }) => samples[0]) };
+  const slowest = steps.toSorted((a, b) => b.samples[0] - a.samples[0]).slice(0, SLOWEST_SHOWN);
+  for (const { name, samples } of slowest) while (samples.length < ROUNDS) samples.push(await timeStep(element, name));
+  return [...slowest, all].map(({ name, samples }) => {
+    const [low, median, high] = quartiles(samples);
+    return { name, low, median, high, samples };
   });
 }
