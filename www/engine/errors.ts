@@ -1,7 +1,7 @@
 // The errors that callers see, made from the data that Rust and the Worker send.
 
 import type { Fault as EngineFault } from "../generated/optiscope.js";
-import { HOST_FAULTS, type HostCode, isInRule, type MessageCode, word } from "./messages.js";
+import { type HostCode, isInRule, type MessageCode, word } from "./messages.js";
 
 export type ErrorKind = EngineFault["kind"] | "AbortError" | "InternalError";
 
@@ -60,7 +60,23 @@ export function overLimit(path: string, value: number, limit: number, unit: stri
   return fromFault({ kind: "LimitError", code: "over_limit", path, args });
 }
 
+/** Apart from their wording, which the light Worker leaves out. Any other is a `ValueError`. */
+const HOST_KINDS: Partial<Record<HostCode, ErrorKind>> = {
+  aborted: "AbortError",
+  sweep_aborted: "AbortError",
+  disposed: "StateError",
+  trapped: "InternalError",
+  no_simd: "DeviceError",
+  wasm_refused: "DeviceError",
+  part_not_loaded: "DeviceError",
+  not_loaded: "DeviceError",
+  worker_failed: "InternalError",
+  scene_needed: "StateError",
+  link_unpacks_too_far: "LimitError",
+  too_large_for_link: "LimitError",
+};
+
 /** An error that arises outside Rust. */
 export function failure(code: HostCode, path = "", args: Record<string, string> = {}): OptiscopeError {
-  return fromFault({ kind: HOST_FAULTS[code][0], code, path, args: Object.entries(args) });
+  return fromFault({ kind: HOST_KINDS[code] ?? "ValueError", code, path, args: Object.entries(args) });
 }

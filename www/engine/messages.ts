@@ -1,7 +1,6 @@
 // The wording of errors. `full-faults.ts` adds those that only the full wasm raises.
 
 import type { Code } from "../generated/optiscope.js";
-import type { ErrorKind } from "./errors.js";
 import { counted, phrase, say, t } from "./language.js";
 
 type Args = Record<string, string | undefined>;
@@ -127,74 +126,45 @@ export function addFullFaults(wordings: Record<Exclude<Code, keyof typeof ENGINE
   fullFaults = wordings;
 }
 
-export const HOST_FAULTS = {
-  aborted: ["AbortError", (a) => t`Aborted after step ${a.step}.`],
-  sweep_aborted: ["AbortError", () => t`The sweep was aborted.`],
-  disposed: ["StateError", (a) => t`This ${a.what} has been disposed.`],
-  trapped: ["InternalError", (a) => t`Optiscope failed: ${a.reason}. This is a bug; a new engine starts afresh.`],
-  no_simd: ["DeviceError", () => t`This browser has no WebAssembly SIMD, which Optiscope needs. Please update it.`],
-  wasm_refused: [
-    "DeviceError",
-    (a) => t`WebAssembly was refused. A Content-Security-Policy must allow 'wasm-unsafe-eval'. (${a.reason})`,
-  ],
-  part_not_loaded: [
-    "DeviceError",
-    (a) => t`A part of the page could not be loaded. Check the connection, and reload. ${a.reason}`,
-  ],
-  not_loaded: ["DeviceError", (a) => t`Could not load ${a.value}${a.status ? ` (HTTP ${a.status})` : ""}.`],
-  worker_failed: ["InternalError", (a) => t`The Worker that computes this figure keeps stopping: ${a.reason}`],
-  not_a_count: ["ValueError", (a) => t`${a.value} is out of range: it must be a whole number from 1 to ${a.most}.`],
-  ranks_do_not_divide: ["ValueError", (a) => t`${a.experts} experts cannot be split evenly over ${a.ranks} ranks.`],
-  ranks_need_experts: ["ValueError", (a) => t`Ranks need every id to be below expert_num, which is ${a.experts}.`],
-  in_lesson: [
-    "ValueError",
-    (a) => t`${a.reason} (${a.name ? t`Lesson "${a.name}"` : t`Lesson file`}${a.step ? t`, step ${a.step}` : ""}.)`,
-  ],
-  lesson_not_stored: [
-    "ValueError",
-    () =>
-      t`This lesson is too large for an address, and this browser has no copy of it. Open its file under Lessons, and then this address again.`,
-  ],
-  no_such_lesson: ["ValueError", (a) => t`There is no lesson "${a.value}".${among(a)}`],
-  no_such_run: ["ValueError", (a) => t`The scene has no run for ${a.value}.`],
-  no_such_step: ["ValueError", (a) => t`This lesson has steps 1 to ${a.limit}, and no step ${a.value}.`],
-  nothing_to_read: ["ValueError", (a) => t`There is no number "${a.value}" to read at step ${a.step}.`],
-  read_past_end: ["ValueError", (a) => t`Step ${a.value} cannot be read, since the scene's steps end at ${a.limit}.`],
-  scene_needed: ["StateError", () => t`The Worker does not have this scene.`],
-  not_a_link: ["ValueError", (a) => t`"${a.value}" is not an Optiscope link. A link's text starts with "v1.".`],
-  link_cut_short: ["ValueError", () => t`This link is cut short: its end is missing. Copy all of it again.`],
-  link_mangled: [
-    "ValueError",
-    () => t`This link was damaged on its way here. Copy it again, or ask for the scene file.`,
-  ],
-  link_unpacks_too_far: [
-    "LimitError",
-    (a) => t`This link unpacks to more than the limit of ${grouped(a.limit)} bytes.`,
-  ],
-  too_large_for_link: [
-    "LimitError",
-    (a) =>
-      t`This scene's data is too large for a link, which holds ${grouped(a.limit)} characters. Share it as a file.`,
-  ],
-  data_not_stored: [
-    "ValueError",
-    () => t`Its data is kept only in the browser that made it. Ask for the scene file, and drop that here.`,
-  ],
-  table_encoding: [
-    "ValueError",
-    (a) => t`Line ${a.line} is not valid ${a.encoding}. Choose another encoding, or save the file again as UTF-8.`,
-  ],
-  unknown_encoding: [
-    "ValueError",
-    (a) => t`Unknown encoding "${a.value}". Give a name such as "utf-8", "gbk" or "windows-1252".`,
-  ],
-  unsuited_file: [
-    "ValueError",
-    (a) =>
-      t`"${a.name}" is a kind of file that Optiscope cannot open. It opens tables in CSV or TSV, routings as .npy or printed tensors, and its own scenes and lessons.`,
-  ],
-  not_json: ["ValueError", (a) => t`This is not valid JSON: ${a.reason}`],
-} satisfies Record<string, [ErrorKind, Wording]>;
+const HOST_FAULTS = {
+  aborted: (a) => t`Aborted after step ${a.step}.`,
+  sweep_aborted: () => t`The sweep was aborted.`,
+  disposed: (a) => t`This ${a.what} has been disposed.`,
+  trapped: (a) => t`Optiscope failed: ${a.reason}. This is a bug; a new engine starts afresh.`,
+  no_simd: () => t`This browser has no WebAssembly SIMD, which Optiscope needs. Please update it.`,
+  wasm_refused: (a) =>
+    t`WebAssembly was refused. A Content-Security-Policy must allow 'wasm-unsafe-eval'. (${a.reason})`,
+  part_not_loaded: (a) => t`A part of the page could not be loaded. Check the connection, and reload. ${a.reason}`,
+  not_loaded: (a) => t`Could not load ${a.value}${a.status ? ` (HTTP ${a.status})` : ""}.`,
+  worker_failed: (a) => t`The Worker that computes this figure keeps stopping: ${a.reason}`,
+  not_a_count: (a) => t`${a.value} is out of range: it must be a whole number from 1 to ${a.most}.`,
+  ranks_do_not_divide: (a) => t`${a.experts} experts cannot be split evenly over ${a.ranks} ranks.`,
+  ranks_need_experts: (a) => t`Ranks need every id to be below expert_num, which is ${a.experts}.`,
+  in_lesson: (a) =>
+    t`${a.reason} (${a.name ? t`Lesson "${a.name}"` : t`Lesson file`}${a.step ? t`, step ${a.step}` : ""}.)`,
+  lesson_not_stored: () =>
+    t`This lesson is too large for an address, and this browser has no copy of it. Open its file under Lessons, and then this address again.`,
+  no_such_lesson: (a) => t`There is no lesson "${a.value}".${among(a)}`,
+  no_such_run: (a) => t`The scene has no run for ${a.value}.`,
+  no_such_step: (a) => t`This lesson has steps 1 to ${a.limit}, and no step ${a.value}.`,
+  nothing_to_read: (a) => t`There is no number "${a.value}" to read at step ${a.step}.`,
+  read_past_end: (a) => t`Step ${a.value} cannot be read, since the scene's steps end at ${a.limit}.`,
+  scene_needed: () => t`The Worker does not have this scene.`,
+  not_a_link: (a) => t`"${a.value}" is not an Optiscope link. A link's text starts with "v1.".`,
+  link_cut_short: () => t`This link is cut short: its end is missing. Copy all of it again.`,
+  link_mangled: () => t`This link was damaged on its way here. Copy it again, or ask for the scene file.`,
+  link_unpacks_too_far: (a) => t`This link unpacks to more than the limit of ${grouped(a.limit)} bytes.`,
+  too_large_for_link: (a) =>
+    t`This scene's data is too large for a link, which holds ${grouped(a.limit)} characters. Share it as a file.`,
+  data_not_stored: () =>
+    t`Its data is kept only in the browser that made it. Ask for the scene file, and drop that here.`,
+  table_encoding: (a) =>
+    t`Line ${a.line} is not valid ${a.encoding}. Choose another encoding, or save the file again as UTF-8.`,
+  unknown_encoding: (a) => t`Unknown encoding "${a.value}". Give a name such as "utf-8", "gbk" or "windows-1252".`,
+  unsuited_file: (a) =>
+    t`"${a.name}" is a kind of file that Optiscope cannot open. It opens tables in CSV or TSV, routings as .npy or printed tensors, and its own scenes and lessons.`,
+  not_json: (a) => t`This is not valid JSON: ${a.reason}`,
+} satisfies Record<string, Wording>;
 
 export type HostCode = keyof typeof HOST_FAULTS;
 export type MessageCode = Code | HostCode;
@@ -203,7 +173,7 @@ export function word(code: MessageCode, args: Args): string {
   // It sends its errors as data, and the page words them.
   if (IN_LIGHT_WORKER) return code;
   const ofEngine = { ...ENGINE_FAULTS, ...fullFaults }[code as Code];
-  const words = (ofEngine ?? HOST_FAULTS[code as HostCode][1])(args);
+  const words = (ofEngine ?? HOST_FAULTS[code as HostCode])(args);
   return isInRule(code, args) ? t`Line ${args.line}, column ${args.column}: ${words}` : words;
 }
 
