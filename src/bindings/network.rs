@@ -91,19 +91,18 @@ impl ExperimentHandle {
     #[wasm_bindgen(js_name = networkReports, unchecked_return_type = "Promise<[RunReport, NamedTensor[]][]>")]
     pub fn network_reports(&mut self, with_test: bool, with_tensors: bool) -> Result<Promise> {
         let training = self.training()?;
-        let pending = training
-            .runs
-            .iter_mut()
-            .map(|run| (run.report(run.position, with_test), with_tensors.then(|| run.read())));
+        let pending = training.runs.iter_mut().map(|run| {
+            (run.report(run.position, with_test), with_tensors.then(|| (run.read(), run.has_average())))
+        });
         let (pending, gpu) = (pending.collect::<Vec<_>>(), gpu_of(training));
         Ok(promise(async move {
             settled(gpu).await;
             let mut reports = Vec::new();
             for (report, reading) in pending {
-                let tensors = if let Some(reading) = reading {
-                    NetworkRun::name_members(reading.finish().await?)
-                } else {
-                    Vec::new()
+                let tensors = match reading {
+                    Some((reading, true)) => NetworkRun::name_members(reading.finish().await?),
+                    Some((reading, false)) => reading.finish().await?,
+                    None => Vec::new(),
                 };
                 reports
                     .push((report.finish()?, tensors.into_iter().map(NamedTensor::from).collect::<Vec<_>>()));

@@ -265,7 +265,7 @@ impl Code {
             }
             Op::FastExp => self.fast_exp(a, self.value(index)),
             Op::Sign => {
-                self.constant(1.0).constant(-1.0).get(a).get(a).constant(0.0).vector(Vector::Less);
+                self.constant(1.0).constant(-1.0).constant(0.0).get(a).constant(0.0).vector(Vector::Less);
                 self.vector(Vector::Select).constant(0.0).get(a).vector(Vector::Less).vector(Vector::Select)
             }
             _ => {

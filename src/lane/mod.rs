@@ -49,10 +49,10 @@ pub trait Lane:
         Self::select(other.less(self), other, self)
     }
 
-    /// Zero for zero, NaN for NaN.
+    /// Zero for zero, and for NaN as in PyTorch.
     fn sign(self) -> Self {
         let zero = Self::zero();
-        Self::select(zero.less(self), Self::one(), Self::select(self.less(zero), -Self::one(), self))
+        Self::select(zero.less(self), Self::one(), Self::select(self.less(zero), -Self::one(), zero))
     }
 
     fn zero() -> Self {

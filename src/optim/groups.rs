@@ -87,7 +87,31 @@ pub fn assign(
         groups.push(Group { place, ..read_group(group, has_only_vectors, &rest, transforms)? });
     }
     groups.push(Group { place: fields.len(), ..rest });
+    if cfg!(feature = "full") {
+        check_shared(&groups, &places, &fields)?;
+    }
     Ok((groups, places))
+}
+
+/// Fails if groups of one rule differ in an option that it declares `shared`. A rate of 0 only freezes its group.
+fn check_shared(groups: &[Group], places: &[usize], fields: &[Field]) -> Result<()> {
+    let used: Vec<_> = groups.iter().filter(|group| places.contains(&group.place)).collect();
+    for (at, Group { options, place, .. }) in used.iter().enumerate() {
+        for name in options.rule.options.iter().filter(|option| option.is_shared).map(|option| &option.name) {
+            let is_frozen = |options: &OptionValues| options.get("lr") == Some(0.0);
+            let differs = |other: &&&Group| {
+                Rc::ptr_eq(&other.options.rule, &options.rule)
+                    && other.options.list(name) != options.list(name)
+                    && !(is_frozen(options) || is_frozen(&other.options))
+            };
+            if let Some(other) = used[at + 1..].iter().find(differs) {
+                let given = fields.get(other.place).and_then(|field| field.get(name).given());
+                let blamed = given.unwrap_or_else(|| fields[*place].get(name));
+                return Err(blamed.error(Code::SharedOption).text("optimizer", &options.rule.name));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn read_group(field: &Field, has_only_vectors: bool, rest: &Group, transforms: &Transforms) -> Result<Group> {

@@ -91,7 +91,7 @@ impl Plan {
         plan.follow_schedule(1.0, &Progress::default());
         let traced = plan.trace();
         #[cfg(feature = "full")]
-        let traced = plan.check_formulas(traced);
+        let traced = plan.check_formulas(traced).and_then(|()| plan.check_state_names(&plan.path));
         traced.map(|()| plan)
     }
 

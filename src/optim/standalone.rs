@@ -1,6 +1,6 @@
 //! An optimizer over a caller's own tensors, whose gradients the caller supplies.
 
-use super::{Optimizer, Parameter, Recipe, Slot, Surroundings, Trainee, gradient};
+use super::{Optimizer, Parameter, Plans, Recipe, Slot, Surroundings, Trainee, gradient};
 use crate::device::{Cpu, Device, Placement};
 use crate::error::{Code, Result};
 use crate::input::{Field, Range, TensorInput, Value};
@@ -33,9 +33,12 @@ fn named_tensors<'a>(field: &Field<'a>) -> Result<Vec<(&'a str, TensorInput<'a>)
 }
 
 /// From `step`, or from each tensor's state, where PyTorch keeps it. All that are given must agree.
-fn steps_taken(config: &Field, names: &[&str]) -> Result<Option<f64>> {
+/// A rule's own `s.step` may hold anything.
+fn steps_taken(config: &Field, names: &[&str], plans: &Plans) -> Result<Option<f64>> {
     let state = config.get("state");
-    let in_state = names.iter().enumerate().map(|(at, name)| state.get_near(name, at).get("step"));
+    let in_state = (names.iter().zip(plans.iter()).enumerate())
+        .filter(|(_, (_, plan))| plan.rule().states.iter().all(|spec| spec.name != "step"))
+        .map(|(at, (name, _))| state.get_near(name, at).get("step"));
     let mut steps = None;
     for field in [config.get("step")].into_iter().chain(in_state).filter(Field::is_given) {
         let count = field.integer(Range::closed(0.0, 1e15))?;
@@ -55,7 +58,7 @@ impl Optimizer {
         let parameters: Vec<_> = tensors.iter().map(|(name, tensor)| (*name, &tensor.shape[..])).collect();
         let trainee = Trainee { parameters: &parameters, around: Surroundings::default(), seed, steps: None };
         let recipe = Recipe::read(config, &trainee, placement.settings())?;
-        let (state, given_steps) = (config.get("state"), steps_taken(config, &names)?);
+        let state = config.get("state");
         if state.is_given() {
             state.only(&names)?;
         }
@@ -69,6 +72,7 @@ impl Optimizer {
             }
         }
         let (plans, mut values) = (recipe.plans()?, 0.0);
+        let given_steps = steps_taken(config, &names, &plans)?;
         for plan in plans.iter() {
             plan.check_rate(given_steps.unwrap_or(0.0))?;
             values += plan.values(&plan.update.layout, placement.settings().fused);

@@ -3,7 +3,7 @@
 use super::scaler::Scaler;
 use super::schedule::Plateau;
 use super::{Layout, Plan, Slot};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::input::{Dialect, Numbers, Tensor};
 use crate::lane::Dtype;
 use crate::limits::RULE_STATES;
@@ -80,6 +80,17 @@ impl Plan {
         ];
         entries.extend(others.into_iter().filter(|it| it.2).map(|(name, entry, _)| (name.to_owned(), entry)));
         entries
+    }
+
+    /// Fails if the rule's state has the name of an entry that the recipe adds, which would hide it.
+    pub(super) fn check_state_names(&self, path: &str) -> Result<()> {
+        if self.rule().is_built_in {
+            return Ok(());
+        }
+        let entries = self.state_entries(&self.update.layout);
+        let is_repeated = |name: &String| entries.iter().filter(|(other, _)| other == name).count() > 1;
+        let taken = entries.iter().find(|(name, _)| is_repeated(name));
+        taken.map_or(Ok(()), |(name, _)| Err(Code::RuleStateName.at(path).text("value", name)))
     }
 
     /// What every value of `slot` is before the first step. `None` is the weight's own value.

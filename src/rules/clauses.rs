@@ -6,7 +6,7 @@ use crate::input::{Dialect, OptionKind, Range, Slider, SliderScale};
 
 // The clauses that each kind of name takes, by example, for error messages.
 pub const OPTION_CLAUSES: &str = "symbol β_1|in [0, 1)|slider log 1e-5 10|integer|choices one other|\
-    alias other_name|example 1|required|absent|ascending|needs_momentum|none_is_zero";
+    alias other_name|example 1|required|absent|ascending|needs_momentum|none_is_zero|shared";
 pub const STATE_CLAUSES: &str = "symbol m|momentum|signed|magnitude|scalar|first_use";
 pub const RULE_CLAUSES: &str =
     "pace length 0.3|dialect mindspore|follows torch.optim|vectors AdamW|spares bias";
@@ -50,6 +50,7 @@ impl RuleOption {
         match (keyword, &given[..]) {
             ("alias", _) if given.len() == length => self.aliases = owned(&given),
             ("absent", []) if !self.is_required => self.is_absent = true,
+            ("shared", []) => self.is_shared = true,
             ("needs_momentum", []) => self.needs_momentum = true,
             ("choices", [_, ..])
                 if self.kind == OptionKind::Text || self.default.is_empty() && length == 1 =>

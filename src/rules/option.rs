@@ -35,6 +35,9 @@ pub struct RuleOption {
     /// Whether `None`, which some classes take for "off", is read as 0 and not as the default.
     #[serde(skip)]
     pub(super) none_is_zero: bool,
+    /// Whether all groups with this rule must give it one value, since it steers what their tensors share.
+    #[serde(skip)]
+    pub is_shared: bool,
 }
 
 impl RuleOption {
@@ -74,6 +77,7 @@ impl RuleOption {
             is_ascending: false,
             needs_momentum: false,
             none_is_zero: false,
+            is_shared: false,
         }
     }
 

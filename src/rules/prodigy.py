@@ -22,6 +22,7 @@ def step(p, g, s, t, lr=1.0, betas=(0.9, 0.999), beta3=None, eps=1e-8, weight_de
         The most that the estimate is multiplied by in one step.
     use_bias_correction: Correct both averages for their zero start.
     safeguard_warmup: Keeps a warm-up's small rates from inflating the estimate.
+    lr, betas, beta3, d0, d_coef, growth_rate, use_bias_correction {shared}
     slice_p {ignored 1}
     fsdp_in_use {ignored false}
     s.exp_avg: Moving average of the gradient, times the distance

@@ -60,7 +60,10 @@ const MISTAKES = {
     ["def »step(p, g, lr=0.1): return p", "step count"],
     ["»", "step"],
   ],
-  rule_default: [["def step(p, g, s, t, lr=»1 / 3): return p", "lr"]],
+  rule_default: [
+    ["def step(p, g, s, t, mode=»'\\x61'): return p", "backslash"],
+    ["def step(p, g, s, t, lr=»1 / 3): return p", "lr"],
+  ],
   rule_target: [
     [body("g»[0] = 1"), "torch.where"],
     [body("p.»data = g"), "attribute of the state"],
@@ -141,7 +144,7 @@ const MISTAKES = {
     [`${HEAD}\n  »p = p - g`, "[2, 3]"],
     [`${HEAD}\n  »return g.sum(0)`, "[2, 3]"],
   ],
-  rule_needs_hessian: [[body("h = »yield curvature()"), "surface"]],
+  rule_needs_hessian: [[body("h = »yield curvature()"), "only in a scene"]],
   over_limit: [
     [body("x = torch.»eye(10000)"), "values"],
     [body("for i in »range(10**9): pass"), "entries"],

@@ -98,3 +98,44 @@ test("state and options may have the names that every JavaScript object has", as
   expect(valuesOf(saved.state.w)).toEqual({ valueOf: [6] });
   expect(valuesOf((await train(engine, { source, ...saved }, [{ w: [1] }])).params)).toEqual({ w: [-7] });
 });
+
+test("sign, min and max treat NaN as PyTorch and Python do", async () => {
+  const source = `def step(p, g, s, t):
+    nothing = (0 * g) / (0 * g)
+    s.sign = nothing.sign()
+    s.least = min(2, nothing.sum()) + 0 * g
+    s.most = max(3, nothing.sum()) + 0 * g
+    s.first = max(nothing.sum(), 3) + 0 * g
+    return p`;
+  const { state } = await train(engine, { source, params: { w: [1] } }, [{ w: [1] }]);
+  expect(valuesOf(state.w)).toEqual({ sign: [0], least: [2], most: [3], first: [NaN] });
+});
+
+test("state may have the names that a run's own entries have, unless the run has those too", async () => {
+  const source = "def step(p, g, s, t):\n  s.step += 2\n  s.ema = 0.5 * s.ema + g\n  return p - s.ema / s.step";
+  const saved = await train(engine, { source, params: { w: [1] } }, [{ w: [1] }]);
+  const { params } = await train(engine, { source, ...saved }, [{ w: [1] }]);
+  expect(params.w.data[0]).toBe(1 - 1 / 2 - 1.5 / 4);
+
+  const problem = { kind: "network", data: { name: "iris" }, model: { kind: "mlp", hidden: [4] } };
+  const experiment = await engine.experiment({ version: 1, problem, runs: [{ source }] });
+  await experiment.advance(1);
+  expect(Object.keys((await experiment.report()).runs[0].state["fc1.bias"]).sort()).toEqual(["ema", "step"]);
+
+  const clash = engine.optimizer({ source, params: { w: [1] }, ema: { tau: 0.5 } });
+  await expect(clash).rejects.toMatchObject({ path: "source", message: expect.stringContaining("s.ema another name") });
+});
+
+test("Prodigy's groups may not split the distance that they share", async () => {
+  const withGroup = (group) =>
+    engine.optimizer({ optimizer: "Prodigy", params: { a: [1], b: [2] }, groups: [{ params: "b", ...group }] });
+  for (const name of ["lr", "d0", "d_coef"])
+    await expect(withGroup({ [name]: 0.5 })).rejects.toMatchObject({ kind: "ValueError", path: `groups[0].${name}` });
+  for (const group of [{ lr: 0 }, { lr: 1 }, { weight_decay: 0.1 }]) await withGroup(group);
+});
+
+test("a range can be made a tuple of axes", async () => {
+  const source = "def step(p, g, s, t): return p - (g - g.mean(dim=tuple(range(1, g.ndim)), keepdim=True))";
+  const { params } = await train(engine, { source, params: { w: [[0, 0]] } }, [{ w: [[1, 3]] }]);
+  expect([...params.w.data]).toEqual([1, -1]);
+});

@@ -39,6 +39,17 @@ def step(p, g, s, t, lr=0.1, one=(2,), mode="a.b", *, needed, rounds=2, cap=None
     return p - lr * needed * (g + s.step) / (total + State[1:][0])
 `;
 
+/** PyTorch's own `load_state_dict` would turn both of these into f64. */
+const OTHER_DTYPES = `
+def step(p, g, s, t, lr=0.1):
+    if t == 1:
+        s.rising, s.rough = g > 0, g.bfloat16()
+    s.rough = s.rough + g.bfloat16()
+    p = p - lr * s.rough.to(p.dtype) * (s.rising & (g > 0))
+    s.rising = g > 0
+    return p
+`;
+
 const schedule = (name, options) => ({ schedule: { schedule: name, options } });
 const GROUPED = {
   options: { lr: 0.05 },
@@ -49,9 +60,16 @@ const GROUPED = {
 export const CLASS_CASES = [
   ...language.cases.map(({ id, source, expected }) => on(Object.keys(expected.params), id, { source })),
   on(["wide", "vector"], "awkward", { optimizer: "1 rule!", source: AWKWARD }, { options: { needed: 0.5 } }),
-  ...["Adafactor", "LAMB", "Prodigy", "NAdam"].map((optimizer) =>
+  ...["Adafactor", "LAMB", "NAdam"].map((optimizer) =>
     on(["tall", "cube", "vector"], optimizer, { optimizer }, GROUPED),
   ),
+  on(
+    ["tall", "vector"],
+    "Prodigy",
+    { optimizer: "Prodigy" },
+    { ...GROUPED, groups: [{ params: "vector", weight_decay: 0.3 }] },
+  ),
+  on(["tall"], "state in other dtypes", { source: OTHER_DTYPES }),
   on(["square", "vector"], "SOAP", { optimizer: "SOAP" }, { ...GROUPED, options: { precondition_frequency: 2 } }),
   on(["wide"], "a cycled momentum", { optimizer: "SGD" }, schedule("OneCycleLR", { max_lr: 0.1, total_steps: 9 })),
 ];

@@ -8,6 +8,7 @@ import { wordScriptRefusal } from "./script-refusals.js";
 const rowOn: Wording = ({ row, line }) => t`Row ${row}, on line ${line}`;
 
 addFullFaults({
+  shared_option: (a) => t`${a.optimizer} needs one value of this option for all its parameters, but its groups differ.`,
   row_counts_differ: (a) =>
     t`This has ${counted(a.value, "row")}, but x has ${a.expected}. Each token needs one of each.`,
   must_stay_fixed: () => t`This option decides a loop or a shape in the rule, so it cannot be a formula in t.`,

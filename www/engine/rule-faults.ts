@@ -70,7 +70,7 @@ export const RULE_FAULTS: Record<Extract<Code, `rule_${string}`>, (args: Args) =
   rule_step: () =>
     t`A rule needs a function step, with the tensor, its gradient, its state and the step count: ${FORM}`,
   rule_default: (a) =>
-    t`The default of ${a.value} must be a plain number, a tuple of them, True, False, None or a string.`,
+    t`The default of ${a.value} must be a plain number, a tuple of them, True, False, None or a string with no backslash.`,
   rule_target: () =>
     t`Only a name or an attribute of the state can be assigned. To change some entries, use torch.where.`,
   rule_yield: () => t`Only step can yield, as in x = yield total(y), yield curvature() or yield hessian().`,
@@ -99,6 +99,7 @@ export const RULE_FAULTS: Record<Extract<Code, `rule_${string}`>, (args: Args) =
   rule_not_fixed: () =>
     t`This must follow from shapes and fixed options, and not from t, state, or a scheduled or swept option.`,
   rule_recursion: (a) => t`${a.value} calls itself. Use for over a range instead.`,
+  rule_state_name: (a) => t`This run reports state of its own as "${a.value}". Give s.${a.value} another name.`,
   rule_result: (a) => t`step must always return the new p: a tensor of shape ${a.expected}.`,
   rule_needs_hessian: (a) =>
     a.value === "hessian"

@@ -83,7 +83,7 @@ fn value_pattern(op: Op) -> &'static str {
         Op::Neg => "-$a",
         Op::Sqrt => "checked_sqrt($a)",
         Op::Abs => "abs($a)",
-        Op::Sign => "select(select($a, -1.0, $a < 0.0), 1.0, $a > 0.0)",
+        Op::Sign => "select(select(0.0, -1.0, $a < 0.0), 1.0, $a > 0.0)",
         Op::Floor => "floor($a)",
         Op::RoundBf16 => "shortened($a, 16u)",
         Op::RoundF32 => "$a",

@@ -81,7 +81,7 @@ pub(super) fn description_of(parameter: &Parameter, slot: Slot) -> Option<[Strin
 }
 
 impl NetworkRun {
-    fn has_average(&self) -> bool {
+    pub fn has_average(&self) -> bool {
         self.learner.optimizer.parameters[0].layout.has(Slot::EMA)
     }
 

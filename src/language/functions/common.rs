@@ -13,6 +13,7 @@ pub const FUNCTIONS: &[Function] = &[
     Function(PYTHON, "max", "*values", |_, a| extreme_of(Op::Max, &a[0])),
     Function(PYTHON, "min", "*values", |_, a| extreme_of(Op::Min, &a[0])),
     Function(PYTHON, "range", "start stop? step?", range),
+    Function(PYTHON, "tuple", "entries", |_, a| Value::tuple(a[0].entries()?.to_vec())),
     Function(TENSOR, "square", "input", |c, a| c.binary("**", &a[0].tensor()?.into(), &Value::count(2))),
     Function(TENSOR, "rsqrt", "input", |c, a| each(c, Gives::Float, &a[..1], |x| Expr::one() / x[0].sqrt())),
     Function(TENSOR, "maximum", "input other", |c, a| {
@@ -61,6 +62,7 @@ pub fn each(
 }
 
 /// Python's `max` and `min` give one of their arguments, so the result may share the storage of any.
+/// They keep the earlier one unless the later compares beyond it, which a NaN never does.
 fn extreme_of(op: Op, values: &Value) -> Result<Value> {
     let (first, others) = values.entries()?.split_first().ok_or_else(|| Value::None.is_not("numeric"))?;
     let (mut result, mut storages) = (first.single()?, first.storages().to_vec());
@@ -70,7 +72,8 @@ fn extreme_of(op: Op, values: &Value) -> Result<Value> {
         shape = larger(shape, value.numeric()?.shape()?);
         storages.extend(value.storages().iter().filter(|it| !storages.contains(it)).collect::<Vec<_>>());
         let either = result.or_else(other.expr, other).ok_or_else(|| Code::RuleDtypes.at(""))?;
-        result = either.with(result.expr.binary(op, other.expr));
+        let (low, high) = if op == Op::Min { (other, result) } else { (result, other) };
+        result = either.with(Expr::select(low.expr.less(high.expr), other.expr, result.expr));
     }
     Ok(Value::Numeric(result.with(result.expr.reshape(&shape)), storages))
 }

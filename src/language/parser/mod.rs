@@ -62,7 +62,7 @@ fn literal(syntax: &Syntax) -> Option<(Literal, bool)> {
     Some(match &syntax.form {
         Form::None => (Literal::None, false),
         Form::Flag(flag) => (Literal::Flag(*flag), false),
-        Form::Text(text) => (Literal::Text(text.clone()), false),
+        Form::Text(text) if !text.contains('\\') => (Literal::Text(text.clone()), false),
         Form::Tuple => {
             let (mut values, mut are_whole) = (Vec::new(), true);
             for part in &syntax.parts {

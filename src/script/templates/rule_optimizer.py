@@ -69,6 +69,15 @@ class RuleOptimizer(torch.optim.Optimizer):
             updates, answer = waiting, sum(terms)
         return loss
 
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """PyTorch casts all state to its parameter's dtype, but a rule's state keeps its own."""
+        super().load_state_dict(state_dict)
+        for saved, group in zip(state_dict["param_groups"], self.param_groups):
+            for key, param in zip(saved["params"], group["params"]):
+                for name, value in state_dict["state"].get(key, {}).items():
+                    if torch.is_tensor(value):
+                        self.state[param][name] = value.to(param.device, copy=True)
+
     def _update(self, param: torch.Tensor, options: dict[str, Any]) -> Generator[Any, Any, None]:
         state = self.state[param]
         t = state[self.counter] = state.get(self.counter, 0) + 1
