@@ -4,7 +4,7 @@ use super::precision::Precision;
 use super::schedule::{At, Schedule};
 use super::transforms::Transforms;
 use super::update::Update;
-use super::{Progress, Recipe, Scalar, Surroundings};
+use super::{Layout, Progress, Recipe, Scalar, Surroundings};
 use crate::error::Result;
 use crate::input::Dialect;
 use crate::lane::{Dtype, Evaluator};
@@ -99,6 +99,14 @@ impl Plan {
     pub fn trace(&mut self) -> Result<()> {
         self.update = Update::of(self, &self.scalars(1.0, &Progress::default()), &self.path)?;
         Ok(())
+    }
+
+    /// For a square matrix, the layout that one more row would give. It tells a square factor from state for each weight.
+    pub fn layout_if_not_square(&self) -> Option<Layout> {
+        let [rows, columns] = self.shape[..] else { return None };
+        let mut taller =
+            (rows == columns).then(|| Self { shape: vec![rows + 1, columns], ..self.clone() })?;
+        taller.trace().ok().map(|()| taller.update.layout.clone())
     }
 
     pub fn rule(&self) -> &Rule {

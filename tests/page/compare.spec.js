@@ -31,6 +31,33 @@ test("a student finds the mistake in an Adam of their own, across a reload @cpu"
   await expect(verdict).toHaveCount(0);
 });
 
+test("an argument with a name of its own finds its option @cpu", async ({ site, page }) => {
+  const source = "def step(p, g, s, t, alpha=0.003, beta=0.9):\n    s.m = beta * s.m + g\n    return p - alpha * s.m\n";
+  await site.show({ problem: bowl, runs: [{ label: "Mine", source }] });
+  await site.button("Edit the rule of Mine").click();
+  await site.menu("Compare with…").selectOption("SGD");
+  const verdict = page.getByRole("status", { name: "Comparison" });
+  await expect(verdict).toContainText("Agrees with SGD.");
+  await expect(verdict).toContainText("lr 0.003, momentum 0.9.");
+});
+
+test("a broken text is owned up to on its card and in Share, and outlasts a sweep @cpu", async ({ site, page }) => {
+  await site.show({ steps: 20, problem: bowl, runs: [{ label: "Mine", source: ADAM }] });
+  await site.button("Edit the rule of Mine").click();
+  const text = page.getByRole("textbox", { name: "Rule of Mine" });
+  await text.fill(ADAM.replace("g.abs()", "grad"));
+  await expect(page.locator(".rule-messages")).toContainText('Unknown name "grad"');
+  await site.button("Done").click();
+  await expect(site.run(0)).toContainText("Your latest text has a mistake");
+  await site.button("Share").click();
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("the last text that ran");
+  await page.keyboard.press("Escape");
+  await site.button("Sweep the selected run").click();
+  await expect(page.locator(".sweep")).toBeVisible();
+  await site.button("Edit the rule of Mine").click();
+  await expect(text).toContainText("grad");
+});
+
 const digits = { kind: "network", data: { name: "digits" }, model: { kind: "mlp", hidden: [16] } };
 
 test("the menu has the common optimizers first, and only those that the problem can run @cpu", async ({ site }) => {
@@ -68,4 +95,12 @@ test("Adafactor's rows and columns are strips, with their own sizes @cpu", async
   expect(shownNumber(value) / (await site.report()).runs[0].state["fc1.weight"].row_var.data[1]).toBeCloseTo(1, 1);
   // Both layers' rows, columns and biases; and three f32 values for each of 1,210 weights.
   await expect(page.locator(".memory b")).toHaveText([`+${4 * (16 + 64 + 16 + 10 + 16 + 10)} B`, "+14.5 kB"]);
+});
+
+test("a square weight's factors are not taken for state of each weight @cpu", async ({ site, page }) => {
+  await site.show(
+    { problem: { ...digits, model: { kind: "mlp", hidden: [64] } }, runs: [{ optimizer: "Shampoo" }] },
+    2,
+  );
+  await expect(page.locator(".panel:has(.state) code")).toHaveText([/^pre.*0/, /^inv.*0/, /^pre.*1/, /^inv.*1/]);
 });

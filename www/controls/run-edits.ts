@@ -70,6 +70,12 @@ export function suggestedRate(catalog: Catalog, run: Run, problem: Scene["proble
   return Number(((rate ?? 1) * (pace?.[problem.kind === "network" ? "in_network" : "factor"] ?? 1)).toPrecision(2));
 }
 
+/** Of a rule that is picked from a menu. A surface's point is a vector, which SOAP would otherwise not rotate. */
+export function firstOptions(catalog: Catalog, optimizer: string, problem: Scene["problem"]): Run["options"] {
+  const rotates = optimizer === "SOAP" && problem.kind === "surface";
+  return { lr: suggestedRate(catalog, { optimizer }, problem), ...(rotates && { precondition_1d: true }) };
+}
+
 /** The runs for another problem. Rates that are still as suggested follow it, but never a ghost's. */
 export function retuned(catalog: Catalog, scene: Scene, problem: Scene["problem"]): Run[] {
   return (scene.runs ?? []).map(({ start: _start, ...run }) =>
@@ -92,7 +98,7 @@ export function withOptimizer(catalog: Catalog, run: Run, optimizer: string, sce
   const apart = groups?.filter((group) => group.source ?? group.optimizer);
   const others = (scene.runs ?? []).filter((other) => other !== run);
   const name = label && !describesRule(catalog, run) ? label : unusedLabel(others, optimizer);
-  const options = { lr: suggestedRate(catalog, { optimizer }, scene.problem) };
+  const options = firstOptions(catalog, optimizer, scene.problem);
   const swapped = {
     ...kept,
     ...(apart?.length && { groups: apart }),
@@ -100,7 +106,7 @@ export function withOptimizer(catalog: Catalog, run: Run, optimizer: string, sce
     optimizer,
     options,
   };
-  // The light build's catalog lists no options of a rule that it does not run, so the rate is put back.
+  // The light build's catalog lists no options of a rule that it does not run, so they are put back.
   return { ...inDialect(catalog, swapped, variantOf(catalog, { optimizer, dialect })?.dialect ?? "torch"), options };
 }
 

@@ -8,12 +8,12 @@ import type { Run } from "../engine/types.js";
 import type { Context, Markup } from "../state/context.js";
 import { settingWords } from "./device.js";
 import { explainDivergence } from "./divergence.js";
-import { openEditor, resumeEditor } from "./editor-entry.js";
+import { openEditor, resumeEditor, ruleEditor } from "./editor-entry.js";
 import { changeList, fromHereSwitch, optionsOf } from "./from-here.js";
 import { optimizerChoices } from "./optimizer-choices.js";
 import { entriesOf, optionControl } from "./option.js";
 import { runEditor } from "./run-editor.js";
-import { coloured, DIALECT_NAMES, labelOf, rateOf, suggestedRate, variantOf } from "./run-edits.js";
+import { coloured, DIALECT_NAMES, firstOptions, labelOf, rateOf, variantOf } from "./run-edits.js";
 import { insertRun, removeRun } from "./run-list-edits.js";
 import { sweepButtons } from "./sweep-buttons.js";
 import { iconButton, menu, numberBox } from "./widgets.js";
@@ -97,6 +97,7 @@ function runCard(context: Context, run: Run, index: number, more?: More): Templa
           <button type="button" class="text edit-rule" aria-label=${t`Edit the rule of ${label}`} @click=${openEditor(context, index)}>${t`Edit the rule`}</button>
           ${fromHereSwitch(context, run, index, open)}${changeList(context, run, index)}`
     }
+    ${ruleEditor.loaded?.hasBrokenDraft(context, run, index) ? html`<p class="diverged">${t`Your latest text has a mistake, so the last good rule is running.`}</p>` : nothing}
     ${ownStart(context, run, index, label)}
     ${setsOwnRate ? html`<p class="help">${t`${run.schedule?.schedule} sets the rate by its own max_lr, so lr has no effect.`}</p>` : nothing}
     ${divergence ? html`<p class="diverged" role="status">${divergence}</p>` : nothing}
@@ -113,8 +114,7 @@ export function runList(context: Context, more?: More): TemplateResult {
   // The last choice may be one that this problem cannot run.
   const [optimizer = ""] = choices.find(([name]) => name === view.toAdd) ?? choices[0] ?? [];
   const add = () => {
-    const lr = suggestedRate(catalog, { optimizer }, draft.problem);
-    insertRun(context, runs.length, { optimizer, options: { lr } });
+    insertRun(context, runs.length, { optimizer, options: firstOptions(catalog, optimizer, draft.problem) });
   };
   const full = runs.length >= catalog.most_runs;
   // Made now, not when the list is rendered, so that they can claim the fault before the notices do.

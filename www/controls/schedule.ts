@@ -93,8 +93,16 @@ export function scheduleEditor(context: Context, path: Path, fit: Fit, outermost
   const options = spec.options
     .filter(({ name }) => fit.cycles || !name.endsWith("_momentum"))
     .map((option) => asGiven(option, config.options?.[option.name]));
+  const {
+    num_warmup_steps: up,
+    num_decay_steps: down,
+    num_stable_steps: stable,
+    num_training_steps: all,
+  } = config.options ?? {};
+  const overlaps = stable == null && Number(up ?? 0) + Number(down ?? 0) > Number(all ?? fit.steps) && down != null;
   return html`${chooser}
     <p class="help">${say(spec.summary)}</p>
+    ${overlaps ? html`<p class="diverged" role="status">${t`The warm-up and the decay are longer than the run, so the rate jumps where they meet. Shorten one.`}</p>` : nothing}
     ${spec.form === "formula" ? formulaBox(context, t`Rate formula`, formula, String(config.options?.formula), (text) => context.edit(formula, text)) : nothing}
     ${optionControls(context, options, [...path, "options"])}
     ${spec.form === "sequence" || spec.form === "chain" ? memberList(context, path, config, fit) : nothing}

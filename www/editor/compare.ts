@@ -2,27 +2,25 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { optimizerChoices } from "../controls/optimizer-choices.js";
-import { entriesOf } from "../controls/option.js";
 import { variantOf } from "../controls/run-edits.js";
 import { iconButton, menu, numberText } from "../controls/widgets.js";
 import { showNumber } from "../display/format.js";
 import { type Fault, toFault, describe as wordingOf } from "../engine/errors.js";
 import { marked, t } from "../engine/language.js";
-import type { Comparison, ComparisonRequest, Options, OptionValue, Run } from "../engine/types.js";
-import type { OptionSpec, Parting } from "../generated/optiscope.js";
+import type { Comparison, ComparisonRequest, Run } from "../engine/types.js";
+import type { Parting } from "../generated/optiscope.js";
+import type { Connection } from "../state/connection.js";
 import type { Context, Markup } from "../state/context.js";
 import type { Draft } from "./draft.js";
 import { remember, remembered } from "./memory.js";
+import { type Reading, readingsOf } from "./readings.js";
 
-interface Verdict {
-  request: ComparisonRequest;
-  /** The text's arguments that the built-in rule has no place for. */
-  unshared: string[];
+interface Verdict extends Reading {
   outcome: Comparison | Fault;
 }
 
-/** The request that was last sent, and the last verdict to come. */
-const states = new WeakMap<Draft, { asked?: string; verdict?: Verdict }>();
+/** The last request to be sent, and the last to be answered, with its verdict. */
+const states = new WeakMap<Draft, { asked?: string; answered?: string; verdict?: Verdict }>();
 
 const keyOf = ({ slot }: Draft) => `optiscope.rule.reference:${slot}`;
 const referenceOf = (draft: Draft) => String(remembered(keyOf(draft)) ?? "");
@@ -38,37 +36,25 @@ export function compareMenu(context: Context, draft: Draft): TemplateResult {
   return menu(t`Compare with…`, choices, "", (optimizer) => optimizer && chooseReference(context, draft, optimizer));
 }
 
-/** `b1` is as usual a name as `beta1`. */
-const plainSymbol = (symbol: string) => symbol.replace(/^b_/, "β_");
-
-function asOption({ kind, choices, symbols }: OptionSpec, entries: unknown[]): OptionValue | undefined {
-  const [first] = entries;
-  if (kind === "flag") return Boolean(first);
-  if (kind === "choice" || kind === "text") return typeof first === "number" ? choices[first] : (first as string);
-  return (symbols.length > 1 ? entries : first) as OptionValue | undefined;
-}
-
-/** The values of a run's arguments, for the options of another rule that have their names or their symbols. */
-function sharedOptions(own: OptionSpec[], values: Options, others: OptionSpec[]): [Options, unshared: string[]] {
-  const given = own.flatMap((spec) =>
-    entriesOf(spec, values).map((value, at) => ({ spec, at, value, symbol: plainSymbol(spec.symbols[at] ?? "") })),
-  );
-  const [options, unshared]: [Options, Set<string>] = [{}, new Set(own.map(({ name }) => name))];
-  for (const spec of others) {
-    const found = spec.symbols.map(
-      (symbol, at) =>
-        given.find((it) => it.spec.name === spec.name && it.at === at) ??
-        given.find((it) => symbol && it.symbol === symbol),
-    );
-    for (const entry of found) unshared.delete(entry?.spec.name ?? "");
-    const entries = found.map((entry, at) =>
-      entry ? entry.value : spec.required ? spec.example[at] : spec.default[at],
-    );
-    const source = found[0]?.spec;
-    if (found.some(Boolean) || spec.required)
-      options[spec.name] = asOption({ ...spec, choices: source?.choices ?? [] }, entries);
+/** The reading of the arguments under which the rules stay together longest. It gives up once it is not `wanted`. */
+async function bestVerdict(
+  connection: Connection,
+  request: ComparisonRequest,
+  readings: Reading[],
+  wanted: () => boolean,
+): Promise<Verdict | undefined> {
+  const lasts = ({ outcome }: Verdict) => ("code" in outcome ? 0 : (outcome.weights?.step ?? Infinity));
+  let best: Verdict | undefined;
+  for (const reading of readings) {
+    if (!wanted() || (best && lasts(best) === Infinity)) break;
+    const reference = { ...request.reference, options: reading.options };
+    const verdict = {
+      ...reading,
+      outcome: await connection.call("compareRules", { ...request, reference }).catch(toFault),
+    };
+    if (!best || lasts(verdict) > lasts(best)) best = verdict;
   }
-  return [options, [...unshared]];
+  return best;
 }
 
 /** Asks again if the rule or its options have changed. Gives the last verdict, and whether it is of them as they are. */
@@ -79,20 +65,22 @@ function verdictOn(context: Context, draft: Draft, run: Run, optimizer: string):
   const state = states.get(draft) ?? {};
   states.set(draft, state);
   if (!own || !other) return [state.verdict, false];
-  const [options, unshared] = sharedOptions(own.options, run.options ?? {}, other.options);
   const request: ComparisonRequest = {
     rule: { optimizer: run.optimizer, source: run.source, dialect: run.dialect, options: run.options },
-    reference: { optimizer, dialect: other.dialect, options },
+    reference: { optimizer, dialect: other.dialect },
     problem: shown.problem.kind === "surface" ? "surface" : "network",
   };
   const asked = JSON.stringify(request);
-  const answer = (outcome: Verdict["outcome"]) => {
-    if (state.asked === asked) state.verdict = { request, unshared, outcome };
-    context.glance();
-  };
-  if (state.asked !== asked) session.connection.call("compareRules", request).catch(toFault).then(answer);
-  state.asked = asked;
-  return [state.verdict, JSON.stringify(state.verdict?.request) === asked];
+  if (state.asked !== asked) {
+    state.asked = asked;
+    const wanted = () => state.asked === asked;
+    const readings = readingsOf(own.options, run.options ?? {}, other.options);
+    bestVerdict(session.connection, request, readings, wanted).then((verdict) => {
+      if (wanted()) Object.assign(state, { answered: asked, verdict });
+      context.glance();
+    });
+  }
+  return [state.verdict, state.answered === asked];
 }
 
 const code = (name: string) => html`<code>${name}</code>`;
@@ -139,8 +127,8 @@ export function comparison(context: Context, draft: Draft, run: Run): Markup {
   if (!variantOf(context.catalog, { optimizer })) return nothing;
   const [verdict, isCurrent] = verdictOn(context, draft, run, optimizer);
   if (!verdict) return nothing;
-  const { request, unshared, outcome } = verdict;
-  const settings = Object.entries(request.reference.options ?? {}).flatMap(([name, value]) =>
+  const { options, unshared, outcome } = verdict;
+  const settings = Object.entries(options).flatMap(([name, value]) =>
     value !== false && value !== undefined
       ? `${name} ${Array.isArray(value) ? `(${value.map(numberText).join(", ")})` : numberText(value)}`
       : [],

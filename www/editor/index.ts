@@ -15,11 +15,11 @@ import type { Draft } from "./draft.js";
 import layoutStyles from "./layout.css?inline";
 import { placeOf, remember, remembered } from "./memory.js";
 import panelStyles from "./panel.css?inline";
-import { draftOf, editorPanel } from "./panel.js";
+import { draftOf, editorPanel, hasBrokenDraft } from "./panel.js";
 
 addStyles(panelStyles + codeStyles + layoutStyles);
 
-export { editorPanel };
+export { editorPanel, hasBrokenDraft };
 
 /** Scenes are counted as `ViewState.scenesLoaded` counts them. */
 const stateOf = perSession(() => ({ openInScene: 0, resumedScene: 0, wantsFocus: false }));

@@ -22,7 +22,6 @@ import { Lazy } from "../state/lazy.js";
 import { compareMenu, comparison } from "./compare.js";
 import { Draft } from "./draft.js";
 import type { Place } from "./marks.js";
-import { placeOf } from "./memory.js";
 import { divergenceWords, lineMarks, valuesCaption } from "./values.js";
 
 const editorsOf = perSession(({ connection }) => ({
@@ -43,12 +42,21 @@ function figureOf(context: Context, index: number): string {
   return editors.figure.name;
 }
 
-/** A run is known by its colour, which it keeps when others come and go. */
-export function draftOf(context: Context, run: Run, index: number): Draft {
+/** A run is known by its colour, which it keeps when others come and go, and through a sweep or a change of model. */
+function slotOf(context: Context, run: Run, index: number): string {
   const colours = context.draft.runs?.map((other, at) => (other.ghost ? undefined : (other.color ?? at))) ?? [];
   const colour = run.color ?? index;
-  const slot = `${placeOf(context.draft)}${figureOf(context, index)} ${colours.indexOf(colour) === index ? colour : `at ${index}`}`;
-  const { drafts } = editorsOf(context);
+  return `${location.pathname} ${context.draft.problem.kind}${figureOf(context, index)} ${colours.indexOf(colour) === index ? colour : `at ${index}`}`;
+}
+
+/** Whether the reader has typed a text for this run that does not run. */
+export function hasBrokenDraft(context: Context, run: Run, index: number): boolean {
+  const draft = context.view.offered ? undefined : editorsOf(context).drafts.get(slotOf(context, run, index));
+  return Boolean(draft?.fault) && draft?.accepted === (run.source ?? draft?.builtIn);
+}
+
+export function draftOf(context: Context, run: Run, index: number): Draft {
+  const [{ drafts }, slot] = [editorsOf(context), slotOf(context, run, index)];
   const draft = drafts.get(slot) ?? new Draft(slot);
   drafts.set(slot, draft);
   return draft;

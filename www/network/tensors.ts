@@ -84,8 +84,7 @@ function stateCells(
 
 function panelFigure(context: Context, view: TensorView, panel: PanelView, ofWeights: Mosaic): TemplateResult {
   const { dark } = context.view;
-  const isPerWeight = String(panel.shape) === String(view.panels[0]?.shape);
-  const mosaic = isPerWeight ? ofWeights : mosaicOf(panel, undefined);
+  const mosaic = panel.per_weight ? ofWeights : mosaicOf(panel, undefined);
   const [symbol, name] = titleOf(context, panel);
   const light = panel.slot == null ? undefined : lighting(context, panel.slot);
   const [picture, key] = heatmap(panel, mosaic, dark);
@@ -93,7 +92,7 @@ function panelFigure(context: Context, view: TensorView, panel: PanelView, ofWei
   const marks = rounding?.buffers.find(({ slot }) => slot === panel.slot);
   return html`<figure class="panel ${light?.className}" title=${panel.buffer ? say(panel.buffer[2]) : nothing} @pointerenter=${light?.enter} @pointerleave=${light?.leave}>
     <figcaption>${panel.buffer ? bufferTitle(symbol, name) : html`<math>${symbolMarkup({ symbol })}</math> ${name}`}</figcaption>
-    ${isPerWeight ? weightCells(context, view, panel, mosaic, picture) : stateCells(context, panel, [mosaic, ofWeights], picture)}
+    ${panel.per_weight ? weightCells(context, view, panel, mosaic, picture) : stateCells(context, panel, [mosaic, ofWeights], picture)}
     ${key}${histogramHistory(panel, view.steps, dark)}
     ${rounding && marks ? markCounts(rounding, marks) : nothing}
   </figure>`;

@@ -2,6 +2,7 @@
 
 import { html, type TemplateResult } from "lit-html";
 import { encode } from "uqr";
+import { ruleEditor } from "../controls/editor-entry.js";
 import { filePicker } from "../controls/file-picker.js";
 import { ratePaths } from "../controls/run-edits.js";
 import { segmented } from "../controls/widgets.js";
@@ -82,9 +83,11 @@ export async function openShare(context: Context, button: HTMLElement): Promise<
   const body = () => {
     const names = Object.keys(tabs).map((name) => [name, say(name)] as const);
     const behind = context.session.draft !== context.session.shown;
-    const warning = behind
-      ? html`<p class="complaint" role="alert">${t`The controls hold a mistake, so this is the last valid scene.`}</p>`
-      : "";
+    const isUnfinished = scene.runs?.some((run, index) => ruleEditor.loaded?.hasBrokenDraft(context, run, index));
+    const why = behind
+      ? t`The controls hold a mistake, so this is the last valid scene.`
+      : isUnfinished && t`A rule's text has a mistake, so this has the last text that ran.`;
+    const warning = why ? html`<p class="complaint" role="alert">${why}</p>` : "";
     return html`${warning}${segmented(t`Share as`, names, chosen, choose)}${tabs[chosen]?.()}`;
   };
   const dialog: Dialog = context.worded(() => new Dialog(button, t`Share`, body));

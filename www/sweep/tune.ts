@@ -65,7 +65,8 @@ function verdictOf({ cells, facts, fault, scene }: Job): Verdict {
       ? t`lr ${showNumber(lr)} ends lowest, at ${loss}.`
       : t`lr ${showNumber(lr)} ends at a test loss of ${loss}.`;
   };
-  return { lr, why };
+  const isAtEdge = best === 0 || best === losses.length - 1;
+  return { lr, why: () => (isAtEdge ? `${why()} ${t`That is the end of the range, so try beyond it.`}` : why()) };
 }
 
 export async function tune(context: Context): Promise<void> {

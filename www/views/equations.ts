@@ -47,5 +47,7 @@ export function equationList(context: Context, equations: Equation[]): TemplateR
   const holdHeight = (list?: Element) => {
     if (list instanceof HTMLElement) list.style.minHeight = context.player.playing ? `${list.offsetHeight}px` : "";
   };
-  return html`<ol class="equations" ${ref(holdHeight)}>${equations.map((equation) => line(context, equation))}</ol>`;
+  const isIdle = ({ result, term }: Equation) => "quantity" in term && term.quantity.symbol === result.symbol;
+  const shown = equations.filter((equation) => !isIdle(equation));
+  return html`<ol class="equations" ${ref(holdHeight)}>${shown.map((equation) => line(context, equation))}</ol>`;
 }

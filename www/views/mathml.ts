@@ -167,6 +167,14 @@ function operation(op: Op, operands: Term[], style: Style): Piece {
       return { markup: mathml`<msqrt>${of(a).markup}</msqrt>`, binding: ATOM };
     case "abs":
       return { markup: bracketed(of(a).markup, false, "||"), binding: ATOM };
+    case "less":
+    case "less_equal":
+    case "equal":
+      // As a value, a comparison is 1 or 0, which square brackets say.
+      return {
+        markup: bracketed([of(a).markup, mathml`<mo>${COMPARISONS[op]?.[0]}</mo>`, of(b).markup], false, "[]"),
+        binding: ATOM,
+      };
     default:
       return call(op.replace("round_", ""), operands, style);
   }
@@ -205,6 +213,9 @@ export function condition([term, holds]: [Term, boolean], style: Style): Templat
   const [op, [a, b] = []] = "apply" in term ? term.apply : [];
   const relation = op && COMPARISONS[op]?.[holds ? 0 : 1];
   if (!relation || !a || !b) return "";
+  // `!=` and `not` are a comparison that equals 0.
+  if (op === "equal" && "number" in b && b.number === 0 && "apply" in a && a.apply[0] in COMPARISONS)
+    return condition([a, !holds], style);
   const words = "quantity" in a ? FLAGS[a.quantity.symbol] : undefined;
   if (words) return say(words[holds ? 0 : 1]);
   const [left, sign, right] = "number" in a ? [b, MIRRORED[relation] ?? relation, a] : [a, relation, b];

@@ -21,7 +21,8 @@ pub struct PanelView {
     /// A buffer's own name, symbol and meaning.
     buffer: Option<[String; 3]>,
     magnitude: bool,
-    /// These three are the weights', unless it is state of another shape.
+    /// Whether it has a value for each weight. The next three are then the weights'.
+    per_weight: bool,
     shape: Vec<usize>,
     grid: [usize; 2],
     gaps: [usize; 2],
@@ -168,6 +169,7 @@ impl NetworkRun {
             samples.chunk_by(|a, b| column(a) == column(b)).map(|group| &group[group.len() - 1]).collect();
         let Sampling { grid, gaps, .. } = Sampling::of(&parameter.plan.shape);
         let cell = cell.min(grid[0] * grid[1] - 1);
+        let taller = parameter.plan.layout_if_not_square();
         let view = |(index, (panel, magnitude)): (usize, (Panel, bool))| {
             let slot = if let Panel::Slot(slot) = panel { Some(slot) } else { None };
             let shape = parameter.layout.shape(slot.unwrap_or(Slot::PARAMETER));
@@ -175,6 +177,10 @@ impl NetworkRun {
             PanelView {
                 slot: slot.map(|slot| slot.0),
                 buffer: slot.and_then(|slot| description_of(parameter, slot)),
+                per_weight: shape == parameter.plan.shape
+                    && taller.as_ref().zip(slot).is_none_or(|(layout, slot)| {
+                        !layout.has(slot) || layout.shape(slot) == layout.shape(Slot::PARAMETER)
+                    }),
                 shape: shape.to_vec(),
                 grid,
                 gaps,
