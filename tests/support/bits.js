@@ -32,11 +32,22 @@ function scenesOf({ optimizers, surfaces }) {
   const convolutions = ["fft", "winograd", "gemm"].map((conv_fprop_algo) => ({ conv_fprop_algo }));
   const experts = (balance) => ({ kind: "moe", experts: 4, top_k: 2, hidden: [8], capacity_factor: 1, balance });
   return [
-    ["every rule", 100, WAVES, everyRule],
+    ...["torch", "mindspore"].map((name) => [
+      `${name} rules`,
+      100,
+      WAVES,
+      everyRule.filter((it) => it.dialect === name),
+    ]),
     ["schedules", 100, WAVES, schedules],
     ["a surface in other formats", 100, WAVES, under(...LOW_PRECISION)],
     ...surfaces.map(({ name }) => [name, 100, spiked(name), [adam]]),
     ["digits", 10, network("digits", { hidden: [16], activation: "gelu" }), [adam, run("Muon", { lr: 0.01 })]],
+    [
+      "rules that decompose or probe",
+      22,
+      network("iris", { hidden: [6] }),
+      [...["Shampoo", "SOAP", "Sophia"].map((name) => run(name, { lr: 0.01 })), { ...adam, sam: {} }],
+    ],
     ["layer norm", 30, network("moons", { hidden: [8, 8], activation: "tanh", layer_norm: true }), [adam]],
     [
       "a network in other formats",

@@ -47,7 +47,11 @@ export function equationList(context: Context, equations: Equation[]): TemplateR
   const holdHeight = (list?: Element) => {
     if (list instanceof HTMLElement) list.style.minHeight = context.player.playing ? `${list.offsetHeight}px` : "";
   };
-  const isIdle = ({ result, term }: Equation) => "quantity" in term && term.quantity.symbol === result.symbol;
-  const shown = equations.filter((equation) => !isIdle(equation));
+  // A line such as L ← L says nothing, unless it is the only one about L.
+  const repeats = ({ result: { symbol }, term }: Equation, at: number) =>
+    "quantity" in term &&
+    term.quantity.symbol === symbol &&
+    equations.findIndex(({ result }) => result.symbol === symbol) < at;
+  const shown = equations.filter((equation, at) => !repeats(equation, at));
   return html`<ol class="equations" ${ref(holdHeight)}>${shown.map((equation) => line(context, equation))}</ol>`;
 }
