@@ -84,7 +84,7 @@ const MISTAKES = {
     [body("x = »lr(g)"), "brackets"],
   ],
   rule_unassigned: [
-    [body("m = 0.9 * »m + g"), '"m"'],
+    [body("m = 0.9 * »m + g"), "write s.m."],
     [body("if t > 1: u = g", "p = p - »u"), "every branch"],
   ],
   rule_in_place: [[body("s.m.»mul_(0.9)"), "s.m = beta * s.m + g"]],

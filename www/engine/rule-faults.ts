@@ -47,7 +47,8 @@ function insteadOf(word = ""): string {
 }
 
 function typeHint({ expected, value = "" }: Args): string {
-  if (expected === "single") return t`Reduce it with .sum() or .any(), or choose for each entry with torch.where.`;
+  if (expected === "single")
+    return t`Reduce it with .sum() or .any(), or work on each entry, as torch.where and torch.sqrt do.`;
   if (value === "mask") return t`Convert the mask with .to(p.dtype).`;
   if (expected === "tensor" && /^(float|integer)$/.test(value)) return t`For a number, use math, min, max or .clamp.`;
   return expected === "integer" && value === "float" ? t`Use // or int().` : "";
@@ -78,7 +79,8 @@ export const RULE_FAULTS: Record<Extract<Code, `rule_${string}`>, (args: Args) =
     `${t`Unknown name "${a.value}".`} ${a.nearest ? t`Did you mean "${a.nearest}"?` : t`docs/rules.md lists what a rule can use.`}`,
   rule_call: (a) =>
     t`"${a.value}" is used the wrong way. A function or a method needs brackets, and nothing else takes them.`,
-  rule_unassigned: (a) => t`"${a.value}" may have no value here. Assign it first, in every branch.`,
+  rule_unassigned: (a) =>
+    t`"${a.value}" may have no value here. Assign it first, in every branch. To keep it between steps, write s.${a.value}.`,
   rule_in_place: (a) => t`${a.value} changes a tensor in place. Assign a new one instead, as in s.m = beta * s.m + g.`,
   rule_alias: (a) =>
     t`${a.value}= would also change another name for this tensor, which is read later. Write x = x ${a.value} y.`,
