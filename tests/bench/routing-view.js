@@ -1,8 +1,9 @@
 // What the routing pictures cost the page's own thread. Runs in the page.
 
+import { quartiles } from "./figures.js";
 import { check } from "./measure.js";
 
-const [EXPERTS, CHOICES, ROUNDS] = [64, 2, 31];
+const [EXPERTS, CHOICES, ROUNDS, GAPS_IN_DRAG] = [64, 2, 31, 6];
 
 const nextFrame = () => new Promise(requestAnimationFrame);
 
@@ -39,16 +40,16 @@ function covered(list) {
   return total;
 }
 
-function quartiles(name, times) {
-  times.sort((a, b) => a - b);
-  const [low, median, high] = [0.25, 0.5, 0.75].map((share) => times[Math.floor(share * ROUNDS)]);
-  return { name, low, median, high };
+function summary(name, samples) {
+  const [low, median, high] = quartiles(samples);
+  return { name, low, median, high, samples };
 }
 
 /** Each round lasts from `act` until the picture's `text` has changed. */
 async function rounds(name, act, text) {
   const [slowest, all] = [[], []];
   for (let round = 0; round < ROUNDS; round++) {
+    await globalThis.yieldTurn?.();
     const before = text();
     stretches.length = 0;
     timed(act, false)(round);
@@ -58,21 +59,23 @@ async function rounds(name, act, text) {
     slowest.push(Math.max(...stretches.filter(({ isFrame }) => isFrame).map(({ from, to }) => to - from)));
     all.push(covered(stretches));
   }
-  return [quartiles(`${name}, slowest frame`, slowest), quartiles(`${name}, in all`, all)];
+  return [summary(`${name}, slowest frame`, slowest), summary(`${name}, in all`, all)];
 }
 
 /** With an input in every frame, as a hand gives them: the time from one new picture to the next. */
-async function unbroken(name, act, text) {
+async function unbroken(name, act, text, settled) {
   const gaps = [];
-  for (let frame = 0, shown = text(), since; gaps.length < ROUNDS; frame++) {
-    act(frame % 60);
-    await nextFrame();
-    if (text() === shown) continue;
-    const now = performance.now();
-    if (since) gaps.push(now - since);
-    [shown, since] = [text(), now];
+  for (let frame = 0; gaps.length < ROUNDS; await settled()) {
+    await globalThis.yieldTurn?.();
+    const changes = [];
+    for (let shown = text(); changes.length <= GAPS_IN_DRAG; shown = text()) {
+      act(frame++ % 60);
+      await nextFrame();
+      if (text() !== shown) changes.push(performance.now());
+    }
+    gaps.push((changes.at(-1) - changes[0]) / GAPS_IN_DRAG);
   }
-  return quartiles(name, gaps);
+  return summary(name, gaps);
 }
 
 export async function measure(_engine, tokens = 16_384) {
@@ -100,7 +103,12 @@ export async function measure(_engine, tokens = 16_384) {
     );
   const times = [
     ...(await rounds("a new batch", slide, () => part(".outputs h2").textContent)),
-    await unbroken("dragging, between pictures", slide, () => part(".outputs h2").textContent),
+    await unbroken(
+      "dragging, between pictures",
+      slide,
+      () => part(".outputs h2").textContent,
+      () => element.step(0),
+    ),
     ...(await rounds("pointing", point, () => part(".story").textContent)),
   ];
   element.remove();
