@@ -39,6 +39,14 @@ test("an argument with a name of its own finds its option @cpu", async ({ site, 
   const verdict = page.getByRole("status", { name: "Comparison" });
   await expect(verdict).toContainText("Agrees with SGD.");
   await expect(verdict).toContainText("lr 0.003, momentum 0.9.");
+
+  const rmsprop = source
+    .replace("+ g", "+ (1 - beta) * g * g")
+    .replace("alpha * s.m", "alpha * g / (s.m.sqrt() + 1e-8)");
+  await page.getByRole("textbox", { name: "Rule of Mine" }).fill(rmsprop);
+  await site.menu("Compare with…").selectOption("RMSprop");
+  await expect(verdict).toContainText("Agrees with RMSprop.");
+  await expect(verdict).toContainText("lr 0.003, alpha 0.9.");
 });
 
 test("a broken text is owned up to on its card and in Share, and outlasts a sweep @cpu", async ({ site, page }) => {

@@ -37,9 +37,8 @@ function byName(own: Entry[], others: Entry[]): Pairing {
   return new Map(pairs);
 }
 
-/** First by names and symbols alone, and then with each number that is left over in each place that is free. */
-function pairings(own: Entry[], others: Entry[]): Pairing[] {
-  const named = byName(own, others);
+/** `named` as it is, and then with each number that it leaves over in each place that is free. */
+function completions(named: Pairing, own: Entry[], others: Entry[]): Pairing[] {
   let all = [named];
   for (const entry of own.filter((it) => isNumber(it) && ![...named.values()].includes(it))) {
     const placed = (pairing: Pairing) =>
@@ -49,6 +48,23 @@ function pairings(own: Entry[], others: Entry[]): Pairing[] {
     all = [...all, ...all.flatMap(placed)].slice(0, MOST_READINGS);
   }
   return all;
+}
+
+function pairings(own: Entry[], others: Entry[]): Pairing[] {
+  const starts = [byName(own, others)];
+  // Papers call the rate alpha, which in RMSprop is another option's name.
+  const [alpha, lr] = [own.find(({ spec }) => spec.name === "alpha"), others.find(({ spec }) => spec.name === "lr")];
+  if (alpha && lr && !starts[0]?.has(lr))
+    starts.push(
+      new Map([
+        ...byName(
+          own.filter((entry) => entry !== alpha),
+          others,
+        ),
+        [lr, alpha],
+      ]),
+    );
+  return starts.flatMap((named) => completions(named, own, others));
 }
 
 export function readingsOf(ownSpecs: OptionSpec[], values: Options, otherSpecs: OptionSpec[]): Reading[] {
