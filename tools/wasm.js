@@ -89,7 +89,7 @@ const leb128 = (count) => (count < 128 ? [count] : [128 + (count % 128), ...leb1
  * @param {string} full
  * @param {string} light
  */
-export async function addRules(full, light) {
+async function addRules(full, light) {
   const wasm = (await import(pathToFileURL(join(full, "glue.js")).href)).createGlue();
   await wasm.default({ module_or_path: readFileSync(join(full, "optiscope_bg.wasm")) });
   const name = Buffer.from("rules");

@@ -35,7 +35,7 @@ export function lineMarks({ values, culprit }: LineView): Marks["lines"] {
 }
 
 export function valuesCaption(context: Context): Markup {
-  const { landscape, training, runs } = context.frame;
+  const { landscape, training } = context.frame;
   if (landscape?.inspection) {
     const { step } = landscape.inspection.explanation;
     const choice = segmented(t`Weight of the values`, WEIGHTS, context.view.weight, (weight) =>
@@ -45,7 +45,7 @@ export function valuesCaption(context: Context): Markup {
   }
   const [spec, view] = [training?.summary?.tensors[training.tensor], training?.view];
   if (!training || !spec || !view) return nothing;
-  const step = Math.min(context.inspectedStep, (runs[training.run]?.diverged_at ?? Infinity) - 1);
+  const step = context.lastGoodStep;
   const cell = html`<code>${cellName(spec, view, view.cell)}</code>`;
   if (step < 1) return html`${t`Take a step to see each line's value.`}`;
   if (!context.frame.lines?.values.length) return html`${marked`Another rule trains ${cell}.`}`;

@@ -119,11 +119,11 @@ const ENGINE_FAULTS = {
   device_lost: (a) => t`The WebGPU device was lost${a.reason ? ` (${a.reason})` : ""}.`,
 } satisfies Partial<Record<Code, Wording>>;
 
-let fullFaults: Partial<Record<Code, Wording>> = {};
+const engineFaults: Partial<Record<Code, Wording>> = ENGINE_FAULTS;
 
 /** The type makes sure that no code goes without wording. */
 export function addFullFaults(wordings: Record<Exclude<Code, keyof typeof ENGINE_FAULTS>, Wording>): void {
-  fullFaults = wordings;
+  Object.assign(engineFaults, wordings);
 }
 
 const HOST_FAULTS = {
@@ -172,8 +172,7 @@ export type MessageCode = Code | HostCode;
 export function word(code: MessageCode, args: Args): string {
   // It sends its errors as data, and the page words them.
   if (IN_LIGHT_WORKER) return code;
-  const ofEngine = { ...ENGINE_FAULTS, ...fullFaults }[code as Code];
-  const words = (ofEngine ?? HOST_FAULTS[code as HostCode])(args);
+  const words = (engineFaults[code as Code] ?? HOST_FAULTS[code as HostCode])(args);
   return isInRule(code, args) ? t`Line ${args.line}, column ${args.column}: ${words}` : words;
 }
 

@@ -12,13 +12,11 @@ import { inspectorFrame, type Shown } from "../views/inspector.js";
 import type { Training } from "../worker/protocol.js";
 import { cellName } from "./cells.js";
 
-function update(context: Context, { summary, view, tensor, run }: Training): TemplateResult {
+function update(context: Context, { summary, view, tensor }: Training): TemplateResult {
   const spec = summary?.tensors[tensor];
-  const [step, { runs }] = [context.inspectedStep, context.frame];
-  const lastGood = Math.min(step, (runs[run]?.diverged_at ?? Infinity) - 1);
   const cell = html`<code>${spec && view ? cellName(spec, view, view.cell) : ""}</code>`;
   return html`<section class="update" role="group" aria-label=${t`Equations`}>
-    <h2>${t`Step ${Math.max(0, lastGood)}`} <small>${marked`for ${cell}`}</small></h2>
+    <h2>${t`Step ${Math.max(0, context.lastGoodStep)}`} <small>${marked`for ${cell}`}</small></h2>
     ${view?.equations.length ? equationList(context, view.equations) : html`<p class="help">${t`Take a step to see its equations.`}</p>`}
   </section>`;
 }

@@ -52,6 +52,12 @@ export class Context {
     return training?.positions[training.run]?.step ?? step;
   }
 
+  /** The same, but short of any step at which that run diverged. */
+  get lastGoodStep(): number {
+    const { runs } = this.frame;
+    return Math.min(this.inspectedStep, (runs[this.inspected ?? 0]?.diverged_at ?? Infinity) - 1);
+  }
+
   /** A control outlives its scene until the next render, and must not edit the scene that has replaced it. */
   edit(path: Path, value: unknown): void {
     if (this.#scenesLoaded === this.view.scenesLoaded) this.session.edit(path, value);
