@@ -35,6 +35,7 @@ export const SEEDS = {
   table: [...files("tests/tables"), ...files("www/data", "iris").map((bytes) => bytes.subarray(0, 400))],
   npy: routing.filter(isNpy),
   pasted: [...routing.filter((bytes) => !isNpy(bytes)), asJson(RELEASED.find(({ name }) => name === "routing").scene)],
+  safetensors: fixture("safetensors").cases.map(({ base64 }) => Buffer.from(base64, "base64")),
   scene: scenes.map(asJson),
   lesson: files("www/data", "lesson-").map((bytes) => asJson(JSON.parse(bytes))),
   link: [

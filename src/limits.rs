@@ -51,6 +51,9 @@ pub const ROTARY_WIDTH: Limit = Limit { unit: "features", most: 894 };
 pub const ROTARY_HEADS: Limit = Limit { unit: "heads_or_batches", most: 999 };
 pub const EXPERTS: Limit = Limit { unit: "experts", most: 1 << 20 };
 pub const TABLE_BYTES: Limit = Limit { unit: "bytes", most: 1 << 27 };
+/// Room for the largest model with six buffers of state.
+pub const SAFETENSORS_BYTES: Limit = Limit { unit: "bytes", most: 1 << 29 };
+pub const SAFETENSORS_HEADER: Limit = Limit { unit: "bytes", most: 1 << 24 };
 pub const TABLE_ROWS: Limit = Limit { unit: "rows", most: 1_000_000 };
 pub const TABLE_COLUMNS: Limit = Limit { unit: "columns", most: 4096 };
 pub const TABLE_CELLS: Limit = Limit { unit: "cells", most: 8_000_000 };

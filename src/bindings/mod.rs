@@ -32,6 +32,8 @@ mod routing;
 #[cfg(feature = "full")]
 mod routing_bench;
 #[cfg(feature = "full")]
+mod safetensors;
+#[cfg(feature = "full")]
 mod script;
 #[cfg(feature = "full")]
 mod sweep;

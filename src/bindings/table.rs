@@ -79,6 +79,11 @@ pub(super) fn copy_bytes(input: &JsValue) -> Result<Vec<u8>> {
         limits::TABLE_BYTES.check(text.length().into(), PATH)?;
         return Ok(String::from(text).into_bytes());
     }
+    Ok(view_of_bytes(input, limits::TABLE_BYTES, "bytes")?.to_vec())
+}
+
+/// An `ArrayBuffer` or any view of one, where it lies. `expected` words the refusal of anything else.
+pub(super) fn view_of_bytes(input: &JsValue, limit: limits::Limit, expected: &str) -> Result<Uint8Array> {
     let get = |key: &JsValue| Reflect::get(input, key).unwrap_or(JsValue::UNDEFINED);
     let number = |key: &str| get(&key.into()).as_f64().unwrap_or(0.0);
     // By tag, which unlike `instanceof` also holds for values from another frame.
@@ -89,11 +94,12 @@ pub(super) fn copy_bytes(input: &JsValue) -> Result<Vec<u8>> {
         _ => {
             let found = tag.or_else(|| input.js_typeof().as_string()).unwrap_or_default();
             let code = if input.is_null_or_undefined() { Code::Missing } else { Code::WrongType };
-            return Err(code.at(PATH).text("value", &found).text("expected", "bytes"));
+            return Err(code.at(PATH).text("value", &found).text("expected", expected));
         }
     };
-    let length = limits::TABLE_BYTES.check(number("byteLength"), PATH)?;
-    Ok(ByteView::new(&buffer, number("byteOffset"), length as f64).map_or(Vec::new(), |view| view.to_vec()))
+    let length = limit.check(number("byteLength"), PATH)?;
+    let view = ByteView::new(&buffer, number("byteOffset"), length as f64);
+    Ok(view.map_or_else(|_| Uint8Array::new_with_length(0), Into::into))
 }
 
 fn to_array(cells: &Cells) -> Array {

@@ -1,12 +1,12 @@
-//! Users' files: tables, `.npy` arrays and pasted tensors.
+//! Users' files: tables, `.npy` arrays, pasted tensors and safetensors.
 
 use super::{parse_json, with_field};
-use crate::input::Tensor;
+use crate::input::{Field, Safetensors, Tensor, Value, write_safetensors};
 use crate::problem::data::{DataSpec, Ids, likely_target};
 use crate::problem::routing_file::{Holds, RoutingFile, read_routing};
 use crate::problem::table::{Cells, Column, plain_text, read_table};
 use serde_json::{Value as Json, json};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 fn as_json(Column { name, cells }: &Column) -> Json {
     let values: Vec<_> = match cells {
@@ -66,4 +66,22 @@ pub fn pasted(bytes: &[u8]) {
     for holds in [None, Some(Holds::ExpertIdx), Some(Holds::Logits)] {
         read_twice(bytes, holds);
     }
+}
+
+fn tensors_in(bytes: &[u8]) -> Option<BTreeMap<String, Tensor>> {
+    Some(Safetensors::read(bytes).ok()?.tensors().map(|(name, tensor)| (name.to_owned(), tensor)).collect())
+}
+
+/// A file that is read is refused with a byte more or less, and its tensors survive being written again.
+pub fn safetensors(bytes: &[u8]) {
+    let Some(mut tensors) = tensors_in(bytes) else { return };
+    assert_eq!(tensors_in(&bytes[..bytes.len() - 1]), None);
+    assert_eq!(tensors_in(&[bytes, &[0]].concat()), None);
+    tensors.retain(|_, tensor| tensor.data.clone().into_f64().iter().all(|value| value.is_finite()));
+    let entries = tensors.iter().map(|(name, Tensor { data, shape, dtype })| {
+        (name.clone(), json!({ "data": data.clone().into_f64(), "shape": shape, "dtype": dtype.name() }))
+    });
+    let no_metadata = Field::new(&Value::Null, "");
+    let written = with_field(&Json::Object(entries.collect()), |it| write_safetensors(it, &no_metadata));
+    assert_eq!(tensors_in(&written.unwrap()), Some(tensors));
 }

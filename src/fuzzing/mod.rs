@@ -5,7 +5,7 @@ mod files;
 mod rules;
 
 pub use documents::{formula, lesson, scene};
-pub use files::{npy, pasted, table};
+pub use files::{npy, pasted, safetensors, table};
 pub use rules::rule;
 
 use crate::input::{Field, Value};
@@ -29,6 +29,9 @@ mod tests {
         table(include_bytes!("../../tests/tables/homes-windows-1252.csv"));
         pasted(b"tensor([[0.5, 1], [2, -1]])");
         npy(b"\x93NUMPY\x01\x00\x33\x00{'descr':'|u1','fortran_order':False,'shape':(1,2)}\x00\x01");
+        safetensors(
+            b"\x36\0\0\0\0\0\0\0{\"w\":{\"dtype\":\"F16\",\"shape\":[1],\"data_offsets\":[0,2]}}\0\x3c",
+        );
         scene(include_bytes!("../../tests/fixtures/version-1/formula.json"));
         scene(include_bytes!("../../tests/fixtures/version-1/routing.json"));
         scene(include_bytes!("../../tests/fixtures/version-1/table.json"));

@@ -3,10 +3,14 @@
 mod decimal;
 mod field;
 mod options;
+#[cfg(feature = "full")]
+mod safetensors;
 mod suggest;
 mod tensor;
 mod value;
 
+#[cfg(feature = "full")]
+pub use self::safetensors::{Safetensors, write_safetensors};
 pub use decimal::parse_decimal;
 pub use field::{Field, Range};
 pub use options::{Dialect, OptionKind, OptionSpec as OptionRow, Options, Slider, SliderScale};

@@ -29,6 +29,7 @@ from rotary import record_rotary
 from routing import record_routing
 from routing_files import record_routing_files
 from rules import record_mindspore_rules, record_torch_rules
+from safetensors_files import record_safetensors
 from schedules import record_plateau, record_schedules, record_warm_ups
 from scripts import record_scripts
 from surfaces import record_surfaces
@@ -46,6 +47,7 @@ RECIPES = {
     "schedules": Recipe(record_schedules, f64_tolerance),
     "routing": Recipe(record_routing, exact),
     "routing-files": Recipe(record_routing_files, exact),
+    "safetensors": Recipe(record_safetensors, exact),
     "rotary": Recipe(record_rotary, f32_tolerance, compact=True),
     "features": Recipe(record_features, f32_tolerance, compact=True),
     "precision": Recipe(record_precision, f32_tolerance, compact=True),

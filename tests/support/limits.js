@@ -88,6 +88,8 @@ const CALLS = {
   "Axes of": (size) => ruled(`p.reshape(${"1, ".repeat(size)})`),
   "Arithmetic in": (size) => ruled(`x = torch.eye(${Math.ceil(Math.cbrt(size * 4096))}); x @ x`),
   "Bytes in a file": (size) => ["readTable", new Uint8Array(size)],
+  "Bytes in a safetensors": (size) => ["readSafetensors", new Uint8Array(size)],
+  "Bytes in its header": (size) => ["readSafetensors", BigUint64Array.of(BigInt(size))],
   "Rows in a table": (size) => ["readTable", `x\n${"1\n".repeat(size)}`],
   "Columns in": (size) => ["readTable", `${"1,".repeat(size - 1)}1`],
   "Cells in a table": (size) => ["readTable", `${"x,".repeat(19)}x\n${`${"1,".repeat(19)}1\n`.repeat(per(size, 20))}`],

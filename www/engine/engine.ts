@@ -13,8 +13,10 @@ import { wordNote } from "./notes.js";
 import { Optimizer } from "./optimizer.js";
 import { Owned } from "./owned.js";
 import type { Runtime } from "./runtime.js";
+import { readSafetensors } from "./safetensors.js";
 import { type SweepRequest, type SweepResult, type SweepSupervision, wholeSweep } from "./sweep.js";
 import type {
+  BinaryFile,
   Catalog,
   CombineArguments,
   ComparisonRequest,
@@ -30,12 +32,14 @@ import type {
   RoutingTable,
   RuleChoice,
   RuleRequest,
+  Safetensors,
   Scene,
   ScheduleRequest,
   ScriptRequest,
   Table,
   TableOptions,
   Tensor,
+  TensorLike,
 } from "./types.js";
 import { loadFile } from "./wasm-file.js";
 
@@ -170,6 +174,19 @@ export class Engine {
     const read = () => readTable(this.#owned.runtime, bytes, { header, encoding: told }, loadFile);
     const { columns, notes, encoding } = await this.#owned.use(read);
     return { columns, notes: notes.map(wordNote), ...(encoding && { encoding }) };
+  }
+
+  /** The tensors are fit for a model's `weights`, or an optimizer's `params`. */
+  async readSafetensors(bytes: BinaryFile): Promise<Safetensors> {
+    return readSafetensors(
+      this.#owned.use(() => this.#owned.runtime),
+      bytes,
+    );
+  }
+
+  /** Stores each tensor in its own dtype. */
+  async writeSafetensors(tensors: Record<string, TensorLike>, metadata?: Record<string, string>): Promise<Uint8Array> {
+    return this.#owned.use(() => this.#owned.runtime.wasm.writeSafetensors(tensors, metadata));
   }
 
   async experiment(scene: Scene): Promise<Experiment> {

@@ -51,6 +51,14 @@ addFullFaults({
     t`This .npy file is cut short, from row ${a.row} on: shape ${a.shape} needs ${grouped(a.expected)} bytes, but it has ${grouped(a.value)}.`,
   npy_excess: (a) =>
     t`Shape ${a.shape} needs ${grouped(a.expected)} bytes, but this .npy file has ${grouped(a.value)}. Save one array in each file.`,
+  not_safetensors: () =>
+    t`This is not a safetensors file. Convert a .pt or .bin file with safetensors.torch.save_file.`,
+  safetensors_length: () =>
+    t`This safetensors file is not as long as its header says. It may have been cut short: copy or download it again.`,
+  safetensors_damaged: ({ name }) =>
+    name
+      ? t`This safetensors file is damaged: "${name}" does not lie where it should.`
+      : t`The header of this safetensors file is damaged.`,
   table_empty: () => t`There are no rows of data here. Give a table with one row on each line.`,
   table_binary: (a) =>
     a.format

@@ -124,6 +124,14 @@ export interface Tensors {
 /** A file's bytes, or its text. */
 export type FileContents = ArrayBufferLike | ArrayBufferView | string;
 
+/** A file that is not text. */
+export type BinaryFile = ArrayBufferLike | ArrayBufferView | Blob;
+
+export interface Safetensors {
+  tensors: Record<string, Tensor>;
+  metadata: Record<string, string>;
+}
+
 /** What is left out is guessed. */
 export interface TableOptions {
   /** Whether the first row names the columns. */
