@@ -34,6 +34,8 @@ mod routing_bench;
 #[cfg(feature = "full")]
 mod safetensors;
 #[cfg(feature = "full")]
+mod saved;
+#[cfg(feature = "full")]
 mod script;
 #[cfg(feature = "full")]
 mod sweep;

@@ -94,6 +94,15 @@ impl History {
         }
     }
 
+    /// The same, except that the first step need not be 0. Those before it have no values.
+    pub fn record_from_any(&mut self, step: u32, row: &[f64]) {
+        if self.steps.is_empty() {
+            let blank = vec![f64::NAN; row.len()];
+            (0..step).for_each(|earlier| self.record(earlier, &blank));
+        }
+        self.record(step, row);
+    }
+
     pub fn buckets(&self) -> usize {
         self.steps.len()
     }

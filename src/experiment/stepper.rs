@@ -17,7 +17,12 @@ pub trait Stepper {
     /// The latest step that can be restored, up to `step`.
     fn checkpoint(&self, step: u32) -> u32;
 
-    /// `step` comes from `checkpoint`.
+    /// A step up to `goal` that a file lets it set out from, or else 0.
+    fn shortcut(&self, _goal: u32) -> u32 {
+        0
+    }
+
+    /// `step` comes from `checkpoint` or `shortcut`.
     fn restore(&mut self, step: u32) -> Result<()>;
 
     /// Takes some steps of an era towards `until`, or starts them. False if it must wait for the GPU.
@@ -45,7 +50,7 @@ pub trait Stepper {
 
     /// Where it would set out from. A checkpoint is at least a step back, so that there is an update to show on arrival.
     fn origin(&self, goal: u32) -> u32 {
-        let checkpoint = self.checkpoint(goal.saturating_sub(1));
+        let checkpoint = self.checkpoint(goal.saturating_sub(1)).max(self.shortcut(goal));
         if (checkpoint..=goal).contains(&self.step()) { self.step() } else { checkpoint }
     }
 

@@ -4,7 +4,7 @@ use super::scaler::Scaler;
 use super::schedule::Plateau;
 use super::{Layout, Plan, Slot};
 use crate::error::{Code, Result};
-use crate::input::{Dialect, Numbers, Tensor};
+use crate::input::{Dialect, Numbers, Tensor, TensorInput};
 use crate::lane::Dtype;
 use crate::limits::RULE_STATES;
 
@@ -21,6 +21,32 @@ impl Progress {
     /// How many updates `count` steps make, since a step that loss scaling skips makes none.
     pub(super) fn updates_by(&self, count: f64) -> f64 {
         (count - self.scaler.skipped).max(1.0)
+    }
+
+    /// An entry as a network's saved run holds it. A plateau there is part of the way through an epoch.
+    pub fn saved(&self, entry: StateEntry) -> Tensor {
+        let list = |values: &[f64]| Tensor::floats(values, &[values.len()], Dtype::F64);
+        match entry {
+            StateEntry::Scalar(index) => Tensor::floats(&[self.state[index]], &[], Dtype::F64),
+            StateEntry::Plateau => list(&[&self.plateau.to_array()[..], &[self.plateau.epoch_loss]].concat()),
+            StateEntry::Scaler => list(&self.scaler.to_array()),
+            _ => unreachable!("the host keeps no other entry"),
+        }
+    }
+
+    /// Takes back what `saved` gave after `step` steps.
+    pub fn load(&mut self, entry: StateEntry, tensor: &TensorInput, step: u32) -> Result<()> {
+        let values = tensor.to_f64()?;
+        match entry {
+            StateEntry::Scalar(index) => self.state[index] = values[0],
+            StateEntry::Plateau => {
+                self.plateau = Plateau::from_slice(&values);
+                self.plateau.epoch_loss = values[4];
+            }
+            StateEntry::Scaler => self.scaler = Scaler::read(tensor, step.into())?,
+            _ => unreachable!("the host keeps no other entry"),
+        }
+        Ok(())
     }
 }
 

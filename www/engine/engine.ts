@@ -1,7 +1,7 @@
 import type { Comparison, Counts, EngineHandle, ExperimentHandle, SceneHandle } from "../generated/optiscope.js";
 import { type DeviceTensor, move, multiply, type Operand } from "./device-tensor.js";
 import { type DeviceEntry, listDevices, reasonFor } from "./devices.js";
-import { fileWanted } from "./errors.js";
+import { failure, fileWanted } from "./errors.js";
 import { checked as checkedKeys, Experiment, SUPERVISION } from "./experiment.js";
 import { provideFile, readRouting, readTable } from "./files.js";
 import { type Verdict, verify } from "./lesson/check.js";
@@ -14,6 +14,7 @@ import { Optimizer } from "./optimizer.js";
 import { Owned } from "./owned.js";
 import type { Runtime } from "./runtime.js";
 import { readSafetensors } from "./safetensors.js";
+import { contentsOf, SavedRun } from "./saved-run.js";
 import { type SweepRequest, type SweepResult, type SweepSupervision, wholeSweep } from "./sweep.js";
 import type {
   BinaryFile,
@@ -76,13 +77,15 @@ export async function startExperiment(runtime: Runtime, checked: SceneHandle): P
 export class Engine {
   readonly #owned: Owned<EngineHandle>;
   readonly #children = new Set<{ free(): void }>();
+  readonly #settings: DeviceSettings | undefined;
 
-  private constructor(owned: Owned<EngineHandle>) {
+  private constructor(owned: Owned<EngineHandle>, settings: DeviceSettings | undefined) {
     this.#owned = owned;
+    this.#settings = snapshot(settings);
   }
 
   static async start(runtime: Runtime, settings?: DeviceSettings): Promise<Engine> {
-    return new Engine(await openEngine(runtime, settings));
+    return new Engine(await openEngine(runtime, settings), settings);
   }
 
   async catalog(): Promise<Catalog> {
@@ -178,10 +181,8 @@ export class Engine {
 
   /** The tensors are fit for a model's `weights`, or an optimizer's `params`. */
   async readSafetensors(bytes: BinaryFile): Promise<Safetensors> {
-    return readSafetensors(
-      this.#owned.use(() => this.#owned.runtime),
-      bytes,
-    );
+    const runtime = this.#owned.use(() => this.#owned.runtime);
+    return readSafetensors(runtime, bytes);
   }
 
   /** Stores each tensor in its own dtype. */
@@ -190,10 +191,28 @@ export class Engine {
   }
 
   async experiment(scene: Scene): Promise<Experiment> {
-    const experiment = this.#adopt(await this.#withChecked(scene, startExperiment), "experiment");
-    // The engine may have been disposed while a GPU was being opened.
-    if (this.#owned.freed) experiment.free();
-    return new Experiment(experiment);
+    return new Experiment(...(await this.#start(scene)), this.#settings);
+  }
+
+  /** Carries on from what `experiment.save` gave: in the file's own scene, or in another that has the same run. */
+  async resume(bytes: BinaryFile, scene?: Scene): Promise<Experiment> {
+    const [given, contents] = [snapshot(scene), contentsOf(await this.readSafetensors(bytes))];
+    // This loads any data set that the scene needs.
+    await this.#accepted(contents.scene);
+    const saved = new SavedRun(this.#owned, contents);
+    let started: [Owned<ExperimentHandle>, Scene] | undefined;
+    try {
+      started = await this.#start(given ?? contents.scene);
+      if (!saved.offerTo(...started)) throw failure("not_the_saved_run", "runs", { step: `${contents.step}` });
+      const experiment = new Experiment(...started, this.#settings);
+      await experiment.seek(contents.step);
+      return experiment;
+    } catch (error) {
+      started?.[0].free();
+      throw error;
+    } finally {
+      saved.free();
+    }
   }
 
   /** Makes one run many times over. Without a request, it takes the scene's own `sweep`. */
@@ -251,8 +270,22 @@ export class Engine {
     return scene;
   }
 
+  /** With a copy of its scene, for saving a run. */
+  async #start(scene: Scene): Promise<[Owned<ExperimentHandle>, Scene]> {
+    return this.#withChecked(scene, async (runtime, checked, accepted) => {
+      const copy = accepted.problem?.kind === "routing" ? accepted : snapshot(accepted);
+      const experiment = this.#adopt(await startExperiment(runtime, checked), "experiment");
+      // The engine may have been disposed while a GPU was being opened.
+      if (this.#owned.freed) experiment.free();
+      return [experiment, copy];
+    });
+  }
+
   /** Loads a data set's file the first time that a scene needs it. */
-  async #withChecked<T>(scene: Scene, use: (runtime: Runtime, checked: SceneHandle) => Promise<T>): Promise<T> {
+  async #withChecked<T>(
+    scene: Scene,
+    use: (runtime: Runtime, checked: SceneHandle, accepted: Scene) => Promise<T>,
+  ): Promise<T> {
     const { runtime } = this.#owned;
     let checked: SceneHandle;
     try {
@@ -264,7 +297,7 @@ export class Engine {
       await provideFile(runtime, file, await loadFile(`data/${file}`));
       return this.#withChecked(copy, use);
     }
-    return use(runtime, checked);
+    return use(runtime, checked, scene);
   }
 
   #adopt<Handle extends { free(): void }>(handle: Handle, what: string): Owned<Handle> {

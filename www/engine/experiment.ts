@@ -2,8 +2,9 @@ import type { Contest, ExperimentHandle, KernelReport, Recovery } from "../gener
 import { failure, fromFault, toFault, describe as wordingOf } from "./errors.js";
 import { t } from "./language.js";
 import { byName, type Owned } from "./owned.js";
+import { saveRun } from "./saved-run.js";
 import { travel } from "./travel.js";
-import type { Report, Supervision } from "./types.js";
+import type { DeviceSettings, Report, Scene, Supervision } from "./types.js";
 
 type Checks = Record<string, [expected: string, holds: (value: unknown) => boolean]>;
 
@@ -12,6 +13,7 @@ export const SUPERVISION: Checks = {
   onProgress: ["a function", (value) => typeof value === "function"],
 };
 const REPORTING: Checks = { tensors: ["boolean", (value) => typeof value === "boolean"] };
+const ONE_RUN: Checks = { run: ["integer", Number.isInteger] };
 
 /** Copies the arguments that hold JavaScript's own things, which Rust cannot check. */
 export function checked<T extends object>(given: T | undefined, checks: Checks): Partial<T> {
@@ -84,10 +86,15 @@ async function readReport(experiment: Owned<ExperimentHandle>, tensors: boolean,
 
 export class Experiment {
   readonly #owned: Owned<ExperimentHandle>;
+  readonly #scene: Scene;
+  /** The engine's, which the scene may override. */
+  readonly #settings: DeviceSettings | undefined;
   #last: Promise<unknown> = Promise.resolve();
 
-  constructor(owned: Owned<ExperimentHandle>) {
+  constructor(owned: Owned<ExperimentHandle>, scene: Scene, settings?: DeviceSettings) {
     this.#owned = owned;
+    this.#scene = scene;
+    this.#settings = settings;
   }
 
   /** Makes `steps` more updates, or as many as the scene has left. */
@@ -105,6 +112,13 @@ export class Experiment {
   async report(options?: { tensors?: boolean }): Promise<Report<object>> {
     const { tensors } = checked(options, REPORTING);
     return this.#inTurn(() => reportOf(this.#owned, tensors ?? true));
+  }
+
+  /** A network's run at this step, with its scene and its optimizer state, for `engine.resume`. */
+  async save(options?: { run?: number }): Promise<Uint8Array> {
+    const { run } = checked(options, ONE_RUN);
+    const save = () => saveRun(this.#owned, run ?? 0, this.#scene, this.#settings);
+    return this.#inTurn(() => despiteLoss(this.#owned, save));
   }
 
   /** For each run: the kernels that it uses, and what became of the experiment's requests to the cache. */

@@ -59,6 +59,11 @@ addFullFaults({
     name
       ? t`This safetensors file is damaged: "${name}" does not lie where it should.`
       : t`The header of this safetensors file is damaged.`,
+  not_a_saved_run: () => t`This file holds weights, but no saved run. Give its tensors as the model's weights.`,
+  not_the_saved_run: (a) =>
+    t`No run here is the saved one up to its step, ${a.step}. The problem, the seed, the recipe and the device settings must be the same.`,
+  weights_need_a_model: () =>
+    t`These weights do not say which model they are for. Set up that network, and drop them on it.`,
   table_empty: () => t`There are no rows of data here. Give a table with one row on each line.`,
   table_binary: (a) =>
     a.format

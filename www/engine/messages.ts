@@ -122,7 +122,7 @@ const ENGINE_FAULTS = {
 const engineFaults: Partial<Record<Code, Wording>> = ENGINE_FAULTS;
 
 /** The type makes sure that no code goes without wording. */
-export function addFullFaults(wordings: Record<Exclude<Code, keyof typeof ENGINE_FAULTS>, Wording>): void {
+export function addFullFaults(wordings: Record<Exclude<Code, keyof typeof ENGINE_FAULTS> | FileCode, Wording>): void {
   Object.assign(engineFaults, wordings);
 }
 
@@ -166,13 +166,16 @@ const HOST_FAULTS = {
   not_json: (a) => t`This is not valid JSON: ${a.reason}`,
 } satisfies Record<string, Wording>;
 
-export type HostCode = keyof typeof HOST_FAULTS;
+/** These arise outside Rust too, but only beside the full wasm. */
+type FileCode = "not_a_saved_run" | "not_the_saved_run" | "weights_need_a_model";
+
+export type HostCode = keyof typeof HOST_FAULTS | FileCode;
 export type MessageCode = Code | HostCode;
 
 export function word(code: MessageCode, args: Args): string {
   // It sends its errors as data, and the page words them.
   if (IN_LIGHT_WORKER) return code;
-  const words = (engineFaults[code as Code] ?? HOST_FAULTS[code as HostCode])(args);
+  const words = (engineFaults[code as Code] ?? HOST_FAULTS[code as keyof typeof HOST_FAULTS])(args);
   return isInRule(code, args) ? t`Line ${args.line}, column ${args.column}: ${words}` : words;
 }
 

@@ -6,7 +6,7 @@ use crate::device::{Buffer, Download};
 use crate::error::Result;
 use crate::input::Numbers;
 use crate::nn::Part;
-use crate::optim::{Parameter, Progress, Slot};
+use crate::optim::{Layout, Parameter, Progress, Slot};
 use crate::scene::RunSetup;
 use std::rc::Rc;
 
@@ -22,16 +22,16 @@ pub fn affordable(bytes: f64, allowance: usize) -> usize {
     ((allowance as f64 / bytes) as usize).min(MOST)
 }
 
-struct Checkpoint {
+pub struct Checkpoint {
     /// Every lasting buffer, end to end.
-    values: Numbers,
+    pub values: Numbers,
     /// For each parameter, its lasting buffers and their lengths. A later change of options may add or remove some.
-    buffers: Vec<Vec<(Slot, usize)>>,
-    progress: Vec<Progress>,
+    pub buffers: Vec<Vec<(Slot, usize)>>,
+    pub progress: Vec<Progress>,
 }
 
-fn buffers_of(parameter: &Parameter) -> Vec<(Slot, usize)> {
-    parameter.layout.lasting().map(|slot| (slot, parameter[slot].len())).collect()
+pub fn buffers_in(layout: &Layout) -> Vec<(Slot, usize)> {
+    layout.lasting().map(|slot| (slot, layout.len(slot))).collect()
 }
 
 pub struct Checkpoints {
@@ -39,15 +39,28 @@ pub struct Checkpoints {
     kept: Vec<Rc<Checkpoint>>,
     gap: u32,
     most: usize,
+    /// Where a run that was resumed set out from. The entries up to here only fill their places.
+    first_step: u32,
 }
 
 impl Checkpoints {
     pub fn new(bytes: f64, allowance: usize) -> Self {
-        Self { kept: Vec::new(), gap: first_gap(bytes), most: affordable(bytes, allowance) }
+        Self { kept: Vec::new(), gap: first_gap(bytes), most: affordable(bytes, allowance), first_step: 0 }
     }
 
     pub fn len(&self) -> usize {
-        self.kept.len()
+        self.kept.len() - (self.first_step / self.gap) as usize
+    }
+
+    pub fn first_step(&self) -> u32 {
+        self.first_step
+    }
+
+    /// Forgets them all, and goes on from step 0 or from the checkpoint of a saved run.
+    pub fn begin_at(&mut self, step: u32, saved: Option<&Rc<Checkpoint>>) {
+        self.kept = saved.map_or(Vec::new(), |saved| vec![saved.clone(); (step / self.gap) as usize]);
+        self.first_step = step;
+        self.thin();
     }
 
     /// The step at which the next one is due.
@@ -57,25 +70,29 @@ impl Checkpoints {
 
     /// The latest step that can be restored, up to `step`.
     pub fn latest(&self, step: u32) -> u32 {
-        (step / self.gap).min(self.kept.len() as u32) * self.gap
+        let latest = (step / self.gap).min(self.kept.len() as u32) * self.gap;
+        if latest > self.first_step { latest } else { 0 }
     }
 
     /// Asks for the state, if one is due. It takes one readback, and no buffer of its own on a GPU.
     pub fn request(&self, learner: &Learner) -> Option<Download> {
+        (learner.step() == self.next()).then(|| Self::download(learner))
+    }
+
+    pub fn download(learner: &Learner) -> Download {
         let Learner { optimizer, training, .. } = learner;
         let lasting = optimizer
             .parameters
             .iter()
             .flat_map(|parameter| parameter.layout.lasting().map(|slot| &parameter[slot]));
         let buffers = lasting.chain(training.layout.map(|_| &training[Part::Bias]));
-        (learner.step() == self.next())
-            .then(|| Download::of(&buffers.map(|buffer| (buffer, buffer.len())).collect::<Vec<_>>()))
+        Download::of(&buffers.map(|buffer| (buffer, buffer.len())).collect::<Vec<_>>())
     }
 
     /// Call with what `request` gave, once that state is known to be good.
     pub fn keep(&mut self, values: Numbers, learner: &Learner) {
         let progress = learner.optimizer.parameters.iter().map(|it| it.progress).collect();
-        let buffers = learner.optimizer.parameters.iter().map(buffers_of).collect();
+        let buffers = learner.optimizer.parameters.iter().map(|it| buffers_in(&it.layout)).collect();
         self.kept.push(Rc::new(Checkpoint { values, buffers, progress }));
         self.thin();
     }
@@ -83,6 +100,7 @@ impl Checkpoints {
     /// Shares another run's checkpoints, up to `step`.
     pub fn copy_from(&mut self, other: &Self, step: u32) {
         (self.kept, self.gap) = (other.kept[..(step / other.gap) as usize].to_vec(), other.gap);
+        self.first_step = other.first_step;
         self.thin();
     }
 
@@ -101,13 +119,23 @@ impl Checkpoints {
 
     /// `step` must come from `latest`.
     pub fn restore(&self, step: u32, learner: &mut Learner, setup: &RunSetup) -> Result<()> {
+        Self::put_back((step > 0).then(|| &*self.kept[(step / self.gap) as usize - 1]), step, learner, setup)
+    }
+
+    /// With no checkpoint, the run is as it began.
+    pub fn put_back(
+        checkpoint: Option<&Checkpoint>,
+        step: u32,
+        learner: &mut Learner,
+        setup: &RunSetup,
+    ) -> Result<()> {
         let Learner { optimizer, network, training, .. } = learner;
         optimizer.steps = step.into();
-        let checkpoint = (step > 0).then(|| &self.kept[(step / self.gap) as usize - 1]);
         for (index, (parameter, plan)) in
             optimizer.parameters.iter_mut().zip(setup.eras[0].plans.iter()).enumerate()
         {
-            if checkpoint.is_none_or(|checkpoint| checkpoint.buffers[index] != buffers_of(parameter)) {
+            if checkpoint.is_none_or(|checkpoint| checkpoint.buffers[index] != buffers_in(&parameter.layout))
+            {
                 let (weights, backend) = (network.first_values(index), &mut optimizer.backend);
                 *parameter = Parameter::new(&parameter.name, &weights, plan, &parameter.layout, backend)?;
             }

@@ -123,7 +123,7 @@ pub struct LoadHistory(Vec<Stretch>);
 
 impl LoadHistory {
     pub fn record(&mut self, step: u32, loads: &Loads) {
-        if step != self.0.last().map_or(0, |last| last.first + last.steps) {
+        if self.0.last().is_some_and(|last| step != last.first + last.steps) {
             return;
         }
         let (metrics, even) = (loads.metrics(), loads.0.slots() as f64 / loads.0.experts as f64);
@@ -132,7 +132,7 @@ impl LoadHistory {
                 .map(|value| value.unwrap_or(0.0) as f32);
         let loads = loads.counts().iter().map(|count| (count / even) as f32).collect();
         let stretch = Stretch { first: step, steps: 1, loads, max_load, dropped, padding, router_entropy };
-        match self.0.get_mut(Bucket::of(step).index) {
+        match self.0.last_mut().filter(|last| Bucket::of(last.first).index == Bucket::of(step).index) {
             Some(bucket) => bucket.absorb(&stretch),
             None => self.0.push(stretch),
         }
@@ -145,7 +145,7 @@ impl LoadHistory {
 
     /// Up to `step`, in stretches of about `span` steps.
     pub fn up_to(&self, step: u32, span: u32) -> Vec<Stretch> {
-        let past = &self.0[..self.0.len().min(Bucket::of(step).index + 1)];
+        let past = &self.0[..self.0.partition_point(|stretch| stretch.first <= step)];
         let merged = past.chunk_by(|a, b| a.first / span == b.first / span).map(|group| {
             let mut whole = group[0].clone();
             group[1..].iter().for_each(|later| whole.absorb(later));

@@ -84,7 +84,7 @@ impl NetworkRun {
             learner,
         ) = (flight, &mut self.learner);
         for step in *first + host_channels.len() as u32..=*last {
-            let (is_captured, mut lr) = (*is_watched && step == *last, f64::NAN);
+            let (is_captured, mut lr) = (*is_watched && step == *last, self.lr);
             if step > learner.step() {
                 learner.prepare_update();
                 if is_captured && capture.is_none() {
@@ -167,7 +167,7 @@ impl NetworkRun {
                 }
             }
             if let Some(monitor) = &mut self.monitor {
-                monitor.history.record(step, &[loss, lr, skipped]);
+                monitor.history.record_from_any(step, &[loss, lr, skipped]);
                 self.loads.iter().for_each(|loads| monitor.loads.record(step, loads));
             }
         }

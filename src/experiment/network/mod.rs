@@ -11,12 +11,14 @@ mod monitor;
 mod probes;
 mod resume;
 mod run;
+mod saved;
 mod sheet;
 mod subset;
 mod tuning;
 
 pub use monitor::Sample;
 pub use run::NetworkRun;
+pub use saved::SavedRun;
 pub use subset::subset_of;
 pub use tuning::KernelChoices;
 

@@ -105,11 +105,13 @@ pub struct Monitor {
     pub capture: Option<Capture>,
     pub last_update: Option<LastUpdate>,
     gap: u32,
+    /// Where its curves begin: at 0, or where a saved run was resumed.
+    first_step: u32,
 }
 
 impl Monitor {
     /// Samples are spaced so that they add at most about a third to the work of training.
-    pub fn new(network: &Network) -> Self {
+    pub fn new(network: &Network, first_step: u32) -> Self {
         let gap = (2 * subset_size(network).min(network.data.test.rows) / network.batch).clamp(2, 50) as u32;
         Self {
             history: History::default(),
@@ -118,6 +120,7 @@ impl Monitor {
             capture: None,
             last_update: None,
             gap,
+            first_step,
         }
     }
 
@@ -157,13 +160,14 @@ impl Monitor {
             capture: None,
             last_update: None,
             gap: self.gap,
+            first_step: self.first_step,
         }
     }
 
     /// The first step not yet sampled that is due. The first steps change most, so they get more,
     /// and late ones get fewer, so that even ten million steps leave about a thousand samples.
     pub fn next_sample(&self) -> u32 {
-        let Some(Sample { step, .. }) = self.samples.last() else { return 0 };
+        let Some(Sample { step, .. }) = self.samples.last() else { return self.first_step };
         let wanted = self.gap.min(step / 2).max(step / 64).max(1);
         // Round gaps land on round steps, such as a scene's last.
         let unit = 10u32.pow(wanted.ilog10());

@@ -5,6 +5,7 @@ use super::experts::Loads;
 use super::flight::{Flight, Incoming, Outgoing};
 use super::learner::{Learner, Resident};
 use super::monitor::Monitor;
+use super::saved::SavedRun;
 use super::tuning::Tuning;
 use crate::device::Placement;
 use crate::error::Result;
@@ -23,6 +24,8 @@ pub struct NetworkRun {
     pub setup: RunSetup,
     pub(super) learner: Learner,
     pub(super) checkpoints: Checkpoints,
+    /// This run at a later step, from a file.
+    pub(super) saved: Option<Rc<SavedRun>>,
     pub monitor: Option<Monitor>,
     /// Of the next batch, at the current parameters. None until it has been measured.
     pub(super) loss: Option<f64>,
@@ -58,6 +61,7 @@ impl NetworkRun {
             setup,
             learner,
             checkpoints,
+            saved: None,
             monitor: None,
             loss: None,
             lr: f64::NAN,
@@ -74,7 +78,7 @@ impl NetworkRun {
 
     /// Starts keeping curves and samples. Call before any work.
     pub fn start_monitoring(&mut self) {
-        self.monitor = Some(Monitor::new(&self.learner.network));
+        self.monitor = Some(Monitor::new(&self.learner.network, 0));
     }
 
     pub fn placement(&self) -> &Placement {
@@ -91,7 +95,7 @@ impl NetworkRun {
         self.learner = Learner::new(self.learner.network.clone(), &self.setup, data, placement)?;
         (self.outgoing, self.incoming, self.loss, self.lr, self.era) = (None, None, None, f64::NAN, 0);
         self.tuning = Tuning::Due;
-        Ok(self.checkpoints.latest(reached.saturating_sub(1)))
+        Ok(self.checkpoints.latest(reached.saturating_sub(1)).max(self.saved_origin(reached)))
     }
 
     /// Whether its rule takes values back to the host in every step.
@@ -129,9 +133,13 @@ impl Stepper for NetworkRun {
         self.checkpoints.latest(step)
     }
 
+    fn shortcut(&self, goal: u32) -> u32 {
+        self.saved_origin(goal)
+    }
+
     fn restore(&mut self, step: u32) -> Result<()> {
         (self.loss, self.lr, self.era) = (None, f64::NAN, usize::MAX);
-        self.checkpoints.restore(step, &mut self.learner, &self.setup)
+        self.restore_from_either(step)
     }
 
     fn advance(&mut self, era: usize, until: u32) -> Result<bool> {
