@@ -58,6 +58,14 @@ pub const TABLE_ROWS: Limit = Limit { unit: "rows", most: 1_000_000 };
 pub const TABLE_COLUMNS: Limit = Limit { unit: "columns", most: 4096 };
 pub const TABLE_CELLS: Limit = Limit { unit: "cells", most: 8_000_000 };
 pub const CLASSES: Limit = Limit { unit: "classes", most: 1000 };
+pub const TEXT_LENGTH: Limit = Limit { unit: "characters", most: 4_000_000 };
+/// Enough for a novel in Chinese.
+pub const CHARACTER_KINDS: Limit = Limit { unit: "kinds", most: 6000 };
+pub const TOKEN_IDS: Limit = Limit { unit: "tokens", most: 1 << 18 };
+pub const CONTEXT: Limit = Limit { unit: "tokens", most: 2048 };
+/// Of a prompt, and of what is written after it.
+pub const SAMPLE_LENGTH: Limit = Limit { unit: "tokens", most: 20_000 };
+pub const LAYERS: Limit = Limit { unit: "layers", most: 128 };
 pub const FEATURES: Limit = Limit { unit: "features", most: 1 << 20 };
 pub const SCRIPT_VALUES: Limit = Limit { unit: "values", most: 1 << 23 };
 pub const SCRIPT_RATES: Limit = Limit { unit: "steps", most: 100_000 };

@@ -162,6 +162,7 @@ function runDefinitions({ optimizers, gradient, clip, ema, sam, most_runs }) {
     ...keysOf(gradient),
     device: ref("device"),
     start: tuple(NUMBER, 2),
+    bad_batches: list({ ...COUNT, minimum: 1 }),
     color: { ...COUNT, exclusiveMaximum: most_runs },
     ghost: FLAG,
   };
@@ -190,7 +191,7 @@ function scheduleDefinition({ schedules }) {
 }
 
 /** @param {Catalog} catalog */
-function problemDefinitions({ surfaces, datasets, noise, model, mixture, training }) {
+function problemDefinitions({ surfaces, datasets, noise, model, mixture, transformer, training, context }) {
   const column = {
     name: TEXT,
     kind: { enum: ["number", "category"] },
@@ -207,6 +208,8 @@ function problemDefinitions({ surfaces, datasets, noise, model, mixture, trainin
       "y",
       "task",
     ]),
+    object({ text: TEXT }, ["text"]),
+    object({ sequences: TENSOR, test: TENSOR }, ["sequences"]),
   ];
   const oneOf = (/** @type {string[]} */ ...keys) => keys.map((key) => ({ required: [key] }));
   const surface = {
@@ -219,7 +222,12 @@ function problemDefinitions({ surfaces, datasets, noise, model, mixture, trainin
     bounds: tuple(tuple(NUMBER, 2), 2),
   };
   const weights = { type: "object", additionalProperties: TENSOR };
-  const network = { kind: true, data: { oneOf: data }, model: optionsOf([...model, ...mixture], { weights }) };
+  const kind = { const: "transformer" };
+  // A whole config.json has keys that only the engine can judge.
+  const config = { ...optionsOf([...transformer, ...mixture], { kind, weights }), required: ["kind"] };
+  const published = { ...config, additionalProperties: true, required: ["kind", "model_type"] };
+  const models = [optionsOf([...model, ...mixture], { weights }), config, published];
+  const network = { kind: true, data: { oneOf: data }, model: { anyOf: models } };
   const routing = {
     kind: true,
     ...{ x: TENSOR, expert_idx: TENSOR, logits: TENSOR, top_k: { ...COUNT, minimum: 1 }, renorm: FLAG },
@@ -230,7 +238,7 @@ function problemDefinitions({ surfaces, datasets, noise, model, mixture, trainin
   };
   return {
     surface: object(surface, [], { oneOf: oneOf("name", "formula"), allOf: dialsOf(surfaces) }),
-    network: object({ ...network, ...keysOf(training) }, ["data", "model"]),
+    network: object({ ...network, ...keysOf([...training, ...context]) }, ["data", "model"]),
     routing: object(routing, [], { oneOf: oneOf("expert_idx", "logits") }),
   };
 }

@@ -67,11 +67,13 @@ struct Catalog<'a> {
     ema: &'static [OptionSpec],
     gradient: &'static [OptionSpec],
     noise: &'static [OptionSpec],
-    /// These six and the data sets are empty in the light build.
+    /// These eight and the data sets are empty in the light build.
     sam: &'static [OptionSpec],
     model: &'static [OptionSpec],
     mixture: &'static [OptionSpec],
+    transformer: &'static [OptionSpec],
     training: &'static [OptionSpec],
+    context: &'static [OptionSpec],
     device: &'static [SettingSpec],
     aclnn_cache: &'static [SettingSpec],
     slots: CommonSlots,
@@ -142,14 +144,24 @@ pub fn catalog() -> JsValue {
     let rules = Rule::all();
     let optimizers = rules.chunk_by(|a, b| a.name == b.name).map(optimizer);
     #[cfg(feature = "full")]
-    let (model, mixture, training) =
-        (crate::nn::MODEL_OPTIONS, crate::nn::MIXTURE_OPTIONS, crate::problem::TRAINING_OPTIONS);
+    let [model, mixture, transformer, training, context] = {
+        use crate::{nn, problem};
+        [
+            nn::MODEL_OPTIONS,
+            nn::MIXTURE_OPTIONS,
+            nn::TRANSFORMER_OPTIONS,
+            problem::TRAINING_OPTIONS,
+            problem::CONTEXT_OPTIONS,
+        ]
+    };
     #[cfg(not(feature = "full"))]
-    let (model, mixture, training) = (&[], &[], &[]);
+    let [model, mixture, transformer, training, context] = [&[][..]; 5];
     to_js(&Catalog {
         model,
         mixture,
+        transformer,
         training,
+        context,
         device: if cfg!(feature = "full") { SETTINGS } else { &[] },
         aclnn_cache: if cfg!(feature = "full") { CACHE_SETTINGS } else { &[] },
         optimizers: optimizers.collect(),

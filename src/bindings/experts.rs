@@ -30,9 +30,15 @@ impl EngineHandle {
 impl ExperimentHandle {
     /// Also routes whole rows of `inputs`. Gives nothing for any other model.
     #[wasm_bindgen(js_name = expertView, unchecked_return_type = "Promise<ExpertView> | undefined")]
-    pub fn expert_view(&mut self, run: usize, inputs: &[f32], last_step: u32) -> Result<Option<Promise>> {
+    pub fn expert_view(
+        &mut self,
+        run: usize,
+        layer: usize,
+        inputs: &[f32],
+        last_step: u32,
+    ) -> Result<Option<Promise>> {
         let training = self.training()?;
-        let (view, gpu) = (training.runs[run].expert_view(inputs, last_step), gpu_of(training));
+        let (view, gpu) = (training.runs[run].expert_view(layer, inputs, last_step), gpu_of(training));
         Ok(view.map(|view| {
             promise(async move {
                 settled(gpu).await;

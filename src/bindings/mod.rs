@@ -19,6 +19,8 @@ mod incoming;
 #[cfg(feature = "full")]
 mod kernels;
 #[cfg(feature = "full")]
+mod language;
+#[cfg(feature = "full")]
 mod lesson;
 #[cfg(feature = "full")]
 mod network;

@@ -8,7 +8,7 @@ use crate::experiment::Subject;
 use crate::experiment::network::{NetworkRun, Training, subset_of};
 use crate::input::Numbers;
 use crate::plot::{Chart, TrainingChartRequest, TrainingTopic};
-use crate::problem::data::{Note, Split, Task};
+use crate::problem::data::{Note, Split, Task, Tokens};
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
@@ -44,12 +44,21 @@ struct Excerpt {
 }
 
 #[derive(serde::Serialize, tsify::Tsify)]
+struct TokenSummary {
+    is_text: bool,
+    /// How many of an example's last positions are scored.
+    predicted: usize,
+}
+
+#[derive(serde::Serialize, tsify::Tsify)]
 struct NetworkSummary {
     features: usize,
     /// The first two.
     feature_names: Vec<String>,
     /// Empty for regression.
     classes: Vec<String>,
+    /// What a transformer's tokens are. `classes` then lists them.
+    tokens: Option<TokenSummary>,
     image: Option<[usize; 2]>,
     train: Excerpt,
     test: Excerpt,
@@ -116,12 +125,12 @@ impl ExperimentHandle {
         let Training { network, .. } = self.training()?;
         let (data, model) = (&network.data, &network.model);
         let excerpt = |Split { rows, x, y }: &Split| {
-            let shown = subset_of(network, *rows);
+            let (shown, targets) = (subset_of(network, *rows), model.predictions());
             let inputs = shown.iter().flat_map(|row| &x[row * data.features..][..data.features]);
             Excerpt {
                 rows: *rows,
                 x: Numbers::F32(inputs.map(|value| *value as f32).collect()),
-                y: Numbers::F32(shown.iter().map(|row| y[*row] as f32).collect()),
+                y: Numbers::F32(shown.iter().map(|row| y[(row + 1) * targets - 1] as f32).collect()),
             }
         };
         let tensors = model.parameters.iter().map(|it| TensorSummary {
@@ -132,7 +141,11 @@ impl ExperimentHandle {
         Ok(to_js(&NetworkSummary {
             features: data.features,
             feature_names: data.feature_names.iter().take(2).cloned().collect(),
-            classes: if let Task::Classify(classes) = &data.task { classes.clone() } else { Vec::new() },
+            classes: match &data.task {
+                Task::Classify(names) | Task::NextToken(Tokens { vocabulary: names, .. }) => names.clone(),
+                Task::Regress => Vec::new(),
+            },
+            tokens: data.tokens().map(|it| TokenSummary { is_text: it.is_text, predicted: it.predicted }),
             image: data.image,
             train: excerpt(&data.train),
             test: excerpt(&data.test),
@@ -168,7 +181,8 @@ impl ExperimentHandle {
     #[wasm_bindgen(js_name = trainingChart, unchecked_return_type = "Chart")]
     pub fn training_chart(
         &mut self,
-        #[wasm_bindgen(unchecked_param_type = r#""loss" | "accuracy" | "lr" | "ratios""#)] topic: &str,
+        #[wasm_bindgen(unchecked_param_type = r#""loss" | "accuracy" | "lr" | "logit" | "ratios""#)]
+        topic: &str,
         run: usize,
         size: &[u32],
         log: bool,
@@ -176,6 +190,7 @@ impl ExperimentHandle {
         let topic = match topic {
             "loss" => TrainingTopic::Loss,
             "accuracy" => TrainingTopic::Accuracy,
+            "logit" => TrainingTopic::LargestLogit,
             "lr" => TrainingTopic::LearningRate,
             _ => TrainingTopic::Ratios(run),
         };

@@ -91,6 +91,7 @@ fn gather<T: Element>(source: &Buffer, shape: &[usize], strides: &[usize], resul
         let from = &source[strided_position(row, &shape[..last], &strides[..last])..];
         match strides[last] {
             0 => values.fill(from[0]),
+            1 => values.copy_from_slice(&from[..values.len()]),
             stride => values.iter_mut().zip(from.iter().step_by(stride)).for_each(|(to, value)| *to = *value),
         }
     }

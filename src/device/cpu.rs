@@ -54,6 +54,26 @@ impl Device for Cpu {
             ),
         }
     }
+
+    fn batch_matmul(&mut self, a: Matrix, b: Matrix, products: &mut Buffer) {
+        Counter::Dispatches.add(1);
+        let len = a.rows * b.columns;
+        // Only a transformer asks for this, so the light build is spared it.
+        for index in (0..products.len / len).filter(|_| cfg!(feature = "full")) {
+            let (left, right, own) = (index * a.len().., index * b.len().., index * len..(index + 1) * len);
+            match &mut products.storage {
+                Storage::F64(all) => {
+                    matmul((&a, &a.buffer.doubles()[left]), (&b, &b.buffer.doubles()[right]), &mut all[own])
+                }
+                _ => gemm::multiply(
+                    (&a, &a.buffer.floats()[left]),
+                    (&b, &b.buffer.floats()[right]),
+                    &mut floats_mut(products)[own],
+                    &mut self.packed,
+                ),
+            }
+        }
+    }
 }
 
 /// Sums in f64, in four interleaved parts so that additions overlap.

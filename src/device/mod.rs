@@ -65,6 +65,9 @@ pub trait Device {
 
     fn matmul(&mut self, a: Matrix, b: Matrix, product: &mut Buffer);
 
+    /// Many small products of one shape. Each buffer holds its matrices end to end, and `a` and `b` are the first.
+    fn batch_matmul(&mut self, a: Matrix, b: Matrix, products: &mut Buffer);
+
     /// Starts the work enqueued so far.
     fn submit(&mut self) {}
 }

@@ -91,7 +91,6 @@ impl Placement {
     }
 
     /// With default settings but for the dtype.
-    #[cfg(test)]
     pub fn plain(dtype: Dtype, gpu: Option<&Gpu>) -> Self {
         let mut settings = Settings::default();
         settings.dtype = dtype;

@@ -25,11 +25,16 @@ pub(super) fn obeying(placement: &Placement, mut inner: Box<dyn Device>) -> Box<
     Box::new(Products { inner, placement: placement.clone(), format, rounded, unordered })
 }
 
-impl Device for Products {
-    fn matmul(&mut self, a: Matrix, b: Matrix, product: &mut Buffer) {
-        let (mut factors, inner) = ([a, b], self.inner.as_mut());
+impl Products {
+    /// Calls `multiply` with the factors as their format has them.
+    fn with_rounded(
+        &mut self,
+        factors: [Matrix; 2],
+        multiply: impl FnOnce(&mut dyn Device, &mut Option<Unordered>, [Matrix; 2]),
+    ) {
+        let (inner, mut rounded) = (self.inner.as_mut(), factors);
         if let Some(format) = self.format {
-            for (factor, room) in factors.iter_mut().zip(&mut self.rounded) {
+            for (factor, room) in rounded.iter_mut().zip(&mut self.rounded) {
                 if room.len < factor.buffer.len {
                     *room = inner.alloc(factor.buffer.len);
                 }
@@ -37,10 +42,21 @@ impl Device for Products {
                 factor.buffer = room;
             }
         }
-        match &mut self.unordered {
+        multiply(inner, &mut self.unordered, rounded)
+    }
+}
+
+impl Device for Products {
+    fn matmul(&mut self, a: Matrix, b: Matrix, product: &mut Buffer) {
+        self.with_rounded([a, b], |inner, unordered, factors| match unordered {
             Some(unordered) => unordered.matmul(inner, factors, product),
             None => inner.matmul(factors[0], factors[1], product),
-        }
+        })
+    }
+
+    /// Their sums are too short to be cut, so they keep their order.
+    fn batch_matmul(&mut self, a: Matrix, b: Matrix, products: &mut Buffer) {
+        self.with_rounded([a, b], |inner, _, [a, b]| inner.batch_matmul(a, b, products))
     }
 
     fn sum(&mut self, terms: Terms, onto: bool, total: &mut Buffer) {

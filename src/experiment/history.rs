@@ -21,6 +21,9 @@ impl Channel {
     pub const LR: Self = Self(1);
     /// How many steps loss scaling has skipped so far.
     pub const SKIPPED: Self = Self(2);
+    /// A network's fourth: the largest attention logit, if it is a transformer.
+    #[cfg(feature = "full")]
+    pub const LARGEST_LOGIT: Self = Self(3);
 }
 
 #[derive(Clone, Copy)]

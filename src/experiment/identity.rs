@@ -4,7 +4,7 @@ use crate::input::{Field, Value};
 use crate::scene::{RunSetup, Scene};
 
 /// The keys of a run that are compared in other ways, or that only change how it is drawn.
-const NOT_IN_RECIPE: [&str; 5] = ["changes", "device", "label", "color", "ghost"];
+const NOT_IN_RECIPE: [&str; 6] = ["changes", "bad_batches", "device", "label", "color", "ghost"];
 
 /// The values of a typed array that are copied at once.
 const BLOCK: usize = 1024;
@@ -14,6 +14,7 @@ pub struct Identity {
     start: u64,
     /// The step of each change in mid-run, and a hash of its options.
     changes: Vec<(u32, u64)>,
+    bad_batches: Vec<u32>,
 }
 
 /// A step of SplitMix64. The standard hasher would add kilobytes to every embed.
@@ -65,9 +66,10 @@ impl Identity {
         let problem = mix(hash_of(scene.get("problem").value, &[]), whole_number(&scene.get("seed")).into());
         let change = |change: Field| (whole_number(&change.get("step")), hash_of(change.value, &[]));
         let length = |setup: &RunSetup| accepted.steps.filter(|_| setup.follows_steps()).map_or(0, u64::from);
-        let identity = |(run, setup): (Field, _)| Self {
+        let identity = |(run, setup): (Field, &RunSetup)| Self {
             start: mix(problem ^ length(setup), hash_of(run.value, &NOT_IN_RECIPE)),
             changes: items(&run.get("changes")).map(change).collect(),
+            bad_batches: setup.bad_batches.clone(),
         };
         items(&scene.get("runs")).zip(&accepted.runs).map(identity).collect()
     }
@@ -77,6 +79,15 @@ impl Identity {
         let same =
             self.changes.iter().zip(&other.changes).take_while(|(ours, theirs)| ours == theirs).count();
         let next_change = |run: &Self| run.changes.get(same).map_or(u32::MAX, |(step, _)| *step);
-        (self.start == other.start).then(|| next_change(self).min(next_change(other)))
+        let same = self
+            .bad_batches
+            .iter()
+            .zip(&other.bad_batches)
+            .take_while(|(ours, theirs)| ours == theirs)
+            .count();
+        // A bad batch gives its own step's loss.
+        let last_good = |run: &Self| run.bad_batches.get(same).map_or(u32::MAX, |step| step - 1);
+        let last_shared = |run| next_change(run).min(last_good(run));
+        (self.start == other.start).then(|| last_shared(self).min(last_shared(other)))
     }
 }

@@ -32,7 +32,11 @@ pub struct Metrics {
     pub loss_scale: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skipped_steps: Option<f64>,
-    /// In the latest batch: the busiest expert's slots over the mean, before dropping.
+    /// In the latest batch, over all of a transformer's layers and heads.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_attention_logit: Option<f64>,
+    /// In the latest batch: the busiest expert's slots over the mean, before dropping. It is the worst layer's,
+    /// and those that follow are means over the layers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_load: Option<f64>,
     /// The share of slots that got no row.

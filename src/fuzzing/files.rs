@@ -35,7 +35,10 @@ pub fn table(bytes: &[u8]) {
     );
 
     let data = json!({ "columns": columns, "target": likely_target(&table.columns).name });
-    let Ok(spec) = with_field(&data, |data| DataSpec::read(data, 0, Ids::LeftOut)) else { return };
+    let Ok(spec) = with_field(&json!({ "data": data }), |problem| DataSpec::read(problem, 0, Ids::LeftOut))
+    else {
+        return;
+    };
     let data = spec.build(&[]).unwrap();
     for split in [&data.train, &data.test] {
         assert!(split.rows > 0 && split.x.len() == split.rows * data.features);

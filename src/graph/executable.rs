@@ -119,6 +119,10 @@ impl std::ops::Index<usize> for Operands<'_> {
 }
 
 impl Operands<'_> {
+    pub fn len(&self) -> usize {
+        self.locations.len()
+    }
+
     /// The first few inputs, which are tensors.
     #[inline(always)]
     pub fn tensors<const N: usize>(&self) -> [&Buffer; N] {

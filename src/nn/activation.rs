@@ -45,6 +45,12 @@ fn tanh(x: Expr) -> [Expr; 2] {
     [y, one - y * y]
 }
 
+/// `x · sigmoid(x)`, which gates a transformer's MLP.
+pub fn silu(x: Expr) -> Expr {
+    let [gate, slope] = sigmoid(x);
+    (x * gate).with_slope(x, gate + x * slope).returned_by("silu", x)
+}
+
 fn sigmoid(x: Expr) -> [Expr; 2] {
     let y = Expr::one() / (Expr::one() + bounded_exp(-x));
     [y, y * (Expr::one() - y)]

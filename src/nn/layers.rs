@@ -1,7 +1,8 @@
 //! Layers. Each is one function, which declares its parameters and records its forward pass.
 
 use super::Part;
-use super::operators::{Convolution, LayerNorm, Linear};
+use super::operators::{Convolution, Linear, Normalization};
+use crate::device::layers::Norm;
 use crate::error::Result;
 use crate::graph::Expr;
 use crate::limits;
@@ -10,6 +11,11 @@ use crate::limits;
 pub enum Start {
     /// Uniform, out to this far either side of zero.
     Within(f64),
+    /// Normal about zero. The row of a padding token starts as zeros.
+    Normal {
+        deviation: f64,
+        zero_row: Option<usize>,
+    },
     Value(f64),
 }
 
@@ -34,6 +40,8 @@ impl ParameterSpec {
 #[derive(Default)]
 pub struct Layers {
     pub training: bool,
+    /// Whether the pass is for reading a prompt. It then gives outputs at every position, and keeps its attention.
+    pub reading: bool,
     pub xavier: bool,
     /// The setting that is blamed for a model that is too large.
     pub path: String,
@@ -42,12 +50,26 @@ pub struct Layers {
     pub size: f64,
     /// The values that can be read after a pass.
     pub kept: Vec<(Part, Expr)>,
+    /// Added to the loss that training descends, and no part of the loss that is reported.
+    pub penalty: Option<Expr>,
+    /// For each layer with a router, the index of each expert's first weight.
+    pub expert_weights: Vec<Vec<usize>>,
 }
 
 impl Layers {
+    pub fn for_training() -> Self {
+        Self { training: true, ..Self::default() }
+    }
+
+    /// A value that an earlier layer has kept.
+    pub fn part(&self, part: Part) -> Expr {
+        self.kept.iter().find(|(kept, _)| *kept == part).expect("a layer has kept this part").1
+    }
+
     pub fn parameter(&mut self, name: String, shape: &[f64], start: Start) -> Result<&mut ParameterSpec> {
         self.size += shape.iter().product::<f64>();
         limits::PARAMETERS.check(self.size, &self.path)?;
+        limits::TENSORS.check(self.parameters.len() as f64 + 1.0, &self.path)?;
         let (index, shape) =
             (self.parameters.len(), shape.iter().map(|side| *side as usize).collect::<Vec<_>>());
         let value = Part::Parameter(index).input(&shape);
@@ -71,7 +93,7 @@ impl Layers {
         let shape = x.shape();
         let inputs: usize = shape[1..].iter().product();
         let [weight, bias] = self.weight_and_bias(name, &[outputs, inputs as f64], &shape[1..])?;
-        Ok(Linear::call(x.reshape(&[shape[0], inputs]), weight, bias))
+        Ok(Linear::call(x.reshape(&[shape[0], inputs]), weight, Some(bias)))
     }
 
     /// `x` is rows × height × width × channels.
@@ -87,6 +109,12 @@ impl Layers {
         let width = [x.shape()[1] as f64];
         let weight = self.parameter(format!("{name}.weight"), &width, Start::Value(1.0))?.value;
         let bias = self.parameter(format!("{name}.bias"), &width, Start::Value(0.0))?.value;
-        Ok(LayerNorm::call(x, weight, bias))
+        Ok(Normalization(Norm { eps: 1e-5, is_centred: true }).call(x, weight, Some(bias)))
+    }
+
+    pub fn rms_norm(&mut self, name: &str, x: Expr, eps: f64) -> Result<Expr> {
+        let weight =
+            self.parameter(format!("{name}.weight"), &[x.shape()[1] as f64], Start::Value(1.0))?.value;
+        Ok(Normalization(Norm { eps, is_centred: false }).call(x, weight, None))
     }
 }

@@ -4,6 +4,7 @@
 use super::operators::kernel;
 use crate::device::{Backend, Buffer};
 use crate::graph::{Expr, Operands, Operator};
+use crate::lane::Reduction;
 use crate::routing::Layout;
 use crate::routing::kernels::{Dispatcher, Gating, Kernels, Penalties, SUMMARY, Segment};
 use std::cell::{RefCell, RefMut};
@@ -29,24 +30,11 @@ impl Routing {
     fn segments<'a>(&'a self, table: &'a Buffer) -> impl Iterator<Item = Segment<'a>> {
         (0..self.layout.experts).map(move |expert| Segment { layout: &self.layout, table, expert })
     }
-
-    /// Adds to each token in `onto` its rows times their gates.
-    pub fn combine(&self, onto: Expr, rows: Expr, routed: &Routed, gates: Expr) -> Expr {
-        let inputs = [onto, rows, routed.row_of_slot, gates, routed.segments];
-        Expr::call(Combine(self.clone()), &inputs, &[&onto.shape()])[0]
-    }
-
-    /// A linear layer, in which each row has the weight and bias of its own expert.
-    pub fn linear(&self, rows: Expr, routed: &Routed, experts: &[[Expr; 2]]) -> Expr {
-        let sides = experts[0][0].shape();
-        let operator = GroupedLinear { routing: self.clone(), inputs: sides[1] };
-        let inputs = [&[routed.segments, rows], experts.as_flattened()].concat();
-        Expr::call(operator, &inputs, &[&[self.layout.rows, sides[0]]])[0]
-    }
 }
 
 /// What [`Route`] gives. [`Kernels::gate`] and [`Dispatcher::route`] say what each holds.
 pub struct Routed {
+    routing: Routing,
     pub rows: Expr,
     pub row_of_slot: Expr,
     pub counts: Expr,
@@ -58,15 +46,29 @@ pub struct Routed {
 }
 
 impl Routed {
-    fn of(results: &[Expr]) -> Self {
+    fn of(routing: Routing, results: &[Expr]) -> Self {
         let &[rows, row_of_slot, counts, segments, probabilities, ids, gates, summaries] = results else {
             unreachable!()
         };
-        Self { rows, row_of_slot, counts, segments, probabilities, ids, gates, summaries }
+        Self { routing, rows, row_of_slot, counts, segments, probabilities, ids, gates, summaries }
+    }
+
+    /// Adds to each token in `onto` its rows times their gates.
+    pub fn combine(&self, onto: Expr, rows: Expr, gates: Expr) -> Expr {
+        let inputs = [onto, rows, self.row_of_slot, gates, self.segments];
+        Expr::call(Combine(self.routing.clone()), &inputs, &[&onto.shape()])[0]
+    }
+
+    /// A linear layer, in which each row has the weight and bias of its own expert.
+    pub fn linear(&self, rows: Expr, experts: &[[Expr; 2]]) -> Expr {
+        let sides = experts[0][0].shape();
+        let operator = GroupedLinear { routing: self.routing.clone(), inputs: sides[1] };
+        let inputs = [&[self.segments, rows], experts.as_flattened()].concat();
+        Expr::call(operator, &inputs, &[&[self.routing.layout.rows, sides[0]]])[0]
     }
 }
 
-/// Gates each token, and sends it to its experts. Gradients come back through the rows and the gates.
+/// Gates each token, and sends it to its experts. Gradients come back through the rows, gates and probabilities.
 /// Those of the router's own losses, which depend on the counts, are added to them here.
 pub struct Route {
     pub routing: Routing,
@@ -84,7 +86,7 @@ impl Route {
         let slots = &[tokens, choices][..];
         let routed = [&[rows, width], slots, &[experts], &[experts, 2]];
         let gated = [&[tokens, experts], slots, slots, &[tokens, SUMMARY]];
-        Routed::of(&Expr::call(self, &[x, logits, bias], &[routed, gated].concat()))
+        Routed::of(self.routing.clone(), &Expr::call(self, &[x, logits, bias], &[routed, gated].concat()))
     }
 }
 
@@ -100,17 +102,22 @@ impl Operator for Route {
     }
 
     fn gradients(&self, inputs: &[Expr], results: &[Expr], upstream: &[Option<Expr>]) -> Vec<Option<Expr>> {
-        let (&[x, logits, _], &[d_rows, .., d_gates, _]) = (inputs, upstream) else { unreachable!() };
-        let routed @ Routed { probabilities, ids, gates, summaries, counts, .. } = Routed::of(results);
+        let (&[x, logits, _], &[d_rows, .., d_probabilities, _, d_gates, _]) = (inputs, upstream) else {
+            unreachable!()
+        };
+        let routed = Routed::of(self.routing.clone(), results);
+        let Routed { probabilities, ids, gates, summaries, counts, .. } = routed;
         let filled = |value, like: Expr| Expr::constant(value).expand(&like.shape());
-        let dx =
-            d_rows.map(|d_rows| self.routing.combine(filled(0.0, x), d_rows, &routed, filled(1.0, gates)));
+        let dx = d_rows.map(|d_rows| routed.combine(filled(0.0, x), d_rows, filled(1.0, gates)));
         let (routing, gating, penalties) = (self.routing.clone(), self.gating, self.penalties);
         let operands = [probabilities, ids, gates, summaries, d_gates.unwrap_or(filled(0.0, gates)), counts];
         let d_logits = kernel(&operands, &[logits], move |operands, results, backend| {
             routing.kernels(backend).gate_backward(operands.tensors(), gating, penalties, &mut results[0])
         });
-        vec![dx, Some(d_logits[0])]
+        let through_softmax = d_probabilities.map(|slopes| {
+            probabilities * (slopes - (probabilities * slopes).reduce(Reduction::Sum, &|axis| axis == 1))
+        });
+        vec![dx, Some(through_softmax.map_or(d_logits[0], |more| d_logits[0] + more))]
     }
 
     fn multiplications(&self) -> usize {

@@ -1,7 +1,9 @@
 //! Networks. A model is a forward pass that is recorded as a graph, and its backward pass follows from that.
 
 mod activation;
+mod attention;
 mod convolutions;
+mod feedforward;
 mod layers;
 mod mixture;
 mod mixture_operators;
@@ -10,8 +12,13 @@ pub mod operators;
 mod pass;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod tests;
+mod transformer;
+mod transformer_config;
 
+pub use feedforward::MODEL_OPTIONS;
 pub use layers::{ParameterSpec, Start};
 pub use mixture::{MIXTURE_OPTIONS, Mixture};
-pub use model::{Cost, MODEL_OPTIONS, Model};
+pub use model::{Cost, Model};
 pub use pass::{Part, Pass};
+pub use transformer::{Sequence, Transformer};
+pub use transformer_config::TRANSFORMER_OPTIONS;

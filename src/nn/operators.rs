@@ -2,7 +2,7 @@
 //! The first axis of every tensor but a parameter is the batch's rows.
 
 use crate::device::convolution::{Direction, Shape};
-use crate::device::layers::{Loss, Pooling};
+use crate::device::layers::{Lookup, Loss, Norm, Pooling};
 use crate::device::{Backend, Buffer, Matrix};
 use crate::graph::{Expr, Operands, Operator};
 
@@ -25,12 +25,29 @@ pub(super) fn kernel(
     Expr::call(Plain(run), inputs, &shapes.iter().map(Vec::as_slice).collect::<Vec<_>>())
 }
 
-fn bias_gradient(dy: Expr, bias: Expr) -> Expr {
-    kernel(&[dy], &[bias], |inputs, sums, backend| backend.layers.column_sums(&inputs[0], None, &mut sums[0]))
-        [0]
+/// Sums over the rows of `values`, each of which is as long as the last axis.
+pub(super) fn column_sums(values: Expr) -> Expr {
+    let run = Plain(|inputs: Operands, sums: &mut [Buffer], backend: &mut Backend| {
+        backend.layers.column_sums(&inputs[0], None, &mut sums[0])
+    });
+    let shape = values.shape();
+    Expr::call(run, &[values], &[&shape[shape.len() - 1..]])[0]
 }
 
-/// `x · weightᵀ + bias`.
+/// A layer's inputs are x, its weight and then any bias.
+const BIAS: usize = 2;
+
+fn add_any_bias(operands: Operands, y: &mut Buffer, backend: &Backend) {
+    if operands.len() > BIAS {
+        backend.layers.add_bias(y, &operands[BIAS]);
+    }
+}
+
+fn bias_gradient(dy: Expr, inputs: &[Expr]) -> Option<Expr> {
+    (inputs.len() > BIAS).then(|| column_sums(dy))
+}
+
+/// `x · weightᵀ`, plus any bias.
 pub struct Linear {
     pub inputs: usize,
     pub outputs: usize,
@@ -38,23 +55,24 @@ pub struct Linear {
 
 impl Linear {
     /// `x` is rows × inputs, and `weight` outputs × inputs.
-    pub fn call(x: Expr, weight: Expr, bias: Expr) -> Expr {
-        let (sides, outputs) = (x.shape(), bias.len());
-        Expr::call(Self { inputs: sides[1], outputs }, &[x, weight, bias], &[&[sides[0], outputs]])[0]
+    pub fn call(x: Expr, weight: Expr, bias: Option<Expr>) -> Expr {
+        let (sides, outputs, operands) =
+            (x.shape(), weight.shape()[0], [&[x, weight], bias.as_slice()].concat());
+        Expr::call(Self { inputs: sides[1], outputs }, &operands, &[&[sides[0], outputs]])[0]
     }
 }
 
 impl Operator for Linear {
     fn run(&self, operands: Operands, results: &mut [Buffer], backend: &mut Backend) {
-        let ([x, weight, bias], y) = (operands.tensors(), &mut results[0]);
+        let ([x, weight], y) = (operands.tensors(), &mut results[0]);
         let x = Matrix::new(x, x.len() / self.inputs, self.inputs);
         backend.device.matmul(x, Matrix::new(weight, self.outputs, self.inputs).transposed(), y);
-        backend.layers.add_bias(y, bias);
+        add_any_bias(operands, y, backend);
     }
 
     fn gradients(&self, inputs: &[Expr], _: &[Expr], upstream: &[Option<Expr>]) -> Vec<Option<Expr>> {
-        let (&[x, weight, bias], &[Some(dy)]) = (inputs, upstream) else { unreachable!() };
-        [dy.matmul(weight), dy.transposed().matmul(x), bias_gradient(dy, bias)].map(Some).into()
+        let (&[x, weight, ..], &[Some(dy)]) = (inputs, upstream) else { unreachable!() };
+        vec![Some(dy.matmul(weight)), Some(dy.transposed().matmul(x)), bias_gradient(dy, inputs)]
     }
 
     fn multiplications(&self) -> usize {
@@ -82,7 +100,7 @@ impl Operator for Convolution {
     }
 
     fn gradients(&self, inputs: &[Expr], _: &[Expr], upstream: &[Option<Expr>]) -> Vec<Option<Expr>> {
-        let (&[x, weight, bias], &[Some(dy)], shape) = (inputs, upstream, self.0) else { unreachable!() };
+        let (&[x, weight, _], &[Some(dy)], shape) = (inputs, upstream, self.0) else { unreachable!() };
         let convolve = |direction, operands: [Expr; 2], like| {
             kernel(&operands, &[like], move |operands, results, backend| {
                 backend.convolver.run(shape, direction, operands.tensors(), &mut results[0])
@@ -90,7 +108,7 @@ impl Operator for Convolution {
         };
         let d_weight = convolve(Direction::FilterGradient, [x, dy], weight);
         let dx = convolve(Direction::InputGradient, [dy, weight], x);
-        [dx, d_weight, bias_gradient(dy, bias)].map(Some).into()
+        [dx, d_weight, column_sums(dy)].map(Some).into()
     }
 
     fn multiplications(&self) -> usize {
@@ -126,40 +144,91 @@ impl Operator for MaxPool {
     }
 }
 
-/// Normalises each row, and then scales and shifts it.
-pub struct LayerNorm;
+/// Normalises each row, and then scales it and adds any bias.
+pub struct Normalization(pub Norm);
 
-impl LayerNorm {
+impl Normalization {
     /// `x` is rows × columns. The other results are what the gradient needs.
-    pub fn call(x: Expr, weight: Expr, bias: Expr) -> Expr {
+    pub fn call(self, x: Expr, weight: Expr, bias: Option<Expr>) -> Expr {
         let shape = x.shape();
-        Expr::call(Self, &[x, weight, bias], &[&shape, &shape, &shape[..1]])[0]
+        Expr::call(self, &[&[x, weight], bias.as_slice()].concat(), &[&shape, &shape, &shape[..1]])[0]
     }
 }
 
-impl Operator for LayerNorm {
+impl Operator for Normalization {
     fn run(&self, operands: Operands, results: &mut [Buffer], backend: &mut Backend) {
-        let ([x, weight, bias], [y, normalized, inverse_deviations]) = (operands.tensors(), results) else {
-            unreachable!()
-        };
-        backend.layers.layer_norm([x, weight], [y, normalized, inverse_deviations]);
-        backend.layers.add_bias(y, bias);
+        let [y, normalized, inverse_deviations] = results else { unreachable!() };
+        backend.layers.norm(self.0, operands.tensors(), [y, normalized, inverse_deviations]);
+        add_any_bias(operands, y, backend);
     }
 
     fn gradients(&self, inputs: &[Expr], results: &[Expr], upstream: &[Option<Expr>]) -> Vec<Option<Expr>> {
-        let (&[x, weight, bias], &[_, normalized, inverse_deviations], Some(dy)) =
-            (inputs, results, upstream[0])
+        let (&[x, weight, ..], &[_, normalized, inverse_deviations], Some(dy), norm) =
+            (inputs, results, upstream[0], self.0)
         else {
             unreachable!()
         };
-        let dx = kernel(&[dy, weight, normalized, inverse_deviations], &[x], |operands, results, backend| {
-            backend.layers.layer_norm_backward(operands.tensors(), &mut results[0])
-        });
+        let dx =
+            kernel(&[dy, weight, normalized, inverse_deviations], &[x], move |operands, results, backend| {
+                backend.layers.norm_backward(norm, operands.tensors(), &mut results[0])
+            });
         let d_weight = kernel(&[dy, normalized], &[weight], |operands, results, backend| {
             backend.layers.column_sums(&operands[0], Some(&operands[1]), &mut results[0])
         });
-        [dx[0], d_weight[0], bias_gradient(dy, bias)].map(Some).into()
+        vec![Some(dx[0]), Some(d_weight[0]), bias_gradient(dy, inputs)]
     }
+}
+
+/// The rows of a table that some ids name.
+pub struct Embedding {
+    width: usize,
+    /// The row of a padding token gets no gradient.
+    padding: Option<usize>,
+}
+
+impl Embedding {
+    /// Gives ids × the table's width.
+    pub fn call(table: Expr, ids: Expr, padding: Option<usize>) -> Expr {
+        let width = table.shape()[1];
+        Expr::call(Self { width, padding }, &[table, ids], &[&[ids.len(), width]])[0]
+    }
+
+    /// `count` rows of a matrix, which lie `gap` apart from row `first` on.
+    pub fn rows(matrix: Expr, first: usize, gap: usize, count: usize) -> Expr {
+        let [first, gap] = [first, gap].map(|number| Expr::constant(number as f64));
+        if count == matrix.shape()[0] {
+            matrix
+        } else {
+            Self::call(matrix, first + gap * Expr::arange(count), None)
+        }
+    }
+}
+
+impl Operator for Embedding {
+    fn run(&self, operands: Operands, results: &mut [Buffer], backend: &mut Backend) {
+        let lookup = Lookup { width: self.width, order: Some(&operands[1]), ..Lookup::default() };
+        backend.layers.gather(&operands[0], lookup, &mut results[0]);
+    }
+
+    fn gradients(&self, inputs: &[Expr], _: &[Expr], upstream: &[Option<Expr>]) -> Vec<Option<Expr>> {
+        let (&[table, ids], &[Some(dy)], padding) = (inputs, upstream, self.padding) else { unreachable!() };
+        let d_table = kernel(&[ids, dy], &[table], move |operands, results, backend| {
+            backend.layers.scatter(operands.tensors(), padding, &mut results[0])
+        });
+        vec![Some(d_table[0])]
+    }
+}
+
+/// Some tensors end to end, as one vector. It is for values that are logged, and has no gradient.
+pub fn joined(parts: &[Expr]) -> Expr {
+    let run = Plain(|operands: Operands, results: &mut [Buffer], backend: &mut Backend| {
+        let mut at = 0;
+        for part in 0..operands.len() {
+            backend.layers.pick(operands[part].as_row(), &mut results[0], at);
+            at += operands[part].len();
+        }
+    });
+    Expr::call(run, parts, &[&[parts.iter().map(|part| part.len()).sum()]])[0]
 }
 
 /// The mean loss of a batch, and its totals: the summed loss, and how many rows were classed rightly.

@@ -9,7 +9,7 @@ use crate::graph::{Executable, Expr, Frame, Operation, Request, gradients, trace
 use crate::lane::{Dtype, Op, Reduction, Rounding};
 use crate::routing::Layout;
 
-/// One of a pass's buffers. Those after `Totals` are a mixture's.
+/// One of a pass's buffers. The numbers of those after `Totals` are layers.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
     Inputs,
@@ -20,16 +20,24 @@ pub enum Part {
     Outputs,
     /// The batch's summed loss, and how many of its rows were classed rightly.
     Totals,
-    /// Added to the router's logits in training. It is empty unless the mixture asks for noise.
+    /// Of all a transformer's attention, in training.
+    LargestLogit,
+    /// Heads × queries × keys, in a pass for reading.
+    Attention(usize),
+    /// Added to the routers' logits in training, layer by layer. It is empty unless the mixture asks for noise.
     Noise,
-    /// Added to the probabilities for choosing. It is part of a run's state, and is never rounded.
+    /// Added to the probabilities for choosing, layer by layer. It is part of a run's state, and is never rounded.
     Bias,
-    Probabilities,
-    Ids,
-    Gates,
-    Summaries,
-    RowOfSlot,
-    Counts,
+    /// What balancing makes of the bias after this batch.
+    NextBias,
+    /// For each layer, totals over the batch: each expert's slots, each one's probability, and the summaries.
+    Loads,
+    Probabilities(usize),
+    Ids(usize),
+    Gates(usize),
+    Summaries(usize),
+    RowOfSlot(usize),
+    Counts(usize),
 }
 
 impl Part {
@@ -61,22 +69,34 @@ pub struct Pass {
     frame: Frame,
     /// The buffers of the parts that the graph computes.
     kept: Vec<(Part, usize)>,
+    rows: usize,
+    /// For each row.
+    predictions: usize,
     /// Of the model's mixture, if it has one.
     pub layout: Option<Layout>,
-    rebalancing: Option<Executable>,
 }
 
 impl Pass {
     /// Only in `training` does it take gradients, and does a mixture drop tokens or add noise.
     pub fn new(model: &Model, loss: Loss, rows: usize, training: bool, backend: &mut Backend) -> Self {
-        Self::with_ending(model, rows, training, backend, &|layers, outputs, counted| {
-            let targets = Part::Targets.input(&[rows]);
+        let layers = Layers { training, ..Layers::default() };
+        Self::with_ending(model, rows, layers, backend, &|layers, outputs, counted| {
+            let targets = Part::Targets.input(&outputs.shape()[..1]);
             let [mean, totals] = Expr::when(counted, || score(loss, outputs, targets, counted));
             layers.kept.extend([(Part::Outputs, outputs), (Part::Totals, totals)]);
             gradients(
-                mean,
+                layers.penalty.map_or(mean, |penalty| mean + penalty),
                 &layers.parameters.iter().filter(|_| training).map(|it| it.value).collect::<Vec<_>>(),
             )
+        })
+    }
+
+    /// For one row of a transformer's tokens, with no targets.
+    pub fn for_reading(model: &Model, backend: &mut Backend) -> Self {
+        let layers = Layers { reading: true, ..Layers::default() };
+        Self::with_ending(model, 1, layers, backend, &|layers, outputs, _| {
+            layers.kept.push((Part::Outputs, outputs));
+            Vec::new()
         })
     }
 
@@ -84,7 +104,7 @@ impl Pass {
     /// times the squared gradient against labels drawn from the model. Its mean is the Gauss-Newton matrix's
     /// diagonal. `Targets` takes a random number for each output, which the labels are drawn with.
     pub fn for_curvature(model: &Model, loss: Loss, rows: usize, backend: &mut Backend) -> Self {
-        Self::with_ending(model, rows, false, backend, &|layers, outputs, _| {
+        Self::with_ending(model, rows, Layers::default(), backend, &|layers, outputs, _| {
             let noise = Part::Targets.input(&outputs.shape());
             let by_row = |values: Expr, reduction| values.reduce(reduction, &|axis| axis == 1);
             let slopes = match loss {
@@ -95,8 +115,8 @@ impl Pass {
                 }
                 Loss::SquaredError => noise * Expr::constant((2.0 / outputs.shape()[1] as f64).sqrt()),
             };
-            let objective =
-                Expr::zero().with_slope(outputs, slopes * Expr::constant((rows as f64).sqrt().recip()));
+            let scale = Expr::constant((outputs.shape()[0] as f64).sqrt().recip());
+            let objective = Expr::zero().with_slope(outputs, slopes * scale);
             let weights: Vec<_> = layers.parameters.iter().map(|it| it.value).collect();
             gradients(objective, &weights).into_iter().map(|gradient| gradient * gradient).collect()
         })
@@ -106,13 +126,14 @@ impl Pass {
     fn with_ending(
         model: &Model,
         rows: usize,
-        training: bool,
+        layers: Layers,
         backend: &mut Backend,
         ending: &dyn Fn(&mut Layers, Expr, Expr) -> Vec<Expr>,
     ) -> Self {
+        let training = layers.training;
         let (graph, (kept, stores, counted)) = trace(|| {
             let (mut layers, outputs) =
-                model.architecture.record(rows, training).expect("the model was checked");
+                model.architecture.record(rows, layers).expect("the model was checked");
             let (places, counted) = ((0..).map(|index| Part::Gradient(index).index()), Expr::scalar(0));
             let stores: Vec<_> = ending(&mut layers, outputs, counted).into_iter().zip(places).collect();
             (layers.kept, stores, counted)
@@ -136,35 +157,40 @@ impl Pass {
             }
         }
         let kept = kept.into_iter().map(|(part, value)| (part, executable.buffer_of(value))).collect();
-        let layout = model.mixture().map(|mixture| mixture.layout(rows, training));
-        let mut pass = Self { executable, frame, kept, layout, rebalancing: None };
-        if let Some((rate, layout)) = model.mixture().and_then(|mixture| mixture.bias_rate).zip(layout) {
-            let counts = pass.place(Part::Counts);
-            let (graph, bias) = trace(|| {
-                let [bias, counts] =
-                    [Part::Bias.index(), counts].map(|at| Expr::input(at, &[layout.experts]));
-                super::mixture::rebalanced(bias, counts, rate, layout)
-            });
-            let (bound, stores) = (pass.frame.buffers.len(), &[(bias, Part::Bias.index())]);
-            pass.rebalancing = Some(Executable::new(&graph, Request { bound, stores, ..Request::default() }));
+        Self {
+            executable,
+            frame,
+            kept,
+            rows,
+            predictions: model.predictions(),
+            layout: model.layout(rows, training),
         }
-        pass
     }
 
     pub fn rows(&self) -> usize {
-        self[Part::Targets].len()
+        self.rows
     }
 
     /// Scores the first `counted` rows, and nothing if that is 0. Training must count them all.
     pub fn run(&mut self, counted: usize, backend: &mut Backend) {
-        self.executable.run(&mut self.frame, &[counted as f64], backend, &mut no_rounding);
+        self.executable.run(
+            &mut self.frame,
+            &[(counted * self.predictions) as f64],
+            backend,
+            &mut no_rounding,
+        );
     }
 
-    /// Moves a mixture's bias, if that is how it balances. Call once a step, after its batch.
+    /// Moves the routers' biases, if that is how they balance. Call once a step, after its batch.
     pub fn rebalance(&mut self, backend: &mut Backend) {
-        if let Some(rebalancing) = &self.rebalancing {
-            rebalancing.run(&mut self.frame, &[], backend, &mut no_rounding);
-        }
+        let mut bias = std::mem::take(&mut self[Part::Bias]);
+        self.get(Part::NextBias).inspect(|next| backend.layers.pick(next.as_row(), &mut bias, 0));
+        self[Part::Bias] = bias;
+    }
+
+    /// A part that the graph computes, if this model has it.
+    pub fn get(&self, part: Part) -> Option<&Buffer> {
+        self.kept.iter().find(|(kept, _)| *kept == part).map(|(_, place)| &self.frame.buffers[*place])
     }
 
     #[inline(always)]
@@ -200,6 +226,7 @@ mod tests {
     use super::*;
     use crate::device::Placement;
     use crate::input::Field;
+    use crate::nn::Sequence;
     use serde_json::json;
 
     #[test]
@@ -212,8 +239,18 @@ mod tests {
             json!({ "kind": "moe", "experts": 64, "top_k": 8, "hidden": [], "router_noise": 1 }),
             json!({ "kind": "moe", "capacity_factor": 6, "hidden": [300, 20], "activation": "gelu" }),
             json!({ "kind": "moe", "mode": "active", "capacity_factor": 0.01, "top_k": 4 }),
+            json!({ "kind": "transformer", "num_hidden_layers": 3, "qk_norm": true, "num_key_value_heads": 1 }),
+            json!({ "kind": "transformer", "num_local_experts": 4, "capacity_factor": 2, "balance": "bias" }),
         ] {
-            let model = Model::read(&Field::new(&settings.clone().into(), ""), 64, Some([8, 8]), 10).unwrap();
+            let value = settings.clone().into();
+            let model = match settings["kind"] == "transformer" {
+                true => Model::read_transformer(
+                    &Field::new(&value, ""),
+                    Sequence { context: 8, predicted: 8, kinds: 9 },
+                ),
+                false => Model::read(&Field::new(&value, ""), 64, Some([8, 8]), 10),
+            };
+            let model = model.unwrap();
             let estimates =
                 [(true, model.batch_cost(50, "").unwrap().values), (false, 50.0 * model.example_cost.values)];
             for (training, estimate) in estimates {

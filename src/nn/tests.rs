@@ -1,8 +1,9 @@
 //! Each operation's gradient, against finite differences of its own forward pass in f64.
 
-use super::activation::{Activation, NAMES};
+use super::activation::{Activation, NAMES, silu};
+use super::attention::{RotaryTables, attend};
 use super::layers::{Layers, Start};
-use super::operators::{MaxPool, score};
+use super::operators::{Embedding, MaxPool, score};
 use super::{Model, Part};
 use crate::device::layers::Loss;
 use crate::device::{Backend, Gpu, Placement};
@@ -98,7 +99,7 @@ fn check(label: &str, record: impl Fn() -> Expr) {
 
 /// For operators, whose shaders are written apart from their CPU kernels.
 fn check_on_both(gpu: &Gpu, label: &str, record: impl Fn(&mut Layers) -> Expr) {
-    let record = || record(&mut Layers { training: true, ..Layers::default() });
+    let record = || record(&mut Layers::for_training());
     check(label, record);
     check_on(Placement::plain(Dtype::F32, Some(gpu)), 1e-4, &format!("{label} on the GPU"), record);
 }
@@ -210,6 +211,24 @@ fn layers_and_losses() {
     }
 }
 
+#[test]
+fn a_transformers_operators() {
+    let gpu = &open_gpu();
+    check_on_both(gpu, "RMS norm", |layers| layers.rms_norm("norm", x(&[3, 5]), 1e-3).unwrap());
+    check_on_both(gpu, "SiLU", |_| silu(x(&[20]) * Expr::constant(4.0)));
+    check_on_both(gpu, "embedding", |_| {
+        Embedding::call(x(&[3, 2]), Expr::arange(7).binary(Op::Mod, Expr::constant(2.0)), None)
+    });
+    check_on_both(gpu, "rotary", |_| RotaryTables::new(10.0).rotate(x(&[2, 3, 2, 4])));
+    for [positions, key_heads] in [[3, 1], [5, 2], [1, 2]] {
+        check_on_both(gpu, "attention", |_| {
+            let [queries, keys, values] = [(0, 2), (1, key_heads), (2, key_heads)]
+                .map(|(at, heads)| Expr::input(at, &[2, positions, heads, 2]));
+            attend(queries, keys, values, 0.7).outputs
+        });
+    }
+}
+
 /// A new layer made of existing operations. This is all that it takes.
 fn rms_norm(layers: &mut Layers, name: &str, x: Expr) -> Result<Expr> {
     let width = x.shape()[1] as f64;
@@ -243,7 +262,7 @@ fn a_mixture_in_every_mode() {
         let (mixture, c) = (model.mixture().unwrap(), Expr::constant);
         check_on_both(gpu, &label, |layers| {
             let y = layers.mixture(x(&[5, 3]), mixture, Activation(2)).unwrap();
-            let part = |part| layers.kept.iter().find(|(kept, _)| *kept == part).unwrap().1;
+            let part = |part: fn(usize) -> Part| layers.part(part(0));
             let shares = part(Part::Counts) / c(5.0 * mixture.gating.choices as f64);
             let switch = c(3.0) * (part(Part::Probabilities) * shares).sum() / c(5.0);
             let z_loss = (part(Part::Summaries) * Expr::arange(3).equal(c(1.0))).sum() / c(5.0);

@@ -8,15 +8,17 @@ use crate::limits;
 use crate::rules::{OptionValues, Rule};
 use std::rc::Rc;
 
-/// The options that a rule for matrices hands on to the rule that trains the vectors.
-pub const SHARED_WITH_VECTORS: [&str; 2] = ["lr", "weight_decay"];
+/// The options that a rule for matrices hands on to its companion.
+pub const SHARED_WITH_COMPANION: [&str; 2] = ["lr", "weight_decay"];
+/// A transformer's tables of tokens. Their rows are looked up one by one, so rules for matrices do them no good.
+const EMBEDDINGS: [&str; 2] = ["model.embed_tokens.weight", "lm_head.weight"];
 
 /// What a group's parameters take from it. Those that no group claims form the last one.
 #[derive(Clone)]
 pub struct Group {
     pub options: OptionValues,
-    /// Under a rule for matrices alone, those of the rule that trains the vectors.
-    pub for_vectors: Option<OptionValues>,
+    /// Under a rule for matrices, those of the rule that trains what it leaves.
+    pub companion: Option<OptionValues>,
     pub centralize: bool,
     /// Its place among the groups.
     pub place: usize,
@@ -29,18 +31,19 @@ pub struct Group {
 /// A parameter, as groups see it.
 pub struct Candidate<'a> {
     pub name: &'a str,
-    /// Whether a rule for matrices would hand it on.
     pub is_vector: bool,
+    pub is_in_network: bool,
 }
 
 impl Group {
     /// With the defaults of the rule that `field` names.
     pub fn of_rule(field: &Field, by_default: Option<Dialect>, centralize: bool) -> Result<Self> {
         let rule = Rule::read(field, by_default)?;
-        let companion = rule.for_vectors.as_ref().filter(|_| cfg!(feature = "full"));
+        let companion =
+            rule.for_vectors.as_ref().or(rule.for_embeddings.as_ref()).filter(|_| cfg!(feature = "full"));
         Ok(Self {
             options: OptionValues::defaults(&rule),
-            for_vectors: companion
+            companion: companion
                 .and_then(|name| Rule::built_in(name, rule.dialect))
                 .map(|rule| OptionValues::defaults(&rule)),
             centralize,
@@ -48,6 +51,15 @@ impl Group {
             has_own_rule: by_default.is_some(),
             path: field.get("source").path.into(),
         })
+    }
+
+    /// Whether its companion trains a parameter. A group that names its rule itself keeps the embeddings.
+    pub fn hands_on(&self, parameter: &Candidate) -> bool {
+        let is_embedding = || parameter.is_in_network && EMBEDDINGS.contains(&parameter.name);
+        cfg!(feature = "full")
+            && self.companion.is_some()
+            && (parameter.is_vector && self.options.rule.for_vectors.is_some()
+                || !self.has_own_rule && is_embedding())
     }
 }
 
@@ -69,7 +81,7 @@ pub fn assign(
         if all.is_empty() {
             return Err(patterns.error(Code::Empty));
         }
-        let mut has_only_vectors = true;
+        let mut members = Vec::new();
         for pattern in all {
             let text = pattern.text()?;
             let matched: Vec<usize> = (0..names.len()).filter(|index| matches(text, names[*index])).collect();
@@ -81,10 +93,10 @@ pub fn assign(
                     let error = pattern.error(Code::InTwoGroups).text("name", names[index]);
                     return Err(error.text("other", &other.path));
                 }
-                has_only_vectors &= parameters[index].is_vector;
+                members.push(&parameters[index]);
             }
         }
-        groups.push(Group { place, ..read_group(group, has_only_vectors, &rest, transforms)? });
+        groups.push(Group { place, ..read_group(group, &members, &rest, transforms)? });
     }
     groups.push(Group { place: fields.len(), ..rest });
     if cfg!(feature = "full") {
@@ -114,7 +126,7 @@ fn check_shared(groups: &[Group], places: &[usize], fields: &[Field]) -> Result<
     Ok(())
 }
 
-fn read_group(field: &Field, has_only_vectors: bool, rest: &Group, transforms: &Transforms) -> Result<Group> {
+fn read_group(field: &Field, members: &[&Candidate], rest: &Group, transforms: &Transforms) -> Result<Group> {
     let (mut group, mut keys) = (rest.clone(), vec!["params", "grad_centralization", "optimizer", "source"]);
     if field.get("optimizer").is_given() || field.get("source").is_given() {
         group = Group::of_rule(field, Some(rest.options.rule.dialect), rest.centralize)?;
@@ -124,17 +136,18 @@ fn read_group(field: &Field, has_only_vectors: bool, rest: &Group, transforms: &
         return Err(shared.error(Code::NotPerGroup));
     }
     group.centralize = field.get("grad_centralization").flag_or(rest.centralize)?;
-    match &mut group.for_vectors {
+    let hands_all_on = members.iter().all(|member| group.hands_on(member));
+    match &mut group.companion {
         // The rule for matrices trains none of these, so the options are those of the rule that does.
-        Some(vectors) if cfg!(feature = "full") && has_only_vectors => {
+        Some(companion) if cfg!(feature = "full") && hands_all_on => {
             let idle =
-                group.options.rule.offered_options().filter(|it| vectors.rule.option(&it.name).is_none());
+                group.options.rule.offered_options().filter(|it| companion.rule.option(&it.name).is_none());
             if let Some(given) = idle.filter_map(|option| field.get(&option.name).given()).next() {
-                return Err(given.error(Code::WithoutEffect).text("optimizer", &vectors.rule.name));
+                return Err(given.error(Code::WithoutEffect).text("optimizer", &companion.rule.name));
             }
-            SHARED_WITH_VECTORS.iter().for_each(|name| vectors.adopt(&group.options, name));
-            *vectors = overridden(vectors.clone(), 1.0, field, &keys, transforms)?;
-            SHARED_WITH_VECTORS.iter().for_each(|name| group.options.adopt(vectors, name));
+            SHARED_WITH_COMPANION.iter().for_each(|name| companion.adopt(&group.options, name));
+            *companion = overridden(companion.clone(), 1.0, field, &keys, transforms)?;
+            SHARED_WITH_COMPANION.iter().for_each(|name| group.options.adopt(companion, name));
         }
         _ => group.options = overridden(group.options, 1.0, field, &keys, transforms)?,
     }

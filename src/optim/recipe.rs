@@ -1,6 +1,6 @@
 //! Reading an optimizer's configuration, whether it is a scene's run or stands alone.
 
-use super::groups::{self, Candidate, Group, SHARED_WITH_VECTORS};
+use super::groups::{self, Candidate, Group, SHARED_WITH_COMPANION};
 use super::precision::Precision;
 use super::schedule::{Driven, Schedule};
 use super::transforms::Transforms;
@@ -46,6 +46,8 @@ struct Kind {
     shape: Vec<usize>,
     /// From weight decay, by its name.
     is_spared: bool,
+    /// To its group's companion.
+    is_handed_on: bool,
 }
 
 /// What a recipe is read for.
@@ -57,11 +59,6 @@ pub struct Trainee<'a> {
     pub seed: u32,
     /// How long it trains, where that is known.
     pub steps: Option<u32>,
-}
-
-/// A surface's weights count as a matrix of one row.
-fn is_vector(shape: &[usize], around: Surroundings) -> bool {
-    shape.len() < 2 && !around.surface
 }
 
 impl Recipe {
@@ -77,15 +74,21 @@ impl Recipe {
         let mut rest = Group::of_rule(field, None, transforms.centralize)?;
         rest.options = overridden(rest.options, 1.0, &field.get("options"), &[], &transforms)?;
         let (rule, lr) = (rest.options.rule.clone(), rest.options.get("lr"));
-        let candidate = |&(name, shape): &(_, _)| Candidate { name, is_vector: is_vector(shape, around) };
+        // A surface's weights count as a matrix of one row.
+        let candidate = |&(name, shape): &(_, &[usize])| Candidate {
+            name,
+            is_vector: shape.len() < 2 && !around.surface,
+            is_in_network: around.network,
+        };
         let candidates: Vec<_> = parameters.iter().map(candidate).collect();
         let (groups, group_of) = groups::assign(&field.get("groups"), &candidates, rest, &transforms)?;
 
         let (mut kinds, mut places) = (Vec::new(), Vec::new());
-        for ((name, shape), group) in parameters.iter().zip(&group_of) {
+        for (((name, shape), group), candidate) in parameters.iter().zip(&group_of).zip(&candidates) {
             let is_spared =
                 groups.len() == 1 && rule.spared_from_decay.iter().any(|part| name.contains(part));
-            let kind = Kind { group: *group, shape: shape.to_vec(), is_spared };
+            let is_handed_on = groups[*group].hands_on(candidate);
+            let kind = Kind { group: *group, shape: shape.to_vec(), is_spared, is_handed_on };
             places.push(kinds.iter().position(|other| *other == kind).unwrap_or_else(|| {
                 kinds.push(kind);
                 kinds.len() - 1
@@ -140,15 +143,14 @@ impl Recipe {
     /// With the options as they now stand.
     pub fn plans(&self) -> Result<Plans> {
         let mut distinct = Vec::new();
-        for Kind { group, shape, is_spared } in &self.kinds {
+        for Kind { group, shape, is_spared, is_handed_on } in &self.kinds {
             let group = &self.groups[*group];
             let mut options = group.options.clone();
-            if let Some(vectors) = &group.for_vectors
-                && cfg!(feature = "full")
-                && is_vector(shape, self.around)
+            if let Some(companion) =
+                group.companion.as_ref().filter(|_| cfg!(feature = "full") && *is_handed_on)
             {
-                options = vectors.clone();
-                SHARED_WITH_VECTORS.iter().for_each(|name| options.adopt(&group.options, name));
+                options = companion.clone();
+                SHARED_WITH_COMPANION.iter().for_each(|name| options.adopt(&group.options, name));
             }
             if *is_spared {
                 options.set("weight_decay", 0.0);

@@ -10,6 +10,8 @@ pub enum TrainingTopic {
     Loss,
     Accuracy,
     LearningRate,
+    /// A transformer's largest attention logit.
+    LargestLogit,
     /// A run's update-to-weight ratio, for each of its matrices.
     Ratios(usize),
 }
@@ -45,6 +47,9 @@ fn sources(
             [vec![(index, Part::Batch, monitor.history.spans(Channel::LOSS))], scores(0)].concat()
         }
         TrainingTopic::Accuracy => scores(1),
+        TrainingTopic::LargestLogit => {
+            vec![(index, Part::Main, monitor.history.spans(Channel::LARGEST_LOGIT))]
+        }
         TrainingTopic::LearningRate if run.setup.rate_may_vary() => {
             vec![(index, Part::Main, monitor.history.spans(Channel::LR))]
         }

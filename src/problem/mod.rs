@@ -16,8 +16,8 @@ pub mod table;
 
 pub use catalog::{SURFACES, SurfaceSpec};
 #[cfg(feature = "full")]
-pub use network::{Network, TRAINING_OPTIONS, provide_file};
+pub use network::{CONTEXT_OPTIONS, Network, TRAINING_OPTIONS, provide_file};
 pub use noise::NOISE_OPTIONS;
 #[cfg(feature = "full")]
-pub use random::{Purpose, uniform};
+pub use random::{Purpose, gumbel, uniform};
 pub use surface::{Surface, SurfaceInputs};

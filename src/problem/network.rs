@@ -1,12 +1,12 @@
 //! A model, the data that it learns from, and the order in which it sees that data.
 
-use super::data::{DataSpec, Dataset, Ids, Task, check_f32};
-use super::random::{Purpose, normal, uniform};
+use super::data::{DataSpec, Dataset, Ids, Task, USUAL_CONTEXT, check_f32};
+use super::random::{Purpose, gumbel, normal, uniform};
 use crate::device::layers::Loss;
 use crate::error::{Code, Result};
 use crate::input::{Dialect, Field, OptionSpec, Options, Range, TensorInput};
 use crate::lane::Dtype;
-use crate::nn::{Cost, Model, Start};
+use crate::nn::{Cost, Model, Sequence, Start};
 use std::cell::RefCell;
 
 pub static TRAINING_OPTIONS: &[OptionSpec] = &[
@@ -23,6 +23,12 @@ pub static TRAINING_OPTIONS: &[OptionSpec] = &[
         .default(&[1.0]),
 ];
 
+pub static CONTEXT_OPTIONS: &[OptionSpec] =
+    &[OptionSpec::integer("context", &[""], "How many characters the model sees at once.")
+        .default(&[USUAL_CONTEXT])
+        .within(Range::at_least(1.0))
+        .log(4.0, 256.0)];
+
 thread_local!(static FILES: RefCell<Vec<(String, Vec<u8>)>> = const { RefCell::new(Vec::new()) });
 
 /// Keeps a data set's file, which the host fetches when a scene fails for want of it.
@@ -33,13 +39,26 @@ pub fn provide_file(name: &str, bytes: Vec<u8>) {
     });
 }
 
-fn read_data(field: &Field, seed: u32, ids: Ids) -> Result<Dataset> {
-    let spec = DataSpec::read(field, seed, ids)?;
+fn read_data(problem: &Field, seed: u32, ids: Ids) -> Result<Dataset> {
+    let spec = DataSpec::read(problem, seed, ids)?;
     let Some(wanted) = spec.file() else { return spec.build(&[]) };
     FILES.with_borrow(|files| match files.iter().find(|(name, _)| name == wanted) {
         Some((_, bytes)) => spec.build(bytes),
-        None => Err(Code::NeedsFile.at(&field.path).text("value", wanted)),
+        None => Err(Code::NeedsFile.at(&problem.get("data").path).text("value", wanted)),
     })
+}
+
+fn read_model(problem: &Field, data: &Dataset) -> Result<Model> {
+    let (field, features) = (&problem.get("model"), data.features);
+    let model = match &data.task {
+        Task::Classify(classes) => Model::read(field, features, data.image, classes.len())?,
+        Task::Regress => Model::read(field, features, data.image, 1)?,
+        Task::NextToken(tokens) => {
+            let (predicted, kinds) = (tokens.predicted, tokens.vocabulary.len());
+            return Model::read_transformer(field, Sequence { context: features, predicted, kinds });
+        }
+    };
+    problem.get("context").given().map_or(Ok(model), |context| Err(context.error(Code::NeedsTransformer)))
 }
 
 pub struct Network {
@@ -65,15 +84,15 @@ impl Network {
     }
 
     fn read_with(field: &Field, seed: u32, ids: Ids) -> Result<Self> {
-        let options = Options::read(TRAINING_OPTIONS, field, Dialect::Torch, &["kind", "data", "model"])?;
-        let data = read_data(&field.get("data"), seed, ids)?;
-        let (outputs, loss) = match (&data.task, options.choice("loss")) {
-            (Task::Classify(classes), "mse") => (classes.len(), Loss::SquaredError),
-            (Task::Classify(classes), _) => (classes.len(), Loss::CrossEntropy),
+        let options =
+            Options::read(TRAINING_OPTIONS, field, Dialect::Torch, &["kind", "data", "model", "context"])?;
+        let data = read_data(field, seed, ids)?;
+        let loss = match (&data.task, options.choice("loss")) {
             (Task::Regress, "cross_entropy") => return Err(field.get("loss").error(Code::NeedsClasses)),
-            (Task::Regress, _) => (1, Loss::SquaredError),
+            (Task::Regress, _) | (_, "mse") => Loss::SquaredError,
+            _ => Loss::CrossEntropy,
         };
-        let model = Model::read(&field.get("model"), data.features, data.image, outputs)?;
+        let model = read_model(field, &data)?;
         let batch = options.number("batch_size").min(data.train.rows as f64) as usize;
         let batch_cost = model.batch_cost(batch, &field.get("batch_size").path)?;
 
@@ -112,6 +131,10 @@ impl Network {
         let parameter = &self.model.parameters[index];
         let value = |at: u32| match parameter.start {
             Start::Value(value) => value,
+            Start::Normal { zero_row, .. } if zero_row == Some(at as usize / parameter.shape[1]) => 0.0,
+            Start::Normal { deviation, .. } => {
+                f64::from((deviation * normal(self.seed, Purpose::Weights, index as u32, at)) as f32)
+            }
             Start::Within(reach) => f64::from(
                 (reach * (2.0 * uniform(self.seed, Purpose::Weights, index as u32, at) - 1.0)) as f32,
             ),
@@ -137,6 +160,19 @@ impl Network {
         }
     }
 
+    /// How many characters into a text an epoch's rows start, so that each epoch cuts it in other places.
+    pub fn shift_of(&self, epoch: u32) -> usize {
+        let spare = self.data.train.x.len() % self.data.features;
+        (uniform(self.seed, Purpose::TextShift, epoch, 0) * (spare + 1) as f64) as usize
+    }
+
+    /// The token that a bad batch repeats: the rarest among the training targets.
+    pub fn rarest_token(&self) -> usize {
+        let mut counts = vec![0; self.model.outputs()];
+        self.data.train.y.iter().for_each(|id| counts[*id as usize] += 1);
+        (0..counts.len()).filter(|id| counts[*id] > 0).min_by_key(|id| counts[*id]).unwrap_or(0)
+    }
+
     /// For the router's logits on the batch after `step` updates, before it is scaled.
     pub fn router_noise(&self, step: u32, index: u32) -> f64 {
         normal(self.seed, Purpose::RouterNoise, step, index)
@@ -146,9 +182,7 @@ impl Network {
     /// and otherwise from a normal distribution.
     pub fn label_noise(&self, step: u32, index: u32) -> f64 {
         match self.loss {
-            Loss::CrossEntropy => {
-                -libm::log(-libm::log(uniform(self.seed, Purpose::SampledLabels, step, index)))
-            }
+            Loss::CrossEntropy => gumbel(self.seed, Purpose::SampledLabels, step, index),
             Loss::SquaredError => normal(self.seed, Purpose::SampledLabels, step, index),
         }
     }

@@ -11,6 +11,8 @@ pub enum Purpose {
     BatchOrder = 4,
     RouterNoise = 5,
     SampledLabels = 6,
+    TextShift = 7,
+    SampledTokens = 8,
     DataPoint = 16,
     DataNoise = 17,
     DataSplit = 18,
@@ -21,6 +23,11 @@ pub enum Purpose {
 pub fn uniform(seed: u32, purpose: Purpose, step: u32, index: u32) -> f64 {
     let bits = [seed, purpose as u32, step, index].into_iter().fold(0, hash_onto);
     (f64::from(bits) + 0.5) / 4_294_967_296.0
+}
+
+/// Added to logits, it makes the largest a draw from their softmax.
+pub fn gumbel(seed: u32, purpose: Purpose, step: u32, index: u32) -> f64 {
+    -libm::log(-libm::log(uniform(seed, purpose, step, index)))
 }
 
 /// Standard normal, by Box and Muller's method.

@@ -16,7 +16,7 @@ pub use combine::Combine;
 pub use cpu::Tables;
 pub use load::Load;
 pub use request::{Mode, Request};
-pub use rotary::Rotary;
+pub use rotary::{Rotary, Rotation};
 
 use crate::device::Placement;
 use crate::error::Result;

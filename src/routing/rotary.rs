@@ -2,7 +2,8 @@
 
 use super::operand::rounded_values;
 use crate::device::gpu::WORKGROUP;
-use crate::device::{Gpu, Placement};
+use crate::device::layers::Element;
+use crate::device::{Buffer, Counter, Gpu, Placement};
 use crate::error::{Code, Result};
 use crate::input::{Field, Numbers, Range, Tensor, TensorInput, show_shape};
 use crate::lane::Dtype;
@@ -11,14 +12,55 @@ use crate::limits;
 /// The axes of batch, heads and positions in BNSD, BSND and SBND.
 const LAYOUTS: [[usize; 3]; 3] = [[0, 1, 2], [0, 2, 1], [1, 2, 0]];
 
-pub struct Rotary {
-    x: Vec<f32>,
-    cos: Vec<f32>,
-    sin: Vec<f32>,
-    shape: [usize; 4],
+/// The kernel, which a transformer's attention uses too.
+#[derive(Clone, Copy)]
+pub struct Rotation {
+    pub shape: [usize; 4],
     /// How far apart the tables' rows lie along each of x's first three axes: zero where they broadcast.
-    strides: [usize; 3],
-    interleaved: bool,
+    pub strides: [usize; 3],
+    pub interleaved: bool,
+}
+
+impl Rotation {
+    /// From `[x, cos, sin]`.
+    pub fn run(self, inputs: [&Buffer; 3], y: &mut Buffer, gpu: Option<&Gpu>) {
+        let Some(gpu) = gpu else {
+            Counter::Dispatches.add(1);
+            return match y.dtype() {
+                Dtype::F64 => self.on_cpu::<f64>(inputs, y),
+                _ => self.on_cpu::<f32>(inputs, y),
+            };
+        };
+        let ([_, second, third, width], [a, b, c]) = (self.shape, self.strides);
+        let [x, cos, sin] = inputs.map(Buffer::on_gpu);
+        gpu.dispatch(
+            &gpu.pipeline(include_str!("rotary.wgsl"), 3, 1),
+            &[a, b, c, y.len(), second, third, width, self.interleaved.into()].map(|value| value as u32),
+            &[x, cos, sin, y.on_gpu()],
+            y.len().div_ceil(WORKGROUP),
+        );
+    }
+
+    fn on_cpu<T: Element>(self, inputs: [&Buffer; 3], y: &mut Buffer) {
+        let ([x, cos, sin], [_, second, third, width]) = (inputs.map(T::of), self.shape);
+        let (step, apart) = if self.interleaved { (2, 1) } else { (1, width / 2) };
+        for (row, (x, y)) in x.chunks_exact(width).zip(T::of_mut(y).chunks_exact_mut(width)).enumerate() {
+            let indices = [row / third / second, row / third % second, row % third];
+            let start = indices.iter().zip(self.strides).map(|(index, stride)| index * stride).sum();
+            let (cos, sin) = (&cos[start..][..width], &sin[start..][..width]);
+            for (a, b) in (0..width / 2).map(|pair| (pair * step, pair * step + apart)) {
+                y[a] = x[a] * cos[a] - x[b] * sin[a];
+                y[b] = x[b] * cos[b] + x[a] * sin[b];
+            }
+        }
+    }
+}
+
+/// A checked call of the operator.
+pub struct Rotary {
+    /// x, cos and sin.
+    inputs: [Vec<f32>; 3],
+    rotation: Rotation,
     dtype: Dtype,
 }
 
@@ -64,48 +106,23 @@ impl Rotary {
         let strides = [0, 1, 2]
             .map(|axis| if cos.shape[axis] == 1 { 0 } else { cos.shape[axis + 1..].iter().product() });
         let values = |tensor| rounded_values(tensor, dtype);
-        Ok(Self { x: values(x)?, cos: values(cos)?, sin: values(sin)?, shape, strides, interleaved, dtype })
-    }
-
-    fn on_cpu(&self) -> Vec<f32> {
-        let [_, second, third, width] = self.shape;
-        let (step, apart) = if self.interleaved { (2, 1) } else { (1, width / 2) };
-        let mut y = vec![0.0; self.x.len()];
-        for (row, (x, y)) in self.x.chunks_exact(width).zip(y.chunks_exact_mut(width)).enumerate() {
-            let indices = [row / third / second, row / third % second, row % third];
-            let start = indices.iter().zip(self.strides).map(|(index, stride)| index * stride).sum();
-            let (cos, sin) = (&self.cos[start..][..width], &self.sin[start..][..width]);
-            for (a, b) in (0..width / 2).map(|pair| (pair * step, pair * step + apart)) {
-                y[a] = x[a] * cos[a] - x[b] * sin[a];
-                y[b] = x[b] * cos[b] + x[a] * sin[b];
-            }
-        }
-        y
-    }
-
-    async fn on_gpu(&self, gpu: &Gpu) -> Result<Vec<f32>> {
-        let (values, [_, second, third, width], [a, b, c]) = (self.x.len(), self.shape, self.strides);
-        let ([x, cos, sin], y) =
-            ([&self.x, &self.cos, &self.sin].map(|input| gpu.buffer_of(input)), gpu.buffer(values));
-        gpu.dispatch(
-            &gpu.pipeline(include_str!("rotary.wgsl"), 3, 1),
-            &[a, b, c, values, second, third, width, self.interleaved.into()].map(|value| value as u32),
-            &[&x, &cos, &sin, &y],
-            values.div_ceil(WORKGROUP),
-        );
-        let readback = y.read(values);
-        gpu.settled().await;
-        readback.take()
+        let rotation = Rotation { shape, strides, interleaved };
+        Ok(Self { inputs: [values(x)?, values(cos)?, values(sin)?], rotation, dtype })
     }
 
     pub async fn run(&self, placement: &Placement) -> Result<Tensor> {
-        let mut y = match placement.gpu() {
-            Some(gpu) => self.on_gpu(gpu).await?,
-            None => self.on_cpu(),
-        };
+        let mut device = Placement::plain(Dtype::F32, placement.gpu()).device();
+        let inputs = self.inputs.each_ref().map(|values| Buffer::holding(values, device.as_mut()));
+        let mut y = device.alloc(inputs[0].len());
+        self.rotation.run(inputs.each_ref(), &mut y, placement.gpu());
+        let download = y.download();
+        if let Some(gpu) = placement.gpu() {
+            gpu.settled().await;
+        }
+        let Numbers::F32(mut y) = download.take()? else { unreachable!("the device works in f32") };
         if self.dtype != Dtype::F32 {
             y.iter_mut().for_each(|value| *value = self.dtype.round((*value).into()) as f32);
         }
-        Ok(Tensor { data: Numbers::F32(y), shape: self.shape.to_vec(), dtype: self.dtype })
+        Ok(Tensor { data: Numbers::F32(y), shape: self.rotation.shape.to_vec(), dtype: self.dtype })
     }
 }

@@ -9,7 +9,7 @@ pub const OPTION_CLAUSES: &str = "symbol β_1|in [0, 1)|slider log 1e-5 10|integ
     alias other_name|example 1|required|absent|ascending|needs_momentum|none_is_zero|shared";
 pub const STATE_CLAUSES: &str = "symbol m|momentum|signed|magnitude|scalar|first_use";
 pub const RULE_CLAUSES: &str =
-    "pace length 0.3|dialect mindspore|follows torch.optim|vectors AdamW|spares bias";
+    "pace length 0.3|dialect mindspore|follows torch.optim|vectors AdamW|embeddings AdamW|spares bias";
 
 fn finite(word: &str) -> Option<f64> {
     number(word).filter(|value| value.is_finite())
@@ -115,6 +115,9 @@ impl Rule {
             ("follows", [_, ..]) => self.follows = rest.to_owned(),
             ("vectors", [name]) if registry::names().contains(name) => {
                 self.for_vectors = Some(rest.to_owned())
+            }
+            ("embeddings", [name]) if registry::names().contains(name) => {
+                self.for_embeddings = Some(rest.to_owned())
             }
             ("spares", [_, ..]) => self.spared_from_decay = owned(&given),
             _ => return None,

@@ -53,6 +53,8 @@ pub struct Rule {
     pub pace: Pace,
     /// A rule for matrices alone names the built-in rule that trains a network's biases.
     pub for_vectors: Option<String>,
+    /// The built-in rule that trains a transformer's embeddings and head. `for_vectors` implies it.
+    pub for_embeddings: Option<String>,
     /// Without groups, parameters whose names contain one of these are not decayed.
     pub spared_from_decay: Vec<String>,
     /// Other keys of the framework's class, which are accepted so that pasted defaults open.
@@ -137,6 +139,7 @@ impl Rule {
             states: module.state_names().iter().map(|name| StateSpec::undeclared(name)).collect(),
             pace: Pace { kind: PaceKind::Length, factor: 1.0, in_network: 1.0 },
             for_vectors: None,
+            for_embeddings: None,
             spared_from_decay: Vec::new(),
             ignored_keys: Vec::new(),
             module,

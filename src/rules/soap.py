@@ -61,7 +61,7 @@ def step(p, g, s, t, lr=3e-3, betas=(0.95, 0.95), shampoo_beta=None, eps=1e-8, w
     only rotated with precondition_1d.
 
     Paper: Vyas et al. 2024
-    step {follows pytorch_optimizer}
+    step {follows pytorch_optimizer; embeddings AdamW}
     lr, eps, weight_decay {in [0, inf)}
     betas {in [0, 1)}
     shampoo_beta {symbol β_s; in [0, 1]; example 0.95; slider near_one 0 0.9999}:

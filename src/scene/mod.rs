@@ -81,7 +81,10 @@ impl Scene {
                 let parameters: Vec<_> =
                     network.model.parameters.iter().map(|it| (it.name.as_str(), &it.shape[..])).collect();
                 let mut runs = read_runs(&parameters, Surroundings::NETWORK)?;
-                for run in &mut runs {
+                for (index, run) in runs.iter_mut().enumerate() {
+                    if !run.bad_batches.is_empty() && network.data.tokens().is_none() {
+                        return Err(Code::NeedsTransformer.at(&format!("runs[{index}].bad_batches")));
+                    }
                     run.settings.work = network.model.work() * network.batch as f64;
                     run.settings.passes_per_readback = PASSES_IN_STEP * steps_per_readback(run, &network);
                     network.model.check_convolutions(network.batch, &run.settings)?;

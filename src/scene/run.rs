@@ -24,12 +24,28 @@ pub struct RunSetup {
     pub settings: Settings,
     /// On a surface, in place of the problem's.
     pub start: Option<[f64; 2]>,
+    /// The steps, in order, at which a language model meets a bad batch.
+    pub bad_batches: Vec<u32>,
     /// In order, the first from the start.
     pub eras: Vec<Era>,
     /// For each parameter, the tensors that it needs in any era.
     pub layouts: Vec<Layout>,
     /// As [`Recipe::leading`].
     pub leading: usize,
+}
+
+fn read_bad_batches(field: &Field) -> Result<Vec<u32>> {
+    let mut steps = Vec::new();
+    if field.is_given() && cfg!(feature = "full") {
+        for item in field.items(limits::LIST_ENTRIES)? {
+            let (step, before) = (read_step_count(&item)?, steps.last().copied().unwrap_or(0));
+            if step <= before {
+                return Err(item.error(Code::NotAscending).number("before", before.into()));
+            }
+            steps.push(step);
+        }
+    }
+    Ok(steps)
 }
 
 impl RunSetup {
@@ -40,8 +56,8 @@ impl RunSetup {
         outer: &Settings,
         steps: Option<u32>,
     ) -> Result<Self> {
-        let keys = ["label", "device", "changes", "color", "ghost", "sam", "start"];
-        Recipe::check_keys(field, &keys[..keys.len() - usize::from(!around.surface)])?;
+        let own = if around.surface { "start" } else { "bad_batches" };
+        Recipe::check_keys(field, &["label", "device", "changes", "color", "ghost", "sam", own])?;
         let start = field.get("start").given().map(|start| start.pair(Surface::REACHABLE)).transpose()?;
         let settings = outer.overridden(&field.get("device"))?;
         let mut recipe = Recipe::read(field, &Trainee { parameters, around, seed, steps }, &settings)?;
@@ -66,7 +82,8 @@ impl RunSetup {
             eras.push(Era { after, plans: recipe.plans()? });
         }
         let Recipe { rule, leading, .. } = recipe;
-        let mut setup = Self { label: text, rule, settings, start, eras, layouts: Vec::new(), leading };
+        let (bad_batches, layouts) = (read_bad_batches(&field.get("bad_batches"))?, Vec::new());
+        let mut setup = Self { label: text, rule, settings, start, bad_batches, eras, layouts, leading };
         setup.check_formulas(1)?;
         setup.lay_out(&field.get("changes").path)?;
         if around.surface {

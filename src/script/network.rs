@@ -7,7 +7,7 @@ use crate::device::layers::Loss;
 use crate::error::Result;
 use crate::graph::Operation;
 use crate::input::{Dialect, Options};
-use crate::nn::operators::{Convolution, LayerNorm, Linear, MaxPool};
+use crate::nn::operators::{Convolution, Linear, MaxPool, Normalization};
 use crate::nn::{MODEL_OPTIONS, Mixture, ParameterSpec, Start};
 use crate::problem::{Network, Purpose};
 use crate::routing::Mode;
@@ -43,7 +43,7 @@ fn layers(target: &Target, network: &Network, activation: &str) -> (Source, Sour
             }
             format!("torch.nn.Conv2d({inputs}, {outputs}, 3, padding=1)")
         } else {
-            assert!(node.operator::<LayerNorm>().is_some(), "scripts know every layer");
+            assert!(node.operator::<Normalization>().is_some(), "scripts know every layer");
             match target.is_torch() {
                 true => format!("torch.nn.LayerNorm({})", weight.len()),
                 false => format!("ms.nn.LayerNorm([{}], epsilon=1e-5)", weight.len()),
@@ -108,6 +108,7 @@ fn first_values(target: &Target, network: &Network) -> String {
         let values = match parameter.start {
             _ if given.get(name).is_given() => format!("np.array(GIVEN[\"{name}\"])"),
             Start::Value(value) => format!("np.full({count}, {})", float(value)),
+            Start::Normal { .. } => unreachable!("a transformer was refused"),
             Start::Within(reach) => format!("draw({index}, {count}, {})", float(reach)),
         };
         format!("\"{name}\": {values}")
@@ -128,6 +129,9 @@ fn criterion(target: &Target, network: &Network) -> String {
 
 pub fn definitions(target: &Target, network: &Network) -> Result<Source> {
     let field = target.field.get("problem").get("model");
+    if network.model.transformer().is_some() {
+        return Err(target.refusal(&field.get("kind").path, "model", "transformer"));
+    }
     let options = Options::read(MODEL_OPTIONS, &field, Dialect::Torch, &field.keys()?)?;
     let kind = options.choice("kind");
     if !target.is_torch() && matches!(kind, "cnn" | "moe") {

@@ -8,7 +8,8 @@ import { isolated } from "../support/isolated.js";
 import { LIMITS, tensor } from "../support/limits.js";
 
 /** These are counted as they are read, which takes some copies of the input. The rest are known from a shape. */
-const COUNTED = /^(Rows in a table|Cells in a table|Rows × inputs|Inputs in|Numbers in a pasted|Values of data)/;
+const COUNTED =
+  /^(Rows in a table|Cells in a table|Rows × inputs|Inputs in|Numbers in a pasted|Values of data|Characters in a text)/;
 
 function megabytesIn(value) {
   if (typeof value !== "object") return (8 + (value.length ?? 0)) / 1e6;

@@ -24,6 +24,8 @@ export const network = (data, model, rest) => ({
 });
 export const examples = (...shape) => ({ x: tensor(shape), y: new Float32Array(shape[0]), task: "regress" });
 
+const language = (data, model) =>
+  network(data, { kind: "transformer", hidden_size: 2, num_attention_heads: 1, num_hidden_layers: 1, ...model });
 const BRIEF = bowl([SGD], { steps: 1 });
 const LINEAR = { kind: "linear" };
 const adam = (params) => ["optimizer", { optimizer: "Adam", params }];
@@ -59,6 +61,8 @@ const CALLS = {
   "Cells along": (count) => ["sweep", bowl(), { x: { option: "lr", from: 0, to: 1, count }, steps: 1 }],
   "Parameters in": (size) => start(network(examples(2, 254), { kind: "mlp", hidden: [per(size - 1, 256)] })),
   "Experts in a model": (experts) => start(network(examples(2, 2), { kind: "moe", experts })),
+  "Layers in": (num_hidden_layers) => start(language({ sequences: [[0, 1]] }, { num_hidden_layers })),
+  "Tokens in its": (size) => start(language({ sequences: tensor([1, size + 1]) })),
   "Tensors in": (size) => adam(many(size, (index) => [`w${index}`, [0]])),
   "Values in a tensor": (size) => adam({ w: new Float32Array(size) }),
   "Values in one layer's": (size) => start(network(examples(400, 1), { kind: "mlp", hidden: [per(size, 400)] })),
@@ -96,6 +100,9 @@ const CALLS = {
   "Rows × inputs": (size) => start(network(categories(per(size, 256), 256), LINEAR)),
   "Inputs in": (size) => start(network(examples(1, size), LINEAR)),
   Classes: (size) => start(network({ x: [[0]], y: [size - 1], task: "classify" }, LINEAR)),
+  "Characters in a text": (size) => start(language({ text: "a".padEnd(size, "b") })),
+  "Kinds of character": (size) => start(language({ text: String.fromCodePoint(...many(size, (at) => 0x4e00 + at)) })),
+  "Kinds of token": (size) => start(language({ sequences: [[0, size - 1]] })),
   Slots: (size) => routed({ expert_idx: tensor([1, size], Int32Array) }),
   "Experts in a routing": (size) => padded(size),
   "Choices for": (k) => ["moeGatingTopKSoftmax", { x: tensor([1, k]), k }],

@@ -41,7 +41,8 @@ export const ratePaths = (catalog: SceneCatalog, runs: readonly Run[] = []): str
 
 /** The engine's own choice of task (`Target::new` in Rust), which a rate must suit before the engine has seen it. */
 function hasClasses(catalog: Catalog, data: Data): boolean {
-  if ("name" in data) return Boolean(catalog.datasets.find(({ name }) => name === data.name)?.classes);
+  if ("name" in data) return !catalog.datasets.some((set) => set.name === data.name && set.features && !set.classes);
+  if ("text" in data || "sequences" in data) return true;
   if (data.task || !("columns" in data)) return data.task === "classify";
   const values = data.columns.find(({ name }) => name === data.target)?.values ?? [];
   const classes = new Set<number>();

@@ -1,10 +1,10 @@
 import type { Contest, ExperimentHandle, KernelReport, Recovery } from "../generated/optiscope.js";
 import { failure, fromFault, toFault, describe as wordingOf } from "./errors.js";
 import { t } from "./language.js";
-import { byName, type Owned } from "./owned.js";
+import { byName, Owned } from "./owned.js";
 import { saveRun } from "./saved-run.js";
-import { travel } from "./travel.js";
-import type { DeviceSettings, Report, Scene, Supervision } from "./types.js";
+import { nextTask, SLICE_MS, travel } from "./travel.js";
+import type { DeviceSettings, GenerationRequest, Report, Scene, Supervision } from "./types.js";
 
 type Checks = Record<string, [expected: string, holds: (value: unknown) => boolean]>;
 
@@ -119,6 +119,29 @@ export class Experiment {
     const { run } = checked(options, ONE_RUN);
     const save = () => saveRun(this.#owned, run ?? 0, this.#scene, this.#settings);
     return this.#inTurn(() => despiteLoss(this.#owned, save));
+  }
+
+  /** What a transformer writes after a prompt. The scene's seed and the step decide it. */
+  async generate(request: GenerationRequest = {}): Promise<string> {
+    const copy = request?.constructor === Object ? { ...request } : request;
+    return this.#inTurn(async () => {
+      const experiment = this.#owned;
+      const handle = experiment.use((it) => it.languageModel(copy));
+      const model = new Owned(experiment.runtime, handle, "model");
+      try {
+        model.use((it) => it.begin(copy));
+        await despiteLoss(experiment, () => experiment.useAsync((it) => handle.load(it)));
+        for (let lastYield = performance.now(); ; ) {
+          const text = model.use((it) => it.write());
+          if (text !== undefined) return text;
+          if (performance.now() - lastYield < SLICE_MS) continue;
+          await nextTask();
+          lastYield = performance.now();
+        }
+      } finally {
+        model.free();
+      }
+    });
   }
 
   /** For each run: the kernels that it uses, and what became of the experiment's requests to the cache. */

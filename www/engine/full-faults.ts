@@ -29,6 +29,21 @@ addFullFaults({
   not_reproducible: wordScriptRefusal,
   needs_classes: (a) => t`${a.value} needs classes to predict, but this data's target is a number.`,
   needs_images: (a) => t`${a.value} needs pictures, such as the digits, but this data is a plain table.`,
+  needs_tokens: () => t`A transformer reads tokens, but this data is a table. Give it text, token ids or shakespeare.`,
+  needs_transformer: () => t`This needs a language model: the model's kind must be "transformer", and its data tokens.`,
+  needs_local_experts: (a) => t`${a.value} was given for experts, but this model has none. Give num_local_experts.`,
+  other_maths: (a) => t`${a.value} asks for maths that this model does not have. Allowed: ${a.allowed}.`,
+  other_name: (a) => t`A transformer calls this ${a.other}.`,
+  not_divisible: (a) =>
+    t`${a.whole} must be a multiple of ${a.part}, but ${a.value} is not a multiple of ${a.divisor}.`,
+  odd_head_size: (a) =>
+    t`Rotary embedding turns pairs of numbers, so a head's size must be even, but it is ${a.value}.`,
+  vocabulary_too_small: (a) => t`The data has ${grouped(a.kinds)} kinds of token, which is more than ${a.value}.`,
+  text_too_short: (a) =>
+    t`This text is too short: it has ${grouped(a.value)} characters, and a context of ${a.context} needs ${grouped(a.needed)}, as a tenth is held out. Give more text, or a shorter context.`,
+  one_character: () => t`This text has only one kind of character, so there is nothing to predict.`,
+  sequence_length: (a) => t`Each row needs one id more than the context of ${a.context}, but has ${a.value}.`,
+  unknown_token: (a) => t`${a.value} is not in the data, so the model has no token for it.`,
   pooled_away: (a) => t`Each convolution halves the picture, which leaves room for ${a.allowed}, not ${a.value}.`,
   no_convolution_kernel: (a) => t`WebGPU has no "${a.value}" convolution. Use another algorithm, or the CPU.`,
   too_large_for_fft: (a) =>

@@ -35,6 +35,8 @@ const UNITS: Args = {
   evaluations: phrase("{0} evaluations"),
   experts: phrase("{0} experts"),
   features: phrase("{0} features"),
+  kinds: phrase("{0} kinds of character"),
+  layers: phrase("{0} layers"),
   names: phrase("{0} names"),
   operations: phrase("{0} operations"),
   parameters: phrase("{0} parameters"),
@@ -43,6 +45,7 @@ const UNITS: Args = {
   slots: phrase("{0} slots"),
   steps: phrase("{0} steps"),
   tensors: phrase("{0} tensors"),
+  tokens: phrase("{0} tokens"),
   values: phrase("{0} values"),
 };
 

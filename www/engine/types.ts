@@ -156,7 +156,11 @@ export type Data =
       features?: readonly string[];
       task?: "classify" | "regress";
     }
-  | { x: TensorLike; y: TensorLike; task: "classify" | "regress"; test?: { x: TensorLike; y: TensorLike } };
+  | { x: TensorLike; y: TensorLike; task: "classify" | "regress"; test?: { x: TensorLike; y: TensorLike } }
+  /** Its characters are the tokens, and the last tenth is held out. */
+  | { text: string }
+  /** Token ids, rows × (context + 1). Each id but the last predicts the next. */
+  | { sequences: TensorLike; test?: TensorLike };
 
 export interface GatingArguments {
   /** Logits, with the experts on the last of two or three axes. */
@@ -220,11 +224,34 @@ export interface SurfaceProblem {
   bounds?: readonly (readonly number[])[];
 }
 
+/** As in a `config.json` of Hugging Face's Llama or Mixtral, whose other keys are accepted too. */
+export interface TransformerConfig {
+  hidden_size?: number;
+  intermediate_size?: number;
+  num_hidden_layers?: number;
+  num_attention_heads?: number;
+  num_key_value_heads?: number;
+  head_dim?: number | null;
+  vocab_size?: number;
+  tie_word_embeddings?: boolean;
+  rms_norm_eps?: number;
+  rope_theta?: number;
+  initializer_range?: number;
+  pad_token_id?: number | null;
+  num_local_experts?: number;
+  num_experts_per_tok?: number;
+  output_router_logits?: boolean;
+  router_aux_loss_coef?: number;
+  qk_norm?: boolean;
+}
+
 export interface NetworkProblem {
   kind: "network";
   data: Data;
-  model: {
-    kind?: "linear" | "logistic" | "mlp" | "cnn" | "moe";
+  /** The characters in each example of a text. */
+  context?: number;
+  model: TransformerConfig & {
+    kind?: "linear" | "logistic" | "mlp" | "cnn" | "moe" | "transformer";
     channels?: readonly number[];
     hidden?: readonly number[];
     activation?: "relu" | "gelu" | "tanh" | "sigmoid";
@@ -255,6 +282,8 @@ export interface Run extends Recipe {
   device?: DeviceSettings;
   /** Options that take effect after `step` updates. */
   changes?: readonly { step: number; options: Options }[];
+  /** The steps at which a language model meets a batch of its rarest token, repeated. */
+  bad_batches?: readonly number[];
   /** On a surface, in place of the problem's. */
   start?: readonly number[];
   /** Its place in the palette. */
@@ -271,6 +300,16 @@ export interface Scene {
   problem: SurfaceProblem | NetworkProblem | RoutingProblem;
   runs?: readonly Run[];
   sweep?: SweepRequest;
+}
+
+export interface GenerationRequest {
+  /** The run's place in the scene. By default the first. */
+  run?: number;
+  prompt?: string;
+  /** The tokens to write after the prompt: 200 unless given. */
+  length?: number;
+  /** 1 unless given. At 0 the likeliest token is always taken. */
+  temperature?: number;
 }
 
 export interface ScriptRequest {

@@ -47,7 +47,7 @@ function dataSection(context: Context, problem: NetworkProblem): TemplateResult 
     if (next) setData(context, next, Boolean(picked?.image));
   };
   const choices = [
-    ...catalog.datasets.map(({ name, label }) => [name, say(label)] as const),
+    ...catalog.datasets.filter(({ features }) => features).map(({ name, label }) => [name, say(label)] as const),
     ["", t`Your own table`] as const,
   ];
   // Preparing a table repeats what reading it said of similar levels.

@@ -58,7 +58,7 @@ export class TrainingPainter {
     });
     this.#summarySent = true;
     const asked = wants.specialties ? this.#inputs : new Float32Array();
-    if (runs) training.experts = await this.experiment.useAsync((it) => it.expertView(run, asked, wants.lastStep));
+    if (runs) training.experts = await this.experiment.useAsync((it) => it.expertView(run, 0, asked, wants.lastStep));
     if (training.experts && !wants.outputs) return training;
     // Sample pictures take the whole width, so they are the selected run's alone.
     const count = Math.min(runs, this.#summary.image ? 1 : MOST_PICTURES);

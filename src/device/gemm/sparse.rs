@@ -25,7 +25,7 @@ pub fn pays((a, left): (&Matrix, &[f32]), b: &Matrix) -> bool {
         && b.column_stride == 1
         && a.rows >= 16
         && a.columns <= DEPTH
-        && 3 * left.iter().filter(|value| **value == 0.0).count() >= left.len()
+        && 3 * left.iter().take(a.len()).filter(|value| **value == 0.0).count() >= a.len()
 }
 
 #[inline(never)]

@@ -1,7 +1,7 @@
 // A workgroup takes a row. The shader defines `run(row, lane)`, which every lane calls, and in which
 // a lane takes every `LANES`th column.
 
-struct Arguments { rows: u32, columns: u32, eps: u32 }
+struct Arguments { rows: u32, columns: u32, eps: u32, is_centred: u32 }
 @group(0) @binding(0) var<uniform> arguments: Arguments;
 
 const LANES = 32u;

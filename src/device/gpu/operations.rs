@@ -22,6 +22,13 @@ impl Device for Gpu {
         self.multiply(a, b, product.on_gpu());
     }
 
+    fn batch_matmul(&mut self, a: Matrix, b: Matrix, products: &mut Buffer) {
+        let sides = [products.len, a.rows, a.columns, b.columns];
+        let arguments = [sides, [a.row_stride, a.column_stride, b.row_stride, b.column_stride]];
+        let (shader, factors) = (include_str!("batch_matmul.wgsl"), [a.buffer, b.buffer]);
+        self.each_shaped(shader, 2 * a.columns, arguments.as_flattened(), &factors, &[products]);
+    }
+
     fn submit(&mut self) {
         self.flush();
     }

@@ -1,10 +1,11 @@
 //! The layer operations on the CPU. Rows of whole lanes are worked on a lane at a time.
 
-use super::{Layers, Loss, NORM_EPS, Pooling};
+use super::softmax::odds;
+use super::{CausalSoftmax, Layers, Lookup, Loss, Norm, Pooling};
 use crate::device::buffer::{Storage, on_wrong_device};
 use crate::device::cpu::floats_mut;
 use crate::device::{Buffer, Counter, Matrix};
-use crate::lane::{Float, Lane};
+use crate::lane::{F32x4, Float, Lane};
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
@@ -14,6 +15,8 @@ pub trait Element: Float<Mask = bool> {
     fn of(buffer: &Buffer) -> &[Self];
     fn of_mut(buffer: &mut Buffer) -> &mut [Self];
     fn any_beyond(values: &[Self], largest: f64) -> bool;
+    /// Replaces each value by its [`odds`].
+    fn to_odds(values: &mut [Self]);
 }
 
 impl Element for f32 {
@@ -32,6 +35,12 @@ impl Element for f32 {
         values.iter().fold(0, |most, value| (value.to_bits() << 1).max(most))
             >= (largest as f32).to_bits() << 1
     }
+
+    fn to_odds(values: &mut [Self]) {
+        let (fours, rest) = values.as_chunks_mut();
+        fours.iter_mut().for_each(|four| odds(F32x4::load(four)).store(four));
+        rest.iter_mut().for_each(|value| *value = odds(F32x4([*value; 4])).0[0]);
+    }
 }
 
 impl Element for f64 {
@@ -46,6 +55,10 @@ impl Element for f64 {
 
     fn any_beyond(values: &[Self], largest: f64) -> bool {
         values.iter().any(|value| value.abs() > largest || value.is_nan())
+    }
+
+    fn to_odds(values: &mut [Self]) {
+        values.iter_mut().for_each(|value| *value = odds(*value));
     }
 }
 
@@ -123,10 +136,10 @@ fn row_loss<T: Element>(loss: Loss, outputs: &[T], target: T, largest: T, scale:
 }
 
 impl<T: Element> Layers for CpuLayers<T> {
-    fn gather(&self, source: &Buffer, width: usize, order: Option<&Buffer>, first: usize, out: &mut Buffer) {
+    fn gather(&self, table: &Buffer, lookup @ Lookup { width, order, .. }: Lookup, out: &mut Buffer) {
         Counter::Dispatches.add(1);
-        let (source, order) = (T::of(source), order.map(T::of));
-        let (rows, mut position) = (source.len() / width, first);
+        let (source, order) = (&T::of(table)[lookup.shift..], order.map(T::of));
+        let (rows, mut position) = (lookup.wraps_at(table), lookup.first);
         for row in T::of_mut(out).chunks_exact_mut(width) {
             position = if position < rows { position } else { 0 };
             let from = &source[order.map_or(position, |order| order[position].into() as usize) * width..];
@@ -136,6 +149,16 @@ impl<T: Element> Layers for CpuLayers<T> {
                 [a, b] => (*a, *b) = (from[0], from[1]),
                 _ => row.copy_from_slice(&from[..width]),
             }
+        }
+    }
+
+    fn scatter(&self, [ids, rows]: [&Buffer; 2], skipped: Option<usize>, table: &mut Buffer) {
+        Counter::Dispatches.add(1);
+        let (width, table) = (rows.len / ids.len, T::of_mut(table));
+        table.fill(T::zero());
+        let ids = T::of(ids).iter().map(|id| (*id).into() as usize);
+        for (id, row) in ids.zip(T::of(rows).chunks_exact(width)).filter(|(id, _)| Some(*id) != skipped) {
+            table[id * width..].iter_mut().zip(row).for_each(|(sum, value)| *sum = *sum + *value);
         }
     }
 
@@ -181,15 +204,20 @@ impl<T: Element> Layers for CpuLayers<T> {
         }
     }
 
-    fn layer_norm(&self, [x, weight]: [&Buffer; 2], [y, normalized, inverse_deviations]: [&mut Buffer; 3]) {
+    fn norm(
+        &self,
+        norm: Norm,
+        [x, weight]: [&Buffer; 2],
+        [y, normalized, inverse_deviations]: [&mut Buffer; 3],
+    ) {
         Counter::Dispatches.add(1);
         let (weight, width) = (T::of(weight), weight.len);
         let rows = T::of(x).chunks_exact(width).zip(T::of_mut(y).chunks_exact_mut(width));
         let kept = T::of_mut(normalized).chunks_exact_mut(width).zip(T::of_mut(inverse_deviations));
         for ((x, y), (normalized, inverse)) in rows.zip(kept) {
-            let centre = mean(width, |at| x[at]);
+            let centre = if norm.is_centred { mean(width, |at| x[at]) } else { T::zero() };
             *inverse = T::one()
-                / (mean(width, |at| (x[at] - centre) * (x[at] - centre)) + T::constant(NORM_EPS)).sqrt();
+                / (mean(width, |at| (x[at] - centre) * (x[at] - centre)) + T::constant(norm.eps)).sqrt();
             for at in 0..width {
                 normalized[at] = (x[at] - centre) * *inverse;
                 y[at] = normalized[at] * weight[at];
@@ -197,8 +225,9 @@ impl<T: Element> Layers for CpuLayers<T> {
         }
     }
 
-    fn layer_norm_backward(
+    fn norm_backward(
         &self,
+        norm: Norm,
         [dy, weight, normalized, inverse_deviations]: [&Buffer; 4],
         dx: &mut Buffer,
     ) {
@@ -209,9 +238,20 @@ impl<T: Element> Layers for CpuLayers<T> {
             rows.zip(T::of(normalized).chunks_exact(width).zip(T::of(inverse_deviations)))
         {
             let scaled = |at: usize| dy[at] * weight[at];
-            let (shift, stretch) = (mean(width, scaled), mean(width, |at| scaled(at) * normalized[at]));
+            let shift = if norm.is_centred { mean(width, scaled) } else { T::zero() };
+            let stretch = mean(width, |at| scaled(at) * normalized[at]);
             (0..width).for_each(|at| dx[at] = *inverse * (scaled(at) - shift - normalized[at] * stretch));
         }
+    }
+
+    fn softmax(&self, softmax: CausalSoftmax, logits: &Buffer, results: [&mut Buffer; 2]) {
+        Counter::Dispatches.add(1);
+        softmax.forward(T::of(logits), results.map(T::of_mut));
+    }
+
+    fn softmax_backward(&self, softmax: CausalSoftmax, inputs: [&Buffer; 2], d_logits: &mut Buffer) {
+        Counter::Dispatches.add(1);
+        softmax.backward(inputs.map(T::of), T::of_mut(d_logits));
     }
 
     fn pool(&self, x: &Buffer, pooling: Pooling, y: &mut Buffer) {

@@ -1,6 +1,6 @@
 //! The layer operations as dispatches.
 
-use super::{Layers, Loss, NORM_EPS, Pooling};
+use super::{CausalSoftmax, FAINTEST_LOGIT, Layers, Lookup, Loss, Norm, Pooling};
 use crate::device::gpu::bits;
 use crate::device::gpu::wgsl::shader;
 use crate::device::{Buffer, Gpu, Matrix};
@@ -10,9 +10,19 @@ fn geometry(count: usize, Pooling { height, width, channels, flatten }: Pooling)
 }
 
 impl Layers for Gpu {
-    fn gather(&self, source: &Buffer, width: usize, order: Option<&Buffer>, first: usize, out: &mut Buffer) {
-        let arguments = [out.len, width, source.len / width, first, order.is_some().into()];
-        self.each(shader!("gather"), 0, &arguments, &[source, order.unwrap_or(source)], &[out]);
+    fn gather(
+        &self,
+        table: &Buffer,
+        lookup @ Lookup { width, order, first, shift }: Lookup,
+        out: &mut Buffer,
+    ) {
+        let arguments = [out.len, width, lookup.wraps_at(table), first, shift, order.is_some().into()];
+        self.each(shader!("gather"), 0, &arguments, &[table, order.unwrap_or(table)], &[out]);
+    }
+
+    fn scatter(&self, inputs @ [ids, rows]: [&Buffer; 2], skipped: Option<usize>, table: &mut Buffer) {
+        let arguments = [table.len, rows.len / ids.len, ids.len, skipped.unwrap_or(table.len)];
+        self.each_shaped(shader!("scatter"), 2 * ids.len, &arguments, &inputs, &[table]);
     }
 
     fn pick(&self, source: Matrix, out: &mut Buffer, at: usize) {
@@ -29,13 +39,34 @@ impl Layers for Gpu {
         self.sum_columns(operands, [values.len / sums.len, sums.len], false, sums.on_gpu());
     }
 
-    fn layer_norm(&self, [x, weight]: [&Buffer; 2], results: [&mut Buffer; 3]) {
-        let arguments = [x.len / weight.len, weight.len, bits(NORM_EPS)];
-        self.each_row(shader!("layer_norm"), &arguments, &[x, weight], &results.map(|it| &*it));
+    fn norm(&self, norm: Norm, [x, weight]: [&Buffer; 2], results: [&mut Buffer; 3]) {
+        let arguments = [x.len / weight.len, weight.len, bits(norm.eps), norm.is_centred.into()];
+        self.each_row(shader!("norm"), &arguments, &[x, weight], &results.map(|it| &*it));
     }
 
-    fn layer_norm_backward(&self, inputs @ [dy, weight, ..]: [&Buffer; 4], dx: &mut Buffer) {
-        self.each_row(shader!("layer_norm_backward"), &[dy.len / weight.len, weight.len], &inputs, &[dx]);
+    fn norm_backward(&self, norm: Norm, inputs @ [dy, weight, ..]: [&Buffer; 4], dx: &mut Buffer) {
+        let arguments = [dy.len / weight.len, weight.len, 0, norm.is_centred.into()];
+        self.each_row(shader!("norm_backward"), &arguments, &inputs, &[dx]);
+    }
+
+    fn softmax(
+        &self,
+        CausalSoftmax { positions, scale }: CausalSoftmax,
+        logits: &Buffer,
+        results: [&mut Buffer; 2],
+    ) {
+        let arguments = [logits.len / positions, positions, bits(scale), bits(FAINTEST_LOGIT)];
+        self.each(shader!("softmax"), 16 * positions, &arguments, &[logits], &results.map(|it| &*it));
+    }
+
+    fn softmax_backward(
+        &self,
+        CausalSoftmax { positions, scale }: CausalSoftmax,
+        inputs: [&Buffer; 2],
+        d_logits: &mut Buffer,
+    ) {
+        let arguments = [d_logits.len / positions, positions, bits(scale)];
+        self.each(shader!("softmax_backward"), 6 * positions, &arguments, &inputs, &[d_logits]);
     }
 
     fn pool(&self, x: &Buffer, pooling: Pooling, y: &mut Buffer) {

@@ -3,6 +3,7 @@
 
 mod cpu;
 mod gpu;
+mod softmax;
 
 pub use cpu::Element;
 
@@ -27,11 +28,46 @@ pub enum Loss {
     SquaredError,
 }
 
-pub const NORM_EPS: f64 = 1e-5;
+/// A layer norm is centred, and an RMS norm is not.
+#[derive(Clone, Copy)]
+pub struct Norm {
+    pub eps: f64,
+    pub is_centred: bool,
+}
+
+/// Some rows of a table. Row `i` of them is the table's `order[first + i]`, or without an order its `first + i`.
+/// Both wrap round at their end.
+#[derive(Clone, Copy, Default)]
+pub struct Lookup<'a> {
+    pub width: usize,
+    pub order: Option<&'a Buffer>,
+    pub first: usize,
+    /// The table starts this many values into its buffer.
+    pub shift: usize,
+}
+
+impl Lookup<'_> {
+    fn wraps_at(&self, table: &Buffer) -> usize {
+        self.order.map_or(table.len / self.width, Buffer::len)
+    }
+}
+
+/// Attention's softmax. Row `i` of the logits is the query at position `i % positions`, which sees no later key.
+#[derive(Clone, Copy)]
+pub struct CausalSoftmax {
+    pub positions: usize,
+    /// Multiplies the logits.
+    pub scale: f64,
+}
+
+/// A logit this far below its row's largest gets a probability of exactly 0, which keeps subnormal numbers away.
+const FAINTEST_LOGIT: f64 = -40.0;
 
 pub trait Layers {
-    /// Row `i` of `out` is row `order[(first + i) % rows]` of `source`, or that row itself.
-    fn gather(&self, source: &Buffer, width: usize, order: Option<&Buffer>, first: usize, out: &mut Buffer);
+    fn gather(&self, table: &Buffer, lookup: Lookup, out: &mut Buffer);
+    /// From `[ids, rows]`: each row of `table` becomes the sum, in order, of the rows with its id.
+    /// The row `skipped` gets zeros.
+    fn scatter(&self, inputs: [&Buffer; 2], skipped: Option<usize>, table: &mut Buffer);
 
     /// Copies a matrix's entries to `out`, from position `at` on.
     fn pick(&self, source: Matrix, out: &mut Buffer, at: usize);
@@ -42,9 +78,14 @@ pub trait Layers {
     fn column_sums(&self, values: &Buffer, factors: Option<&Buffer>, sums: &mut Buffer);
 
     /// From `[x, weight]` to `[y, normalized, inverse_deviations]`. The last has a value for each row.
-    fn layer_norm(&self, inputs: [&Buffer; 2], results: [&mut Buffer; 3]);
+    fn norm(&self, norm: Norm, inputs: [&Buffer; 2], results: [&mut Buffer; 3]);
     /// From `[dy, weight, normalized, inverse_deviations]`.
-    fn layer_norm_backward(&self, inputs: [&Buffer; 4], dx: &mut Buffer);
+    fn norm_backward(&self, norm: Norm, inputs: [&Buffer; 4], dx: &mut Buffer);
+
+    /// To `[probabilities, largest]`. The last has each row's largest logit, once scaled.
+    fn softmax(&self, softmax: CausalSoftmax, logits: &Buffer, results: [&mut Buffer; 2]);
+    /// From `[probabilities, d_probabilities]`.
+    fn softmax_backward(&self, softmax: CausalSoftmax, inputs: [&Buffer; 2], d_logits: &mut Buffer);
 
     /// The largest of each 2 × 2 square. A tie goes to the first, as in PyTorch.
     fn pool(&self, x: &Buffer, pooling: Pooling, y: &mut Buffer);

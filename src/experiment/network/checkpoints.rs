@@ -140,9 +140,9 @@ impl Checkpoints {
                 *parameter = Parameter::new(&parameter.name, &weights, plan, &parameter.layout, backend)?;
             }
         }
-        let bias = training.layout.map(|layout| (layout.experts, &mut training[Part::Bias]));
+        let bias = training.layout.map(|_| (training[Part::Bias].len(), &mut training[Part::Bias]));
         let Some(checkpoint) = checkpoint else {
-            bias.into_iter().for_each(|(experts, bias)| bias.write(&vec![0.0; experts]));
+            bias.into_iter().for_each(|(len, bias)| bias.write(&vec![0.0; len]));
             return Ok(());
         };
         let mut at = 0;
@@ -162,7 +162,7 @@ impl Checkpoints {
                 refill(len, Some(&mut parameter[slot]).filter(|buffer| buffer.len() == len));
             }
         }
-        bias.into_iter().for_each(|(experts, bias)| refill(experts, Some(bias)));
+        bias.into_iter().for_each(|(len, bias)| refill(len, Some(bias)));
         Ok(())
     }
 }

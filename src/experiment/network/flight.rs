@@ -3,7 +3,7 @@
 
 use super::NetworkRun;
 use super::experts::ExpertLog;
-use super::learner::{ENTRY, Rows, Scoring, Split};
+use super::learner::{ENTRY, LARGEST_LOGIT, Rows, Scoring, Split};
 use super::monitor::{Monitor, Sample};
 use super::sheet::{Capture, Sheet};
 use crate::clock;
@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::experiment::Stepper;
 use crate::experiment::divergence::{Divergence, Divisor, Symptom, is_out_of_range};
 use crate::optim::Slot;
+use crate::problem::Network;
 
 /// Few enough that a diverged run soon stops, and that little waits in a GPU's queue.
 const LONGEST_FLIGHT: u32 = 128;
@@ -33,7 +34,7 @@ pub(super) struct Flight<Log> {
     aside: f64,
 }
 
-pub(super) type Outgoing = (Buffer, Option<ExpertLog<[Buffer; 3]>>);
+pub(super) type Outgoing = (Buffer, Option<ExpertLog<Buffer>>);
 
 pub(super) struct Incoming {
     entries: Download,
@@ -98,7 +99,7 @@ impl NetworkRun {
                 }
                 lr = learner.optimizer.parameters[self.setup.leading].plan.rate();
             }
-            learner.measure(log, host_channels.len() * ENTRY);
+            learner.measure(self.setup.bad_batches.contains(&step), log, host_channels.len() * ENTRY);
             experts.iter_mut().for_each(|experts| experts.write(learner, host_channels.len()));
             host_channels.push([lr, learner.optimizer.parameters[0].progress.scaler.skipped]);
         }
@@ -153,10 +154,12 @@ impl NetworkRun {
         for ((step, entry), [lr, skipped]) in
             (flight.first..).zip(entries.chunks(ENTRY)).zip(flight.host_channels)
         {
-            let loss = entry[0] / self.learner.network.batch as f64;
+            let Network { model, batch, .. } = &*self.learner.network;
+            let loss = entry[0] / (batch * model.predictions()) as f64;
+            self.largest_logit = model.transformer().map(|_| entry[LARGEST_LOGIT]);
             let descended = self.loss.replace(loss);
             (self.lr, self.loads) = (lr, loads.next());
-            if let Some(divergence) = self.diagnose(step, loss, entry) {
+            if let Some(divergence) = self.diagnose(step, loss, &entry[..LARGEST_LOGIT]) {
                 self.divergence = Some(divergence);
                 return Ok(());
             }
@@ -167,7 +170,7 @@ impl NetworkRun {
                 }
             }
             if let Some(monitor) = &mut self.monitor {
-                monitor.history.record_from_any(step, &[loss, lr, skipped]);
+                monitor.history.record_from_any(step, &[loss, lr, skipped, entry[LARGEST_LOGIT]]);
                 self.loads.iter().for_each(|loads| monitor.loads.record(step, loads));
             }
         }

@@ -92,6 +92,7 @@ impl NetworkRun {
             self.loads.as_ref().map_or_else(Metrics::default, Loads::metrics),
             &self.learner.optimizer.parameters[0],
         );
+        let metrics = Metrics { max_attention_logit: self.largest_logit, ..metrics };
         let metrics = metrics.with_optimizer(&first.plan, &first.progress, self.lr);
         let loss = self.loss.unwrap_or(f64::NAN);
         let report =

@@ -2,6 +2,7 @@
 
 use super::probes::{CurvatureProbe, SamProbe};
 use super::subset::{self, subset_of};
+use crate::device::layers::Lookup;
 use crate::device::{Buffer, Download, Matrix, Placement};
 use crate::error::Result;
 use crate::experiment::divergence::{LARGEST, divisor_slot};
@@ -11,9 +12,10 @@ use crate::problem::Network;
 use crate::scene::RunSetup;
 use std::rc::Rc;
 
-/// A log entry: the batch's summed loss, and three flags for values that have diverged: among the
-/// parameters, in the buffer that the rule divides by, and in the other state.
-pub const ENTRY: usize = 4;
+/// A log entry: the batch's summed loss; three flags for values that have diverged, among the parameters,
+/// in the buffer that the rule divides by, and in the other state; and a transformer's largest attention logit.
+pub const ENTRY: usize = 5;
+pub const LARGEST_LOGIT: usize = 4;
 /// The most rows that are evaluated at once.
 const LARGEST_CHUNK: usize = 1024;
 
@@ -94,6 +96,16 @@ fn evaluation_rows(network: &Network, on_gpu: bool) -> usize {
     ((4e6 / network.model.example_cost.values) as usize).clamp(1, most)
 }
 
+/// Inputs and any targets, each with the width of its rows and the part of a pass that they go to.
+fn tables_of<'a>(
+    network: &Network,
+    inputs: &'a Buffer,
+    targets: Option<&'a Buffer>,
+) -> impl Iterator<Item = (&'a Buffer, usize, Part)> + use<'a> {
+    let targets = targets.map(|targets| (targets, network.model.predictions(), Part::Targets));
+    [(inputs, network.data.features, Part::Inputs)].into_iter().chain(targets)
+}
+
 /// Swaps each parameter's buffer in a slot with a part of a pass. Call it again to take them back.
 #[inline(always)]
 pub(super) fn exchange(parameters: &mut [Parameter], slot: Slot, pass: &mut Pass, part: fn(usize) -> Part) {
@@ -105,7 +117,7 @@ pub(super) fn exchange(parameters: &mut [Parameter], slot: Slot, pass: &mut Pass
 impl Learner {
     /// What a run's state takes, and what all the rest of it does.
     pub fn bytes(network: &Network, setup: &RunSetup) -> (f64, f64) {
-        let biases = network.model.mixture().map_or(0, |mixture| mixture.experts);
+        let biases = network.model.mixture().map_or(0, |mixture| mixture.layers * mixture.experts);
         let (mut state, mut rest) = (biases as f64, 0.0);
         // Parameters that share their plans take the same room.
         let mut most = vec![None; setup.eras[0].plans.distinct.len()];
@@ -199,8 +211,8 @@ impl Learner {
         self.optimizer.update()
     }
 
-    /// Takes the gradient on the next batch, and writes an entry at `at` in the log.
-    pub fn measure(&mut self, log: &mut Buffer, at: usize) {
+    /// Takes the gradient on the next batch, or on a bad one in its place, and writes an entry at `at` in the log.
+    pub fn measure(&mut self, is_bad: bool, log: &mut Buffer, at: usize) {
         let (epoch, first) = self.network.batch_after(self.step());
         let Self { network, optimizer, training, .. } = self;
         if let Some(new) = epoch.filter(|_| epoch != self.epoch) {
@@ -208,8 +220,18 @@ impl Learner {
             self.epoch = epoch;
         }
         let ([x, y], order) = (&self.data.splits[Split::Train as usize], epoch.map(|_| &self.order));
-        optimizer.backend.layers.gather(x, network.data.features, order, first, &mut training[Part::Inputs]);
-        optimizer.backend.layers.gather(y, 1, order, first, &mut training[Part::Targets]);
+        let shift = epoch.map_or(0, |epoch| network.shift_of(epoch));
+        for (table, width, part) in tables_of(network, x, Some(y)) {
+            optimizer.backend.layers.gather(
+                table,
+                Lookup { width, order, first, shift },
+                &mut training[part],
+            );
+            if is_bad {
+                let repeated = vec![network.rarest_token() as f64; training[part].len()];
+                training[part].write(&repeated);
+            }
+        }
         if let Some(mixture) = network.model.mixture().filter(|mixture| mixture.noise > 0.0) {
             let noise = |index| mixture.noise * network.router_noise(optimizer.steps as u32, index as u32);
             let values: Vec<_> = (0..training[Part::Noise].len()).map(noise).collect();
@@ -230,6 +252,9 @@ impl Learner {
         optimizer.check_gradients();
 
         optimizer.backend.layers.pick(Matrix::new(&training[Part::Totals], 1, 1), log, at);
+        if let Some(logit) = training.get(Part::LargestLogit) {
+            optimizer.backend.layers.pick(logit.as_row(), log, at + LARGEST_LOGIT);
+        }
         for (index, slot, flag) in &self.watched {
             optimizer.backend.layers.watch(&optimizer.parameters[*index][*slot], LARGEST, log, at + flag);
         }
@@ -254,15 +279,9 @@ impl Learner {
         optimizer.lend_model_weights();
         exchange_all(&mut optimizer.parameters, evaluation);
         for first in (0..rows).step_by(chunk) {
-            optimizer.backend.layers.gather(
-                inputs,
-                network.data.features,
-                order,
-                first,
-                &mut evaluation[Part::Inputs],
-            );
-            if let Some(targets) = targets {
-                optimizer.backend.layers.gather(targets, 1, order, first, &mut evaluation[Part::Targets]);
+            for (table, width, part) in tables_of(network, inputs, targets) {
+                let lookup = Lookup { width, order, first, shift: 0 };
+                optimizer.backend.layers.gather(table, lookup, &mut evaluation[part]);
             }
             evaluation.run(targets.map_or(0, |_| chunk.min(rows - first)), &mut optimizer.backend);
             optimizer.backend.layers.pick(evaluation[part].as_row(), &mut collected, first / chunk * len);
@@ -277,8 +296,10 @@ impl Learner {
         let data = self.data.clone();
         let [x, y] = &data.splits[split as usize];
         let order = (rows == Rows::Subset).then_some(&data.subsets[split as usize]);
-        let rows = order.map_or(y.len(), |_| y.len().min(subset::subset_size(&self.network)));
-        Scoring(self.evaluate((x, Some(y), order), rows, weights, Part::Totals), rows)
+        let predictions = self.network.model.predictions();
+        let rows =
+            (y.len() / predictions).min(order.map_or(usize::MAX, |_| subset::subset_size(&self.network)));
+        Scoring(self.evaluate((x, Some(y), order), rows, weights, Part::Totals), rows * predictions)
     }
 
     /// The model's outputs for one or more rows, with some to spare at the end.

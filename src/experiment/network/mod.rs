@@ -5,6 +5,7 @@ mod expert_view;
 mod experts;
 mod flight;
 mod inspect;
+mod language_model;
 mod learner;
 mod lines;
 mod monitor;
@@ -16,6 +17,7 @@ mod sheet;
 mod subset;
 mod tuning;
 
+pub use language_model::{Generation, LanguageModel};
 pub use monitor::Sample;
 pub use run::NetworkRun;
 pub use saved::SavedRun;

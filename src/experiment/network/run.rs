@@ -32,6 +32,8 @@ pub struct NetworkRun {
     pub(super) lr: f64,
     /// Of the same batch as the loss, in a mixture of experts.
     pub(super) loads: Option<Loads>,
+    /// Of that batch too, in a transformer's attention.
+    pub(super) largest_logit: Option<f64>,
     pub(super) divergence: Option<Divergence>,
     /// The step that it was last sent to. A run that has diverged stands short of it.
     pub position: u32,
@@ -66,6 +68,7 @@ impl NetworkRun {
             loss: None,
             lr: f64::NAN,
             loads: None,
+            largest_logit: None,
             divergence: None,
             position: 0,
             era: 0,

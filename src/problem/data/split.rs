@@ -49,7 +49,7 @@ impl Partition {
 }
 
 /// Fisher and Yates's shuffle.
-fn shuffled(rows: usize, seed: u32) -> Vec<usize> {
+pub fn shuffled(rows: usize, seed: u32) -> Vec<usize> {
     let mut order: Vec<_> = (0..rows).collect();
     for last in 1..rows {
         let pick = uniform(seed, Purpose::DataSplit, 0, last as u32) * (last + 1) as f64;

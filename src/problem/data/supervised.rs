@@ -53,7 +53,7 @@ impl Target {
             Task::Classify(names) => {
                 Note::about(&self.name, NoteCode::AssumedClassify).count("count", names.len())
             }
-            Task::Regress => Note::about(&self.name, NoteCode::AssumedRegress),
+            _ => Note::about(&self.name, NoteCode::AssumedRegress),
         }
     }
 }
@@ -106,7 +106,7 @@ impl Supervised {
         }
         let targets = match task {
             Task::Classify(_) => values.clone(),
-            Task::Regress => standardise_target(name, values, &partition.train, &mut notes),
+            _ => standardise_target(name, values, &partition.train, &mut notes),
         };
         let features = feature_names.len();
         let [train, test] = partition.splits(features, &targets, &|row, into| {

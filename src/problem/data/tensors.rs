@@ -3,7 +3,7 @@
 use super::{Dataset, Split, Task};
 use crate::error::{Code, Result};
 use crate::input::{Field, Range, TensorInput, Value};
-use crate::limits;
+use crate::limits::{self, Limit};
 
 pub fn read(field: &Field) -> Result<Dataset> {
     field.only(&["x", "y", "task", "test"])?;
@@ -42,10 +42,8 @@ fn read_split(x: &TensorInput, y: &Field, classify: bool) -> Result<Split> {
     if y.shape != [rows, 1] {
         y.expect_shape(&[rows])?;
     }
-    if classify {
-        check_class_ids(&y)?;
-    }
-    Ok(Split { rows, x: x.to_f64()?, y: y.to_f64()? })
+    let y = if classify { read_ids(&y, limits::CLASSES)? } else { y.to_f64()? };
+    Ok(Split { rows, x: x.to_f64()?, y })
 }
 
 /// Refuses the first value that is too large for f32.
@@ -59,13 +57,13 @@ pub fn check_f32(field: &Field) -> Result<()> {
     Ok(())
 }
 
-fn check_class_ids(y: &TensorInput) -> Result<()> {
-    for (row, id) in y.to_f64()?.into_iter().enumerate() {
-        if id < 0.0 || id.fract() != 0.0 || id >= limits::CLASSES.most as f64 {
-            let path = y.path_of(row);
-            Field::new(&Value::Number(id), &path).integer(Range::NOT_NEGATIVE)?;
-            limits::CLASSES.check(id + 1.0, &path)?;
-        }
+/// Classes or tokens: whole numbers from 0, of which there may be `limit`.
+pub fn read_ids(tensor: &TensorInput, limit: Limit) -> Result<Vec<f64>> {
+    let ids = tensor.to_f64()?;
+    if let Some(at) = ids.iter().position(|id| *id < 0.0 || id.fract() != 0.0 || *id >= limit.most as f64) {
+        let path = tensor.path_of(at);
+        Field::new(&Value::Number(ids[at]), &path).integer(Range::NOT_NEGATIVE)?;
+        limit.check(ids[at] + 1.0, &path)?;
     }
-    Ok(())
+    Ok(ids)
 }

@@ -5,7 +5,7 @@ use crate::problem::table::NoteCode;
 use serde_json::{Value as Json, json};
 
 fn try_build(data: Json, seed: u32) -> Result<Dataset> {
-    let spec = DataSpec::read(&Field::new(&Value::from(data), "data"), seed, Ids::LeftOut)?;
+    let spec = DataSpec::read(&Field::new(&Value::from(json!({ "data": data })), ""), seed, Ids::LeftOut)?;
     let read = |name| std::fs::read(format!("{}/www/data/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let file = spec.file().map(read).unwrap_or_default();
     spec.build(&file)
@@ -310,6 +310,8 @@ fn faults_name_their_field() {
         let error = try_build(data, 0).unwrap_err().0;
         assert_eq!((error.code, &error.path[..]), (code, path));
     }
-    let iris = DataSpec::read(&Field::new(&json!({ "name": "iris" }).into(), ""), 0, Ids::LeftOut).unwrap();
+    let iris =
+        DataSpec::read(&Field::new(&json!({ "data": { "name": "iris" } }).into(), ""), 0, Ids::LeftOut)
+            .unwrap();
     assert_eq!(iris.build(b"<!doctype html>").unwrap_err().0.code, Code::WrongDataFile);
 }

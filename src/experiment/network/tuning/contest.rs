@@ -86,7 +86,7 @@ struct Contender {
 
 impl Contender {
     fn step(&mut self) {
-        self.learner.measure(&mut self.log, 0);
+        self.learner.measure(false, &mut self.log, 0);
         self.learner.update();
     }
 

@@ -10,7 +10,8 @@ fn run(row: u32, lane: u32) {
     var sums = vec2(0.0);
     for (var at = first + lane; at < end; at += LANES) { sums += d_outputs[at] * weight[at - first] * vec2(1.0, normalized[at]); }
     let means = row_means(lane, sums);
+    let shift = select(0.0, means.x, arguments.is_centred == 1u);
     for (var at = first + lane; at < end; at += LANES) {
-        d_inputs[at] = inverse_deviations[row] * (d_outputs[at] * weight[at - first] - means.x - normalized[at] * means.y);
+        d_inputs[at] = inverse_deviations[row] * (d_outputs[at] * weight[at - first] - shift - normalized[at] * means.y);
     }
 }

@@ -9,7 +9,7 @@ fn run(row: u32, lane: u32) {
     let end = first + arguments.columns;
     var sum = 0.0;
     for (var at = first + lane; at < end; at += LANES) { sum += inputs[at]; }
-    let mean = row_means(lane, vec2(sum)).x;
+    let mean = select(0.0, row_means(lane, vec2(sum)).x, arguments.is_centred == 1u);
     var squares = 0.0;
     for (var at = first + lane; at < end; at += LANES) { squares += (inputs[at] - mean) * (inputs[at] - mean); }
     let inverse_deviation = 1.0 / sqrt(row_means(lane, vec2(squares)).x + bitcast<f32>(arguments.eps));

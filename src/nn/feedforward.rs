@@ -1,0 +1,116 @@
+//! The models that read a row of numbers or a picture: linear ones, MLPs, CNNs and a mixture of MLPs.
+
+use super::activation::{self, Activation};
+use super::layers::Layers;
+use super::mixture::{MIXTURE_OPTIONS, Mixture};
+use super::operators::MaxPool;
+use super::transformer_config::is_transformer;
+use crate::error::{Code, Result};
+use crate::graph::Expr;
+use crate::input::{Dialect, Field, OptionSpec, Options, Range};
+
+const WIDTH: Range = Range::at_least(1.0);
+/// Of an MLP or an expert. Other models have no hidden layer unless it is given.
+const USUAL_HIDDEN: &[f64] = &[64.0];
+
+pub static MODEL_OPTIONS: &[OptionSpec] = &[
+    OptionSpec::choice(
+        "kind",
+        &["mlp", "cnn", "linear", "logistic", "moe", "transformer"],
+        "The family of the model.",
+    ),
+    OptionSpec::integers("channels", "Of each 3 × 3 convolution, which a 2 × 2 pooling follows.")
+        .default(&[8.0])
+        .within(WIDTH),
+    OptionSpec::integers("hidden", "The width of each hidden layer, such as 32, 16.")
+        .optional(USUAL_HIDDEN)
+        .within(WIDTH),
+    OptionSpec::choice("activation", &activation::NAMES, "What follows each hidden layer."),
+    OptionSpec::flag("layer_norm", "Normalise each hidden layer before its activation."),
+    OptionSpec::choice(
+        "init",
+        &["kaiming", "xavier"],
+        "Scale the first weights by a layer's inputs, or by its outputs too.",
+    ),
+];
+
+/// A model's settings.
+pub(super) struct Feedforward {
+    path: String,
+    /// The shape of one example: its features, or height × width × 1.
+    pub example: Vec<usize>,
+    channels: Vec<f64>,
+    hidden: Vec<f64>,
+    pub outputs: usize,
+    activation: Activation,
+    layer_norm: bool,
+    xavier: bool,
+    pub mixture: Option<Mixture>,
+}
+
+impl Feedforward {
+    pub fn read(field: &Field, features: usize, image: Option<[usize; 2]>, outputs: usize) -> Result<Self> {
+        field.keys()?;
+        if is_transformer(field) {
+            return Err(field.get("kind").error(Code::NeedsTokens));
+        }
+        let of_mixture: Vec<_> = MIXTURE_OPTIONS.iter().map(|option| option.name).collect();
+        let others = [&of_mixture[..], &["weights"]].concat();
+        let options = Options::read(MODEL_OPTIONS, field, Dialect::Torch, &others)?;
+        let kind = options.choice("kind");
+        let foreign: &[&str] = match kind {
+            "cnn" => &[],
+            "mlp" => &["channels"],
+            "moe" => &["channels", "layer_norm"],
+            _ => &["channels", "hidden", "activation", "layer_norm"],
+        };
+        let of_mixture = of_mixture.iter().filter(|_| kind != "moe");
+        if let Some(given) = foreign.iter().chain(of_mixture).find_map(|key| field.get(key).given()) {
+            return Err(given.error(Code::NotForModel).text("kind", kind));
+        }
+        if kind == "logistic" && outputs == 1 {
+            return Err(field.get("kind").error(Code::NeedsClasses));
+        }
+        if kind == "cnn" && image.is_none() {
+            return Err(field.get("kind").error(Code::NeedsImages));
+        }
+        let is_usual = matches!(kind, "mlp" | "moe") && !field.get("hidden").is_given();
+        let hidden = if is_usual { USUAL_HIDDEN } else { options.list("hidden") };
+        Ok(Self {
+            path: field.path.clone(),
+            example: image.map_or(vec![features], |[height, width]| vec![height, width, 1]),
+            channels: if kind == "cnn" { options.list("channels").to_vec() } else { Vec::new() },
+            hidden: hidden.to_vec(),
+            outputs,
+            activation: Activation(options.number("activation") as usize),
+            layer_norm: options.is_on("layer_norm"),
+            xavier: options.choice("init") == "xavier",
+            mixture: (kind == "moe").then(|| Mixture::of_mlps(field, features, hidden)).transpose()?,
+        })
+    }
+
+    pub fn forward(&self, layers: &mut Layers, mut x: Expr) -> Result<Expr> {
+        (layers.path, layers.xavier) = (format!("{}.channels", self.path), self.xavier);
+        for (number, channels) in (1..).zip(&self.channels) {
+            if x.shape()[1..3].contains(&1) {
+                let error = Code::PooledAway.at(&layers.path).count("value", self.channels.len());
+                return Err(error.count("allowed", number - 1));
+            }
+            x = layers.convolution(&format!("conv{number}"), x, *channels)?;
+            x = MaxPool::call(self.activation.apply(x), number == self.channels.len());
+        }
+        layers.path = format!("{}.hidden", self.path);
+        if let Some(mixture) = &self.mixture {
+            x = layers.mixture(x, mixture, self.activation)?;
+            return layers.linear("head", x, self.outputs as f64);
+        }
+        for (number, width) in (1..).zip(&self.hidden) {
+            x = layers.linear(&format!("fc{number}"), x, *width)?;
+            if self.layer_norm {
+                x = layers.layer_norm(&format!("norm{number}"), x)?;
+            }
+            x = self.activation.apply(x);
+        }
+        layers.linear(&format!("fc{}", self.hidden.len() + 1), x, self.outputs as f64)
+    }
+}
