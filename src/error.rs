@@ -61,7 +61,8 @@ pub enum Code {
     EmptyPhase,
     BadRate,
     LogThroughZero,
-    OneAxisOnly,
+    NotANumberToSweep,
+    TooManySeeds,
     ExpertOutOfRange,
     CapacityOutOfRange,
     NeedsExperts,
@@ -184,7 +185,7 @@ impl Code {
             | Self::RotaryTables
             | Self::TableRagged
             | Self::PastedRagged => ErrorKind::Shape,
-            Self::OverLimit => ErrorKind::Limit,
+            Self::OverLimit | Self::TooManySeeds => ErrorKind::Limit,
             Self::NoWebgpu | Self::CpuOnlyDtype | Self::DeviceLost => ErrorKind::Device,
             Self::WrongProblem | Self::NeedsFile | Self::NeedsFullBuild => ErrorKind::State,
             _ => ErrorKind::Value,

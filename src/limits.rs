@@ -19,6 +19,7 @@ pub const INPUT_VALUES: Limit = Limit { unit: "plain_values", most: 1 << 23 };
 pub const NESTING: Limit = Limit { unit: "levels", most: 64 };
 pub const PARAMETERS: Limit = Limit { unit: "parameters", most: 1 << 24 };
 pub const RUNS: Limit = Limit { unit: "runs", most: 32 };
+pub const SEEDS: Limit = Limit { unit: "seeds", most: 100 };
 pub const STEPS: Limit = Limit { unit: "steps", most: 10_000_000 };
 pub const SWEEP_SIDE: Limit = Limit { unit: "cells", most: 1024 };
 /// A run on a surface keeps its whole state for every step that it can return to.
@@ -99,6 +100,11 @@ pub fn fit_memory_budget(bytes: f64) {
 
 pub fn memory_budget() -> f64 {
     BUDGET.get().most as f64
+}
+
+/// Fails if `bytes` would not fit even with nothing else reserved.
+pub fn check_memory(bytes: f64, path: &str) -> Result<()> {
+    BUDGET.get().check(bytes, path).map(drop)
 }
 
 pub fn memory_left() -> f64 {

@@ -160,6 +160,7 @@ function runDefinitions({ optimizers, gradient, clip, ema, sam, most_runs }) {
     ema: optionsOf(ema),
     sam: optionsOf(sam),
     ...keysOf(gradient),
+    problem: { type: "object", description: "Merged over the scene's problem." },
     device: ref("device"),
     start: tuple(NUMBER, 2),
     bad_batches: list({ ...COUNT, minimum: 1 }),
@@ -262,7 +263,9 @@ function sceneSchema(catalog) {
   const keys = {
     version: { const: 1 },
     seed: { ...COUNT, maximum: 2 ** 32 - 1 },
+    seeds: { ...COUNT, minimum: 1, description: "Each run is repeated with seed, seed + 1 and so on." },
     steps: COUNT,
+    target_loss: NUMBER,
     device: ref("device"),
     problem: {
       type: "object",
@@ -272,7 +275,7 @@ function sceneSchema(catalog) {
       allOf: Object.keys(problems).map((kind) => ({ ...where("kind", kind, {}), then: ref(kind) })),
     },
     runs: list(ref("run"), { maxItems: catalog.most_runs }),
-    sweep: object({ x: axis, y: axis, steps: COUNT, run: COUNT, tolerance: POSITIVE, show }, ["x"]),
+    sweep: object({ x: axis, y: axis, steps: COUNT, examples: COUNT, run: COUNT, tolerance: POSITIVE, show }, ["x"]),
   };
   const isRouting = { type: "object", properties: { kind: { const: "routing" } } };
   return {

@@ -19,7 +19,7 @@ impl ExperimentHandle {
         let experiment = &mut self.experiment;
         to_js(&match &mut experiment.subject {
             Subject::Network(training) => training.runs.get_mut(run).and_then(|run| run.lines(tensor, cell)),
-            _ => experiment.runs.get(run).map(|run| run.lines(experiment.step, cell)),
+            _ => experiment.runs().get(run).map(|run| run.lines(experiment.step, cell)),
         })
     }
 }

@@ -7,9 +7,9 @@ use super::optimizer::OptimizerHandle;
 use super::outgoing::{promise, to_js};
 use crate::device::{Counts, DeviceChoice, Gpu, Placement, Settings, Target};
 use crate::error::Result;
+use crate::experiment::read_scene;
 use crate::lane::Dtype;
 use crate::optim::{Optimizer, schedule};
-use crate::scene::Scene;
 use js_sys::Promise;
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
@@ -121,6 +121,6 @@ impl EngineHandle {
     }
 
     pub fn scene(&self, scene: &JsValue) -> Result<SceneHandle> {
-        with_field(scene, "", |scene| Scene::read(scene, &self.0).map(SceneHandle::from))
+        with_field(scene, "", |scene| read_scene(scene, &self.0).map(SceneHandle::from))
     }
 }

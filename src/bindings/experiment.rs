@@ -4,7 +4,7 @@ use super::engine::{DeviceFacts, EngineHandle, shared_gpu};
 use super::incoming::with_field;
 use super::outgoing::{NamedTensor, promise, to_js};
 use crate::error::Result;
-use crate::experiment::{Experiment, Identity, Subject, retired};
+use crate::experiment::{Experiment, Identity, Subject, read_scene, retired};
 use crate::scene::Scene;
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
@@ -25,7 +25,7 @@ impl EngineHandle {
     #[wasm_bindgen(js_name = sceneOfFigure)]
     pub fn scene_of_figure(&self, scene: &JsValue, figure: u32) -> Result<SceneHandle> {
         with_field(scene, "", |scene| {
-            let accepted = Scene::read(scene, &self.0)?;
+            let accepted = read_scene(scene, &self.0)?;
             let identities = Identity::of_runs(scene, &accepted);
             Ok(SceneHandle(accepted, Some((figure, identities))))
         })
@@ -131,11 +131,11 @@ impl ExperimentHandle {
 
     #[wasm_bindgen(unchecked_return_type = "RunReport[]")]
     pub fn reports(&self) -> JsValue {
-        to_js(&self.experiment.runs.iter().map(|run| run.report(self.experiment.step)).collect::<Vec<_>>())
+        to_js(&self.experiment.reports())
     }
 
     #[wasm_bindgen(unchecked_return_type = "NamedTensor[]")]
     pub fn tensors(&self) -> JsValue {
-        to_js(&self.experiment.runs.iter().map(|run| NamedTensor::from(run.tensors())).collect::<Vec<_>>())
+        to_js(&self.experiment.runs().iter().map(|run| NamedTensor::from(run.tensors())).collect::<Vec<_>>())
     }
 }

@@ -30,6 +30,8 @@ mod outgoing;
 #[cfg(feature = "full")]
 mod precision;
 #[cfg(feature = "full")]
+mod results;
+#[cfg(feature = "full")]
 mod routing;
 #[cfg(feature = "full")]
 mod routing_bench;

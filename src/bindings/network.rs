@@ -5,7 +5,7 @@ use super::outgoing::{NamedTensor, promise, to_js};
 use crate::device::Gpu;
 use crate::error::{Code, Result};
 use crate::experiment::Subject;
-use crate::experiment::network::{NetworkRun, Training, subset_of};
+use crate::experiment::network::{Effort, NetworkRun, Training, subset_of};
 use crate::input::Numbers;
 use crate::plot::{Chart, TrainingChartRequest, TrainingTopic};
 use crate::problem::data::{Note, Split, Task, Tokens};
@@ -30,6 +30,8 @@ struct TensorSummary {
 struct RunPosition {
     id: u32,
     step: u32,
+    /// The step of the seed that is furthest behind.
+    slowest: u32,
 }
 
 /// The rows of a split that the curves are scored on: all, or a seeded sample.
@@ -67,6 +69,9 @@ struct NetworkSummary {
     /// Multiplications in one example's forward pass.
     work: f64,
     batch: usize,
+    /// The runs that have this same data, and the most `work` among them.
+    peers: Vec<usize>,
+    most_work: f64,
 }
 
 pub(super) fn gpu_of(training: &Training) -> Option<Gpu> {
@@ -92,38 +97,45 @@ impl ExperimentHandle {
 impl ExperimentHandle {
     #[wasm_bindgen(js_name = runPositions, unchecked_return_type = "RunPosition[]")]
     pub fn run_positions(&mut self) -> Result<JsValue> {
-        let position = |run: &NetworkRun| RunPosition { id: run.id, step: run.position };
-        Ok(to_js(&self.training()?.runs.iter().map(position).collect::<Vec<_>>()))
+        let training = &*self.training()?;
+        let position = |(index, run): (usize, &NetworkRun)| {
+            let slowest = training.seeds_of(index).map(|seed| seed.position).min();
+            RunPosition { id: run.id, step: run.position, slowest: slowest.unwrap_or(run.position) }
+        };
+        Ok(to_js(&training.runs.iter().enumerate().map(position).collect::<Vec<_>>()))
     }
 
     /// Each run's report, and its tensors if they are wanted.
     #[wasm_bindgen(js_name = networkReports, unchecked_return_type = "Promise<[RunReport, NamedTensor[]][]>")]
     pub fn network_reports(&mut self, with_test: bool, with_tensors: bool) -> Result<Promise> {
-        let training = self.training()?;
-        let pending = training.runs.iter_mut().map(|run| {
-            (run.report(run.position, with_test), with_tensors.then(|| (run.read(), run.has_average())))
-        });
-        let (pending, gpu) = (pending.collect::<Vec<_>>(), gpu_of(training));
+        let (comparison, training) = (self.experiment.comparison, self.training()?);
+        let wanted = training.runs.iter().map(|run| with_tensors.then(|| (run.read(), run.has_average())));
+        let readings: Vec<_> = wanted.collect();
+        let pending: Vec<_> = training.all_mut().map(|run| run.report(run.position, with_test)).collect();
+        let gpu = gpu_of(training);
         Ok(promise(async move {
             settled(gpu).await;
+            let finished = pending.into_iter().map(|report| report.finish()).collect::<Result<_>>()?;
             let mut reports = Vec::new();
-            for (report, reading) in pending {
+            for (report, reading) in comparison.by_run(finished).into_iter().zip(readings) {
                 let tensors = match reading {
                     Some((reading, true)) => NetworkRun::name_members(reading.finish().await?),
                     Some((reading, false)) => reading.finish().await?,
                     None => Vec::new(),
                 };
-                reports
-                    .push((report.finish()?, tensors.into_iter().map(NamedTensor::from).collect::<Vec<_>>()));
+                reports.push((report, tensors.into_iter().map(NamedTensor::from).collect::<Vec<_>>()));
             }
             Ok(to_js(&reports))
         }))
     }
 
+    /// Of a run's problem, or of the scene's if there is no such run.
     #[wasm_bindgen(js_name = networkSummary, unchecked_return_type = "NetworkSummary")]
-    pub fn network_summary(&mut self) -> Result<JsValue> {
-        let Training { network, .. } = self.training()?;
+    pub fn network_summary(&mut self, run: usize) -> Result<JsValue> {
+        let Training { scene_network, runs, .. } = &*self.training()?;
+        let network = runs.get(run).map_or(scene_network, NetworkRun::network);
         let (data, model) = (&network.data, &network.model);
+        let peers: Vec<_> = (0..runs.len()).filter(|peer| runs[*peer].network().data == *data).collect();
         let excerpt = |Split { rows, x, y }: &Split| {
             let (shown, targets) = (subset_of(network, *rows), model.predictions());
             let inputs = shown.iter().flat_map(|row| &x[row * data.features..][..data.features]);
@@ -153,6 +165,11 @@ impl ExperimentHandle {
             tensors: tensors.collect(),
             work: model.work(),
             batch: network.batch,
+            most_work: peers
+                .iter()
+                .map(|peer| runs[*peer].network().model.work())
+                .fold(model.work(), f64::max),
+            peers,
         }))
     }
 
@@ -177,7 +194,7 @@ impl ExperimentHandle {
         Ok(to_js(&self.training()?.runs.iter().map(NetworkRun::memory).collect::<Vec<_>>()))
     }
 
-    /// `size` is the width and height, then the last step shown unless it is against time.
+    /// `size` is the width and height, then the last step shown.
     #[wasm_bindgen(js_name = trainingChart, unchecked_return_type = "Chart")]
     pub fn training_chart(
         &mut self,
@@ -186,7 +203,15 @@ impl ExperimentHandle {
         run: usize,
         size: &[u32],
         log: bool,
+        #[wasm_bindgen(unchecked_param_type = r#""steps" | "examples" | "gradients" | "time""#)]
+        against: &str,
     ) -> Result<JsValue> {
+        let against = match against {
+            "steps" => Effort::Steps,
+            "examples" => Effort::Examples,
+            "gradients" => Effort::Gradients,
+            _ => Effort::Time,
+        };
         let topic = match topic {
             "loss" => TrainingTopic::Loss,
             "accuracy" => TrainingTopic::Accuracy,
@@ -196,7 +221,7 @@ impl ExperimentHandle {
         };
         let (step, request) = (
             self.experiment.step,
-            TrainingChartRequest { topic, size: [size[0], size[1]], last_step: size.get(2).copied(), log },
+            TrainingChartRequest { topic, size: [size[0], size[1]], last_step: size[2], against, log },
         );
         Ok(to_js(&Chart::of_training(self.training()?, step, &request)))
     }

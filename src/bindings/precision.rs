@@ -17,7 +17,7 @@ impl ExperimentHandle {
         let experiment = &self.experiment;
         to_js(&match &experiment.subject {
             Subject::Network(training) => training.runs.get(run).and_then(|run| run.rounding(tensor, cell)),
-            _ => experiment.runs.get(run).and_then(|run| run.rounding(experiment.step)),
+            _ => experiment.runs().get(run).and_then(|run| run.rounding(experiment.step)),
         })
     }
 }

@@ -19,6 +19,10 @@ struct SweepFacts {
     y: Numbers,
     has_y: bool,
     steps: u32,
+    /// Each cell is the median of this many.
+    seeds: u32,
+    /// What a Worker needs for the largest cell.
+    bytes: f64,
     in_lanes: bool,
     device: DeviceFacts,
     /// The lowest first.
@@ -63,7 +67,7 @@ impl SweepHandle {
 
     #[wasm_bindgen(unchecked_return_type = "SweepFacts")]
     pub fn facts(&self) -> Result<JsValue> {
-        let Sweep { values, steps, settings, in_lanes, .. } = &self.sweep;
+        let Sweep { values, steps, seeds, bytes, settings, in_lanes, .. } = &self.sweep;
         let device = DeviceFacts::new(&settings.place(shared_gpu().as_ref())?);
         let ([x, y], (minima, goal, boundary)) =
             (values.clone().map(Numbers::F64), self.sweep.landmarks().unwrap_or_default());
@@ -72,6 +76,8 @@ impl SweepHandle {
             y,
             has_y: self.sweep.has_y(),
             steps: *steps,
+            seeds: *seeds,
+            bytes: *bytes,
             in_lanes: *in_lanes,
             device,
             minima: minima.to_vec(),

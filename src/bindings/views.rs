@@ -61,18 +61,19 @@ impl ExperimentHandle {
 
     /// Empty for the moving average of a run that has none.
     pub fn path(&self, run: usize, averaged: bool) -> Vec<f32> {
-        let run = &self.experiment.runs[run];
+        let run = &self.experiment.runs()[run];
         if averaged && !run.has(Slot::EMA) { Vec::new() } else { run.path(averaged) }
     }
 
     #[wasm_bindgen(unchecked_return_type = "BufferSummary[]")]
     pub fn buffers(&self, run: usize) -> JsValue {
-        to_js(&self.experiment.runs[run].buffers())
+        to_js(&self.experiment.runs()[run].buffers())
     }
 
     #[wasm_bindgen(unchecked_return_type = "Explanation")]
     pub fn explain(&mut self, run: usize, weight: usize) -> JsValue {
-        to_js(&self.experiment.runs[run].explain(self.experiment.step, weight))
+        let step = self.experiment.step;
+        to_js(&self.experiment.run_mut(run).explain(step, weight))
     }
 
     /// `size` is the width, the height and the last step shown.

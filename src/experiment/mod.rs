@@ -7,7 +7,11 @@ mod identity;
 pub mod network;
 mod recovery;
 mod report;
+#[cfg(feature = "full")]
+pub mod results;
 pub mod retired;
+#[cfg(feature = "full")]
+mod seeds;
 mod stepper;
 mod surface;
 #[cfg(feature = "full")]
@@ -15,10 +19,11 @@ pub mod sweep;
 
 pub use history::{Channel, Span};
 pub use identity::Identity;
+pub use report::RunReport;
 pub use stepper::Stepper;
 pub use surface::SurfaceRun;
 
-use crate::device::{Gpu, Placement};
+use crate::device::{Gpu, Placement, Settings};
 use crate::error::{Code, Result};
 use crate::input::{Field, Range};
 use crate::limits::{self, Reservation};
@@ -36,6 +41,14 @@ const SHORTEST_KEPT_WALK: u32 = 4096;
 /// A rough cost, for weighing a retired walk against a network's training.
 const MS_PER_WALKED_STEP: f64 = 2e-4;
 
+/// A scene with all its seeds, ready to start. One whose seeds cannot fit the memory is refused before they are read.
+pub fn read_scene(field: &Field, outer: &Settings) -> Result<Scene> {
+    let scene = Scene::read(field, outer);
+    #[cfg(feature = "full")]
+    let scene = scene?.repeated(field, seeds::least_bytes);
+    scene
+}
+
 pub enum Subject {
     Surface(Rc<Surface>),
     #[cfg(feature = "full")]
@@ -46,8 +59,10 @@ pub enum Subject {
 
 pub struct Experiment {
     pub subject: Subject,
-    /// On a surface. A network's are in its subject.
-    pub runs: Vec<SurfaceRun>,
+    /// On a surface: the scene's runs, and then all of them again for each further seed. A network's are in its subject.
+    walks: Vec<SurfaceRun>,
+    #[cfg(feature = "full")]
+    pub comparison: seeds::Comparison,
     pub step: u32,
     /// Where the scene stops, if it says.
     pub last_step: Option<u32>,
@@ -55,7 +70,7 @@ pub struct Experiment {
     frontier: u32,
     /// Set once the CPU has taken over from a lost GPU.
     pub recovery: Option<recovery::Recovery>,
-    /// For each run, if a figure shows the experiment.
+    /// For each run of each seed, if a figure shows the experiment.
     keys: Vec<RunKey>,
     /// The step that a figure is heading for. Runs that are ahead on the way there wait for the others.
     pub destination: Option<u32>,
@@ -78,27 +93,33 @@ impl Experiment {
         let key = |(identity, setup): (_, &RunSetup)| {
             Ok(RunKey { figure, identity, placement: setup.settings.place(gpu)? })
         };
-        let keys = identities.into_iter().zip(&scene.runs).map(key).collect::<Result<_>>()?;
+        // Every seed of a run has the same settings.
+        let keys = identities.into_iter().zip(scene.runs.iter().cycle()).map(key).collect::<Result<_>>()?;
         Self::start(scene, gpu, keys)
     }
 
     fn start(scene: Scene, gpu: Option<&Gpu>, keys: Vec<RunKey>) -> Result<Self> {
+        #[cfg(feature = "full")]
+        let (comparison, scene) = seeds::Comparison::with_all_seeds(scene);
         let mut runs = Vec::new();
         let (subject, memory) = match scene.problem {
             #[cfg(feature = "full")]
             Problem::Routing(request) => {
                 let values = request.x.len() + request.rows * request.width + 2 * request.ids.len();
                 let memory = Reservation::new(4.0 * values as f64, "problem")?;
-                (Subject::Routing(Rc::new(request), scene.settings.place(gpu)?), memory)
+                (Subject::Routing(request, scene.settings.place(gpu)?), memory)
             }
             #[cfg(feature = "full")]
             Problem::Network(network) => {
-                let (training, memory) = network::Training::new(network.into(), scene.runs, &keys, gpu)?;
+                let (mut training, memory) = network::Training::new(network, scene.runs, &keys, true, gpu)?;
+                training.repeats = training.runs.split_off(comparison.runs);
+                if keys.is_empty() && comparison.target_loss.is_some() {
+                    training.all_mut().for_each(network::NetworkRun::start_monitoring);
+                }
                 (Subject::Network(training), memory)
             }
             Problem::Surface(surface) => {
                 let memory = Reservation::new(scene.runs.iter().map(SurfaceRun::most_bytes).sum(), "runs")?;
-                let surface = Rc::new(surface);
                 for (index, setup) in scene.runs.into_iter().enumerate() {
                     let placement = setup.settings.place(gpu)?;
                     let unchanged = |run: &SurfaceRun, shared| (shared == u32::MAX).then(|| run.reached());
@@ -107,7 +128,7 @@ impl Experiment {
                             (run.setup, run.placement) = (setup, placement);
                             run
                         }
-                        None => SurfaceRun::new(setup, surface.clone(), placement),
+                        None => SurfaceRun::new(setup, placement),
                     });
                 }
                 retired::trim();
@@ -118,7 +139,9 @@ impl Experiment {
         Ok(Self {
             subject,
             frontier: going.map(SurfaceRun::reached).min().unwrap_or(0),
-            runs,
+            walks: runs,
+            #[cfg(feature = "full")]
+            comparison,
             step: 0,
             last_step: scene.steps,
             recovery: None,
@@ -135,7 +158,7 @@ impl Experiment {
         if let Subject::Network(training) = &mut self.subject {
             return training.retire(keys);
         }
-        for (run, key) in self.runs.drain(..).zip(keys) {
+        for (run, key) in self.walks.drain(..).zip(keys) {
             let reached = run.reached();
             if reached >= SHORTEST_KEPT_WALK {
                 let (bytes, cost) =
@@ -143,6 +166,26 @@ impl Experiment {
                 retired::keep(Retired { key, run: Box::new(run), bytes, cost });
             }
         }
+    }
+
+    /// The runs on a surface, with the first seed.
+    pub fn runs(&self) -> &[SurfaceRun] {
+        #[cfg(feature = "full")]
+        return &self.walks[..self.walks.len().min(self.comparison.runs)];
+        #[cfg(not(feature = "full"))]
+        &self.walks
+    }
+
+    pub fn run_mut(&mut self, index: usize) -> &mut SurfaceRun {
+        &mut self.walks[index]
+    }
+
+    /// Of the runs on a surface.
+    pub fn reports(&self) -> Vec<RunReport> {
+        let reports = self.walks.iter().map(|run| run.report(self.step)).collect();
+        #[cfg(feature = "full")]
+        let reports = self.comparison.by_run(reports);
+        reports
     }
 
     pub fn surface(&self) -> Result<&Surface> {
@@ -183,18 +226,18 @@ impl Experiment {
             Subject::Network(training) => training.work(target, self.destination)?,
             _ => None,
         };
-        for run in &mut self.runs {
+        for run in &mut self.walks {
             match run.work(target) {
                 Ok(true) => {}
                 Ok(false) => busy = run.placement.gpu().cloned(),
                 Err(error) => {
-                    self.runs.iter_mut().for_each(SurfaceRun::turn_back);
+                    self.walks.iter_mut().for_each(SurfaceRun::turn_back);
                     return Err(error);
                 }
             }
         }
         if busy.is_none() {
-            self.runs.iter_mut().for_each(SurfaceRun::stay);
+            self.walks.iter_mut().for_each(SurfaceRun::stay);
             (self.step, self.frontier) = (target, self.frontier.max(target));
         }
         Ok(busy)

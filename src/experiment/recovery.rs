@@ -16,7 +16,7 @@ impl Experiment {
     /// Each run's, or the scene's own if it is a layout.
     pub fn placements(&self) -> impl Iterator<Item = &Placement> {
         (0..).map_while(|index| match &self.subject {
-            Subject::Surface(_) => self.runs.get(index).map(|run| &run.placement),
+            Subject::Surface(_) => self.runs().get(index).map(|run| &run.placement),
             #[cfg(feature = "full")]
             Subject::Network(training) => training.runs.get(index).map(|run| run.placement()),
             #[cfg(feature = "full")]
@@ -39,7 +39,7 @@ impl Experiment {
             return Ok(false);
         };
         let step = match &mut self.subject {
-            Subject::Surface(_) => self.runs.iter_mut().filter_map(|run| run.leave_lost_device()).min(),
+            Subject::Surface(_) => self.walks.iter_mut().filter_map(|run| run.leave_lost_device()).min(),
             #[cfg(feature = "full")]
             Subject::Network(training) => training.leave_lost_device()?,
             #[cfg(feature = "full")]

@@ -5,7 +5,7 @@ use crate::device::{Placement, Target};
 use crate::optim::{Plan, Progress};
 use serde::Serialize;
 
-#[derive(Serialize)]
+#[derive(Clone, Copy, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
@@ -13,7 +13,7 @@ pub enum Status {
     Diverged,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Metrics {
     /// The rate of the latest update.
@@ -69,12 +69,17 @@ impl Metrics {
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct RunReport {
     label: String,
-    status: Status,
+    pub(super) status: Status,
     diverged_at: Option<u32>,
     divergence: Option<Divergence>,
     device: Target,
     pub loss: f64,
     pub metrics: Metrics,
+    /// If the scene has `seeds`. The rest of the report is of the first.
+    #[cfg(feature = "full")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(target_arch = "wasm32", tsify(optional))]
+    pub(super) seeds: Option<Vec<super::seeds::SeedReport>>,
 }
 
 impl RunReport {
@@ -95,6 +100,8 @@ impl RunReport {
             device: placement.target(),
             loss,
             metrics,
+            #[cfg(feature = "full")]
+            seeds: None,
         }
     }
 }

@@ -3,7 +3,8 @@
 use super::with_field;
 use crate::device::Settings;
 use crate::error::{Code, Result};
-use crate::experiment::{Experiment, Subject};
+use crate::experiment::network::Effort;
+use crate::experiment::{Experiment, Subject, read_scene};
 use crate::plot::{
     Chart, ChartRequest, ContourField, FieldRequest, Topic, TrainingChartRequest, TrainingTopic,
 };
@@ -44,21 +45,22 @@ pub fn formula(bytes: &[u8]) {
 }
 
 fn is_small(scene: &Scene) -> bool {
-    let work = match &scene.problem {
+    let work = |problem: &Problem| match problem {
         Problem::Surface(_) => 0.0,
         Problem::Routing(request) => (request.rows * request.width + request.experts) as f64,
         Problem::Network(network) => {
             network.model.work() * network.batch as f64 + network.model.size() as f64
         }
     };
-    work * scene.runs.len().max(1) as f64 <= MOST_WORK
+    let runs = scene.runs.iter().chain(&scene.repeats);
+    runs.map(|run| work(&run.problem)).sum::<f64>().max(work(&scene.problem)) <= MOST_WORK
 }
 
 /// Every run's weights and state at `step`.
 fn state_at(experiment: &mut Experiment, step: u32) -> String {
     assert!(experiment.work(step).unwrap().is_none());
     let tensors: Vec<_> = match &mut experiment.subject {
-        Subject::Surface(_) => experiment.runs.iter().map(|run| run.tensors()).collect(),
+        Subject::Surface(_) => experiment.runs().iter().map(|run| run.tensors()).collect(),
         Subject::Network(training) => training
             .runs
             .iter_mut()
@@ -74,8 +76,13 @@ fn state_at(experiment: &mut Experiment, step: u32) -> String {
 
 fn draw(experiment: &mut Experiment) {
     if let Subject::Network(training) = &mut experiment.subject {
-        let request =
-            TrainingChartRequest { topic: TrainingTopic::Loss, size: SIZE, last_step: None, log: true };
+        let request = TrainingChartRequest {
+            topic: TrainingTopic::Loss,
+            size: SIZE,
+            last_step: STEPS,
+            against: Effort::Time,
+            log: true,
+        };
         Chart::of_training(training, experiment.step, &request);
         for run in &mut training.runs {
             run.report(experiment.step, true).finish().unwrap();
@@ -88,20 +95,21 @@ fn draw(experiment: &mut Experiment) {
         &FieldRequest { window: [[-2.0, 2.0]; 2], grid: [6, 6], step: experiment.step },
     );
     Chart::new(experiment, &ChartRequest { topic: Topic::Loss, size: SIZE, last_step: STEPS, log: true });
-    for run in &mut experiment.runs {
-        run.explain(experiment.step, 0);
+    for run in 0..experiment.runs().len() {
+        let step = experiment.step;
+        experiment.run_mut(run).explain(step, 0);
     }
 }
 
 fn run(document: &Json) {
-    let Ok(scene) = with_field(document, |field| Scene::read(field, &Settings::default())) else { return };
+    let Ok(scene) = with_field(document, |field| read_scene(field, &Settings::default())) else { return };
     if !is_small(&scene) {
         return;
     }
     let repeats = scene.settings_in_use().all(|settings| settings.deterministic);
     let Ok(mut experiment) = Experiment::new(scene, None) else { return };
     if let Subject::Network(training) = &mut experiment.subject {
-        training.runs.iter_mut().for_each(|run| run.start_monitoring());
+        training.all_mut().for_each(|run| run.start_monitoring());
     }
     let states = [1, STEPS, 1, STEPS].map(|step| state_at(&mut experiment, step));
     assert!(!repeats || states[..2] == states[2..], "going back changed the result");

@@ -2,6 +2,9 @@
 
 mod decimal;
 mod field;
+mod hash;
+#[cfg(feature = "full")]
+mod merge;
 mod options;
 #[cfg(feature = "full")]
 mod safetensors;
@@ -13,6 +16,7 @@ mod value;
 pub use self::safetensors::{Safetensors, write_safetensors};
 pub use decimal::parse_decimal;
 pub use field::{Field, Range};
+pub use hash::{hash_of, mix};
 pub use options::{Dialect, OptionKind, OptionSpec as OptionRow, Options, Slider, SliderScale};
 pub use suggest::nearest;
 pub use tensor::{Numbers, Tensor, TensorInput, show_shape};

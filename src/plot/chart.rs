@@ -49,6 +49,11 @@ pub enum Part {
     Tensor,
     /// Ticks at the steps that loss scaling skipped. Its samples have no values.
     Skipped,
+    /// The lowest and the highest of a run's seeds. The first one's path is the whole band between them.
+    #[cfg(feature = "full")]
+    Low,
+    #[cfg(feature = "full")]
+    High,
 }
 
 #[cfg_attr(target_arch = "wasm32", derive(Serialize, tsify::Tsify))]
@@ -142,7 +147,7 @@ fn goes_negative(spans: &[Span]) -> bool {
 
 /// Cuts a diverged run's curve where it leaves the range of interest, so that it flattens no
 /// other. Returns how many spans count towards the scale.
-fn cut_escape(spans: &mut Vec<Span>, log: bool) -> usize {
+pub(super) fn cut_escape(spans: &mut Vec<Span>, log: bool) -> usize {
     let reach =
         finite_values(spans).next().unwrap_or(0.0).abs().max(1.0) * if log { HIGHEST_CLIMB } else { 3.0 };
     let inside = spans.iter().take_while(|span| span.high <= reach && span.low >= -reach).count();
@@ -154,13 +159,24 @@ impl Chart {
     pub fn new(experiment: &Experiment, request: &ChartRequest) -> Self {
         let scaling =
             if matches!(request.topic, Topic::Slot(..)) { Scaling::Centred } else { Scaling::FromZero };
-        let sources = sources(&experiment.runs, experiment.step, request.topic);
+        let sources = sources(experiment.runs(), experiment.step, request.topic);
+        #[cfg(feature = "full")]
+        let sources = match request.topic {
+            Topic::Loss => {
+                let seeds =
+                    experiment.walks_by_seed().map(|runs| self::sources(runs, experiment.step, Topic::Loss));
+                super::bands::over_seeds(seeds.collect(), super::bands::Worse::Higher { log: request.log })
+            }
+            _ => sources,
+        };
         let ends = sources.iter().filter_map(|source| Some(source.spans.last()?.step));
         let end = ends.fold(request.last_step.max(1).into(), f64::max);
         let chart = Self::draw(sources, request.size, end, request.log, scaling);
         #[cfg(feature = "full")]
         if matches!(request.topic, Topic::Loss) {
-            return chart.with_skips(experiment.runs.iter().map(|run| run.history.skipped_steps()));
+            return chart
+                .with_bands()
+                .with_skips(experiment.runs().iter().map(|run| run.history.skipped_steps()));
         }
         chart
     }

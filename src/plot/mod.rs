@@ -2,6 +2,8 @@
 
 mod axis;
 mod backend;
+#[cfg(feature = "full")]
+mod bands;
 mod chart;
 mod field;
 mod lines;

@@ -1,8 +1,9 @@
 //! The charts of a network's training.
 
 use super::axis::Axis;
+use super::bands::{self, Worse};
 use super::chart::{Chart, Part, Scaling, Source};
-use crate::experiment::network::{NetworkRun, Sample, Training};
+use crate::experiment::network::{Effort, NetworkRun, Sample, Training};
 use crate::experiment::{Channel, Span, Stepper};
 
 #[derive(Clone, Copy)]
@@ -19,17 +20,13 @@ pub enum TrainingTopic {
 pub struct TrainingChartRequest {
     pub topic: TrainingTopic,
     pub size: [u32; 2],
-    /// The step at the right edge, or None to plot against computing time.
-    pub last_step: Option<u32>,
+    /// The step that the chart has room for. Against time it has room only for what has been computed.
+    pub last_step: u32,
+    pub against: Effort,
     pub log: bool,
 }
 
-fn sources(
-    training: &Training,
-    index: usize,
-    run: &NetworkRun,
-    topic: TrainingTopic,
-) -> Vec<(usize, Part, Vec<Span>)> {
+fn sources(index: usize, run: &NetworkRun, topic: TrainingTopic) -> Vec<(usize, Part, Vec<Span>)> {
     let Some(monitor) = &run.monitor else { return Vec::new() };
     let sampled = |value: &dyn Fn(&Sample) -> Option<f64>| -> Vec<Span> {
         let samples = monitor.samples_up_to(run.step()).iter();
@@ -56,7 +53,7 @@ fn sources(
         TrainingTopic::Ratios(chosen) if chosen == index => {
             // One expert stands for them all, or the chart would be a tangle.
             let is_shown = |name: &str| !name.starts_with("experts.") || name.starts_with("experts.0.");
-            let tensors = training.network.model.parameters.iter().enumerate();
+            let tensors = run.network().model.parameters.iter().enumerate();
             tensors
                 .filter(|(_, it)| it.shape.len() > 1 && is_shown(&it.name))
                 .map(|(tensor, _)| (tensor, Part::Tensor, sampled(&|sample| Some(sample.ratios[tensor]))))
@@ -68,31 +65,41 @@ fn sources(
 
 impl Chart {
     pub fn of_training(training: &Training, step: u32, request: &TrainingChartRequest) -> Self {
+        let TrainingChartRequest { topic, against, log, .. } = *request;
+        let is_loss = matches!(topic, TrainingTopic::Loss);
+        let is_score = is_loss || matches!(topic, TrainingTopic::Accuracy);
         let mut all = Vec::new();
-        for (index, run) in training.runs.iter().enumerate() {
-            let escaped =
-                matches!(request.topic, TrainingTopic::Loss) && run.divergence_by(run.position).is_some();
-            for (owner, part, mut spans) in sources(training, index, run, request.topic) {
-                spans
-                    .iter_mut()
-                    .filter(|_| request.last_step.is_none())
-                    .for_each(|span| span.step = run.ms_at(span.step));
-                all.extend((!spans.is_empty()).then_some(Source { run: owner, part, spans, escaped }));
+        for index in 0..training.runs.len() {
+            let seeds: Vec<_> =
+                training.seeds_of(index).take(if is_score { usize::MAX } else { 1 }).collect();
+            let of_seed = |run: &&NetworkRun| {
+                let escaped = is_score && run.divergence_by(run.position).is_some();
+                let curves = sources(index, run, topic).into_iter();
+                curves.map(|(run, part, spans)| Source { run, part, spans, escaped }).collect()
+            };
+            let by_seed = seeds.iter().map(of_seed).collect();
+            let own = bands::over_seeds(by_seed, if is_loss { Worse::Higher { log } } else { Worse::Lower });
+            for mut source in own.into_iter().filter(|source| !source.spans.is_empty()) {
+                source.escaped &= is_loss;
+                source.spans.iter_mut().for_each(|span| span.step = against.typical(&seeds, span.step));
+                all.push(source);
             }
         }
-        let longest = training.runs.iter().map(|run| run.ms_at(run.step().into())).fold(4.0, f64::max);
-        let end = request
-            .last_step
-            .map_or_else(|| Axis::around(0.0, longest, false).to, |last| last.max(step).max(1).into());
-        let scaling = if matches!(request.topic, TrainingTopic::Accuracy) {
-            Scaling::UpToOne
-        } else {
-            Scaling::FromZero
+        let last = f64::from(request.last_step.max(step).max(1));
+        let furthest = |run: &NetworkRun| match against {
+            Effort::Time => run.ms_at(run.step().into()),
+            _ => against.foreseen(run, last),
         };
-        let marked = training.runs.iter().filter(|_| matches!(request.topic, TrainingTopic::Loss));
-        Self::draw(all, request.size, end, request.log, scaling).with_skips(marked.map(|run| {
+        let end = match against {
+            Effort::Steps => last,
+            _ => Axis::around(0.0, training.all().map(furthest).fold(4.0, f64::max), false).to,
+        };
+        let scaling =
+            if matches!(topic, TrainingTopic::Accuracy) { Scaling::UpToOne } else { Scaling::FromZero };
+        let marked = training.runs.iter().filter(|_| is_loss);
+        Self::draw(all, request.size, end, log, scaling).with_bands().with_skips(marked.map(|run| {
             let skipped = run.monitor.iter().flat_map(|monitor| monitor.history.skipped_steps());
-            skipped.map(|step| if request.last_step.is_none() { run.ms_at(step) } else { step })
+            skipped.map(|step| against.spent(run, step))
         }))
     }
 }

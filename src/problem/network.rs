@@ -122,6 +122,13 @@ impl Network {
         if is_narrow && overflows() { check_f32(&field.get("data")) } else { Ok(()) }
     }
 
+    /// What its data takes on the host and on one device, and its given weights.
+    pub fn bytes(&self) -> f64 {
+        let data: usize = [&self.data.train, &self.data.test].iter().map(|it| it.x.len() + it.y.len()).sum();
+        let given: usize = self.given.iter().flatten().map(Vec::len).sum();
+        (size_of::<f64>() + size_of::<f32>()) as f64 * data as f64 + (size_of::<f64>() * given) as f64
+    }
+
     pub fn classifies(&self) -> bool {
         self.data.task != Task::Regress
     }

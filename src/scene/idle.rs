@@ -59,22 +59,24 @@ impl Scene {
     /// if they are for every run.
     pub fn idle_settings(&self, run: Option<usize>, on_gpu: bool) -> Vec<(&'static str, Lack)> {
         if let Some(run) = run.and_then(|run| self.runs.get(run)) {
-            return self.idle_under(&run.settings, on_gpu);
+            return run.problem.idle_under(&run.settings, on_gpu);
         }
-        let mut idle = self.idle_under(&self.settings, on_gpu);
+        let mut idle = self.problem.idle_under(&self.settings, on_gpu);
         for run in &self.runs {
-            let own = self.idle_under(&run.settings, on_gpu);
+            let own = run.problem.idle_under(&run.settings, on_gpu);
             idle.retain(|(key, _)| own.iter().any(|(other, _)| other == key));
         }
         idle
     }
+}
 
+impl Problem {
     fn idle_under(&self, settings: &Settings, on_gpu: bool) -> Vec<(&'static str, Lack)> {
-        let model = if let Problem::Network(network) = &self.problem { Some(&network.model) } else { None };
+        let model = if let Problem::Network(network) = self { Some(&network.model) } else { None };
         let filters =
             model.iter().flat_map(|model| &model.parameters).filter(|it| it.shape.len() == 4).count();
         let has = |need: Lack, key: &str| match need {
-            Lack::Runs => !matches!(self.problem, Problem::Routing(_)),
+            Lack::Runs => !matches!(self, Problem::Routing(_)),
             Lack::Network => model.is_some(),
             Lack::Convolution => filters > 0,
             Lack::SecondConvolution => filters > 1,

@@ -1,11 +1,15 @@
 //! The scene: the document that a page edits and an experiment computes.
 
 #[cfg(feature = "full")]
+mod comparison;
+#[cfg(feature = "full")]
 mod idle;
 mod run;
 #[cfg(feature = "full")]
 mod sweep;
 
+#[cfg(feature = "full")]
+pub use comparison::{own_problem, problem_bytes};
 pub use run::RunSetup;
 #[cfg(feature = "full")]
 pub use sweep::{Axis, SweepRequest};
@@ -14,33 +18,56 @@ use crate::device::Settings;
 use crate::error::{Code, Result};
 use crate::input::{Field, Range};
 use crate::limits;
-use crate::optim::Surroundings;
 use crate::problem::Surface;
 #[cfg(feature = "full")]
 use crate::routing;
+use std::rc::Rc;
 
 const VERSION: f64 = 1.0;
 /// For how many steps typed formulas are checked up front.
 const STEPS_CHECKED: u32 = 2000;
 const KINDS: &[&str] = &["surface", "routing", "network"];
-/// A backward pass is about two forward ones.
-#[cfg(feature = "full")]
-const PASSES_IN_STEP: f64 = 3.0;
+const KEYS: &[&str] =
+    &["version", "seed", "seeds", "steps", "target_loss", "device", "problem", "runs", "sweep"];
 
+#[derive(Clone)]
 pub enum Problem {
-    Surface(Surface),
+    Surface(Rc<Surface>),
     #[cfg(feature = "full")]
-    Routing(routing::Request),
+    Routing(Rc<routing::Request>),
     #[cfg(feature = "full")]
-    Network(Box<crate::problem::Network>),
+    Network(Rc<crate::problem::Network>),
+}
+
+impl Problem {
+    pub fn read(field: &Field, seed: u32) -> Result<Self> {
+        field.keys()?;
+        Ok(match KINDS[field.get("kind").choice(KINDS)?] {
+            "surface" => Self::Surface(Rc::new(Surface::read(field, seed)?)),
+            #[cfg(feature = "full")]
+            "network" => Self::Network(Rc::new(crate::problem::Network::read(field, seed)?)),
+            #[cfg(feature = "full")]
+            "routing" => Self::Routing(Rc::new(routing::Request::from_scene(field)?)),
+            _ => return Err(field.get("kind").error(Code::WrongProblem)),
+        })
+    }
 }
 
 pub struct Scene {
     pub steps: Option<u32>,
     pub seed: u32,
     pub settings: Settings,
+    /// A run may have another.
     pub problem: Problem,
+    /// With the first seed.
     pub runs: Vec<RunSetup>,
+    #[cfg(feature = "full")]
+    pub seeds: Option<u32>,
+    /// All the runs again for each further seed, once `repeated` has read them.
+    #[cfg(feature = "full")]
+    pub repeats: Vec<RunSetup>,
+    #[cfg(feature = "full")]
+    pub target_loss: Option<f64>,
 }
 
 impl Scene {
@@ -52,86 +79,67 @@ impl Scene {
         if version.integer(Range::at_least(1.0))? > VERSION {
             return Err(version.error(Code::NewerVersion).number("allowed", VERSION));
         }
-        field.only(&["version", "seed", "steps", "device", "problem", "runs", "sweep"])?;
+        field.only(KEYS)?;
         #[cfg(feature = "full")]
         field.get("sweep").given().map(|sweep| SweepRequest::read(&sweep)).transpose()?;
         let seed = field.get("seed").integer_or(0.0, Range::closed(0.0, u32::MAX.into()))? as u32;
         let steps = field.get("steps").given().map(|steps| read_step_count(&steps)).transpose()?;
         let mut settings = outer.overridden(&field.get("device"))?;
         settings.kernel_cache = Default::default();
-        let (problem, runs) = (field.get("problem"), field.get("runs"));
-        problem.keys()?;
-        let read_runs = |parameters: &[(&str, &[usize])], around| -> Result<Vec<_>> {
-            runs.items(limits::RUNS)?
-                .iter()
-                .map(|run| {
-                    let setup = RunSetup::read(run, parameters, (around, seed), &settings, steps)?;
-                    setup.check_formulas(steps.unwrap_or(0).min(STEPS_CHECKED)).map(|()| setup)
-                })
-                .collect()
-        };
-        let (runs, problem) = match KINDS[problem.get("kind").choice(KINDS)?] {
-            "surface" => {
-                let surface = Surface::read(&problem, seed)?;
-                (read_runs(&[("xy", &[2])], surroundings_of(&surface))?, Problem::Surface(surface))
-            }
+        let mut scene = Self {
+            steps,
+            seed,
+            settings,
+            problem: Problem::read(&field.get("problem"), seed)?,
+            runs: Vec::new(),
             #[cfg(feature = "full")]
-            "network" => {
-                let network = crate::problem::Network::read(&problem, seed)?;
-                let parameters: Vec<_> =
-                    network.model.parameters.iter().map(|it| (it.name.as_str(), &it.shape[..])).collect();
-                let mut runs = read_runs(&parameters, Surroundings::NETWORK)?;
-                for (index, run) in runs.iter_mut().enumerate() {
-                    if !run.bad_batches.is_empty() && network.data.tokens().is_none() {
-                        return Err(Code::NeedsTransformer.at(&format!("runs[{index}].bad_batches")));
-                    }
-                    run.settings.work = network.model.work() * network.batch as f64;
-                    run.settings.passes_per_readback = PASSES_IN_STEP * steps_per_readback(run, &network);
-                    network.model.check_convolutions(network.batch, &run.settings)?;
-                }
-                network
-                    .check_range(&problem, &runs.iter().map(|run| run.settings.dtype).collect::<Vec<_>>())?;
-                (runs, Problem::Network(Box::new(network)))
-            }
+            seeds: None,
             #[cfg(feature = "full")]
-            "routing" => {
-                runs.clone().given().map(|runs| runs.tuple(0)).transpose()?;
-                (Vec::new(), Problem::Routing(routing::Request::from_scene(&problem)?))
-            }
-            _ => return Err(problem.get("kind").error(Code::WrongProblem)),
+            repeats: Vec::new(),
+            #[cfg(feature = "full")]
+            target_loss: None,
         };
-        Ok(Self { steps, seed, settings, problem, runs })
+        #[cfg(feature = "full")]
+        {
+            scene.read_comparison(field)?;
+            if let Problem::Routing(_) = scene.problem {
+                return field.get("runs").given().map(|runs| runs.tuple(0)).transpose().map(|_| scene);
+            }
+        }
+        scene.runs = scene.read_runs(field, seed, &|| Ok(scene.problem.clone()))?;
+        Ok(scene)
+    }
+
+    /// `shared` gives the scene's problem with this seed.
+    fn read_runs(
+        &self,
+        field: &Field,
+        seed: u32,
+        shared: &dyn Fn() -> Result<Problem>,
+    ) -> Result<Vec<RunSetup>> {
+        #[cfg(feature = "full")]
+        let mut problems = comparison::Problems::new(seed);
+        let mut runs = Vec::new();
+        for run in field.get("runs").items(limits::RUNS)? {
+            #[cfg(feature = "full")]
+            let mut shared = || problems.of_run(field, &run, shared);
+            let setup = RunSetup::read(&run, shared()?, seed, &self.settings, self.steps)?;
+            setup.check_formulas(self.steps.unwrap_or(0).min(STEPS_CHECKED))?;
+            #[cfg(feature = "full")]
+            if let Problem::Network(network) = &setup.problem {
+                let own = run.get("problem");
+                let source = if own.get("data").is_given() { own } else { field.get("problem") };
+                network.check_range(&source, &[setup.settings.dtype])?;
+            }
+            runs.push(setup);
+        }
+        Ok(runs)
     }
 
     /// The settings of each run, or the scene's own if it has none.
     pub fn settings_in_use(&self) -> impl Iterator<Item = &Settings> {
         self.runs.iter().map(|run| &run.settings).chain(self.runs.is_empty().then_some(&self.settings))
     }
-}
-
-pub fn surroundings_of(surface: &Surface) -> Surroundings {
-    Surroundings {
-        surface: true,
-        noise: surface.noise.is_some(),
-        bounds: surface.bounds.is_some(),
-        network: false,
-    }
-}
-
-/// The fewest steps that a network takes on a GPU before the host needs a result.
-#[cfg(feature = "full")]
-fn steps_per_readback(run: &RunSetup, network: &crate::problem::Network) -> f64 {
-    // Loss scaling needs every gradient's check, and a plateau schedule every epoch's loss.
-    let needed_after = match run.eras[0].plans[0].watches_loss() {
-        _ if run.settings.loss_scaling != "off"
-            || run.eras[0].plans.iter().any(|plan| plan.update.needs_host()) =>
-        {
-            1
-        }
-        true => network.epoch_length(),
-        false => u32::MAX,
-    };
-    needed_after.min(8).into()
 }
 
 pub fn read_step_count(field: &Field) -> Result<u32> {

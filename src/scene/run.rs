@@ -1,6 +1,6 @@
 //! One run of a scene.
 
-use super::read_step_count;
+use super::{Problem, read_step_count};
 use crate::device::Settings;
 use crate::error::{Code, Result};
 use crate::input::{Field, Range};
@@ -9,6 +9,10 @@ use crate::optim::{Layout, Plans, Recipe, Sam, Slot, Surroundings, Trainee};
 use crate::problem::Surface;
 use crate::rules::Rule;
 use std::rc::Rc;
+
+/// A backward pass is about two forward ones.
+#[cfg(feature = "full")]
+const PASSES_IN_STEP: f64 = 3.0;
 
 /// A stretch of a run over which its options stay the same.
 pub struct Era {
@@ -19,6 +23,9 @@ pub struct Era {
 
 pub struct RunSetup {
     pub label: String,
+    /// The scene's, with the run's own settings merged over it.
+    pub problem: Problem,
+    pub seed: u32,
     /// A group may have another.
     pub rule: Rc<Rule>,
     pub settings: Settings,
@@ -48,16 +55,52 @@ fn read_bad_batches(field: &Field) -> Result<Vec<u32>> {
     Ok(steps)
 }
 
+fn surroundings_of(surface: &Surface) -> Surroundings {
+    Surroundings {
+        surface: true,
+        noise: surface.noise.is_some(),
+        bounds: surface.bounds.is_some(),
+        network: false,
+    }
+}
+
+/// The fewest steps that a network takes on a GPU before the host needs a result.
+#[cfg(feature = "full")]
+fn steps_per_readback(run: &RunSetup, network: &crate::problem::Network) -> f64 {
+    // Loss scaling needs every gradient's check, and a plateau schedule every epoch's loss.
+    let needed_after = match run.eras[0].plans[0].watches_loss() {
+        _ if run.settings.loss_scaling != "off"
+            || run.eras[0].plans.iter().any(|plan| plan.update.needs_host()) =>
+        {
+            1
+        }
+        true => network.epoch_length(),
+        false => u32::MAX,
+    };
+    needed_after.min(8).into()
+}
+
 impl RunSetup {
+    /// `problem` has been read with `seed`, and with any settings that the run has for it.
     pub fn read(
         field: &Field,
-        parameters: &[(&str, &[usize])],
-        (around, seed): (Surroundings, u32),
+        problem: Problem,
+        seed: u32,
         outer: &Settings,
         steps: Option<u32>,
     ) -> Result<Self> {
+        let (parameters, around): (&[(&str, &[usize])], _) = match &problem {
+            Problem::Surface(surface) => (&[("xy", &[2])], surroundings_of(surface)),
+            #[cfg(feature = "full")]
+            Problem::Network(network) => (
+                &Vec::from_iter(network.model.parameters.iter().map(|it| (it.name.as_str(), &it.shape[..]))),
+                Surroundings::NETWORK,
+            ),
+            #[cfg(feature = "full")]
+            Problem::Routing(_) => unreachable!("a layout has no runs"),
+        };
         let own = if around.surface { "start" } else { "bad_batches" };
-        Recipe::check_keys(field, &["label", "device", "changes", "color", "ghost", "sam", own])?;
+        Recipe::check_keys(field, &["label", "device", "problem", "changes", "color", "ghost", "sam", own])?;
         let start = field.get("start").given().map(|start| start.pair(Surface::REACHABLE)).transpose()?;
         let settings = outer.overridden(&field.get("device"))?;
         let mut recipe = Recipe::read(field, &Trainee { parameters, around, seed, steps }, &settings)?;
@@ -82,8 +125,10 @@ impl RunSetup {
             eras.push(Era { after, plans: recipe.plans()? });
         }
         let Recipe { rule, leading, .. } = recipe;
+        let problem = problem.clone();
         let (bad_batches, layouts) = (read_bad_batches(&field.get("bad_batches"))?, Vec::new());
-        let mut setup = Self { label: text, rule, settings, start, bad_batches, eras, layouts, leading };
+        let mut setup =
+            Self { label: text, problem, seed, rule, settings, start, bad_batches, eras, layouts, leading };
         setup.check_formulas(1)?;
         setup.lay_out(&field.get("changes").path)?;
         if around.surface {
@@ -93,7 +138,33 @@ impl RunSetup {
                 &field.get("source").path,
             )?;
         }
+        #[cfg(feature = "full")]
+        if let Problem::Network(network) = &setup.problem {
+            if !setup.bad_batches.is_empty() && network.data.tokens().is_none() {
+                return Err(Code::NeedsTransformer.at(&field.get("bad_batches").path));
+            }
+            setup.settings.work = network.model.work() * network.batch as f64;
+            setup.settings.passes_per_readback = PASSES_IN_STEP * steps_per_readback(&setup, network);
+            network.model.check_convolutions(network.batch, &setup.settings)?;
+        }
         Ok(setup)
+    }
+
+    /// Of a run on a surface.
+    pub fn surface(&self) -> &Rc<Surface> {
+        match &self.problem {
+            Problem::Surface(surface) => surface,
+            _ => unreachable!("a run has its scene's kind of problem"),
+        }
+    }
+
+    /// Of a run that trains one.
+    #[cfg(feature = "full")]
+    pub fn network(&self) -> &Rc<crate::problem::Network> {
+        let Problem::Network(network) = &self.problem else {
+            unreachable!("a run has its scene's kind of problem")
+        };
+        network
     }
 
     /// Fails if a formula, for the rate or for an option, gives something unusable in the first `steps`.

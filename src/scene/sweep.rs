@@ -83,6 +83,8 @@ pub struct SweepRequest {
     /// x, then y if there is one.
     pub axes: Vec<Axis>,
     pub steps: Option<u32>,
+    /// In place of `steps`: the examples that each of a network's cells sees, whatever its batch size.
+    pub examples: Option<f64>,
     pub run: usize,
     /// How near the lowest minimum a loss must stay, to have converged.
     pub tolerance: f64,
@@ -92,11 +94,16 @@ impl SweepRequest {
     /// Whether the run has the axes' options is judged when the sweep starts, so that a scene stays
     /// valid while its runs are being edited.
     pub fn read(field: &Field) -> Result<Self> {
-        field.only(&["x", "y", "steps", "run", "tolerance", "show"])?;
+        field.only(&["x", "y", "steps", "examples", "run", "tolerance", "show"])?;
         let axes = [Some(field.get("x")), field.get("y").given()];
         // This one only changes how the sweep is drawn.
         field.get("show").given().map(|show| show.choice(&["loss", "steps", "minimum"])).transpose()?;
+        let examples = field.get("examples").given();
+        if let Some(examples) = examples.as_ref().filter(|_| field.get("steps").is_given()) {
+            return Err(examples.error(Code::GivenTwice).text("other", "steps"));
+        }
         Ok(Self {
+            examples: examples.map(|it| it.integer(Range::NOT_NEGATIVE)).transpose()?,
             axes: axes.iter().flatten().map(Axis::read).collect::<Result<_>>()?,
             steps: field.get("steps").given().map(|steps| read_step_count(&steps)).transpose()?,
             run: field.get("run").integer_or(0.0, Range::closed(0.0, limits::RUNS.most as f64).below())?

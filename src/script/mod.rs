@@ -17,8 +17,9 @@ mod surface;
 
 use crate::device::Settings;
 use crate::error::{Code, Error, Result};
-use crate::input::{Dialect, Field, Range};
-use crate::scene::{Problem, Scene, read_step_count};
+use crate::input::{Dialect, Field, Range, Value};
+use crate::limits;
+use crate::scene::{Problem, Scene, own_problem, read_step_count};
 use class::Classes;
 use python::{Source, text};
 
@@ -93,6 +94,23 @@ fn head(title: &str, needed: &[&Import], usage: &str) -> Source {
     head
 }
 
+/// A script has one problem. If every run has the same settings of its own, this gives a scene with those as its problem.
+fn with_one_problem(target: &Target) -> Result<Option<Value>> {
+    let Target { scene, field, .. } = target;
+    let Some(own) = scene.runs.iter().position(|run| !run.problem.is(&scene.problem)) else {
+        return Ok(None);
+    };
+    if scene.runs.iter().any(|run| !run.problem.is(&scene.runs[own].problem)) {
+        return Err(target.refusal(&format!("runs[{own}].problem"), "one_problem", ""));
+    }
+    let (mut plain, runs) = (field.value.copy(), field.get("runs").items(limits::RUNS)?);
+    *plain.under("problem") = own_problem(field, &runs[own])?.unwrap_or(Value::Null);
+    if let Value::List(runs) = plain.under("runs") {
+        runs.iter_mut().for_each(|run| *run.under("problem") = Value::Null);
+    }
+    Ok(Some(plain))
+}
+
 pub fn export(field: &Field, outer: &Settings, request: &Field) -> Result<String> {
     let scene = &Scene::read(field, outer)?;
     request.only(&["framework", "steps"])?;
@@ -102,6 +120,9 @@ pub fn export(field: &Field, outer: &Settings, request: &Field) -> Result<String
         _ => read_step_count(&request.get("steps"))?,
     };
     let target = &Target { framework, steps, scene, field };
+    if let Some(plain) = with_one_problem(target)? {
+        return export(&Field::new(&plain, &field.path), outer, request);
+    }
     let mut problem = match &scene.problem {
         Problem::Surface(surface) => surface::definitions(target, surface)?,
         Problem::Network(network) => network::definitions(target, network)?,
@@ -142,6 +163,9 @@ pub fn export(field: &Field, outer: &Settings, request: &Field) -> Result<String
     script.add(&format!("\nSTEPS = {steps}"));
     if code.as_str().contains("SEED") {
         script.add(&format!("SEED = {}", field.get("seed").integer_or(0.0, Range::ANY)? as u32));
+    }
+    if scene.seeds > Some(1) {
+        script.add("# The scene has several seeds, and this is its first. Export it with another `seed` for each other.");
     }
     if let Some(formula) = field.get("problem").get("formula").given() {
         script.add(&format!("FORMULA = {}  # As it was typed.", text(formula.text()?)));

@@ -4,13 +4,12 @@ use super::{seek, with_field};
 use crate::device::{Counts, Gpu, Settings};
 use crate::experiment::network::Training;
 use crate::experiment::{Channel, Stepper};
-use crate::experiment::{Experiment, Identity, Subject, retired};
+use crate::experiment::{Experiment, Identity, Subject, read_scene, retired};
 use crate::problem::{Purpose, uniform};
-use crate::scene::Scene;
 use serde_json::{Value as Json, json};
 
 fn open(figure: u32, scene: &Json, gpu: Option<&Gpu>) -> Experiment {
-    let accepted = with_field(scene, |scene| Scene::read(scene, &Settings::default())).unwrap();
+    let accepted = with_field(scene, |scene| read_scene(scene, &Settings::default())).unwrap();
     let identities = with_field(scene, |scene| Identity::of_runs(scene, &accepted));
     Experiment::for_figure(figure, accepted, identities, gpu).unwrap()
 }

@@ -93,7 +93,7 @@ fn walk(mut scene: Json, steps: u32, gpu: &Gpu) -> Experiment {
     scene["device"] = json!({ "device": "webgpu" });
     let mut experiment = new_experiment(&scene, Some(gpu));
     seek(&mut experiment, steps);
-    assert!(experiment.runs.iter().all(|run| run.placement.gpu().is_some()));
+    assert!(experiment.runs().iter().all(|run| run.placement.gpu().is_some()));
     experiment
 }
 
@@ -101,7 +101,8 @@ fn walk(mut scene: Json, steps: u32, gpu: &Gpu) -> Experiment {
 fn runs_on_surfaces_end_where_pytorchs_do() {
     let gpu = open();
     for case in fixture("surfaces", "runs") {
-        let run = &walk(case["scene"].clone(), case["steps"].as_u64().unwrap() as u32, &gpu).runs[0];
+        let experiment = walk(case["scene"].clone(), case["steps"].as_u64().unwrap() as u32, &gpu);
+        let run = &experiment.runs()[0];
         assert_recorded(&run.tensors(), &case["expected"]["params"], &Json::Null, &case["id"]);
         let (loss, expected) =
             (run.history.spans(Channel::LOSS).pop().unwrap().value, &case["expected"]["loss"]);
@@ -121,7 +122,7 @@ fn a_run_that_overflows_or_turns_nan_is_reported_as_diverged() {
             "problem": { "kind": "surface", "formula": formula, "start": [1, 0] },
             "runs": [{ "optimizer": "SGD", "options": { "lr": 1.5 } }],
         });
-        let divergence = walk(scene, 60, &gpu).runs[0].divergence_by(60).cloned();
+        let divergence = walk(scene, 60, &gpu).runs()[0].divergence_by(60).cloned();
         assert_eq!(divergence.map(|divergence| divergence.step), Some(step), "{formula}");
     }
 }
@@ -137,7 +138,7 @@ fn the_target_may_change_while_steps_are_in_flight() {
     let mut experiment = walk(scene, 0, &gpu);
     assert!(experiment.work(500).unwrap().is_some());
     seek(&mut experiment, 7);
-    assert_eq!(values(&experiment.runs[0].tensors().parameter), [-7.0, 0.0]);
+    assert_eq!(values(&experiment.runs()[0].tensors().parameter), [-7.0, 0.0]);
 }
 
 #[cfg(feature = "full")]

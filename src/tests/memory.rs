@@ -102,7 +102,7 @@ fn a_million_steps_take_bounded_memory_and_keep_a_one_step_spike() {
     // At the end, and where the spike is in the bucket that is still open.
     for step in [1_000_000, SPIKE + 1] {
         seek(&mut experiment, step);
-        let spans = experiment.runs[0].history.spans(Channel::LOSS);
+        let spans = experiment.runs()[0].history.spans(Channel::LOSS);
         let spikes: Vec<_> = spans.windows(2).filter(|pair| pair[0].high > 0.0).collect();
         let [[spike, next]] = spikes[..] else { panic!("{} spikes at step {step}", spikes.len()) };
         assert!((spike.step..next.step).contains(&f64::from(SPIKE)));
@@ -110,7 +110,7 @@ fn a_million_steps_take_bounded_memory_and_keep_a_one_step_spike() {
     }
     for step in [SPIKE - 1, 1, 999_999, 2049, 524_288] {
         seek(&mut experiment, step);
-        let run = &experiment.runs[0];
+        let run = &experiment.runs()[0];
         assert_eq!(values(&run.tensors().parameter), [place(step), 0.0]);
         assert_eq!(run.history.spans(Channel::LOSS).iter().any(|span| span.high > 0.0), step > SPIKE);
         // However far the run has been, a chart that ends here is as detailed as it first was.

@@ -77,7 +77,7 @@ impl Workload {
     }
 
     fn training(scene: &Value, placement: &Placement) -> Result<Self> {
-        let scene = crate::scene::Scene::read(&Field::new(scene, ""), placement.settings())?;
+        let scene = crate::experiment::read_scene(&Field::new(scene, ""), placement.settings())?;
         let experiment = Experiment::new(scene, placement.gpu())?;
         Ok(Self::new(placement, |_| Work::Training(Box::new(experiment))))
     }

@@ -152,10 +152,6 @@ test("a network is swept over one option, and its cells are its runs", async () 
   const request = { x: axis("lr", 0.01, 1e12, 4, "log"), steps: 30 };
   const losses = await expectSameBits(scene, request);
   expect(losses.map(Number.isFinite)).toEqual([true, expect.anything(), expect.anything(), false]);
-  await expect(engine.sweep(scene, { ...request, y: MOMENTA })).rejects.toMatchObject({
-    kind: "ValueError",
-    path: "y",
-  });
 });
 
 test("progress rises to the total, and aborting leaves the engine usable", async () => {

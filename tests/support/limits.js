@@ -52,6 +52,7 @@ function categories(rows, levels) {
 /** For a size: the engine's method and its arguments, at that size or just over. */
 const CALLS = {
   "Runs in a scene": (size) => start(bowl(Array(size).fill(SGD))),
+  "Seeds in a scene": (seeds) => start(bowl([SGD], { seeds })),
   "Steps in a scene": (steps) => start(bowl([SGD], { steps })),
   "Entries in a list": (size) =>
     start(bowl([{ ...SGD, changes: many(size, (at) => ({ step: at + 1, options: {} })) }])),

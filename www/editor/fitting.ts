@@ -66,7 +66,7 @@ export async function fit(
   }
   for (;;) {
     try {
-      await connection.call("checkScene", { ...scene, sweep: undefined, runs: [run] });
+      await connection.call("checkScene", { ...scene, sweep: undefined, seeds: undefined, runs: [run] });
       return { run, aside };
     } catch (error) {
       const path = settingAt(toFault(error).path);

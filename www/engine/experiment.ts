@@ -1,7 +1,8 @@
-import type { Contest, ExperimentHandle, KernelReport, Recovery } from "../generated/optiscope.js";
+import type { Contest, ExperimentHandle, KernelReport, Recovery, Results } from "../generated/optiscope.js";
 import { failure, fromFault, toFault, describe as wordingOf } from "./errors.js";
 import { t } from "./language.js";
 import { byName, Owned } from "./owned.js";
+import { resultsOf } from "./results.js";
 import { saveRun } from "./saved-run.js";
 import { nextTask, SLICE_MS, travel } from "./travel.js";
 import type { DeviceSettings, GenerationRequest, Report, Scene, Supervision } from "./types.js";
@@ -142,6 +143,11 @@ export class Experiment {
         model.free();
       }
     });
+  }
+
+  /** How each run has done by this step, over the scene's seeds. */
+  async results(): Promise<Results> {
+    return this.#inTurn(async () => resultsOf(this.#owned, (await reportOf(this.#owned, false)).runs));
   }
 
   /** For each run: the kernels that it uses, and what became of the experiment's requests to the cache. */

@@ -15,7 +15,9 @@ addFullFaults({
   not_a_path: (a) => t`"${a.value}" is not a path in a scene, such as runs[0].options.lr.`,
   not_an_id: (a) => t`An id has only letters, digits, hyphens and underscores, but got ${a.value}.`,
   log_through_zero: (a) => t`A log axis cannot reach or cross zero, but this one runs from ${a.from} to ${a.to}.`,
-  one_axis_only: () => t`A network is swept over one option. Give only x.`,
+  not_a_number_to_sweep: (a) => t`The run has no number at "${a.value}", so it cannot be swept.`,
+  too_many_seeds: (a) =>
+    t`${counted(a.runs, "run")} × ${a.value} seeds need ${grouped(a.bytes)} bytes, past the memory budget of ${grouped(a.limit)}. Each seed needs ${grouped(a.each)}.`,
   expert_out_of_range: (a) =>
     t`There is no expert ${a.value}: with expert_num ${a.experts}, ids run from 0 to ${Number(a.experts) - 1}.`,
   too_many_choices: (a) => t`A token cannot choose ${a.value} of only ${counted(a.experts, "expert")}.`,

@@ -40,7 +40,7 @@ function sceneOfRun(given: Scene, run: number, outer: DeviceSettings = {}): Scen
   const entries = [{ ...settings, device: undefined }, scene.device ?? {}].flatMap(Object.entries);
   const set = entries.filter(([, value]) => value != null);
   const device = set.length ? Object.fromEntries(set) : undefined;
-  return { ...scene, device, runs: scene.runs?.slice(run, run + 1), sweep: undefined };
+  return { ...scene, device, runs: scene.runs?.slice(run, run + 1), seeds: undefined, sweep: undefined };
 }
 
 export async function saveRun(

@@ -20,6 +20,7 @@ const REASONS: Record<string, (value?: string) => string> = {
   rounding: (dtype) => t`it rounds to ${dtype} after other operations than Optiscope does. Export in f32.`,
   loss_scaling: () => t`its loss scaler overflows on other steps than Optiscope's. Switch loss_scaling off.`,
   hf32: () => t`HF32 is Ascend's format. Export to MindSpore, or use TF32.`,
+  one_problem: () => t`it has one problem for all runs. Give them the same problem settings, or export each alone.`,
   one_context: () => t`it has one device context for all runs. Give them the same settings, or export each alone.`,
 };
 

@@ -7,7 +7,7 @@ import { nextTask, SLICE_MS } from "./travel.js";
 import type { Tensor } from "./types.js";
 
 export interface SweepAxis {
-  /** One of the run's options, such as `lr` or `betas[0]`, or `start[0]` or `start[1]`. */
+  /** One of the run's options, such as `lr` or `betas[0]`, or any number by its path, such as `problem.batch_size`. */
   option: string;
   from: number;
   to: number;
@@ -22,6 +22,8 @@ export interface SweepRequest {
   x: SweepAxis;
   y?: SweepAxis;
   steps?: number;
+  /** In place of `steps`: the examples that each of a network's runs sees, whatever its batch size. */
+  examples?: number;
   /** Which of the scene's runs is varied. */
   run?: number;
   /** How near the lowest minimum's loss a run must stay, to have converged. */

@@ -7,6 +7,7 @@ import type {
   Dialect,
   Dtype,
   Gates,
+  Results,
   Routed,
   RoutingReport,
   RunReport,
@@ -15,7 +16,7 @@ import type {
 } from "../generated/optiscope.js";
 import type { SweepRequest } from "./sweep.js";
 
-export type { Catalog, Comparison, Dialect, Dtype, Gates, Routed, TableColumn, Tensor };
+export type { Catalog, Comparison, Dialect, Dtype, Gates, Results, Routed, TableColumn, Tensor };
 
 type Nested = number | ArrayLike<Nested>;
 export type TensorLike = Nested | { data: ArrayLike<number>; shape: readonly number[]; dtype?: Dtype };
@@ -275,7 +276,18 @@ export interface NetworkProblem {
   shuffle?: boolean;
 }
 
+/** Some of a problem's settings. A null puts one back to its default. */
+export type OwnProblem<Problem = SurfaceProblem | NetworkProblem> = Problem extends
+  | readonly unknown[]
+  | string
+  | number
+  | boolean
+  ? Problem
+  : { [Key in keyof Problem]?: OwnProblem<Problem[Key]> | null };
+
 export interface Run extends Recipe {
+  /** Merged over the scene's problem. */
+  problem?: OwnProblem;
   /** The rule steps with the gradient from the worst point nearby. */
   sam?: { rho?: number; adaptive?: boolean };
   label?: string;
@@ -295,7 +307,11 @@ export interface Run extends Recipe {
 export interface Scene {
   version: number;
   seed?: number;
+  /** Each run is repeated with `seed`, `seed + 1` and so on. */
+  seeds?: number;
   steps?: number;
+  /** The results say how soon each run's loss came down to this. For a network it is the test loss. */
+  target_loss?: number;
   device?: DeviceSettings;
   problem: SurfaceProblem | NetworkProblem | RoutingProblem;
   runs?: readonly Run[];

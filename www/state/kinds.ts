@@ -23,8 +23,8 @@ const PLAIN_SETTINGS = ["device,auto", "device,cpu", "dtype,f32", "deterministic
 export function isLight(scene: Scene | undefined): boolean {
   const runs = Array.isArray(scene?.runs) ? scene.runs : [];
   const settings = [scene, ...runs].flatMap((part) => Object.entries(part?.device ?? {}));
-  const racing = scene?.problem?.kind === "surface" && scene.sweep == null;
+  const racing = scene?.problem?.kind === "surface" && (scene.sweep ?? scene.seeds ?? scene.target_loss) == null;
   const groups = runs.flatMap((run) => (Array.isArray(run?.groups) ? run.groups : []));
-  const builtIn = [...runs, ...groups].every((part) => part?.source == null);
+  const builtIn = [...runs, ...groups].every((part) => (part?.source ?? part?.problem) == null);
   return racing && builtIn && settings.every((setting) => PLAIN_SETTINGS.includes(String(setting)));
 }

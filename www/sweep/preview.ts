@@ -24,7 +24,7 @@ export class Previewer {
   async #fetch(job: Job, run: Run, key: string): Promise<void> {
     const { connection, listener } = job.session;
     const [figure, step] = [--lastFigure, job.facts?.steps ?? 0];
-    const scene = { ...job.scene, steps: step, runs: [run] };
+    const scene = { ...job.scene, seeds: undefined, steps: step, runs: [run] };
     this.#busy = true;
     // The cell's own numbers are shown either way, so a preview that fails is simply left out.
     const ask = () => connection.call("frame", { figure, revision: 0, scene, step }, WANTS).catch(() => undefined);

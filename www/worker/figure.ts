@@ -7,7 +7,7 @@ import { Owned } from "../engine/owned.js";
 import type { Runtime } from "../engine/runtime.js";
 import { travel } from "../engine/travel.js";
 import type { Report, Scene } from "../engine/types.js";
-import type { EngineHandle, ExperimentHandle, Metrics } from "../generated/optiscope.js";
+import type { EngineHandle, ExperimentHandle, RunReport } from "../generated/optiscope.js";
 import { drawLandscape } from "./landscape.js";
 import type { Frame, OwnRule, Position, Training, Wants } from "./protocol.js";
 import { TrainingPainter } from "./training.js";
@@ -42,7 +42,7 @@ export class Figure {
   #fallback: Fault | undefined;
   #fieldSent = "";
   /** A network's latest scores on the whole test split, and the runs and step that they are of. */
-  #tested: { key: string; metrics: Metrics[] } | undefined;
+  #tested: { key: string; runs: RunReport[] } | undefined;
   /** Calls take turns, since each moves the one experiment. */
   #last: Promise<unknown> = Promise.resolve();
 
@@ -72,8 +72,7 @@ export class Figure {
         this.#fieldSent = "";
         const training = await this.#painter?.draw(runs.length, wants);
         if (training && wants.wholeTestSplit && step === Math.min(position.step, steps ?? Infinity)) {
-          const tested = await this.#testMetrics(experiment, training);
-          frame.runs = runs.map((run, index) => ({ ...run, metrics: tested[index] ?? run.metrics }));
+          frame.runs = await this.#testedRuns(experiment, training);
         }
         return { ...frame, training };
       }
@@ -100,11 +99,10 @@ export class Figure {
   }
 
   /** Pointing at a picture asks for a frame too, and must not score a large split again. */
-  async #testMetrics(experiment: Owned<ExperimentHandle>, { positions }: Training): Promise<Metrics[]> {
+  async #testedRuns(experiment: Owned<ExperimentHandle>, { positions }: Training): Promise<RunReport[]> {
     const key = JSON.stringify(positions);
-    if (this.#tested?.key !== key)
-      this.#tested = { key, metrics: (await reportOf(experiment, false)).runs.map(({ metrics }) => metrics) };
-    return this.#tested.metrics;
+    if (this.#tested?.key !== key) this.#tested = { key, runs: (await reportOf(experiment, false)).runs };
+    return this.#tested.runs;
   }
 
   /** The old experiment goes once the new scene has been checked. Its runs are kept, even if the new one cannot start. */
@@ -126,6 +124,7 @@ export class Figure {
       if (!this.#experiment || fallback || position.revision !== this.#revision) {
         const started = await this.#start(scene);
         [this.#experiment, this.#scene, this.#revision, this.#fallback] = [started, scene, position.revision, fallback];
+        this.#tested = undefined;
         this.#ownRules = ownRulesOf(scene, this.engine.runtime);
         this.#painter = !IN_LIGHT_WORKER && scene.problem.kind === "network" ? new TrainingPainter(started) : undefined;
       }

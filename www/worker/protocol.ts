@@ -123,7 +123,7 @@ export interface Training {
   run: number;
   tensor: number;
   positions: RunPosition[];
-  /** Sent with an experiment's first frame alone. */
+  /** Of that run's problem. It is left out while it is the same as in the last frame. */
   summary?: NetworkSummary;
   plane?: Plane;
   predictions: Prediction[];

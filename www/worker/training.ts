@@ -10,10 +10,10 @@ const MOST_PICTURES = 6;
 const BOUNDARY_WORK = 2e7;
 
 /** A square grid over the inputs of a 2-D set. */
-function planeOf({ features, train, test, work }: NetworkSummary): (Plane & { inputs: Float32Array }) | undefined {
+function planeOf({ features, train, test, most_work }: NetworkSummary): (Plane & { inputs: Float32Array }) | undefined {
   if (features !== 2) return undefined;
   const reach = 1.08 * Math.max(1e-6, ...train.x.map(Math.abs), ...test.x.map(Math.abs));
-  const side = Math.max(8, Math.min(56, Math.floor(Math.sqrt(BOUNDARY_WORK / work))));
+  const side = Math.max(8, Math.min(56, Math.floor(Math.sqrt(BOUNDARY_WORK / most_work))));
   const at = (cell: number) => reach * ((2 * (cell + 0.5)) / side - 1);
   const point = (cell: number): Pair => [at(cell % side), -at(Math.floor(cell / side))];
   return {
@@ -25,21 +25,27 @@ function planeOf({ features, train, test, work }: NetworkSummary): (Plane & { in
 
 /** Lives as long as its experiment. */
 export class TrainingPainter {
-  readonly #summary: NetworkSummary;
-  readonly #plane: ReturnType<typeof planeOf>;
+  /** These three are of the run that was last opened up, since each may have a problem of its own. */
+  #run: number | undefined;
+  #summary!: NetworkSummary;
+  #plane: ReturnType<typeof planeOf>;
   #summarySent = false;
 
-  constructor(readonly experiment: Owned<ExperimentHandle>) {
-    this.#summary = experiment.use((handle) => handle.networkSummary());
-    this.#plane = planeOf(this.#summary);
+  constructor(readonly experiment: Owned<ExperimentHandle>) {}
+
+  #open(run: number): void {
+    if (run === this.#run) return;
+    this.#summary = this.experiment.use((handle) => handle.networkSummary(run));
+    [this.#run, this.#plane, this.#summarySent] = [run, planeOf(this.#summary), false];
   }
 
   async draw(runs: number, wants: Wants): Promise<Training> {
     const run = Math.min(wants.run, runs - 1);
+    this.#open(run);
     const tensor = Math.min(wants.tensor, this.#summary.tensors.length - 1);
     const training = this.experiment.use((handle): Training => {
       const chart = (topic: "loss" | "accuracy" | "lr" | "ratios", size: Pair | undefined, log: boolean) =>
-        size && handle.trainingChart(topic, run, wants.byTime ? size : [...size, wants.lastStep], log);
+        size && handle.trainingChart(topic, run, [...size, wants.lastStep], log, wants.byTime ? "time" : "steps");
       return {
         run,
         tensor,
@@ -61,9 +67,10 @@ export class TrainingPainter {
     if (runs) training.experts = await this.experiment.useAsync((it) => it.expertView(run, 0, asked, wants.lastStep));
     if (training.experts && !wants.outputs) return training;
     // Sample pictures take the whole width, so they are the selected run's alone.
-    const count = Math.min(runs, this.#summary.image ? 1 : MOST_PICTURES);
-    const first = Math.max(0, run - count + 1);
-    training.predictions = await Promise.all(Array.from({ length: count }, (_, index) => this.#predict(first + index)));
+    const { image, peers } = this.#summary;
+    const count = image ? 1 : MOST_PICTURES;
+    const first = Math.max(0, peers.indexOf(run) - count + 1);
+    training.predictions = await Promise.all(peers.slice(first, first + count).map((peer) => this.#predict(peer)));
     return training;
   }
 

@@ -62,7 +62,7 @@ class Metered extends Owned<ExperimentHandle> {
 
   /** `most`, or fewer if they would take long. */
   affordable(most: number): number {
-    const summary = this.use((handle) => (handle.kind() === "network" ? handle.networkSummary() : undefined));
+    const summary = this.use((handle) => (handle.kind() === "network" ? handle.networkSummary(0) : undefined));
     const share = summary ? WORK_PER_STEP / (summary.work * summary.batch) : 1;
     return Math.max(3, Math.round(most * Math.min(1, share)));
   }

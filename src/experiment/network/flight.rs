@@ -87,7 +87,9 @@ impl NetworkRun {
         for step in *first + host_channels.len() as u32..=*last {
             let (is_captured, mut lr) = (*is_watched && step == *last, self.lr);
             if step > learner.step() {
-                learner.prepare_update();
+                if let (true, Some(monitor)) = (learner.prepare_update(), &mut self.monitor) {
+                    monitor.count_curvature_pass(step);
+                }
                 if is_captured && capture.is_none() {
                     *capture = Some(clock::timed(aside, || Capture::begin(&mut learner.optimizer)));
                 }

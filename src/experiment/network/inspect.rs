@@ -51,7 +51,7 @@ pub struct TensorView {
 pub struct MemoryUse {
     weights: usize,
     /// By the buffer's name.
-    state: Vec<(String, usize)>,
+    pub state: Vec<(String, usize)>,
     checkpoints: usize,
 }
 

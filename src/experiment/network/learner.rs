@@ -197,10 +197,10 @@ impl Learner {
     }
 
     /// Gives the rule whatever else the next update asks of the model. Call before `update`.
-    pub fn prepare_update(&mut self) {
-        if let Some(probe) = self.curvature.as_mut().filter(|_| !self.optimizer.is_updating()) {
-            probe.run(&self.network, &mut self.optimizer, &mut self.training);
-        }
+    /// Says whether that took a pass through the model.
+    pub fn prepare_update(&mut self) -> bool {
+        let probe = self.curvature.as_mut().filter(|_| !self.optimizer.is_updating());
+        probe.is_some_and(|probe| probe.run(&self.network, &mut self.optimizer, &mut self.training))
     }
 
     /// Applies the gradient that was last measured. False if it must be called again, as [`Optimizer::update`].

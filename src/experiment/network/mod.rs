@@ -1,6 +1,7 @@
-//! Training a network: several runs, from the same weights and on the same batches.
+//! Training a network: several runs. Those with one problem and seed have the same first weights and batches.
 
 mod checkpoints;
+mod effort;
 mod expert_view;
 mod experts;
 mod flight;
@@ -17,6 +18,7 @@ mod sheet;
 mod subset;
 mod tuning;
 
+pub use effort::Effort;
 pub use language_model::{Generation, LanguageModel};
 pub use monitor::Sample;
 pub use run::NetworkRun;
@@ -30,7 +32,7 @@ use crate::device::{Gpu, Placement};
 use crate::error::Result;
 use crate::limits::{self, Reservation};
 use crate::problem::Network;
-use crate::scene::RunSetup;
+use crate::scene::{Problem, RunSetup, problem_bytes};
 use learner::{Learner, Resident};
 use std::rc::Rc;
 
@@ -38,31 +40,51 @@ use std::rc::Rc;
 const CHECKPOINT_SHARE: f64 = 6.0;
 
 pub struct Training {
-    pub network: Rc<Network>,
+    /// The scene's. A run may have another, so ask the run.
+    pub scene_network: Rc<Network>,
+    /// With the first seed.
     pub runs: Vec<NetworkRun>,
+    /// All the runs again for each further seed.
+    pub repeats: Vec<NetworkRun>,
 }
 
-/// Runs with the same device and dtype share one copy of the data.
-fn resident_for(placement: &Placement, network: &Network, made: &mut Vec<Rc<Resident>>) -> Rc<Resident> {
-    let shared = made.iter().find(|resident| resident.suits(placement)).cloned();
-    let resident = shared.unwrap_or_else(|| Rc::new(Resident::new(network, placement)));
-    made.push(resident.clone());
-    resident
+/// Runs with the same problem, device and dtype share one copy of the data.
+#[derive(Default)]
+struct Residents(Vec<(Rc<Network>, Rc<Resident>)>);
+
+impl Residents {
+    fn of(&mut self, network: &Rc<Network>, placement: &Placement) -> Rc<Resident> {
+        let shared = self.0.iter().find(|(other, data)| Rc::ptr_eq(other, network) && data.suits(placement));
+        let data =
+            shared.map_or_else(|| Rc::new(Resident::new(network, placement)), |(_, data)| data.clone());
+        self.0.push((network.clone(), data.clone()));
+        data
+    }
+}
+
+/// What a run takes without its checkpoints and its data.
+pub fn least_bytes(setup: &RunSetup) -> f64 {
+    let (state, rest) = Learner::bytes(setup.network(), setup);
+    state + rest
 }
 
 impl Training {
     /// With `keys`, one for each run, it keeps curves, and trains only what no earlier run of the figure has.
+    /// Unless it `rewinds`, it keeps no checkpoints.
     pub(super) fn new(
-        network: Rc<Network>,
-        setups: Vec<RunSetup>,
+        mut scene_network: Rc<Network>,
+        mut setups: Vec<RunSetup>,
         keys: &[RunKey],
+        rewinds: bool,
         gpu: Option<&Gpu>,
     ) -> Result<(Self, Reservation)> {
-        let allowance = (limits::memory_budget() / CHECKPOINT_SHARE) as usize / setups.len().max(1);
-        let mut bytes = 0.0;
+        // The limits on data bound the first problem, and each further one is a copy.
+        let mut bytes: f64 = setups.iter().map(least_bytes).chain(problem_bytes(&setups).skip(1)).sum();
+        let room = (limits::memory_budget() / CHECKPOINT_SHARE).min(limits::memory_left() - bytes);
+        let allowance = if rewinds { room as usize / setups.len().max(1) } else { 0 };
         for setup in &setups {
-            let (state, rest) = Learner::bytes(&network, setup);
-            bytes += state + rest + state * checkpoints::affordable(state, allowance) as f64;
+            let (state, _) = Learner::bytes(setup.network(), setup);
+            bytes += state * checkpoints::affordable(state, allowance) as f64;
         }
         let memory = Reservation::new(bytes, "runs")?;
 
@@ -72,17 +94,27 @@ impl Training {
         };
         let mut runs: Vec<_> = setups.iter().enumerate().map(resumable).collect();
         retired::trim();
-        // A run that goes on has this same problem already, in memory and on its device.
-        let network = runs.iter().flatten().next().map_or(network, |run| run.learner.network.clone());
-        let mut residents = runs.iter().flatten().map(|run| run.learner.data.clone()).collect();
+        // A run that goes on has its problem already, in memory and on its device.
+        let mut residents = Residents::default();
+        for (index, run) in runs.iter().enumerate().filter_map(|(index, run)| Some((index, run.as_ref()?))) {
+            let (read, held) = (setups[index].network().clone(), run.network());
+            for setup in setups.iter_mut().filter(|setup| Rc::ptr_eq(setup.network(), &read)) {
+                setup.problem = Problem::Network(held.clone());
+            }
+            if Rc::ptr_eq(&scene_network, &read) {
+                scene_network = held.clone();
+            }
+            residents.0.push((held.clone(), run.learner.data.clone()));
+        }
         for (index, setup) in setups.into_iter().enumerate() {
             let placement = setup.settings.place(gpu)?;
             if let Some(run) = &mut runs[index] {
                 run.resume(setup, &placement, allowance);
                 continue;
             }
-            let resident = resident_for(&placement, &network, &mut residents);
-            let mut run = NetworkRun::new(setup, network.clone(), resident, placement, allowance)?;
+            let network = setup.network().clone();
+            let resident = residents.of(&network, &placement);
+            let mut run = NetworkRun::new(setup, network, resident, placement, allowance)?;
             if let Some(key) = keys.get(index) {
                 run.start_monitoring();
                 run.copy_best_past(
@@ -92,12 +124,27 @@ impl Training {
             }
             runs[index] = Some(run);
         }
-        Ok((Self { network, runs: runs.into_iter().flatten().collect() }, memory))
+        Ok((Self { scene_network, runs: runs.into_iter().flatten().collect(), repeats: Vec::new() }, memory))
+    }
+
+    /// The runs of every seed, a seed at a time.
+    pub fn all(&self) -> impl Iterator<Item = &NetworkRun> + Clone {
+        self.runs.iter().chain(&self.repeats)
+    }
+
+    pub fn all_mut(&mut self) -> impl Iterator<Item = &mut NetworkRun> {
+        self.runs.iter_mut().chain(&mut self.repeats)
+    }
+
+    /// One of the scene's runs, with each seed in turn.
+    pub fn seeds_of(&self, run: usize) -> impl Iterator<Item = &NetworkRun> + Clone {
+        self.all().skip(run).step_by(self.runs.len())
     }
 
     pub(super) fn retire(&mut self, keys: impl Iterator<Item = RunKey>) {
-        for (run, key) in self.runs.drain(..).zip(keys).filter(|(run, _)| run.frontier.0 > 0) {
-            let (state, rest) = Learner::bytes(&self.network, &run.setup);
+        let runs = self.runs.drain(..).chain(self.repeats.drain(..));
+        for (run, key) in runs.zip(keys).filter(|(run, _)| run.frontier.0 > 0) {
+            let (state, rest) = Learner::bytes(run.network(), &run.setup);
             // The data counts too, as nothing else may hold it by then.
             let bytes = state * (1 + run.checkpoints.len()) as f64 + rest + run.learner.data_bytes();
             retired::keep(Retired { key, bytes, cost: run.frontier.1, run: Box::new(run) });
@@ -106,7 +153,7 @@ impl Training {
 
     /// Runs take turns, so that each one's time is its own.
     pub(super) fn work(&mut self, target: u32, destination: Option<u32>) -> Result<Option<Gpu>> {
-        for run in &mut self.runs {
+        for run in self.all_mut() {
             let target = destination.map_or(target, |destination| run.stop_towards(destination, target));
             if !run.work(target)? {
                 return Ok(run.placement().gpu().cloned());
@@ -118,10 +165,10 @@ impl Training {
 
     /// Gives the earliest step that the CPU takes over at, if any run's device has been lost.
     pub(super) fn leave_lost_device(&mut self) -> Result<Option<u32>> {
-        let (mut steps, mut residents) = (Vec::new(), Vec::new());
-        for run in &mut self.runs {
+        let (mut steps, mut residents) = (Vec::new(), Residents::default());
+        for run in self.all_mut() {
             if let Some(cpu) = run.placement().stand_in() {
-                steps.push(run.move_to(resident_for(&cpu, &self.network, &mut residents), cpu)?);
+                steps.push(run.move_to(residents.of(run.network(), &cpu), cpu)?);
             }
         }
         Ok(steps.into_iter().min())
@@ -134,6 +181,6 @@ impl Training {
 
     /// The step from which getting to `target` takes real work.
     pub(super) fn resume_point(&self, target: u32) -> u32 {
-        self.runs.iter().map(|run| run.resume_point(target)).min().unwrap_or(target)
+        self.all().map(|run| run.resume_point(target)).min().unwrap_or(target)
     }
 }

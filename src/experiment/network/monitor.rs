@@ -101,6 +101,8 @@ pub struct Monitor {
     pub history: History,
     pub loads: LoadHistory,
     pub samples: Vec<Sample>,
+    /// The updates that took a pass through the model to estimate its curvature, in order.
+    pub curvature_passes: Vec<u32>,
     /// Of the latest step.
     pub capture: Option<Capture>,
     pub last_update: Option<LastUpdate>,
@@ -117,6 +119,7 @@ impl Monitor {
             history: History::default(),
             loads: LoadHistory::default(),
             samples: Vec::new(),
+            curvature_passes: Vec::new(),
             capture: None,
             last_update: None,
             gap,
@@ -157,6 +160,7 @@ impl Monitor {
             history: self.history.as_at(step),
             loads: self.loads.before(step),
             samples,
+            curvature_passes: self.curvature_passes.iter().copied().take_while(|at| *at <= step).collect(),
             capture: None,
             last_update: None,
             gap: self.gap,
@@ -173,6 +177,13 @@ impl Monitor {
         let unit = 10u32.pow(wanted.ilog10());
         let gap = [5, 2].into_iter().find(|factor| factor * unit <= wanted).unwrap_or(1) * unit;
         (step + 1).next_multiple_of(gap)
+    }
+
+    /// A replay takes the same passes again, which count once.
+    pub fn count_curvature_pass(&mut self, step: u32) {
+        if self.curvature_passes.last() < Some(&step) {
+            self.curvature_passes.push(step);
+        }
     }
 
     pub fn keep(&mut self, sample: Sample) {

@@ -93,12 +93,12 @@ impl CurvatureProbe {
         Self { draws: vec![0.0; pass[Part::Targets].len()], pass: with_own_gradients(pass, network, backend) }
     }
 
-    /// Estimates the curvature on the batch that `training` holds, if the next update asks for it.
-    pub fn run(&mut self, network: &Network, optimizer: &mut Optimizer, training: &mut Pass) {
+    /// Estimates the curvature on the batch that `training` holds, if the next update asks for it. Says whether it did.
+    pub fn run(&mut self, network: &Network, optimizer: &mut Optimizer, training: &mut Pass) -> bool {
         const BATCH: [Part; 2] = [Part::Inputs, Part::Bias];
         let (Self { pass, draws }, step) = (self, optimizer.steps);
         if !optimizer.parameters.iter_mut().any(|parameter| parameter.asks_for_curvature(step + 1.0)) {
-            return;
+            return false;
         }
         for (draw, index) in draws.iter_mut().zip(0..) {
             *draw = network.label_noise(step as u32, index);
@@ -117,5 +117,6 @@ impl CurvatureProbe {
                 optimizer.backend.gather(estimate, &[len], &[1], &mut parameter[Slot::HESSIAN]);
             }
         }
+        true
     }
 }

@@ -84,6 +84,10 @@ impl NetworkRun {
         self.monitor = Some(Monitor::new(&self.learner.network, 0));
     }
 
+    pub fn network(&self) -> &Rc<Network> {
+        &self.learner.network
+    }
+
     pub fn placement(&self) -> &Placement {
         &self.learner.placement
     }

@@ -49,7 +49,8 @@ impl SurfaceRun {
         (MOST_BUCKETS * (row + size_of::<Progress>())) as f64
     }
 
-    pub(super) fn new(setup: RunSetup, surface: Rc<Surface>, placement: Placement) -> Self {
+    pub(super) fn new(setup: RunSetup, placement: Placement) -> Self {
+        let surface = setup.surface().clone();
         let (plan, rows) = (&setup.eras[0].plans[0], RowLayout::new(&setup.layouts[0]));
         let mut now =
             Box::new(Snapshot { step: 0, row: vec![0.0; rows.width()], progress: plan.first_progress() });

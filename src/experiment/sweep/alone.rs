@@ -1,6 +1,6 @@
 //! Cells one at a time, as ordinary runs: every network, and whatever on a surface lanes cannot do.
 
-use super::{Ending, Ground, Job, Outcome, Patch, Status, Subject, Sweep};
+use super::{Ending, Ground, Job, Outcome, Patch, Status, Sweep};
 use crate::clock;
 use crate::device::Gpu;
 use crate::error::Result;
@@ -121,45 +121,52 @@ pub struct Alone {
     patch: Patch,
     gpu: Option<Gpu>,
     outcomes: Vec<Outcome>,
-    cell: Option<Box<dyn Cell>>,
-    step: u32,
+    /// With the steps that it is to take.
+    cell: Option<(Box<dyn Cell>, u32)>,
+    /// How much of that cell is done.
+    share: f64,
+    later_seed: u32,
 }
 
 impl Alone {
-    pub fn new(patch: Patch, gpu: Option<&Gpu>) -> Self {
-        Self { patch, gpu: gpu.cloned(), outcomes: Vec::new(), cell: None, step: 0 }
+    pub fn new(patch: Patch, later_seed: u32, gpu: Option<&Gpu>) -> Self {
+        Self { patch, gpu: gpu.cloned(), outcomes: Vec::new(), cell: None, share: 0.0, later_seed }
     }
 
-    fn next_cell(&self, sweep: &Sweep) -> Result<Box<dyn Cell>> {
+    fn next_cell(&self, sweep: &Sweep) -> Result<(Box<dyn Cell>, u32)> {
         let ([xs, ys], index) = (&self.patch.values, self.outcomes.len());
-        let setup = sweep.variants.setup([xs[index % xs.len()], ys[index / xs.len()]])?;
-        Ok(match &sweep.subject {
-            Subject::Surface(ground) => {
-                let placement = setup.settings.place(self.gpu.as_ref())?;
-                let run = SurfaceRun::new(setup, ground.surface.clone(), placement);
-                Box::new(SurfaceCell { run, ground: ground.clone(), step: 0, review: None })
-            }
-            Subject::Network(network) => {
-                let (training, _memory) =
-                    Training::new(network.clone(), vec![setup], &[], self.gpu.as_ref())?;
-                Box::new(NetworkCell { training, step: 0, stride: 1, scores: None, _memory })
-            }
-        })
+        let setup =
+            sweep.variants.setup_with_seed([xs[index % xs.len()], ys[index / xs.len()]], self.later_seed)?;
+        let steps = sweep.variants.steps_for(&setup.problem).map_or(sweep.steps, |steps| steps as u32);
+        let Some(ground) = &sweep.ground else {
+            let (training, _memory) =
+                Training::new(setup.network().clone(), vec![setup], &[], false, self.gpu.as_ref())?;
+            return Ok((
+                Box::new(NetworkCell { training, step: 0, stride: 1, scores: None, _memory }),
+                steps,
+            ));
+        };
+        let (ground, placement) =
+            (ground.on(setup.surface(), sweep), setup.settings.place(self.gpu.as_ref())?);
+        Ok((
+            Box::new(SurfaceCell { run: SurfaceRun::new(setup, placement), ground, step: 0, review: None }),
+            steps,
+        ))
     }
 }
 
 impl Job for Alone {
     fn work(&mut self, sweep: &Sweep, _deadline: f64) -> Result<Status> {
-        let mut cell = self.cell.take().map_or_else(|| self.next_cell(sweep), Ok)?;
-        let status = match cell.work(sweep.steps)? {
+        let (mut cell, steps) = self.cell.take().map_or_else(|| self.next_cell(sweep), Ok)?;
+        let status = match cell.work(steps)? {
             Progress::Waiting(gpu) => Status::Waiting(gpu),
             Progress::At(step) => {
-                self.step = step;
+                self.share = f64::from(step) / f64::from(steps.max(1));
                 Status::Going
             }
             Progress::Done(outcome) => {
                 self.outcomes.push(outcome);
-                self.step = 0;
+                self.share = 0.0;
                 let all = self.outcomes.len() == self.patch.cells();
                 return Ok(if all {
                     Status::Done(std::mem::take(&mut self.outcomes))
@@ -168,12 +175,11 @@ impl Job for Alone {
                 });
             }
         };
-        self.cell = Some(cell);
+        self.cell = Some((cell, steps));
         Ok(status)
     }
 
-    fn share_done(&self, steps: u32) -> f64 {
-        (self.outcomes.len() as f64 + f64::from(self.step) / f64::from(steps.max(1)))
-            / self.patch.cells() as f64
+    fn share_done(&self, _steps: u32) -> f64 {
+        (self.outcomes.len() as f64 + self.share) / self.patch.cells() as f64
     }
 }

@@ -13,6 +13,7 @@ mod lanes;
 #[cfg(target_arch = "wasm32")]
 mod loops;
 mod minima;
+mod path;
 #[cfg(target_arch = "wasm32")]
 mod routine;
 mod stability;
@@ -25,11 +26,11 @@ pub use minima::Minimum;
 pub use stability::Boundary;
 pub use tile::Tile;
 
+use super::results::median;
 use crate::device::{Gpu, Settings};
 use crate::error::{Code, Result};
 use crate::input::{Field, Range};
-use crate::limits;
-use crate::problem::{Network, Surface};
+use crate::problem::Surface;
 use crate::scene::{Problem, Scene, SweepRequest};
 use minima::Minima;
 use std::rc::Rc;
@@ -51,6 +52,18 @@ pub struct Outcome {
 impl Outcome {
     const DIVERGED: Self =
         Self { loss: f64::INFINITY, test_loss: f64::INFINITY, steps: f32::INFINITY, minimum: -1 };
+
+    /// The median of each figure over a cell's seeds. The minimum is that of the seed with the middle loss.
+    fn median(mut seeds: Vec<Self>) -> Self {
+        seeds.sort_by(|a, b| a.loss.total_cmp(&b.loss));
+        let of = |figure: fn(&Self) -> f64| median(seeds.iter().map(figure).collect());
+        Self {
+            loss: of(|it| it.loss),
+            test_loss: of(|it| it.test_loss),
+            steps: of(|it| it.steps.into()) as f32,
+            minimum: seeds[seeds.len() / 2].minimum,
+        }
+    }
 }
 
 /// How a run on a surface ended, if it did not diverge.
@@ -65,12 +78,29 @@ struct Ending {
 /// A surface, and what counts as having arrived on it.
 struct Ground {
     surface: Rc<Surface>,
-    minima: Minima,
+    minima: Rc<Minima>,
+    /// The furthest coordinate of any start, which the search for minima goes by.
+    extent: f64,
     /// The lowest minimum's loss, plus the tolerance. No loss reaches it if there is no minimum.
     goal: f32,
 }
 
 impl Ground {
+    fn new(surface: Rc<Surface>, extent: f64, steps: u32, tolerance: f64) -> Self {
+        let minima = Rc::new(Minima::find(&surface, steps, extent));
+        let goal = minima.found.first().map_or(f32::MIN, |lowest| (lowest.loss + tolerance) as f32);
+        Self { surface, minima, extent, goal }
+    }
+
+    /// For a cell's own surface. Other dials give it a goal of its own, but the list of minima stays this one's.
+    fn on(&self, surface: &Rc<Surface>, sweep: &Sweep) -> Rc<Self> {
+        let goal = match surface.dials == self.surface.dials {
+            true => self.goal,
+            false => Self::new(surface.clone(), self.extent, sweep.steps, sweep.request.tolerance).goal,
+        };
+        Rc::new(Self { surface: surface.clone(), minima: self.minima.clone(), goal, ..*self })
+    }
+
     #[inline(always)]
     fn judge(&self, ending: Option<Ending>, steps: u32) -> Outcome {
         ending.map_or(Outcome::DIVERGED, |Ending { at, loss, settled }| Outcome {
@@ -80,11 +110,6 @@ impl Ground {
             minimum: self.minima.reached(at).map_or(-1, |index| index as i32),
         })
     }
-}
-
-enum Subject {
-    Surface(Rc<Ground>),
-    Network(Rc<Network>),
 }
 
 /// Neighbouring columns, then rows: their places in the tile, and their values.
@@ -121,14 +146,20 @@ trait Job {
 pub struct Sweep {
     /// Along x, then y. Without a y axis there is one row.
     pub values: [Vec<f64>; 2],
+    /// The most, if cells see equal examples.
     pub steps: u32,
+    /// Each cell is the median of this many.
+    pub seeds: u32,
+    /// What a Worker needs while it computes the largest cell.
+    pub bytes: f64,
     /// The run's.
     pub settings: Settings,
     /// Whether cells are stepped together. Otherwise each is an ordinary run, which is far slower.
     pub in_lanes: bool,
     request: SweepRequest,
     variants: Variants,
-    subject: Subject,
+    /// None for a network.
+    ground: Option<Rc<Ground>>,
 }
 
 impl Sweep {
@@ -139,48 +170,44 @@ impl Sweep {
         let request = SweepRequest::read(&asked)?;
         match scene.problem {
             Problem::Routing(_) => return Err(Code::WrongProblem.at("problem")),
-            Problem::Network(_) if request.axes.len() > 1 => {
-                return Err(asked.get("y").error(Code::OneAxisOnly));
+            Problem::Surface(_) if request.examples.is_some() => {
+                return Err(asked.get("examples").error(Code::WrongProblem));
             }
             _ if scene.runs.is_empty() => return Err(Code::Empty.at("runs")),
             _ => Range::closed(0.0, (scene.runs.len() - 1) as f64)
                 .check(request.run as f64, &asked.get("run").path)?,
         };
         let setup = &scene.runs[request.run];
-        let variants = Variants::new(
-            &scene,
-            &field.get("runs").items(limits::RUNS)?[request.run],
-            setup,
-            &request.axes,
-        )?;
-        variants.check_corners(&request.axes)?;
+        let variants = Variants::new(&scene, field, &request)?;
         let mut values = [vec![0.0], vec![0.0]];
         for ((values, axis), varied) in values.iter_mut().zip(&request.axes).zip(&variants.varied) {
             *values = axis.values().into_iter().map(|value| varied.rounded(value)).collect();
         }
 
-        let (steps, settings) = (request.steps.or(scene.steps).unwrap_or(STEPS), setup.settings.clone());
+        let [mut bytes, most_steps] = variants.check(&request.axes, &values)?;
+
+        let steps =
+            request.examples.map(|_| most_steps as u32).or(request.steps).or(scene.steps).unwrap_or(STEPS);
+        let (settings, mut seeds) = (setup.settings.clone(), scene.seeds.unwrap_or(1));
+        let ground = matches!(setup.problem, Problem::Surface(_)).then(|| {
+            let swept = variants.varied.iter().zip(&values).filter(|(it, _)| matches!(it, Varied::Start(_)));
+            let starts = swept
+                .flat_map(|(_, values)| values.iter().copied())
+                .chain(setup.start.unwrap_or(setup.surface().start));
+            let extent = starts.fold(0.0, |most, at| at.abs().max(most));
+            Rc::new(Ground::new(setup.surface().clone(), extent, steps, request.tolerance))
+        });
         // A schedule that watches the loss gives each cell rates of its own, which no table can foresee.
         let first = &setup.eras[0].plans[0];
         let plain = settings.is_plain() && !first.watches_loss() && !first.update.needs_host();
-        let subject = match scene.problem {
-            Problem::Surface(surface) => {
-                let swept =
-                    variants.varied.iter().zip(&values).filter(|(it, _)| matches!(it, Varied::Start(_)));
-                let starts = swept
-                    .flat_map(|(_, values)| values.iter().copied())
-                    .chain(setup.start.unwrap_or(surface.start));
-                let minima = Minima::find(&surface, steps, starts.fold(0.0, |most, at| at.abs().max(most)));
-                let goal =
-                    minima.found.first().map_or(f32::MIN, |lowest| (lowest.loss + request.tolerance) as f32);
-                Subject::Surface(Rc::new(Ground { surface: Rc::new(surface), minima, goal }))
-            }
-            Problem::Network(network) => Subject::Network(Rc::from(network)),
-            Problem::Routing(_) => unreachable!("it was refused above"),
-        };
         let has_lanes = cfg!(target_arch = "wasm32") || settings.wants_gpu();
-        let in_lanes = plain && has_lanes && matches!(subject, Subject::Surface(_));
-        Ok(Self { values, steps, settings, in_lanes, request, variants, subject })
+        let in_lanes = plain && has_lanes && ground.is_some() && !variants.has_path();
+        if in_lanes && setup.surface().noise.is_none() {
+            // Nothing is random, so every seed would give the same.
+            seeds = 1;
+        }
+        bytes += Tile::bytes_for_seeds(&values, seeds);
+        Ok(Self { values, steps, seeds, bytes, settings, in_lanes, request, variants, ground })
     }
 
     pub fn has_y(&self) -> bool {
@@ -188,12 +215,12 @@ impl Sweep {
     }
 
     pub fn is_on_surface(&self) -> bool {
-        matches!(self.subject, Subject::Surface(_))
+        self.ground.is_some()
     }
 
     /// On a surface: its minima, the lowest first, the loss that counts as converged, and the theory's boundary.
     pub fn landmarks(&self) -> Option<(&[Minimum], Option<f64>, Option<Boundary>)> {
-        let Subject::Surface(ground) = &self.subject else { return None };
+        let ground = self.ground.as_ref()?;
         let found = &ground.minima.found;
         Some((found, found.first().map(|_| ground.goal.into()), self.boundary(&ground.surface)))
     }

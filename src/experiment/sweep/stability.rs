@@ -39,6 +39,7 @@ impl Sweep {
             .distinct
             .remove(0);
         let altered = self.variants.has_any(&["schedule", "changes", "groups", "clip", "loss_scale", "sam"])
+            || self.variants.has_path()
             || !plan.options.formulas.is_empty();
         if !plan.rule().is_built_in || plan.rule().name != "SGD" || altered || plan.options.is_on("maximize")
         {

@@ -2,7 +2,7 @@
 
 use super::alone::Alone;
 use super::lanes::Lanes;
-use super::{Job, Outcome, Patch, Status, Subject, Sweep};
+use super::{Job, Outcome, Patch, Status, Sweep};
 use crate::clock;
 use crate::device::Gpu;
 use crate::error::Result;
@@ -19,6 +19,8 @@ pub struct Tile {
     bands: [Vec<(Vec<usize>, Vec<f64>)>; 2],
     patches_done: usize,
     cells_done: usize,
+    /// The outcomes of the patch under way, for each seed that is done.
+    by_seed: Vec<Vec<Outcome>>,
     job: Option<Box<dyn Job>>,
 }
 
@@ -44,7 +46,22 @@ impl Tile {
         let size = indices.map(<[u32]>::len);
         let (outcomes, gpu) =
             (vec![Outcome::DIVERGED; size[0] * size[1]], sweep.settings.place(gpu)?.gpu().cloned());
-        Ok(Self { size, outcomes, gpu, bands, patches_done: 0, cells_done: 0, job: None })
+        Ok(Self {
+            size,
+            outcomes,
+            gpu,
+            bands,
+            patches_done: 0,
+            cells_done: 0,
+            by_seed: Vec::new(),
+            job: None,
+        })
+    }
+
+    /// What keeping a patch's outcomes for every seed takes.
+    pub(super) fn bytes_for_seeds(values: &[Vec<f64>; 2], seeds: u32) -> f64 {
+        let cells: usize = values.iter().map(|side| side.len().min(PATCH_SIDE)).product();
+        (cells * size_of::<Outcome>()) as f64 * f64::from(seeds)
     }
 
     pub fn is_done(&self) -> bool {
@@ -59,18 +76,25 @@ impl Tile {
 
     /// Runs that are under way count by the share of their steps.
     pub fn cells_done(&self, sweep: &Sweep) -> f64 {
-        let under_way =
-            self.job.as_ref().map(|job| job.share_done(sweep.steps) * self.patch().cells() as f64);
-        self.cells_done as f64 + under_way.unwrap_or(0.0)
+        let seeds_done =
+            self.by_seed.len() as f64 + self.job.as_ref().map_or(0.0, |job| job.share_done(sweep.steps));
+        let cells = if self.is_done() { 0 } else { self.patch().cells() };
+        self.cells_done as f64 + seeds_done / f64::from(sweep.seeds) * cells as f64
     }
 
     fn next_job(&self, sweep: &Sweep) -> Result<Box<dyn Job>> {
-        if let (Subject::Surface(ground), true) = (&sweep.subject, sweep.in_lanes)
-            && let Some(lanes) = Lanes::new(sweep, ground.clone(), self.patch(), self.gpu.as_ref())?
-        {
-            return Ok(Box::new(lanes));
+        let (patch, later_seed) = (self.patch(), self.by_seed.len() as u32);
+        if let Some(mut ground) = sweep.ground.clone().filter(|_| sweep.in_lanes) {
+            if later_seed > 0 {
+                let first =
+                    sweep.variants.setup_with_seed([0, 1].map(|axis| patch.values[axis][0]), later_seed)?;
+                ground = ground.on(first.surface(), sweep);
+            }
+            if let Some(lanes) = Lanes::new(sweep, ground, self.patch(), self.gpu.as_ref())? {
+                return Ok(Box::new(lanes));
+            }
         }
-        Ok(Box::new(Alone::new(self.patch(), self.gpu.as_ref())))
+        Ok(Box::new(Alone::new(patch, later_seed, self.gpu.as_ref())))
     }
 
     /// Works for about `milliseconds`. It may give a GPU to wait for before calling again.
@@ -84,7 +108,15 @@ impl Tile {
                     self.job = Some(job);
                     return Ok(Some(gpu));
                 }
-                Status::Done(outcomes) => {
+                Status::Done(outcomes) if self.by_seed.len() + 1 < sweep.seeds as usize => {
+                    self.by_seed.push(outcomes)
+                }
+                Status::Done(mut outcomes) => {
+                    let earlier = std::mem::take(&mut self.by_seed);
+                    for (cell, last) in outcomes.iter_mut().enumerate().filter(|_| !earlier.is_empty()) {
+                        *last =
+                            Outcome::median(earlier.iter().map(|seed| seed[cell]).chain([*last]).collect());
+                    }
                     let [columns, rows] = self.patch().places;
                     for (row, outcomes) in rows.iter().zip(outcomes.chunks(columns.len())) {
                         self.outcomes[row * self.size[0] + columns[0]..][..columns.len()]

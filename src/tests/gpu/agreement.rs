@@ -50,7 +50,7 @@ fn outcome(scene: &Json, steps: u32, gpu: Option<&Gpu>) -> Outcome {
             let run = &training.runs[0];
             (pollster::block_on(run.read().finish()).unwrap(), run.divergence_by(steps))
         }
-        _ => (vec![experiment.runs[0].tensors()], experiment.runs[0].divergence_by(steps)),
+        _ => (vec![experiment.runs()[0].tensors()], experiment.runs()[0].divergence_by(steps)),
     };
     Outcome(tensors.iter().flat_map(|it| values(&it.parameter)).collect(), divergence.map(|it| it.step))
 }
