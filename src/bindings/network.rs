@@ -184,6 +184,24 @@ impl ExperimentHandle {
         }))
     }
 
+    /// Gives nothing once the tensor can be viewed, or else a promise to await before calling again.
+    #[wasm_bindgen(js_name = openTensor)]
+    pub fn open_tensor(&mut self, run: usize, tensor: usize) -> Result<Option<Promise>> {
+        let run = &mut self.training()?.runs[run];
+        let (is_open, gpu) = (run.open(tensor)?, run.placement().gpu().cloned());
+        Ok((!is_open).then(|| {
+            promise(async move {
+                settled(gpu).await;
+                Ok(JsValue::UNDEFINED)
+            })
+        }))
+    }
+
+    #[wasm_bindgen(js_name = tensorSizes, unchecked_return_type = "TensorSizes | null")]
+    pub fn tensor_sizes(&mut self, run: usize) -> Result<JsValue> {
+        Ok(to_js(&self.training()?.runs[run].tensor_sizes()))
+    }
+
     #[wasm_bindgen(js_name = tensorView, unchecked_return_type = "TensorView | null")]
     pub fn tensor_view(&mut self, run: usize, tensor: usize, cell: usize) -> Result<JsValue> {
         Ok(to_js(&self.training()?.runs[run].view(tensor, cell)))
@@ -194,13 +212,13 @@ impl ExperimentHandle {
         Ok(to_js(&self.training()?.runs.iter().map(NetworkRun::memory).collect::<Vec<_>>()))
     }
 
+    /// `topic` is `loss`, `accuracy`, `logit` or `lr`, or with a `tensor` the name of one of its sizes.
     /// `size` is the width and height, then the last step shown.
     #[wasm_bindgen(js_name = trainingChart, unchecked_return_type = "Chart")]
     pub fn training_chart(
         &mut self,
-        #[wasm_bindgen(unchecked_param_type = r#""loss" | "accuracy" | "lr" | "logit" | "ratios""#)]
         topic: &str,
-        run: usize,
+        tensor: Option<String>,
         size: &[u32],
         log: bool,
         #[wasm_bindgen(unchecked_param_type = r#""steps" | "examples" | "gradients" | "time""#)]
@@ -212,12 +230,12 @@ impl ExperimentHandle {
             "gradients" => Effort::Gradients,
             _ => Effort::Time,
         };
-        let topic = match topic {
-            "loss" => TrainingTopic::Loss,
-            "accuracy" => TrainingTopic::Accuracy,
-            "logit" => TrainingTopic::LargestLogit,
-            "lr" => TrainingTopic::LearningRate,
-            _ => TrainingTopic::Ratios(run),
+        let topic = match (&tensor, topic) {
+            (Some(tensor), name) => TrainingTopic::Size(tensor, name),
+            (None, "loss") => TrainingTopic::Loss,
+            (None, "accuracy") => TrainingTopic::Accuracy,
+            (None, "logit") => TrainingTopic::LargestLogit,
+            (None, _) => TrainingTopic::LearningRate,
         };
         let (step, request) = (
             self.experiment.step,

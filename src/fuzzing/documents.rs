@@ -86,6 +86,7 @@ fn draw(experiment: &mut Experiment) {
         Chart::of_training(training, experiment.step, &request);
         for run in &mut training.runs {
             run.report(experiment.step, true).finish().unwrap();
+            run.open(0).ok();
             run.view(0, 0);
         }
     }

@@ -45,8 +45,8 @@ pub enum Part {
     /// Each step's own batch, and the training split.
     Batch,
     Train,
-    /// Its series' `run` is the index of a tensor.
-    Tensor,
+    /// Its series' `run` counts the repeats of one run.
+    Repeat,
     /// Ticks at the steps that loss scaling skipped. Its samples have no values.
     Skipped,
     /// The lowest and the highest of a run's seeds. The first one's path is the whole band between them.

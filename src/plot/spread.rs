@@ -9,7 +9,7 @@ impl Chart {
         let source = |(run, repeat): (usize, &[f64])| {
             let gaps = repeat.iter().zip(losses).map(|(own, first)| own - first);
             let spans = steps.iter().zip(gaps).map(|(step, gap)| Span::point((*step).into(), gap)).collect();
-            Source { run, part: Part::Tensor, spans, escaped: false }
+            Source { run, part: Part::Repeat, spans, escaped: false }
         };
         let sources = losses.chunks(steps.len().max(1)).enumerate().skip(1).map(source).collect();
         Self::draw(sources, size, steps.last().map_or(1, |last| 1.max(*last)).into(), false, Scaling::Centred)

@@ -7,18 +7,18 @@ use crate::experiment::network::{Effort, NetworkRun, Sample, Training};
 use crate::experiment::{Channel, Span, Stepper};
 
 #[derive(Clone, Copy)]
-pub enum TrainingTopic {
+pub enum TrainingTopic<'a> {
     Loss,
     Accuracy,
     LearningRate,
     /// A transformer's largest attention logit.
     LargestLogit,
-    /// A run's update-to-weight ratio, for each of its matrices.
-    Ratios(usize),
+    /// A tensor's size in every run that has it, by the two names that [`NetworkRun::size_in_sample`] takes.
+    Size(&'a str, &'a str),
 }
 
-pub struct TrainingChartRequest {
-    pub topic: TrainingTopic,
+pub struct TrainingChartRequest<'a> {
+    pub topic: TrainingTopic<'a>,
     pub size: [u32; 2],
     /// The step that the chart has room for. Against time it has room only for what has been computed.
     pub last_step: u32,
@@ -50,14 +50,8 @@ fn sources(index: usize, run: &NetworkRun, topic: TrainingTopic) -> Vec<(usize, 
         TrainingTopic::LearningRate if run.setup.rate_may_vary() => {
             vec![(index, Part::Main, monitor.history.spans(Channel::LR))]
         }
-        TrainingTopic::Ratios(chosen) if chosen == index => {
-            // One expert stands for them all, or the chart would be a tangle.
-            let is_shown = |name: &str| !name.starts_with("experts.") || name.starts_with("experts.0.");
-            let tensors = run.network().model.parameters.iter().enumerate();
-            tensors
-                .filter(|(_, it)| it.shape.len() > 1 && is_shown(&it.name))
-                .map(|(tensor, _)| (tensor, Part::Tensor, sampled(&|sample| Some(sample.ratios[tensor]))))
-                .collect()
+        TrainingTopic::Size(tensor, name) => {
+            vec![(index, Part::Main, sampled(&run.size_in_sample(tensor, name)))]
         }
         _ => Vec::new(),
     }

@@ -50,7 +50,7 @@ fn everything(experiment: &mut Experiment) -> Vec<String> {
                 .collect::<Vec<_>>()
         });
         let samples = monitor.samples_up_to(run.step()).iter();
-        let samples: Vec<_> = samples.map(|it| json!([it.step, it.test, it.ratios, it.histograms])).collect();
+        let samples: Vec<_> = samples.map(|it| json!([it.step, it.test, it.statistics])).collect();
         let (diverged, skips) =
             (run.divergence_by(step).map(|it| it.step), Vec::from_iter(monitor.history.skipped_steps()));
         format!("{:?}", (&run.setup.label, diverged, skips, tensors, curves, samples))

@@ -162,7 +162,7 @@ test("a confusion matrix names its axes, and its summary and table agree with th
   const problem = { kind: "network", data: { name: "iris" }, model: { kind: "linear" } };
   await site.show({ problem, runs: [{ optimizer: "SGD", options: { lr: 0.01 } }] }, 10);
   await expect(page.locator(".axis-title")).toHaveText(["predicted", "true"]);
-  await expect(page.locator(".pair figcaption")).toHaveText(["Loss", "Accuracy"]);
+  await expect(page.locator(".accuracy figcaption")).toHaveText("Accuracy");
   const right = Math.round(30 * (await site.report()).runs[0].metrics.test_accuracy);
   await tableButton(site, "Predictions").click();
   await expect(page.getByRole("dialog")).toContainText(`SGD is right on ${right} of 30 test rows.`);

@@ -37,7 +37,7 @@ test("each expert's first moment can be read off, and opens in the weights @cpu"
   expect(await readAt(0)).toBe(0);
   expect((await readAt(2)) / (Math.hypot(...data) / Math.sqrt(data.length))).toBeCloseTo(1, 1);
   await field.click({ position: { x: width - 2, y: height * 0.6 } });
-  await expect(site.menu("Tensor").locator("option:checked")).toContainText("experts.2.fc1.weight");
+  await expect(page.locator(".tensors h2")).toContainText("experts.2.fc1.weight");
 });
 
 test("the router's controls edit the scene, and a wrong one is explained @cpu", async ({ site, page }) => {
@@ -82,7 +82,7 @@ test.describe("on a phone", () => {
     await figure.getByRole("img").tap({ position: { x: 4, y: 4 } });
     await expect(figure.locator("output")).toContainText("Expert 0, step 0");
     await figure.getByRole("img").tap({ position: { x: 4, y: 4 } });
-    await expect(site.menu("Tensor").locator("option:checked")).toContainText("experts.0.fc1.weight");
+    await expect(page.locator(".tensors h2")).toContainText("experts.0.fc1.weight");
   });
 });
 

@@ -29,7 +29,8 @@ test("the digits are fetched only on demand, and train with every buffer in view
   // 64 pictures of 8 × 8, a pixel apart.
   await expect(page.locator(".cells canvas").first()).toHaveAttribute("width", "71");
   await expect(page.locator(".history canvas")).toHaveCount(5);
-  await expect(page.locator(".ratios .line")).toHaveCount(2);
+  // Only Adam has m and v, and all three runs have a gradient and a ratio.
+  await expect(page.locator(".sizes .line")).toHaveCount(1 + 1 + 3 + 3);
   // 4,810 parameters of 4 bytes, and two buffers for Adam.
   await expect(page.locator(".memory b")).toHaveText(["+38.5 kB", "+0 B", "+19.2 kB"]);
 
@@ -68,6 +69,51 @@ test("clicking a cell opens that weight's equations, which give the kernel's res
   }
 });
 
+test("the model's map gives each tensor's sizes, and opens it by pointer or key", async ({ page, site }) => {
+  await site.show({ problem: network("digits", { hidden: [40, 6] }), runs: [adam] }, 2);
+  const [before] = (await site.report()).runs;
+  await site.goTo(3);
+  const [{ params, state }] = (await site.report()).runs;
+  const rms = (values) => Math.hypot(...values) / Math.sqrt(values.length);
+  const change = (now, earlier, kept) => now.data.map((value, at) => value - kept * earlier.data[at]);
+  const expected = {
+    // m = 0.9 m + 0.1 g
+    "Gradient size": (name) => 10 * rms(change(state[name].exp_avg, before.state[name].exp_avg, 0.9)),
+    "Second moment": (name) => rms(state[name].exp_avg_sq.data),
+    "Update-to-weight ratio": (name) => rms(change(params[name], before.params[name], 1)) / rms(params[name].data),
+  };
+  const cell = (name) => page.getByRole("option", { name });
+  for (const [size, of] of Object.entries(expected)) {
+    await site.menu("Colour the model by").selectOption(size);
+    for (const name of ["fc1.weight", "fc3.bias"]) {
+      await cell(name).hover();
+      await expect(page.locator(".map-reading code")).toHaveText(name);
+      expectShown(shownNumber(await page.locator(".map-reading b").textContent()), of(name), `${size} of ${name}`);
+    }
+  }
+  await cell("fc2.weight").click();
+  await expect(page.locator(".update h2")).toHaveText("Step 3 for fc2.weight[0, 0]");
+  for (const key of ["ArrowDown", "ArrowRight", "ArrowRight"]) await page.keyboard.press(key);
+  await expect(page.locator(".tensors h2")).toHaveText("fc3.bias 10");
+  expectShown((await readings(page))[0], params["fc3.bias"].data[0], "the opened tensor");
+});
+
+test("the loss is the largest picture, on a laptop and on a phone @cpu", async ({ page, site }) => {
+  await site.show({ problem: network("digits"), runs: [adam] }, 2);
+  for (const [width, height] of [
+    [1440, 900],
+    [360, 740],
+  ]) {
+    await page.setViewportSize({ width, height });
+    await expect(page.locator(".overview > .aside")).toHaveCount(width > 400 ? 1 : 0);
+    const areas = (selector) =>
+      page.locator(selector).evaluateAll((all) => all.map((it) => it.clientWidth * it.clientHeight));
+    const [loss] = await areas('[data-measure="loss"]');
+    const others = await areas('.gallery, .map-cells, .cells, .chart:not([data-measure="loss"])');
+    expect(loss).toBeGreaterThan(Math.max(...others));
+  }
+});
+
 test("a 2-D set shows each run's decision boundary, and rewinds to the same picture", async ({ page, site }) => {
   await site.show({ problem: network("moons"), runs: [adam, { optimizer: "SGD" }] }, 35);
   const pictures = () => page.locator(".square canvas").evaluateAll((all) => all.map((canvas) => canvas.toDataURL()));
@@ -90,7 +136,7 @@ test("an edit restarts training, and keeps the old curve as a ghost @cpu", async
   await site.show({ steps: 30, problem: network("moons"), runs: [adam] }, 30);
   await site.box("hidden").fill("5, 3");
   await expect(page.locator(".chart .earlier")).toHaveCount(1);
-  await expect(site.menu("Tensor").locator("option")).toHaveCount(6);
+  await expect(page.getByRole("listbox").getByRole("option")).toHaveCount(6);
   await expect(page.locator(".count b")).toHaveText("30");
   await site.box("hidden").fill("5, 0");
   await expect(page.getByRole("alert")).toContainText("0 is out of range");

@@ -6,6 +6,7 @@ import { byTouch } from "../display/touch.js";
 import { t } from "../engine/language.js";
 import type { ExpertMoments, ExpertView } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
+import { openTab } from "../views/arrangement.js";
 import type { Rgb } from "../views/contour-canvas.js";
 import { bufferTitle } from "../views/inspector.js";
 import { symbolMarkup } from "../views/mathml.js";
@@ -14,7 +15,7 @@ import { saveButton } from "../views/save.js";
 import type { Pair } from "../worker/protocol.js";
 import { pointableGrid } from "./grid-pointer.js";
 import { expertRows } from "./rows.js";
-import { pointedExpert, stateOf } from "./state.js";
+import { pointedExpert } from "./state.js";
 
 const COLUMNS = 125;
 /** Loads are coloured from this many times below an even share to as many above. */
@@ -138,7 +139,7 @@ function momentMap(context: Context, view: ExpertView, { buffer, sizes }: Expert
     ramp,
     marks: [showNumber(10 ** low), t`log`, showNumber(10 ** high)],
     choose(expert) {
-      stateOf(context).tab = "Weights";
+      openTab(context, "Weights");
       context.look({ tensor: view.tensors[expert], cell: 0, pointed: undefined, cursor: undefined });
     },
   });

@@ -4,7 +4,6 @@ import { perSession } from "../controls/per-session.js";
 import type { Context } from "../state/context.js";
 
 interface State {
-  tab?: string;
   /** The cell that is pointed at in "Who learned what". */
   specialty?: [column: number, row: number];
 }

@@ -4,13 +4,20 @@ import { html, nothing, type TemplateResult } from "lit-html";
 import { segmented } from "../controls/widgets.js";
 import { showCount, showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
-import type { Chart, Part, Series } from "../generated/optiscope.js";
-import type { Context } from "../state/context.js";
+import type { Chart, Part } from "../generated/optiscope.js";
+import type { Context, Markup } from "../state/context.js";
 import { chartView, readSeries } from "../views/chart.js";
-import { legendButton, rateChart, scaleSwitch, skipKey } from "../views/curves.js";
+import { legendButton, scaleSwitch, skipKey } from "../views/curves.js";
 import type { Training } from "../worker/protocol.js";
 
-export function trainingCurves(context: Context, { loss, accuracy, lr, summary, positions }: Training): TemplateResult {
+export function accuracyChart(context: Context, { accuracy, summary }: Training): Markup {
+  if (!summary?.classes.length) return nothing;
+  return html`<figure class="accuracy"><figcaption>${t`Accuracy`}</figcaption>${chartView(context, accuracy, "accuracy", t`Accuracy`)}</figure>`;
+}
+
+/** The loss, with room for a smaller chart `beside` it and another `below`. */
+export function trainingCurves(context: Context, training: Training, beside: Markup, below: Markup): TemplateResult {
+  const { loss, accuracy, summary, positions } = training;
   const { view, frame } = context;
   const read = (chart: Chart | undefined, run: number, part: Part) => {
     const series = chart?.series.find((one) => one.run === run && one.part === part);
@@ -34,8 +41,6 @@ export function trainingCurves(context: Context, { loss, accuracy, lr, summary, 
     return legendButton(context, run, part, behind ? t`${value}, catching up` : value);
   };
   const against = [[false, t`Steps`] as const, [true, t`Time`] as const];
-  const titled = (chart: Chart | undefined, measure: string, title: string, earlier?: Series[]) =>
-    html`<figure><figcaption>${title}</figcaption>${chartView(context, chart, measure, title, earlier)}</figure>`;
   const tested = loss?.series.filter(({ part }) => part === "main") ?? [];
   const when = Math.max(0, ...tested.map((series) => readSeries(context, series)[0] ?? 0));
   const at = view.byTime ? t`after ${showNumber(when, 3)} ms of computing` : t`at step ${atRest ? frame.step : when}`;
@@ -49,14 +54,14 @@ export function trainingCurves(context: Context, { loss, accuracy, lr, summary, 
     </div>
     <div class="legend">${frame.runs.map((_, run) => [entry(run, "main"), entry(run, "ema")])}</div>
     <div class="pair">
-      ${titled(loss, "loss", t`Loss`, view.byTime ? [] : view.earlier)}
-      ${summary?.classes.length ? titled(accuracy, "accuracy", t`Accuracy`) : nothing}
+      <figure>${beside === nothing ? nothing : html`<figcaption>${t`Loss`}</figcaption>`}${chartView(context, loss, "loss", t`Loss`, view.byTime ? [] : view.earlier)}</figure>
+      ${beside}
     </div>
     <p class="strokes help">
       ${view.byTime ? html`<span>${t`time in ms`}</span>` : nothing}
       <span><i class="swatch"></i>${sampled ? t`test (a sample of ${showCount(sampled.y.length, "row")})` : t`test`}</span><span><i class="swatch train"></i>${t`training`}</span><span><i class="swatch batch"></i>${t`each batch`}</span>
       ${view.earlier.length && !view.byTime ? html`<span><i class="swatch earlier"></i>${t`before the last change`}</span>` : nothing}
     </p>${skipKey(context)}
-    ${rateChart(context, lr)}
+    ${below}
   </section>`;
 }

@@ -1,4 +1,4 @@
-// The selected run of a network: one weight's update, each layer's pace, and its memory.
+// The selected run of a network: one weight's update, its tensor's sizes over time, and its memory.
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { showBytes, showNumber } from "../display/format.js";
@@ -8,7 +8,8 @@ import { roundingSection } from "../precision/rounding.js";
 import type { Context, Markup } from "../state/context.js";
 import { chartView, readSeries } from "../views/chart.js";
 import { equationList } from "../views/equations.js";
-import { inspectorFrame, type Shown } from "../views/inspector.js";
+import { bufferTitle, inspectorFrame, type Shown } from "../views/inspector.js";
+import { lighting } from "../views/lighting.js";
 import type { Training } from "../worker/protocol.js";
 import { cellName } from "./cells.js";
 
@@ -21,16 +22,28 @@ function update(context: Context, { summary, view, tensor }: Training): Template
   </section>`;
 }
 
-function ratios(context: Context, { ratios, summary }: Training): TemplateResult {
-  const values = ratios?.series.map((series, place) => {
-    const [, value] = readSeries(context, series);
-    const layer = summary?.tensors[series.run]?.name.replace(".weight", "");
-    return html`<span><i class="swatch n${place % 4}"></i>${layer} <b>${Number.isNaN(value) ? "–" : showNumber(value, 2)}</b></span>`;
-  });
-  return html`<section class="ratios" role="group" aria-label=${t`Update-to-weight ratio`}>
-    <h2>${t`Update-to-weight ratio`}</h2>
-    <p class="help">${t`The size of each layer's step over that of its weights.`}</p>
-    <figure class="buffer"><span class="values">${values}</span>${chartView(context, ratios, "buffer", t`Update-to-weight ratio`)}</figure>
+/** The open tensor's sizes in every run, so that what one run does to a moment can be set against another. */
+function sizesOverTime(context: Context, { sizeCharts, summary, tensor, view }: Training): TemplateResult {
+  const card = (name: string, title: unknown, label: string, slot?: number) => {
+    const [chart, light] = [sizeCharts[name], slot === undefined ? undefined : lighting(context, slot)];
+    const values = chart?.series.map((series) => {
+      const [, value] = readSeries(context, series);
+      return html`<span>${badge(lookOf(context.shown.runs?.[series.run], series.run))}<b>${Number.isNaN(value) ? "–" : showNumber(value, 2)}</b></span>`;
+    });
+    return html`<figure class="buffer ${light?.className}" @pointerenter=${light?.enter} @pointerleave=${light?.leave}>
+      <figcaption><span class="title">${title}</span><span class="values">${values}</span></figcaption>
+      ${chartView(context, chart, "buffer", label)}
+    </figure>`;
+  };
+  const buffers = view?.panels.map(({ buffer, slot }) =>
+    buffer ? card(buffer[0], bufferTitle(buffer[1], buffer[0]), t`Size of ${buffer[0]}`, slot ?? undefined) : nothing,
+  );
+  return html`<section class="sizes" role="group" aria-label=${t`Sizes over time`}>
+    <h2>${t`Sizes over time`} <small>${marked`RMS of ${html`<code>${summary?.tensors[tensor]?.name}</code>`}`}</small></h2>
+    <div class="cards">
+      ${buffers}${card("grad", t`Gradient size`, t`Gradient size`, context.catalog.slots.gradient)}
+      ${card("update_ratio", t`Update-to-weight ratio`, t`Update-to-weight ratio`)}
+    </div>
   </section>`;
 }
 
@@ -60,6 +73,6 @@ export function trainingInspector(context: Context, training: Training, shows: S
     shows.moments ? lead : nothing,
     shows.equation ? update(context, training) : nothing,
     shows.moments && training.rounding ? roundingSection(context, training.rounding) : nothing,
-    shows.moments ? [ratios(context, training), memory(context, training)] : nothing,
+    shows.moments ? [sizesOverTime(context, training), memory(context, training)] : nothing,
   ]);
 }

@@ -175,7 +175,7 @@ export function predictions(context: Context, { summary, plane, predictions, run
     ${
       summary.image && summary.classes.length && !plane
         ? samplePictures(context, summary, first)
-        : html`<div class="heading">${caption(context, summary, plane)}</div><div class="multiples">${predictions.map(figure)}</div>${unpictured}`
+        : html`<div class="heading">${caption(context, summary, plane)}</div><div class="multiples" .style=${`--count:${predictions.length}`}>${predictions.map(figure)}</div>${unpictured}`
     }
     ${saveButton(context, { title: t`Predictions`, summary: told, table: () => predictionTable(context, predicted) })}
   </section>`;

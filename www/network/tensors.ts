@@ -1,7 +1,6 @@
 // One tensor opened up: its weights, gradient, buffers and update side by side.
 
 import { html, nothing, type TemplateResult } from "lit-html";
-import { menu } from "../controls/widgets.js";
 import { showBytes, showCount, showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
 import { byTouch } from "../display/touch.js";
@@ -101,20 +100,20 @@ function panelFigure(context: Context, view: TensorView, panel: PanelView, ofWei
 export function tensorPanels(context: Context, { summary, view, tensor, run, rounding }: Training): Markup {
   const spec = summary?.tensors[tensor];
   if (!summary || !spec || !view) return nothing;
-  const choices = summary.tensors.map(({ name, shape }, index) => [index, `${name} (${shape.join(" × ")})`] as const);
+  const shape = spec.shape.join(" × ");
   const mosaic = mosaicOf(view, spec.tile ?? undefined);
   const gap = view.gaps[0] * view.gaps[1];
   const thinned = gap > 1 ? [t`All show one weight in ${showCount(gap)}, evenly spaced.`] : [];
-  const cell = html`<code>${cellName(spec, view, context.view.hoveredCell ?? view.cell)}</code>`;
+  const cell = html`<code>${cellName({ ...spec, name: "" }, view, context.view.hoveredCell ?? view.cell)}</code>`;
   const told = [
-    t`${choices[tensor]?.[1]} of ${context.frame.runs[run]?.label}, at step ${context.inspectedStep}.`,
+    t`${`${spec.name} (${shape})`} of ${context.frame.runs[run]?.label}, at step ${context.inspectedStep}.`,
     ...view.panels.map((panel) => panelSummary(context, panel)),
     ...thinned,
   ];
   return html`<section class="tensors" role="group" aria-label=${t`Tensor`}>
     <div class="heading">
       ${badge(lookOf(context.shown.runs?.[run], run))}
-      ${menu(t`Tensor`, choices, tensor, (chosen) => context.look({ tensor: chosen, cell: 0, hoveredCell: undefined }))}
+      <h2><code>${spec.name}</code> <small>${shape}</small></h2>
       <small>${marked`Values at ${cell}.`} <span class="unsaved">${byTouch() ? t`Tap a cell for its equations.` : t`Click a cell for its equations.`}</span></small>
     </div>
     <div class="panels">${view.panels.map((panel) => panelFigure(context, view, panel, mosaic))}</div>

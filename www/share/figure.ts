@@ -65,7 +65,7 @@ function chartLegend(context: Context, { series }: Chart, earlier: Series[], omi
   const entries = series.map((one, place) => {
     const { run, part } = one;
     if (part === "main" || part === "ema") return runEntry(context, run, part);
-    if (part === "tensor") return stroke(`n${place % 4}`, seriesName(context, one));
+    if (part === "repeat") return stroke(`n${place % 4}`, seriesName(context, one));
     const own = ["x", "y", "limit"].includes(part);
     return own
       ? stroke(`${lookOf(context.shown.runs?.[run], run).className} ${part}`, seriesName(context, one))

@@ -32,7 +32,7 @@ export function drawing(context: Context, { backdrop, series }: Chart, earlier: 
   const across = (step: number) => left + (right - left) * share(backdrop.x, step);
   const up = (value: number) => bottom - (bottom - top) * share(backdrop.y, value);
   const classOf = ({ run, part }: Series, place = 0) =>
-    part === "tensor"
+    part === "repeat"
       ? `n${place % 4}`
       : `${lookOf(shown.runs?.[run], run).className} ${part} ${run === context.inspected ? "chosen" : ""}`;
   const ghost = ({ samples }: Series) => {
@@ -45,7 +45,7 @@ export function drawing(context: Context, { backdrop, series }: Chart, earlier: 
     const [step, value] = readSeries(context, one);
     if (
       !Number.isFinite(value) ||
-      ["limit", "batch", "train", "tensor"].includes(one.part) ||
+      ["limit", "batch", "train", "repeat"].includes(one.part) ||
       (frame.runs[one.run]?.divergence && view.cursor === undefined)
     )
       return nothing;

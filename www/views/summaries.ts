@@ -18,7 +18,7 @@ const PART_NAMES: Record<string, string> = {
 export const isTimed = ({ view, frame }: Context): boolean => Boolean(frame.training && view.byTime);
 
 export function seriesName({ frame }: Context, { run, part }: Series): string {
-  if (part === "tensor") return frame.training?.summary?.tensors[run]?.name ?? "";
+  if (part === "repeat") return String(run + 1);
   return [frame.runs[run]?.label, part !== "main" && say(PART_NAMES[part] ?? part)].filter(Boolean).join(" ");
 }
 
@@ -69,7 +69,7 @@ export function chartSummary(context: Context, chart: Chart): string {
   const curves = namedCurves(context, chart);
   if (!curves.length) return t`There are no values yet.`;
   const sampled = curves.some(([, { samples }]) => isTimed(context) || (samples.at(-2) ?? 0) > samples.length / 2);
-  const runs = chart.series.flatMap(({ run, part }) => (part === "tensor" ? (context.inspected ?? []) : run));
+  const runs = chart.series.flatMap(({ run, part }) => (part === "repeat" ? (context.inspected ?? []) : run));
   return [
     ...curves.map((curve) => course(context, curve)),
     ...divergences(context, runs),

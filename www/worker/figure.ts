@@ -64,13 +64,14 @@ export class Figure {
         devices: experiment.use((it) => it.devices()),
         kernels: experiment.use((it) => it.kernels?.()),
       };
+      // This opens the tensor whose values the lines give.
+      const training = await this.#painter?.draw(runs.length, wants);
       if (!IN_LIGHT_WORKER && wants.lines) {
         const cell = problem.kind === "surface" ? wants.weight : wants.cell;
         frame.lines = experiment.use((it) => it.lines(Math.min(wants.run, runs.length - 1), wants.tensor, cell));
       }
       if (problem.kind !== "surface") {
         this.#fieldSent = "";
-        const training = await this.#painter?.draw(runs.length, wants);
         if (training && wants.wholeTestSplit && step === Math.min(position.step, steps ?? Infinity)) {
           frame.runs = await this.#testedRuns(experiment, training);
         }

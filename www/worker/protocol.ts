@@ -38,6 +38,7 @@ import type {
   RunPosition,
   RunReport,
   Tensor,
+  TensorSizes,
   TensorView,
 } from "../generated/optiscope.js";
 import type { BenchmarkServices } from "./benchmark.js";
@@ -127,6 +128,7 @@ export interface Training {
   summary?: NetworkSummary;
   plane?: Plane;
   predictions: Prediction[];
+  sizes?: TensorSizes | null;
   view?: TensorView;
   experts?: ExpertView;
   rounding?: RoundingView | null;
@@ -134,7 +136,8 @@ export interface Training {
   loss?: Chart;
   accuracy?: Chart;
   lr?: Chart;
-  ratios?: Chart;
+  /** Of the open tensor, by `grad`, `update_ratio` or a buffer's name. */
+  sizeCharts: Record<string, Chart | undefined>;
 }
 
 /** What the catalog would say of a rule that a run or a group gives as its `source`. */

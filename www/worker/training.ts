@@ -43,9 +43,13 @@ export class TrainingPainter {
     const run = Math.min(wants.run, runs - 1);
     this.#open(run);
     const tensor = Math.min(wants.tensor, this.#summary.tensors.length - 1);
+    for (let busy: unknown = runs; busy; await busy) busy = this.experiment.use((it) => it.openTensor(run, tensor));
     const training = this.experiment.use((handle): Training => {
-      const chart = (topic: "loss" | "accuracy" | "lr" | "ratios", size: Pair | undefined, log: boolean) =>
-        size && handle.trainingChart(topic, run, [...size, wants.lastStep], log, wants.byTime ? "time" : "steps");
+      const chart = (topic: string, size: Pair | undefined, log: boolean, of?: string) =>
+        size && handle.trainingChart(topic, of, [...size, wants.lastStep], log, wants.byTime ? "time" : "steps");
+      const view = (runs && handle.tensorView(run, tensor, wants.cell)) || undefined;
+      const opened = this.#summary.tensors[tensor]?.name;
+      const sizes = ["grad", "update_ratio", ...(view?.panels.flatMap(({ buffer }) => buffer?.[0] ?? []) ?? [])];
       return {
         run,
         tensor,
@@ -53,13 +57,14 @@ export class TrainingPainter {
         summary: this.#summarySent ? undefined : this.#summary,
         plane: this.#plane && { reach: this.#plane.reach, side: this.#plane.side },
         predictions: [],
-        view: (runs && handle.tensorView(run, tensor, wants.cell)) || undefined,
+        sizes: runs ? handle.tensorSizes(run) : undefined,
+        view,
         rounding: handle.rounding(run, tensor, wants.cell),
         memory: handle.memoryUse(),
         loss: chart("loss", wants.lossSize, wants.logLoss),
         accuracy: chart("accuracy", wants.accuracySize, false),
         lr: chart("lr", wants.lrSize, false),
-        ratios: chart("ratios", wants.bufferSize, true),
+        sizeCharts: Object.fromEntries(sizes.map((name) => [name, chart(name, wants.bufferSize, true, opened)])),
       };
     });
     this.#summarySent = true;

@@ -62,6 +62,13 @@ impl Element for f64 {
     }
 }
 
+/// In f64, where the square of no f32 underflows. Four sums at once vectorise.
+fn sum_of_squares<T: Float>(values: &[T]) -> f64 {
+    let (square, (fours, rest)) = (|value: T| value.into() * value.into(), values.as_chunks::<4>());
+    let add = |sums: [f64; 4], four: &[T; 4]| std::array::from_fn(|at| sums[at] + square(four[at]));
+    fours.iter().fold([0.0; 4], add).into_iter().chain(rest.iter().copied().map(square)).sum()
+}
+
 fn mean<T: Float>(len: usize, term: impl Fn(usize) -> T) -> T {
     (0..len).fold(T::zero(), |sum, at| sum + term(at)) / T::constant(len as f64)
 }
@@ -175,6 +182,30 @@ impl<T: Element> Layers for CpuLayers<T> {
                     .for_each(|(out, value)| *out = *value);
             }
         }
+    }
+
+    fn length(
+        &self,
+        source: Matrix,
+        origin: Option<&Buffer>,
+        out: &mut Buffer,
+        parts: std::ops::Range<usize>,
+    ) {
+        Counter::Dispatches.add(1);
+        let (values, mut squares) = (T::of(source.buffer), 0.0);
+        for row in 0..source.rows {
+            let from = &values[source.index(row, 0)..];
+            let origin = origin.map(|origin| &T::of(origin)[row * source.columns..][..source.columns]);
+            squares += match origin {
+                None if source.column_stride == 1 => sum_of_squares(&from[..source.columns]),
+                _ => (0..source.columns).fold(0.0, |sum, at| {
+                    let change: f64 =
+                        (from[at * source.column_stride] - origin.map_or(T::zero(), |it| it[at])).into();
+                    sum + change * change
+                }),
+            };
+        }
+        T::of_mut(out)[parts.start] = T::constant(f64::sqrt(squares));
     }
 
     fn add_bias(&self, values: &mut Buffer, bias: &Buffer) {

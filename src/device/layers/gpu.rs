@@ -30,6 +30,25 @@ impl Layers for Gpu {
         self.each(shader!("pick"), 0, &arguments, &[source.buffer], &[out]);
     }
 
+    fn length(
+        &self,
+        source: Matrix,
+        origin: Option<&Buffer>,
+        out: &mut Buffer,
+        parts: std::ops::Range<usize>,
+    ) {
+        let Matrix { buffer, columns, row_stride, column_stride, .. } = source;
+        let (len, subtracts) = (source.len(), origin.is_some().into());
+        let arguments = [parts.len(), parts.start, len, columns, row_stride, column_stride, subtracts];
+        self.each(
+            shader!("length"),
+            8 * len / parts.len(),
+            &arguments,
+            &[buffer, origin.unwrap_or(buffer)],
+            &[out],
+        );
+    }
+
     fn add_bias(&self, values: &mut Buffer, bias: &Buffer) {
         self.each_shaped(shader!("add_bias"), 0, &[values.len, bias.len], &[bias], &[values]);
     }

@@ -72,6 +72,16 @@ pub trait Layers {
     /// Copies a matrix's entries to `out`, from position `at` on.
     fn pick(&self, source: Matrix, out: &mut Buffer, at: usize);
 
+    /// The Euclidean norm of a matrix, less any `origin`, which lies as `pick` leaves it. The norm comes in `parts`
+    /// of `out`, which must hold zeros, and is the norm of those.
+    fn length(
+        &self,
+        source: Matrix,
+        origin: Option<&Buffer>,
+        out: &mut Buffer,
+        parts: std::ops::Range<usize>,
+    );
+
     fn add_bias(&self, values: &mut Buffer, bias: &Buffer);
 
     /// Sums over the rows of `values`, each entry first multiplied by that of `factors`.

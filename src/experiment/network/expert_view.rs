@@ -3,8 +3,8 @@
 use super::NetworkRun;
 use super::experts::Stretch;
 use super::inspect::description_of;
-use super::monitor::panels;
 use super::sheet::Panel;
+use super::statistics::panels;
 use crate::device::Download;
 use crate::error::Result;
 use crate::experiment::Stepper;
@@ -88,7 +88,7 @@ impl NetworkRun {
             let of_expert = |&tensor: &usize| {
                 let panel =
                     panels(&parameters[tensor]).iter().position(|(panel, _)| *panel == Panel::Slot(slot))?;
-                Some(samples.iter().map(|sample| sample.histograms[tensor][panel].size).collect())
+                Some(samples.iter().map(|sample| sample.statistics.sizes[tensor][panel]).collect())
             };
             Some(ExpertMoments { buffer, sizes: tensors.iter().map(of_expert).collect::<Option<_>>()? })
         });

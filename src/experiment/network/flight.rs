@@ -4,8 +4,7 @@
 use super::NetworkRun;
 use super::experts::ExpertLog;
 use super::learner::{ENTRY, LARGEST_LOGIT, Rows, Scoring, Split};
-use super::monitor::{Monitor, Sample};
-use super::sheet::{Capture, Sheet};
+use super::snapshot::Snapshot;
 use crate::clock;
 use crate::device::{Buffer, Download};
 use crate::error::Result;
@@ -28,7 +27,7 @@ pub(super) struct Flight<Log> {
     /// Whether the page will look at its last step, and whether that is due to be sampled.
     is_watched: bool,
     is_sampled: bool,
-    capture: Option<Capture<Download>>,
+    capture: Option<Snapshot>,
     began: f64,
     /// Time spent on the page's samples, which is no part of training.
     aside: f64,
@@ -59,15 +58,17 @@ impl NetworkRun {
         // Loss scaling needs each gradient's check back before its update, which the CPU gives at once.
         let waits = self.learner.optimizer.precision().scales_loss() && self.placement().gpu().is_some();
         let length = if waits { self.loss.is_some().into() } else { length.min(LONGEST_FLIGHT) };
-        let next_sample = self.monitor.as_ref().map_or(until, Monitor::next_sample);
+        let next_sample = self.monitor.as_ref().map_or(until, |it| it.next_sample(&self.setup.bad_batches));
         [from + length, next_sample, self.checkpoints.next()].into_iter().fold(until, u32::min)
     }
 
     pub(super) fn plan_flight(&mut self, until: u32) -> Flight<Outgoing> {
         let (began, first, last) =
             (clock::now(), self.step() + u32::from(self.loss.is_some()), self.end_of_flight(until));
-        let is_sampled = self.monitor.as_ref().is_some_and(|monitor| monitor.next_sample() == last);
+        let is_sampled =
+            self.monitor.as_ref().is_some_and(|monitor| monitor.next_sample(&self.setup.bad_batches) == last);
         let is_watched = self.monitor.is_some() && (last == until || is_sampled);
+        self.monitor.iter_mut().for_each(|monitor| monitor.latest = None);
         // On a GPU every flight's log has one size, so that its buffer is used again.
         let room = self.placement().gpu().map_or(last - first, |_| LONGEST_FLIGHT) as usize + 1;
         let log = (
@@ -78,8 +79,14 @@ impl NetworkRun {
         Flight { log, first, last, host_channels, is_watched, is_sampled, capture: None, began, aside: 0.0 }
     }
 
+    fn wants_histograms(&self, is_sampled: bool) -> bool {
+        let tensors = self.learner.optimizer.parameters.len();
+        is_sampled && self.monitor.as_ref().is_some_and(|monitor| monitor.wants_histograms(tensors))
+    }
+
     /// Enqueues its steps. False if a rule needs values back first, and it must be called again.
     pub(super) fn enqueue(&mut self, flight: &mut Flight<Outgoing>) -> bool {
+        let histograms = self.wants_histograms(flight.is_sampled);
         let (
             Flight { log: (log, experts), host_channels, capture, aside, first, last, is_watched, .. },
             learner,
@@ -91,13 +98,14 @@ impl NetworkRun {
                     monitor.count_curvature_pass(step);
                 }
                 if is_captured && capture.is_none() {
-                    *capture = Some(clock::timed(aside, || Capture::begin(&mut learner.optimizer)));
+                    *capture =
+                        Some(clock::timed(aside, || Snapshot::begin(&mut learner.optimizer, histograms)));
                 }
                 if !learner.update() {
                     return false;
                 }
                 if let Some(capture) = capture {
-                    capture.after = Some(clock::timed(aside, || Sheet::request(&mut learner.optimizer)));
+                    clock::timed(aside, || capture.finish(&mut learner.optimizer));
                 }
                 lr = learner.optimizer.parameters[self.setup.leading].plan.rate();
             }
@@ -121,11 +129,16 @@ impl NetworkRun {
             began,
             mut aside,
         } = flight;
+        let histograms = self.wants_histograms(is_sampled);
         let (learner, entries) = (&mut self.learner, host_channels.len());
         let (experts, checkpoint) =
             (experts.map(|experts| experts.download(entries)), self.checkpoints.request(learner));
         let scorings = clock::timed(&mut aside, || {
-            capture = capture.take().or_else(|| is_watched.then(|| Capture::begin(&mut learner.optimizer)));
+            if is_watched && capture.is_none() {
+                capture
+                    .insert(Snapshot::begin(&mut learner.optimizer, histograms))
+                    .finish(&mut learner.optimizer);
+            }
             let averaged =
                 learner.optimizer.parameters[0].layout.has(Slot::EMA).then_some((Split::Test, Slot::EMA));
             let wanted =
@@ -186,18 +199,8 @@ impl NetworkRun {
             self.checkpoints.keep(checkpoint.take()?, &self.learner);
         }
         if let (Some(monitor), Some(capture)) = (&mut self.monitor, flight.capture) {
-            let capture = capture.take()?;
             let scores = scorings.into_iter().map(Scoring::take).collect::<Result<Vec<_>>>()?;
-            if !scores.is_empty() {
-                monitor.keep(Sample::new(
-                    step,
-                    self.frontier.1,
-                    &scores,
-                    &capture,
-                    &self.learner.optimizer.parameters,
-                ));
-            }
-            monitor.capture = Some(capture);
+            monitor.keep(step, self.frontier.1, &scores, capture)?;
         }
         Ok(())
     }

@@ -1,49 +1,13 @@
-//! What a network's run says about itself: its report, and its tensors opened up.
+//! What a network's run says about itself: its report, its time and its memory.
 
 use super::NetworkRun;
 use super::experts::Loads;
 use super::learner::{Learner, Rows, Scoring, Split};
-use super::monitor::{Histogram, Sample, panels};
-use super::sheet::{Panel, Sampling};
 use crate::device::Download;
 use crate::error::Result;
 use crate::experiment::Stepper;
 use crate::experiment::report::{Metrics, RunReport};
-use crate::input::Numbers;
-use crate::optim::{Equation, Parameter, Reading, RoundingView, Slot, StateEntry, TensorState};
-
-const HISTORY_COLUMNS: u64 = 96;
-
-#[cfg_attr(target_arch = "wasm32", derive(serde::Serialize, tsify::Tsify))]
-pub struct PanelView {
-    /// None for the update.
-    slot: Option<usize>,
-    /// A buffer's own name, symbol and meaning.
-    buffer: Option<[String; 3]>,
-    magnitude: bool,
-    /// Whether it has a value for each weight. The next three are then the weights'.
-    per_weight: bool,
-    shape: Vec<usize>,
-    grid: [usize; 2],
-    gaps: [usize; 2],
-    bytes: usize,
-    #[cfg_attr(target_arch = "wasm32", tsify(type = "Float64Array"))]
-    values: Numbers,
-    /// One for each of the view's `steps`.
-    histograms: Vec<Histogram>,
-}
-
-#[cfg_attr(target_arch = "wasm32", derive(serde::Serialize, tsify::Tsify))]
-pub struct TensorView {
-    /// The rows and columns in each panel, and how far apart in the tensor they lie.
-    grid: [usize; 2],
-    gaps: [usize; 2],
-    steps: Vec<u32>,
-    panels: Vec<PanelView>,
-    /// The cell that `equations` is about. They are empty until an update has been made.
-    cell: usize,
-    equations: Vec<Equation>,
-}
+use crate::optim::{Parameter, Reading, Slot, StateEntry, TensorState};
 
 /// In bytes.
 #[derive(serde::Serialize)]
@@ -157,60 +121,5 @@ impl NetworkRun {
         let (each, _) = Learner::bytes(&self.learner.network, &self.setup);
         memory.checkpoints = self.checkpoints.len() * each as usize;
         memory
-    }
-
-    /// None unless the run is monitored.
-    pub fn view(&mut self, tensor: usize, cell: usize) -> Option<TensorView> {
-        let step = self.step();
-        let (monitor, parameter) = (self.monitor.as_ref()?, self.learner.optimizer.parameters.get(tensor)?);
-        let (capture, samples) = (monitor.capture.as_ref()?, monitor.samples_up_to(step));
-        // One for each column of the picture is enough.
-        let column = |sample: &Sample| u64::from(sample.step) * HISTORY_COLUMNS / u64::from(step.max(1));
-        let samples: Vec<_> =
-            samples.chunk_by(|a, b| column(a) == column(b)).map(|group| &group[group.len() - 1]).collect();
-        let Sampling { grid, gaps, .. } = Sampling::of(&parameter.plan.shape);
-        let cell = cell.min(grid[0] * grid[1] - 1);
-        let taller = parameter.plan.layout_if_not_square();
-        let view = |(index, (panel, magnitude)): (usize, (Panel, bool))| {
-            let slot = if let Panel::Slot(slot) = panel { Some(slot) } else { None };
-            let shape = parameter.layout.shape(slot.unwrap_or(Slot::PARAMETER));
-            let Sampling { grid, gaps, .. } = Sampling::of(shape);
-            PanelView {
-                slot: slot.map(|slot| slot.0),
-                buffer: slot.and_then(|slot| description_of(parameter, slot)),
-                per_weight: shape == parameter.plan.shape
-                    && taller.as_ref().zip(slot).is_none_or(|(layout, slot)| {
-                        !layout.has(slot) || layout.shape(slot) == layout.shape(Slot::PARAMETER)
-                    }),
-                shape: shape.to_vec(),
-                grid,
-                gaps,
-                bytes: shape.iter().product::<usize>() * parameter.plan.dtype.bytes(),
-                magnitude,
-                values: Numbers::F64(capture.values(tensor, panel)),
-                histograms: samples.iter().map(|sample| sample.histograms[tensor][index].clone()).collect(),
-            }
-        };
-        let equations = match capture.after {
-            Some(_) => {
-                capture.follow(tensor, cell..cell + 1, |inputs| inputs[0].equations(&inputs[0].evaluate()))
-            }
-            None => Vec::new(),
-        };
-        let (steps, panels) =
-            (samples.iter().map(|sample| sample.step).collect(), panels(parameter).into_iter().enumerate());
-        Some(TensorView { grid, gaps, steps, panels: panels.map(view).collect(), cell, equations })
-    }
-
-    /// What rounding did to the cells of `view`. None unless the run is monitored, and in a 16-bit format.
-    pub fn rounding(&self, tensor: usize, cell: usize) -> Option<RoundingView> {
-        let capture =
-            self.monitor.as_ref()?.capture.as_ref().filter(|_| self.placement().dtype().is_half())?;
-        let parameter = self.learner.optimizer.parameters.get(tensor)?;
-        let after = |slot| capture.values(tensor, Panel::Slot(slot));
-        let after = capture.after.as_ref().map(|_| (&after as _, parameter.progress));
-        capture.follow(tensor, 0..Sampling::of(&parameter.plan.shape).cells(), |inputs| {
-            RoundingView::new(inputs, after, &[cell], self.placement().settings().fused)
-        })
     }
 }

@@ -73,12 +73,12 @@ impl NetworkRun {
     pub fn lines(&mut self, tensor: usize, cell: usize) -> Option<LineView> {
         let culprit = self.culprit();
         let (capture, parameter) =
-            (self.monitor.as_ref()?.capture.as_ref()?, self.learner.optimizer.parameters.get(tensor)?);
+            (self.monitor.as_ref()?.capture(tensor)?, self.learner.optimizer.parameters.get(tensor)?);
         let (plan, layout) = (&parameter.plan, &parameter.layout);
         let cell = cell.min(Sampling::of(&plan.shape).cells() - 1);
         let is_sampled_whole = layout.slots().all(|slot| Sampling::of(layout.shape(slot)).gaps == [1, 1]);
         let has_values = capture.after.is_some() && std::rc::Rc::ptr_eq(&plan.options.rule, &self.setup.rule);
-        let values = capture.follow(tensor, cell..cell + 1, |inputs| {
+        let values = capture.follow(cell..cell + 1, |inputs| {
             let is_whole = is_sampled_whole && inputs[0].plan.update.totals.is_empty();
             has_values.then(|| inputs[0].line_values(is_whole))
         });

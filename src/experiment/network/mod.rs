@@ -15,7 +15,10 @@ mod resume;
 mod run;
 mod saved;
 mod sheet;
+mod snapshot;
+mod statistics;
 mod subset;
+mod tensors;
 mod tuning;
 
 pub use effort::Effort;

@@ -1,9 +1,9 @@
-//! A sample of every buffer of every tensor, small enough to read back at each frame.
+//! Evenly spaced entries of each of a tensor's buffers, few enough to read back at each frame.
 
-use crate::device::{Download, Matrix};
+use crate::device::{Backend, Buffer, Download, Matrix};
 use crate::error::Result;
 use crate::graph::Expr;
-use crate::optim::{Inputs, Optimizer, Plan, Progress, Slot};
+use crate::optim::{Inputs, Parameter, Plan, Progress, Slot};
 
 /// The most rows and columns kept of a matrix, and the most entries of a vector.
 const OF_MATRIX: [usize; 2] = [128, 128];
@@ -33,6 +33,11 @@ impl Sampling {
         self.grid[0] * self.grid[1]
     }
 
+    /// The entries of `buffer` that are kept.
+    pub fn view<'a>(&self, buffer: &'a Buffer) -> Matrix<'a> {
+        Matrix::new(buffer, self.sides[0], self.sides[1]).thinned(self.most)
+    }
+
     /// A cell's row-major position in the tensor.
     fn position_of(&self, cell: usize) -> usize {
         cell / self.grid[1] * self.gaps[0] * self.sides[1] + cell % self.grid[1] * self.gaps[1]
@@ -54,85 +59,86 @@ pub enum Part {
 }
 
 pub struct Sheet<Values = Vec<f64>> {
-    /// For each tensor, its parts, with how each is sampled and where it starts.
-    index: Vec<Vec<(Part, Sampling, usize)>>,
-    values: Values,
+    /// Its parts, with how each is sampled and where it starts. The weights come first.
+    index: Vec<(Part, Sampling, usize)>,
+    pub values: Values,
+}
+
+impl Sheet<Buffer> {
+    /// Copies the entries on their device. Results are only there once an update has been made.
+    pub fn of(parameter: &Parameter, with_results: bool, backend: &mut Backend) -> Self {
+        let (plan, layout) = (&parameter.plan, &parameter.layout);
+        let slots = layout.slots().map(|slot| (Part::Slot(slot), slot.0, layout.shape(slot)));
+        let results = if with_results { plan.update.whole_tensor_results() } else { Vec::new() };
+        let results = results.into_iter().map(|result| {
+            // Equations follow one weight, however a rule has reshaped the tensor.
+            let node = &plan.update.graph[result];
+            let shape = if node.len() == plan.len() { &plan.shape } else { &node.shape };
+            (Part::Result(result), parameter.executable.buffer_of(result), &shape[..])
+        });
+        let (mut index, mut views, mut len) = (Vec::new(), Vec::new(), 0);
+        for (part, buffer, shape) in slots.chain(results) {
+            let sampling = Sampling::of(shape);
+            views.push((sampling.view(&parameter.frame.buffers[buffer]), len));
+            index.push((part, sampling, len));
+            len += sampling.cells();
+        }
+        let mut values = backend.device.alloc(len);
+        views.into_iter().for_each(|(view, at)| backend.layers.pick(view, &mut values, at));
+        Self { index, values }
+    }
+
+    pub fn download(&self) -> Sheet<Download> {
+        Sheet { index: self.index.clone(), values: self.values.download() }
+    }
 }
 
 impl Sheet<Download> {
-    pub fn request(Optimizer { parameters, backend, .. }: &mut Optimizer) -> Self {
-        let (mut index, mut views, mut len) = (Vec::new(), Vec::new(), 0);
-        for parameter in parameters {
-            let (plan, layout) = (&parameter.plan, &parameter.layout);
-            let slots = layout.slots().map(|slot| (Part::Slot(slot), slot.0, layout.shape(slot)));
-            let results = plan.update.whole_tensor_results().into_iter().map(|result| {
-                // Equations follow one weight, however a rule has reshaped the tensor.
-                let node = &plan.update.graph[result];
-                let shape = if node.len() == plan.len() { &plan.shape } else { &node.shape };
-                (Part::Result(result), parameter.executable.buffer_of(result), &shape[..])
-            });
-            let parts = slots.chain(results).map(|(part, buffer, shape)| {
-                let sampling = Sampling::of(shape);
-                let [rows, columns] = sampling.sides;
-                views.push((
-                    Matrix::new(&parameter.frame.buffers[buffer], rows, columns).thinned(sampling.most),
-                    len,
-                ));
-                len += sampling.cells();
-                (part, sampling, len - sampling.cells())
-            });
-            index.push(parts.collect());
-        }
-        let mut packed = backend.device.alloc(len);
-        views.into_iter().for_each(|(view, at)| backend.layers.pick(view, &mut packed, at));
-        Self { index, values: packed.download() }
-    }
-
-    pub fn take(self) -> Result<Sheet> {
+    fn take(self) -> Result<Sheet> {
         Ok(Sheet { index: self.index, values: self.values.take()?.into_f64() })
     }
 }
 
 impl Sheet {
-    fn find(&self, tensor: usize, part: Part) -> Option<(&Sampling, &[f64])> {
-        let (_, sampling, start) = self.index[tensor].iter().find(|entry| entry.0 == part)?;
+    fn find(&self, part: Part) -> Option<(&Sampling, &[f64])> {
+        let (_, sampling, start) = self.index.iter().find(|entry| entry.0 == part)?;
         Some((sampling, &self.values[*start..][..sampling.cells()]))
     }
 
     /// Empty if the tensor has no such buffer.
-    pub fn cells(&self, tensor: usize, slot: Slot) -> &[f64] {
-        self.find(tensor, Part::Slot(slot)).map_or(&[], |(_, cells)| cells)
+    fn cells(&self, slot: Slot) -> &[f64] {
+        self.find(Part::Slot(slot)).map_or(&[], |(_, cells)| cells)
     }
 
     /// NaN if that entry is not kept.
-    fn entry(&self, tensor: usize, part: Part, position: usize) -> f64 {
-        self.find(tensor, part)
+    fn entry(&self, part: Part, position: usize) -> f64 {
+        self.find(part)
             .and_then(|(sampling, cells)| Some(cells[sampling.cell_at(position)?]))
             .unwrap_or(f64::NAN)
     }
 }
 
-/// One update, from both sides.
+/// One tensor's update, from both sides.
 pub struct Capture<Values = Vec<f64>> {
+    pub tensor: usize,
     pub before: Sheet<Values>,
     /// None at step 0, where `before` is all there is.
     pub after: Option<Sheet<Values>>,
-    /// The update's number, and what each tensor began it with.
-    count: u32,
-    plans: Vec<(Plan, Progress)>,
+    /// The update's number, and what the tensor began it with.
+    pub count: u32,
+    pub began: (Plan, Progress),
 }
 
 impl Capture<Download> {
-    pub fn begin(optimizer: &mut Optimizer) -> Self {
-        let (count, parameters) = (optimizer.steps + 1.0, optimizer.parameters.iter());
-        let mut plans: Vec<_> = parameters.map(|it| (it.plan.clone(), it.progress)).collect();
-        plans.iter_mut().for_each(|(plan, progress)| plan.follow_schedule(count, progress));
-        Self { before: Sheet::request(optimizer), after: None, count: count as u32, plans }
-    }
-
     pub fn take(self) -> Result<Capture> {
-        let Self { before, after, count, plans } = self;
-        Ok(Capture { before: before.take()?, after: after.map(Sheet::take).transpose()?, count, plans })
+        let Self { tensor, before, after, count, began } = self;
+        Ok(Capture {
+            tensor,
+            before: before.take()?,
+            after: after.map(Sheet::take).transpose()?,
+            count,
+            began,
+        })
     }
 }
 
@@ -145,33 +151,28 @@ pub enum Panel {
 
 impl Capture {
     /// The gradient is as the update found it, and the rest as it left them.
-    pub fn values(&self, tensor: usize, panel: Panel) -> Vec<f64> {
+    pub fn values(&self, panel: Panel) -> Vec<f64> {
         let latest = self.after.as_ref().unwrap_or(&self.before);
         match panel {
-            Panel::Slot(Slot::GRADIENT) => self.before.cells(tensor, Slot::GRADIENT).to_vec(),
-            Panel::Slot(slot) => latest.cells(tensor, slot).to_vec(),
+            Panel::Slot(Slot::GRADIENT) => self.before.cells(Slot::GRADIENT).to_vec(),
+            Panel::Slot(slot) => latest.cells(slot).to_vec(),
             Panel::Update => {
-                let [old, new] = [&self.before, latest].map(|sheet| sheet.cells(tensor, Slot::PARAMETER));
+                let [old, new] = [&self.before, latest].map(|sheet| sheet.cells(Slot::PARAMETER));
                 new.iter().zip(old).map(|(new, old)| new - old).collect()
             }
         }
     }
 
-    /// Shows `look` what the update began with, for each of a tensor's `cells`.
-    pub fn follow<R>(
-        &self,
-        tensor: usize,
-        cells: std::ops::Range<usize>,
-        look: impl FnOnce(&[Inputs]) -> R,
-    ) -> R {
-        let ((plan, progress), latest) = (&self.plans[tensor], self.after.as_ref().unwrap_or(&self.before));
+    /// Shows `look` what the update began with, for each of `cells`.
+    pub fn follow<R>(&self, cells: std::ops::Range<usize>, look: impl FnOnce(&[Inputs]) -> R) -> R {
+        let ((plan, progress), latest) = (&self.began, self.after.as_ref().unwrap_or(&self.before));
         let first = Inputs {
             plan,
             count: self.count,
             progress,
             position: 0,
-            slots: &|slot, at| self.before.entry(tensor, Part::Slot(slot), at),
-            results: &|result, at| latest.entry(tensor, Part::Result(result), at),
+            slots: &|slot, at| self.before.entry(Part::Slot(slot), at),
+            results: &|result, at| latest.entry(Part::Result(result), at),
         };
         let sampling = Sampling::of(&plan.shape);
         look(&cells.map(|cell| Inputs { position: sampling.position_of(cell), ..first }).collect::<Vec<_>>())
