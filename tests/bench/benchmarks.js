@@ -53,6 +53,11 @@ export const BENCHMARKS = [
   training([784, 128, 10], 64, 1.7, 3),
   training([2, 16, 16, 1], 32, 60, 150),
   {
+    title: "Training step, a transformer of 90,688 parameters, batch 16, context 32",
+    module: "transformer.js",
+    targets: [faster("Training step, transformer", "Optiscope", PEERS, 2, 4)],
+  },
+  {
     title: "Adam sweep, 256 × 256 runs of 200 steps on Rosenbrock",
     module: "sweep.js",
     targets: [

@@ -20,7 +20,7 @@ function loss(params, x, y) {
 }
 
 /** Adam is written out so that it fuses with the gradient, and gets its scalars ready-made. */
-function adam(state, grads, rate, eps) {
+export function adam(state, grads, rate, eps) {
   const { beta1, beta2 } = ADAM;
   const m = state.m.map((old, index) => old.mul(beta1).add(grads[index].ref.mul(1 - beta1)));
   const v = state.v.map((old, index) => old.mul(beta2).add(np.square(grads[index]).mul(1 - beta2)));
@@ -56,11 +56,8 @@ export function adamStepper(weights, gradient, lr) {
   };
 }
 
-/** ReLU layers under Adam. One output means mean squared error, and more mean cross-entropy. */
-export async function mlpTrainer({ sizes, weights, x, y, batch, lr }) {
-  const matrix = (values, rows) => np.array(values, { shape: [rows, values.length / rows] });
-  const batches = batchesOf({ sizes, x, y, batch }).map(({ x, y }) => ({ x: matrix(x, batch), y: matrix(y, batch) }));
-  const params = weights.flatMap(({ weight, bias }) => [matrix(weight, bias.length), np.array(bias)]);
+/** Takes `batches` in turn. `update` gives the state after one of them, and is compiled. */
+export function trainerOf(params, batches, update, lr) {
   const zeros = () => params.map(({ shape }) => np.zeros(shape));
   const step = jax.jit(update);
   let state = { params, m: zeros(), v: zeros() };
@@ -75,13 +72,25 @@ export async function mlpTrainer({ sizes, weights, x, y, batch, lr }) {
       }
       await jax.blockUntilReady(state);
     },
-    async weights() {
-      const values = await Promise.all(state.params.map((param) => param.ref.data()));
-      return weights.map((_, layer) => ({ weight: values[2 * layer], bias: values[2 * layer + 1] }));
-    },
+    params: () => Promise.all(state.params.map((param) => param.ref.data())),
     dispose() {
       tree.dispose([state, batches]);
       step.dispose();
+    },
+  };
+}
+
+/** ReLU layers under Adam. One output means mean squared error, and more mean cross-entropy. */
+export async function mlpTrainer({ sizes, weights, x, y, batch, lr }) {
+  const matrix = (values, rows) => np.array(values, { shape: [rows, values.length / rows] });
+  const batches = batchesOf({ sizes, x, y, batch }).map(({ x, y }) => ({ x: matrix(x, batch), y: matrix(y, batch) }));
+  const params = weights.flatMap(({ weight, bias }) => [matrix(weight, bias.length), np.array(bias)]);
+  const trainer = trainerOf(params, batches, update, lr);
+  return {
+    ...trainer,
+    async weights() {
+      const values = await trainer.params();
+      return weights.map((_, layer) => ({ weight: values[2 * layer], bias: values[2 * layer + 1] }));
     },
   };
 }
