@@ -142,6 +142,8 @@ pub enum Code {
     NpyDtype,
     NpyTruncated,
     NpyExcess,
+    NotInTransformers,
+    OtherCharacters,
     NotSafetensors,
     SafetensorsLength,
     SafetensorsDamaged,

@@ -10,7 +10,7 @@ import { Figure } from "./worker/figure.js";
 import { fullServices } from "./worker/full-services.js";
 import type { Call, LightServices, Reply, Services } from "./worker/protocol.js";
 
-function lightServices(engine: Owned<EngineHandle>): LightServices {
+function servicesOf(engine: Owned<EngineHandle>): LightServices & Partial<Services> {
   const { runtime } = engine;
   const figures = new Map<number, Figure>();
   const figure = (id: number) => {
@@ -34,6 +34,7 @@ function lightServices(engine: Owned<EngineHandle>): LightServices {
       figures.delete(id);
       await released?.release();
     },
+    ...(!IN_LIGHT_WORKER && fullServices(engine, figure)),
   };
 }
 
@@ -42,9 +43,7 @@ export function serve(port: Pick<MessagePort, "onmessage" | "postMessage">): voi
   port.onmessage = ({ data: module }: MessageEvent<WebAssembly.Module>) => {
     const services = currentRuntime(async () => module)
       .then(openEngine)
-      .then(
-        (engine): Partial<Services> => ({ ...lightServices(engine), ...(!IN_LIGHT_WORKER && fullServices(engine)) }),
-      );
+      .then(servicesOf);
     port.onmessage = async ({ data: { id, method, args } }: MessageEvent<Call>) => {
       try {
         const service = (await services)[method] as (...given: unknown[]) => Promise<unknown>;

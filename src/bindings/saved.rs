@@ -3,10 +3,10 @@
 use super::engine::EngineHandle;
 use super::experiment::ExperimentHandle;
 use super::incoming::{to_tree, with_field};
-use super::network::{gpu_of, settled};
+use super::network::settled;
 use super::outgoing::{promise, to_js};
 use crate::error::Result;
-use crate::experiment::network::SavedRun;
+use crate::experiment::network::{NetworkRun, SavedRun};
 use crate::input::{Field, Range};
 use crate::scene::Scene;
 use js_sys::Promise;
@@ -28,14 +28,30 @@ impl SavedRunHandle {
     }
 }
 
+impl ExperimentHandle {
+    fn run_to_save(&mut self, run: &JsValue) -> Result<&NetworkRun> {
+        let runs = &self.training()?.runs;
+        let places = Range::closed(0.0, runs.len() as f64).below();
+        Ok(&runs[with_field(run, "run", |run| run.integer(places))? as usize])
+    }
+}
+
 #[wasm_bindgen]
 impl ExperimentHandle {
+    #[wasm_bindgen(js_name = namesInFile)]
+    pub fn names_in_file(&mut self, run: &JsValue) -> Result<Vec<String>> {
+        Ok(self.run_to_save(run)?.names_in_file())
+    }
+
+    #[wasm_bindgen(js_name = transformerConfig)]
+    pub fn transformer_config(&mut self, run: &JsValue) -> Result<String> {
+        self.run_to_save(run)?.config()
+    }
+
     #[wasm_bindgen(js_name = saveRun, unchecked_return_type = "Promise<SavedTensors>")]
     pub fn save_run(&mut self, run: &JsValue) -> Result<Promise> {
-        let training = self.training()?;
-        let runs = Range::closed(0.0, training.runs.len() as f64).below();
-        let run = with_field(run, "run", |run| run.integer(runs))? as usize;
-        let (pending, gpu) = (training.runs[run].save(), gpu_of(training));
+        let run = self.run_to_save(run)?;
+        let (pending, gpu) = (run.save(), run.placement().gpu().cloned());
         Ok(promise(async move {
             settled(gpu).await;
             Ok(to_js(&pending.finish()?))

@@ -14,6 +14,7 @@ mod pass;
 mod tests;
 mod transformer;
 mod transformer_config;
+mod transformer_files;
 
 pub use feedforward::MODEL_OPTIONS;
 pub use layers::{ParameterSpec, Start};
@@ -22,3 +23,4 @@ pub use model::{Cost, Model};
 pub use pass::{Part, Pass};
 pub use transformer::{Sequence, Transformer};
 pub use transformer_config::TRANSFORMER_OPTIONS;
+pub use transformer_files::qwen_name;

@@ -78,7 +78,7 @@ pub static TRANSFORMER_OPTIONS: &[OptionSpec] = &[
 
 /// Keys that can ask for other maths, each with the values, as JSON, that do not.
 const FIXED: &[(&str, &[&str])] = &[
-    ("model_type", &["\"llama\"", "\"mixtral\""]),
+    ("model_type", &["\"llama\"", "\"mixtral\"", "\"qwen3\"", "\"qwen3_moe\""]),
     ("hidden_act", &["\"silu\"", "\"swish\""]),
     ("attention_bias", &["false"]),
     ("mlp_bias", &["false"]),
@@ -87,21 +87,42 @@ const FIXED: &[(&str, &[&str])] = &[
     ("partial_rotary_factor", &["1"]),
     ("rope_interleaved", &["false"]),
     ("is_causal", &["true"]),
+    ("use_sliding_window", &["false"]),
+    ("decoder_sparse_step", &["1"]),
     ("quantization_config", &["null"]),
 ];
-const ARCHITECTURES: &[&str] = &["\"LlamaForCausalLM\"", "\"MixtralForCausalLM\""];
+/// The same for the entries of lists.
+const FIXED_LISTS: &[(&str, &[&str])] = &[
+    (
+        "architectures",
+        &[
+            "\"LlamaForCausalLM\"",
+            "\"MixtralForCausalLM\"",
+            "\"Qwen3ForCausalLM\"",
+            "\"Qwen3MoeForCausalLM\"",
+        ],
+    ),
+    ("layer_types", &["\"full_attention\""]),
+    ("mlp_only_layers", &["[]"]),
+];
 /// Those that are read here by hand, and then those with no effect on the numbers.
 #[rustfmt::skip]
 const OTHER_KEYS: &[&str] = &[
-    "kind", "weights", "architectures", "rope_parameters", "rope_scaling", "sliding_window",
+    "kind", "weights", "characters", "rope_parameters", "rope_scaling", "sliding_window",
     "bos_token_id", "eos_token_id", "dtype", "torch_dtype", "max_position_embeddings", "pretraining_tp",
-    "transformers_version", "use_cache", "_name_or_path",
+    "transformers_version", "use_cache", "_name_or_path", "max_window_layers",
 ];
+/// Only Qwen3 with experts has these.
+const QWEN_MOE_KEYS: [&str; 3] = ["num_experts", "moe_intermediate_size", "norm_topk_prob"];
 /// A mixture's own names for what Mixtral calls otherwise.
 const RENAMED: [[&str; 2]; 2] = [["experts", "num_local_experts"], ["top_k", "num_experts_per_tok"]];
 
 pub(super) fn is_transformer(model: &Field) -> bool {
     matches!(model.get("kind").value, Value::Text(kind) if kind == "transformer")
+}
+
+fn model_type<'a>(field: &Field<'a>) -> &'a str {
+    field.get("model_type").text().unwrap_or("")
 }
 
 fn expect_one_of(field: &Field, allowed: &[&str]) -> Result<()> {
@@ -114,11 +135,14 @@ fn expect_one_of(field: &Field, allowed: &[&str]) -> Result<()> {
 /// Refuses keys that are unknown, or that ask for other maths.
 fn check_keys(field: &Field, context: usize) -> Result<()> {
     FIXED.iter().try_for_each(|(key, allowed)| expect_one_of(&field.get(key), allowed))?;
-    if let Some(listed) = field.get("architectures").given() {
-        listed.items(limits::LIST_ENTRIES)?.iter().try_for_each(|it| expect_one_of(it, ARCHITECTURES))?;
+    for (listed, allowed) in FIXED_LISTS.iter().filter_map(|(key, it)| Some((field.get(key).given()?, it))) {
+        listed.items(limits::LIST_ENTRIES)?.iter().try_for_each(|it| expect_one_of(it, allowed))?;
     }
+    // Qwen3 goes by `use_sliding_window`.
     let window = field.get("sliding_window");
-    if window.integer_or(f64::INFINITY, Range::ANY)? < context as f64 {
+    if !model_type(field).starts_with("qwen3")
+        && window.integer_or(f64::INFINITY, Range::ANY)? < context as f64
+    {
         return Err(window.error(Code::OtherMaths).text("allowed", &format!("null, ≥ {context}")));
     }
     for [ours, theirs] in RENAMED {
@@ -127,8 +151,9 @@ fn check_keys(field: &Field, context: usize) -> Result<()> {
         }
     }
     let options = TRANSFORMER_OPTIONS.iter().chain(MIXTURE_OPTIONS).map(|option| option.name);
-    let known: Vec<_> =
-        options.chain(FIXED.iter().map(|it| it.0)).chain(OTHER_KEYS.iter().copied()).collect();
+    let fixed = FIXED.iter().chain(FIXED_LISTS).map(|it| it.0);
+    let of_qwen = QWEN_MOE_KEYS.into_iter().filter(|_| model_type(field) == "qwen3_moe");
+    let known: Vec<_> = options.chain(fixed).chain(OTHER_KEYS.iter().copied()).chain(of_qwen).collect();
     // Published files carry keys of their own, which transformers ignores. One that looks misspelled is not let by.
     let is_ignored = |key: &str| field.get("model_type").is_given() && nearest(key, &known).is_none();
     match field.keys()?.into_iter().find(|key| !known.contains(key) && !is_ignored(key)) {
@@ -163,16 +188,23 @@ fn divide(field: &Field, (whole, value): (&str, usize), (part, divisor): (&str, 
 }
 
 fn read_mixture(field: &Field, options: &Options, sizes: [usize; 4]) -> Result<Option<Mixture>> {
-    let is_mixtral = field.get("model_type").value.describe() == "\"mixtral\"";
-    let Some(experts) = options.optional("num_local_experts").or(is_mixtral.then_some(8.0)) else {
+    let is_qwen = model_type(field) == "qwen3_moe";
+    let usual = match model_type(field) {
+        "mixtral" => Some(8.0),
+        "qwen3_moe" => Some(field.get("num_experts").integer_or(128.0, Range::at_least(1.0))?),
+        _ => None,
+    };
+    let Some(experts) = options.optional("num_local_experts").or(usual) else {
         let mut keys = MIXTURE_OPTIONS.iter().map(|option| option.name).chain(["num_experts_per_tok"]);
         let stray = keys.find_map(|key| field.get(key).given());
         return stray.map_or(Ok(None), |stray| Err(stray.error(Code::NeedsLocalExperts)));
     };
     let experts = limits::TRAINED_EXPERTS.check(experts, &field.get("num_local_experts").path)?;
-    let choices = options.optional("num_experts_per_tok").unwrap_or(experts.min(2) as f64);
+    let choices =
+        options.optional("num_experts_per_tok").unwrap_or(experts.min(if is_qwen { 8 } else { 2 }) as f64);
     let choices = check_choices(choices, experts, &field.get("num_experts_per_tok").path)?;
-    let gating = Gating { choices, renorm: field.get("renorm").flag_or(true)? };
+    let renorm = !is_qwen || field.get("norm_topk_prob").flag_or(false)?;
+    let gating = Gating { choices, renorm: field.get("renorm").flag_or(renorm)? };
     let [layers, tokens_per_example, width, inner] = sizes;
     let mixture = Mixture::read(field, experts, gating, vec![width, inner, width])?;
     Ok(Some(Mixture { layers, tokens_per_example, ..mixture }))
@@ -192,15 +224,22 @@ impl Transformer {
         };
         let (hidden_size, heads) = (size_or("hidden_size", 0)?, size_or("num_attention_heads", 0)?);
         let even_share = divide(field, ("hidden_size", hidden_size), ("num_attention_heads", heads))?;
+        let (is_qwen, is_qwen_moe) =
+            (model_type(field).starts_with("qwen3"), model_type(field) == "qwen3_moe");
+        let usual_head = if is_qwen && !is_qwen_moe { 128 } else { even_share };
         let (head_dim, key_heads) =
-            (size_or("head_dim", even_share)?, size_or("num_key_value_heads", heads)?);
+            (size_or("head_dim", usual_head)?, size_or("num_key_value_heads", heads)?);
         divide(field, ("num_attention_heads", heads), ("num_key_value_heads", key_heads))?;
         if head_dim % 2 == 1 {
             let blamed = field.get("head_dim").given().unwrap_or(field.get("num_attention_heads"));
             return Err(Code::OddHeadSize.at(&blamed.path).count("value", head_dim));
         }
-        let (vocab_size, inner) =
-            (size_or("vocab_size", kinds)?, size_or("intermediate_size", 2 * hidden_size)?);
+        let (vocab_size, of_experts) = (size_or("vocab_size", kinds)?, field.get("moe_intermediate_size"));
+        let inner = match is_qwen_moe {
+            true => limits::PARAMETERS
+                .check(of_experts.integer_or(768.0, Range::at_least(1.0))?, &of_experts.path)?,
+            false => size_or("intermediate_size", 2 * hidden_size)?,
+        };
         if vocab_size < kinds {
             return Err(field.get("vocab_size").error(Code::VocabularyTooSmall).count("kinds", kinds));
         }
@@ -214,7 +253,7 @@ impl Transformer {
         let pad_token_id = options.optional("pad_token_id").map(|id| {
             Range::closed(0.0, vocab_size as f64).below().check(id, &field.get("pad_token_id").path)
         });
-        let (eps, theta) = if mixture.is_some() { (1e-5, 1e6) } else { (1e-6, 1e4) };
+        let (eps, theta) = if mixture.is_some() && !is_qwen { (1e-5, 1e6) } else { (1e-6, 1e4) };
         Ok(Self {
             path: field.path.clone(),
             sequence,
@@ -230,7 +269,7 @@ impl Transformer {
             initializer_range: options.number("initializer_range"),
             tie_word_embeddings: options.is_on("tie_word_embeddings"),
             pad_token_id: pad_token_id.transpose()?.map(|id| id as usize),
-            qk_norm: options.is_on("qk_norm"),
+            qk_norm: field.get("qk_norm").flag_or(is_qwen)?,
             router_aux_loss_coef: (mixture.is_some() && options.is_on("output_router_logits"))
                 .then(|| options.number("router_aux_loss_coef")),
             mixture,

@@ -6,7 +6,7 @@ use crate::device::layers::Loss;
 use crate::error::{Code, Result};
 use crate::input::{Dialect, Field, OptionSpec, Options, Range, TensorInput};
 use crate::lane::Dtype;
-use crate::nn::{Cost, Model, Sequence, Start};
+use crate::nn::{Cost, Model, ParameterSpec, Sequence, Start, qwen_name};
 use std::cell::RefCell;
 
 pub static TRAINING_OPTIONS: &[OptionSpec] = &[
@@ -61,6 +61,26 @@ fn read_model(problem: &Field, data: &Dataset) -> Result<Model> {
     problem.get("context").given().map_or(Ok(model), |context| Err(context.error(Code::NeedsTransformer)))
 }
 
+/// For each parameter, its first values if the model's `field` gives them.
+fn read_weights(field: &Field, model: &Model, data: &Dataset) -> Result<Vec<Option<Vec<f64>>>> {
+    let Some(weights) = field.get("weights").given() else { return Ok(vec![None; model.parameters.len()]) };
+    if let (Some(theirs), Some(ours)) = (field.get("characters").given(), data.characters())
+        && theirs.text()? != ours
+    {
+        return Err(Code::OtherCharacters.at(&theirs.path));
+    }
+    let is_qwen = model.mixture().is_some() && weights.keys()?.iter().any(|name| name.contains(".mlp."));
+    let name_of = |it: &ParameterSpec| if is_qwen { qwen_name(&it.name) } else { it.name.clone() };
+    let names: Vec<_> = model.parameters.iter().map(name_of).collect();
+    weights.only(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
+    let values = |(name, parameter): (&String, &ParameterSpec)| {
+        let Some(tensor) = weights.get(name).given() else { return Ok(None) };
+        let tensor = TensorInput::read(&tensor)?;
+        tensor.expect_shape(&parameter.shape).and_then(|()| tensor.to_f64()).map(Some)
+    };
+    names.iter().zip(&model.parameters).map(values).collect()
+}
+
 pub struct Network {
     pub data: Dataset,
     pub model: Model,
@@ -96,22 +116,7 @@ impl Network {
         let batch = options.number("batch_size").min(data.train.rows as f64) as usize;
         let batch_cost = model.batch_cost(batch, &field.get("batch_size").path)?;
 
-        let weights = field.get("model").get("weights");
-        if weights.is_given() {
-            weights.only(
-                &model.parameters.iter().map(|parameter| parameter.name.as_str()).collect::<Vec<_>>(),
-            )?;
-        }
-        let mut given = Vec::new();
-        for parameter in &model.parameters {
-            let tensor =
-                weights.get(&parameter.name).given().map(|tensor| TensorInput::read(&tensor)).transpose()?;
-            given.push(
-                tensor
-                    .map(|tensor| tensor.expect_shape(&parameter.shape).and_then(|()| tensor.to_f64()))
-                    .transpose()?,
-            );
-        }
+        let given = read_weights(&field.get("model"), &model, &data)?;
         Ok(Self { data, model, loss, batch, batch_cost, shuffle: options.is_on("shuffle"), seed, given })
     }
 
@@ -131,6 +136,11 @@ impl Network {
 
     pub fn classifies(&self) -> bool {
         self.data.task != Task::Regress
+    }
+
+    /// Whether the scene gives a parameter's first values.
+    pub fn is_given(&self, index: usize) -> bool {
+        self.given[index].is_some()
     }
 
     /// The same for every run. They are f32 values, so that precisions start level too.

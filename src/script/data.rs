@@ -1,7 +1,7 @@
 //! A network's data and given weights, as constants at the end of a script.
 
-use super::Target;
 use super::python::{Source, floats};
+use super::{Target, transformer};
 use crate::error::{Result, show_number};
 use crate::lane::Dtype;
 use crate::limits;
@@ -34,9 +34,8 @@ fn digits(value: f32) -> String {
 
 pub fn constants(target: &Target, network: &Network) -> Result<Source> {
     let (data, mut source) = (&network.data, Source::default());
-    let weights = target.field.get("problem").get("model").get("weights");
     let parameters = network.model.parameters.iter().enumerate();
-    let given: Vec<_> = parameters.filter(|(_, it)| weights.get(&it.name).is_given()).collect();
+    let given: Vec<_> = parameters.filter(|(index, _)| network.is_given(*index)).collect();
     let count = data.train.x.len() + data.test.x.len() + given.iter().map(|(_, it)| it.len()).sum::<usize>();
     limits::SCRIPT_VALUES.check(count as f64, "problem")?;
 
@@ -51,6 +50,10 @@ pub fn constants(target: &Target, network: &Network) -> Result<Source> {
         }
         source.end();
         source.add("}");
+    }
+    if let Some(tokens) = data.tokens() {
+        transformer::tokens(network, tokens, &mut source);
+        return Ok(source);
     }
     // Data is written in f32, which is shorter, unless some run would notice.
     let is_wide = target.scene.settings_in_use().any(|settings| settings.dtype == Dtype::F64)

@@ -14,6 +14,7 @@ mod rates;
 mod run;
 mod second_passes;
 mod surface;
+mod transformer;
 
 use crate::device::Settings;
 use crate::error::{Code, Error, Result};

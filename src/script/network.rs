@@ -1,7 +1,7 @@
 //! A network's model, first weights, batches and loss.
 
-use super::Target;
 use super::python::{Source, enclosed, flag, float};
+use super::{Target, transformer};
 use crate::device::convolution::Shape;
 use crate::device::layers::Loss;
 use crate::error::Result;
@@ -12,8 +12,21 @@ use crate::nn::{MODEL_OPTIONS, Mixture, ParameterSpec, Start};
 use crate::problem::{Network, Purpose};
 use crate::routing::Mode;
 
+/// Where a transformer's script differs from another model's: what its first weights' spread is called, how they are
+/// drawn, and how rows become inputs and targets.
+const OF_TOKENS: [&str; 3] = [
+    "deviation",
+    "normal($WEIGHTS, index, count)",
+    "table = torch.tensor(rows).long()\n    return table[:, :-1], table[:, -PREDICTED:].flatten()",
+];
+const OF_NUMBERS: [&str; 3] = [
+    "reach",
+    "(2 * uniform($WEIGHTS, index, np.arange(count)) - 1)",
+    "table = torch.tensor(rows, dtype=torch.get_default_dtype())\n    return table[:, :-1].contiguous(), table[:, -1]$TARGET",
+];
+
 /// `$NAME` in a template stands for a value.
-fn filled(template: &str, values: &[(&str, &str)]) -> String {
+pub fn filled(template: &str, values: &[(&str, &str)]) -> String {
     values.iter().fold(template.to_owned(), |text, (name, value)| text.replace(name, value))
 }
 
@@ -75,17 +88,16 @@ fn plain_model(target: &Target, network: &Network, activation: &str) -> String {
     source.into()
 }
 
-fn mixture_model(network: &Network, mixture: &Mixture, activation: &str) -> String {
-    let layout = mixture.layout(network.batch, true);
+/// A mixture's settings, and the functions that every one of its layers calls.
+pub fn routing(network: &Network, mixture: &Mixture) -> String {
+    let layout = mixture.layout(network.batch * mixture.tokens_per_example, true);
     let [capacity, active] = [(Mode::DropPad, layout.capacity), (Mode::Active, layout.rows)]
         .map(|(mode, rows)| if layout.mode == mode { rows.to_string() } else { "None".to_owned() });
-    let widths: Vec<_> = mixture.widths.iter().map(usize::to_string).collect();
     filled(
-        include_str!("templates/mixture.py"),
+        include_str!("templates/routing.py"),
         &[
             ("$EXPERTS", &mixture.experts.to_string()),
             ("$TOP_K", &mixture.gating.choices.to_string()),
-            ("$WIDTHS", &enclosed("[", &widths, "]")),
             ("$RENORM", flag(mixture.gating.renorm)),
             ("$CAPACITY", &capacity),
             ("$ACTIVE", &active),
@@ -94,22 +106,35 @@ fn mixture_model(network: &Network, mixture: &Mixture, activation: &str) -> Stri
             ("$SWITCH", &float(mixture.penalties.balance)),
             ("$Z_LOSS", &float(mixture.penalties.z)),
             ("$BIAS_RATE", &float(mixture.bias_rate.unwrap_or(0.0))),
-            ("$OUTPUTS", &network.model.outputs().to_string()),
-            ("$FUNCTION", activation),
         ],
     )
 }
 
+fn mixture_model(network: &Network, mixture: &Mixture, activation: &str) -> String {
+    let widths: Vec<_> = mixture.widths.iter().map(usize::to_string).collect();
+    let values = [
+        ("$WIDTHS", &enclosed("[", &widths, "]")[..]),
+        ("$OUTPUTS", &network.model.outputs().to_string()),
+        ("$FUNCTION", activation),
+    ];
+    format!("{}\n\n{}", routing(network, mixture), filled(include_str!("templates/mixture.py"), &values))
+}
+
 /// For each parameter by name, in the engine's order, an expression for its first values.
-fn first_values(target: &Target, network: &Network) -> String {
-    let given = target.field.get("problem").get("model").get("weights");
+fn first_values(network: &Network) -> String {
     let entry = |(index, parameter): (usize, &ParameterSpec)| {
         let (name, count) = (&parameter.name, parameter.len());
         let values = match parameter.start {
-            _ if given.get(name).is_given() => format!("np.array(GIVEN[\"{name}\"])"),
+            _ if network.is_given(index) => format!("np.array(GIVEN[\"{name}\"])"),
             Start::Value(value) => format!("np.full({count}, {})", float(value)),
-            Start::Normal { .. } => unreachable!("a transformer was refused"),
-            Start::Within(reach) => format!("draw({index}, {count}, {})", float(reach)),
+            Start::Normal { deviation, zero_row: Some(row) } => format!(
+                "draw({index}, {count}, {}) * (np.arange({count}) // {} != {row})",
+                float(deviation),
+                parameter.shape[1]
+            ),
+            Start::Within(spread) | Start::Normal { deviation: spread, .. } => {
+                format!("draw({index}, {count}, {})", float(spread))
+            }
         };
         format!("\"{name}\": {values}")
     };
@@ -127,33 +152,42 @@ fn criterion(target: &Target, network: &Network) -> String {
     }
 }
 
-pub fn definitions(target: &Target, network: &Network) -> Result<Source> {
+fn model(target: &Target, network: &Network) -> Result<String> {
     let field = target.field.get("problem").get("model");
-    if network.model.transformer().is_some() {
-        return Err(target.refusal(&field.get("kind").path, "model", "transformer"));
-    }
     let options = Options::read(MODEL_OPTIONS, &field, Dialect::Torch, &field.keys()?)?;
     let kind = options.choice("kind");
-    if !target.is_torch() && matches!(kind, "cnn" | "moe") {
+    if !target.is_torch() && matches!(kind, "cnn" | "moe" | "transformer") {
         return Err(target.refusal(&field.get("kind").path, "model", kind));
     }
     let activation = match options.choice("activation") {
         "gelu" => target.pick("torch.nn.functional.gelu", "ops.gelu").to_owned(),
         name => format!("{}.{name}", target.pick("torch", "ops")),
     };
+    Ok(match (network.model.transformer(), network.model.mixture()) {
+        (Some(model), _) => transformer::model(network, model),
+        (_, Some(mixture)) => mixture_model(network, mixture, &activation),
+        _ => plain_model(target, network, &activation),
+    })
+}
+
+pub fn definitions(target: &Target, network: &Network) -> Result<Source> {
     let mut source = Source::default();
-    source.add(&match network.model.mixture() {
-        Some(mixture) => mixture_model(network, mixture, &activation),
-        None => plain_model(target, network, &activation),
-    });
+    source.add(&model(target, network)?);
     let (shuffled, _) = network.batch_after(0);
     let batches = match shuffled {
         Some(_) => include_str!("templates/shuffled.py"),
         None => include_str!("templates/in_order.py"),
     };
+    let (batches, [spread, drawn, split]) = match network.model.transformer() {
+        Some(_) => (transformer::batches(network, batches), OF_TOKENS),
+        None => (batches.to_owned(), OF_NUMBERS),
+    };
     let accuracy = ",\n        \"test_accuracy\": (outputs.argmax(1) == y).sum().item() / len(y)";
     let values = [
-        ("$FIRST_VALUES", &first_values(target, network)[..]),
+        ("$FIRST_VALUES", &first_values(network)[..]),
+        ("$SPREAD", spread),
+        ("$DRAWN", drawn),
+        ("$SPLIT", split),
         ("$WEIGHTS", &(Purpose::Weights as u32).to_string()),
         ("$ORDER", &(Purpose::BatchOrder as u32).to_string()),
         ("$BATCH", &network.batch.to_string()),
@@ -167,7 +201,7 @@ pub fn definitions(target: &Target, network: &Network) -> Result<Source> {
     ];
     let training = target
         .pick(include_str!("templates/network_torch.py"), include_str!("templates/network_mindspore.py"));
-    for template in [include_str!("templates/first_values.py"), batches, training] {
+    for template in [include_str!("templates/first_values.py"), &batches, training] {
         source.section(&filled(template, &values));
     }
     Ok(source)

@@ -54,25 +54,28 @@ fn on_surface(target: &Target, setup: &RunSetup, surface: &Surface, is_row: bool
     }
 }
 
-fn of_network(target: &Target, network: &Network) -> Subject {
-    let attribute = |name: &str| match name.strip_prefix("experts.").and_then(|rest| rest.split_once('.')) {
-        Some((expert, rest)) => format!("model.experts[{expert}].{rest}"),
-        None if name.starts_with("norm") && !target.is_torch() => {
-            format!("model.{}", name.replace("weight", "gamma").replace("bias", "beta"))
-        }
-        None => format!("model.{name}"),
+fn of_network(target: &Target, setup: &RunSetup, network: &Network) -> Subject {
+    let step =
+        |part: &str| if part.parse::<usize>().is_ok() { format!("[{part}]") } else { format!(".{part}") };
+    let attribute = |name: &str| match name.starts_with("norm") && !target.is_torch() {
+        true => format!("model.{}", name.replace("weight", "gamma").replace("bias", "beta")),
+        false => format!("model{}", name.split('.').map(step).collect::<String>()),
+    };
+    let bad_batches = match target.scene.runs.iter().any(|run| !run.bad_batches.is_empty()) {
+        true => format!("\nBAD_BATCHES[:] = {:?}", setup.bad_batches),
+        false => String::new(),
     };
     let (parameters, mixture) = (&network.model.parameters, network.model.mixture());
     Subject {
         name: "model",
         set_up: format!(
-            "model = new_model()\nparams = {}",
+            "model = new_model()\nparams = {}{bad_batches}",
             target.pick("list(model.parameters())", "model.trainable_params()")
         ),
         params: parameters.iter().map(|it| attribute(&it.name)).collect(),
         ranks: parameters.iter().map(|it| it.shape.len()).collect(),
         penalised: mixture.is_some(),
-        after_update: mixture.and_then(|it| it.bias_rate).map_or("", |_| "model.rebalance()").to_owned(),
+        after_update: mixture.and_then(|it| it.bias_rate).map_or("", |_| "rebalance(model)").to_owned(),
         ..Subject::default()
     }
 }
@@ -131,7 +134,7 @@ pub fn function(target: &Target, index: usize, sets_device: bool, classes: &mut 
     let (setup, path) = (&target.scene.runs[index], format!("runs[{index}]"));
     let subject_for = |is_row| match &target.scene.problem {
         Problem::Surface(surface) => on_surface(target, setup, surface, is_row),
-        Problem::Network(network) => of_network(target, network),
+        Problem::Network(network) => of_network(target, setup, network),
         Problem::Routing(_) => unreachable!("a routing scene has no runs"),
     };
     let params = &subject_for(false).params;

@@ -60,10 +60,20 @@ test("so does state on the host, in 16 bits, in a mixture and in the engine's se
   // The velocity is first used after the saved step, and dampening shows whether it was started.
   const late = { optimizer: "SGD", options: { dampening: 0.5 }, changes: [{ step: 50, options: { momentum: 0.9 } }] };
   const weights = { "fc1.weight": { data: randomFloats(seeded(1), 280), shape: [70, 4] } };
+  const model = { kind: "transformer", hidden_size: 4, num_attention_heads: 1, num_local_experts: 3, balance: "bias" };
+  const language = {
+    kind: "network",
+    data: { text: "to be, or not to be\n".repeat(4) },
+    context: 4,
+    batch_size: 4,
+    model,
+  };
   for (const [scene, settings] of [
+    [sceneOf({ optimizer: "Muon", bad_batches: [38, 41] }, { problem: language })],
     [sceneOf({ ...ADAM, schedule: plateau, ema: { tau: 0.1, period: 3 } })],
     [sceneOf({ ...ADAM, device: { ...scaled, master_weights: true } })],
     [sceneOf(ADAM, { device: { stochastic_rounding: true } }), { dtype: "bf16" }],
+    [sceneOf({ ...ADAM, problem: { batch_size: 8, model: { hidden: [3] } } })],
     [sceneOf(late), { dtype: "f64" }],
     [
       sceneOf(ADAM, {

@@ -151,6 +151,7 @@ test("what a framework cannot reproduce is refused with the reason", async () =>
       "amsgrad cannot",
     ],
     ["mindspore", cnn, "problem.model.kind", "only for PyTorch"],
+    ["mindspore", CASES.at(-1).scene, "problem.model.kind", "a transformer model are written only for PyTorch"],
     ["mindspore", withRun({ optimizer: "Lion" }), "runs[0].optimizer", "no Lion"],
     [
       "mindspore",

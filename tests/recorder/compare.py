@@ -43,6 +43,11 @@ def newer_tolerance(keys: Keys, value: float) -> float:
     return recipe_tolerance(keys, value)
 
 
+def transformer_tolerance(keys: Keys, _value: float) -> float:
+    """A fifth of what the engine is allowed."""
+    return 1e-4 if "losses" in keys else 2e-4 if "last_weights" in keys else 0.0
+
+
 def differences(old: object, new: object, tolerance: Tolerance, keys: Keys = ()) -> Iterator[str]:
     place = ".".join(keys)
     if isinstance(old, dict) and isinstance(new, dict):

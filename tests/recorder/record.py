@@ -16,10 +16,12 @@ from compare import (
     newer_tolerance,
     recipe_tolerance,
     surface_tolerance,
+    transformer_tolerance,
 )
 from features import record_features
 from fixture_files import Json, read_fixture, write_fixture
 from language import record_language
+from language_models import record_language_models, record_saved_models
 from mixtures import record_mixtures
 from networks import record_networks
 from newer import record_newer
@@ -60,6 +62,8 @@ RECIPES = {
     "newer": Recipe(record_newer, newer_tolerance, compact=True),
     "classes": Recipe(record_classes, recipe_tolerance, compact=True),
     "mixtures": Recipe(record_mixtures, network_tolerance, compact=True),
+    "transformer": Recipe(record_language_models, transformer_tolerance, compact=True),
+    "saved-models": Recipe(record_saved_models, f32_tolerance),
     "networks": Recipe(record_networks, network_tolerance, compact=True),
 }
 

@@ -24,7 +24,7 @@ def record_scripts(*, only_changed: bool = False) -> Json:
     """With `only_changed`, a script whose text is as it was keeps its recording."""
     earlier = read_fixture("scripts")["cases"] if only_changed else []
     kept = {(case["id"], case["script"]): case for case in earlier}
-    exported = _last_line(["node", str(ROOT / "tests/scripts/export.js")], ROOT)
+    exported = last_line(["node", str(ROOT / "tests/scripts/export.js")], ROOT)
     cases = [
         kept.get((case["id"], digest_of(case["script"]))) or _record(case)
         for case in exported["cases"]
@@ -41,11 +41,11 @@ def _record(case: Json) -> Json:
     # A folder of its own, since MindSpore leaves files behind.
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "script.py").write_bytes(source)
-        printed = _last_line([sys.executable, "script.py"], Path(folder))
+        printed = last_line([sys.executable, "script.py"], Path(folder))
     return {"id": case["id"], "script": digest_of(case["script"]), "expected": printed["runs"]}
 
 
-def _last_line(command: list[str], folder: Path) -> Json:
+def last_line(command: list[str], folder: Path) -> Json:
     finished = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     if finished.returncode:
         raise RuntimeError(f"{command[-1]} failed:\n{finished.stderr.decode(errors='replace')}")

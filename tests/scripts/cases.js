@@ -199,6 +199,13 @@ const SECOND_PASSES = [
   run("SGD", { lr: 0.1 }, { sam: { rho: 0.2 } }),
 ];
 
+const transformer = (data, model, rest) => {
+  const sizes = { hidden_size: 8, num_attention_heads: 2, initializer_range: 0.2 };
+  return network(data, { kind: "transformer", ...sizes, ...model }, { batch_size: 4, ...rest });
+};
+const OWN_TEXT = { text: `${HOSTILE} \\u000a to be,\n\nor not to be\n`.repeat(2) };
+const onText = (model) => transformer(OWN_TEXT, model, { context: 5 });
+
 /** The frameworks, the problem, the runs, and the scene's other keys. */
 const SCENES = {
   "torch rules": [BOTH, bowl, COMMON_RULES],
@@ -326,6 +333,47 @@ const SCENES = {
   "MoE, Switch loss": [TORCH, mixture({ capacity_factor: 0.8, balance: "switch", z_loss_weight: 0.01 }), [routed]],
   "MoE, bias": [TORCH, mixture({ balance: "bias", renorm: true, router_noise: 0.3 }), [routed]],
   "MoE, active": [TORCH, mixture({ mode: "active", capacity_factor: 0.7, activation: "gelu" }), [routed]],
+  "a transformer on shakespeare": [
+    TORCH,
+    transformer({ name: "shakespeare" }, { num_hidden_layers: 1 }, { context: 16 }),
+    [adam],
+  ],
+  "a transformer on own text, with a bad batch": [
+    TORCH,
+    onText({ qk_norm: true, num_key_value_heads: 1, tie_word_embeddings: true, pad_token_id: 2, rope_theta: 50 }),
+    [{ ...adam, bad_batches: [3], clip: { norm: 1 } }, ...SECOND_PASSES],
+    { seed: 5 },
+  ],
+  "a transformer on sums, with Muon": [
+    TORCH,
+    transformer({ name: "modular_addition", options: { modulus: 7 } }, { head_dim: 6 }),
+    [run("Muon", { lr: 0.01, ns_steps: 1 })],
+    { device: { dtype: "f64" } },
+  ],
+  "a transformer on token ids, with Mixtral's loss": [
+    TORCH,
+    transformer(
+      { sequences: Array.from({ length: 6 }, (_, row) => [0, 1, 2, 3].map((at) => (row * at + row) % 5)) },
+      {
+        ...{ num_local_experts: 3, output_router_logits: true, router_aux_loss_coef: 0.3, balance: "switch" },
+        ...{ mode: "active", capacity_factor: 0.8, weights: { "model.norm.weight": [1, 2, 1, 2, 1, 2, 1, 2] } },
+      },
+      { shuffle: false },
+    ),
+    [adam],
+  ],
+  "a transformer with drops, noise and a bias": [
+    TORCH,
+    onText({
+      num_local_experts: 3,
+      capacity_factor: 0.9,
+      balance: "bias",
+      router_noise: 0.3,
+      z_loss_weight: 0.01,
+      renorm: false,
+    }),
+    [adam, SECOND_PASSES[1]],
+  ],
 };
 
 export const CASES = Object.entries(SCENES).flatMap(([name, [frameworks, problem, runs, rest]]) =>

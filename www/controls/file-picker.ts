@@ -10,12 +10,13 @@ addStyles(styles);
 export function filePicker(
   words: unknown,
   name: string,
-  take: (file: File) => unknown,
+  take: (file: File, all: File[]) => unknown,
   accept?: string,
+  multiple = false,
 ): TemplateResult {
   const picked = ({ target }: Event) => {
     const input = target as HTMLInputElement;
-    if (input.files?.[0]) take(input.files[0]);
+    if (input.files?.[0]) take(input.files[0], [...input.files]);
     // So that the same file can be picked again, once it has been mended.
     input.value = "";
   };
@@ -24,8 +25,8 @@ export function filePicker(
     if (!file) return;
     event.preventDefault();
     event.stopPropagation();
-    take(file);
+    take(file, [...(event.dataTransfer?.files ?? [])]);
   };
   return html`<label class="file-picker" @dragover=${(event: Event) => event.preventDefault()} @drop=${dropped}>
-    ${words}<input type="file" accept=${accept ?? nothing} aria-label=${name} @change=${picked} /></label>`;
+    ${words}<input type="file" accept=${accept ?? nothing} ?multiple=${multiple} aria-label=${name} @change=${picked} /></label>`;
 }

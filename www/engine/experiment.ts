@@ -3,7 +3,7 @@ import { failure, fromFault, toFault, describe as wordingOf } from "./errors.js"
 import { t } from "./language.js";
 import { byName, Owned } from "./owned.js";
 import { resultsOf } from "./results.js";
-import { saveRun } from "./saved-run.js";
+import { saveConfig, saveRun, saveWeights } from "./saved-run.js";
 import { nextTask, SLICE_MS, travel } from "./travel.js";
 import type { DeviceSettings, GenerationRequest, Report, Scene, Supervision } from "./types.js";
 
@@ -148,6 +148,18 @@ export class Experiment {
   /** How each run has done by this step, over the scene's seeds. */
   async results(): Promise<Results> {
     return this.#inTurn(async () => resultsOf(this.#owned, (await reportOf(this.#owned, false)).runs));
+  }
+
+  /** A network's weights at this step, as a safetensors file. */
+  async saveWeights(options?: { run?: number }): Promise<Uint8Array> {
+    const { run } = checked(options, ONE_RUN);
+    return this.#inTurn(() => despiteLoss(this.#owned, () => saveWeights(this.#owned, run ?? 0)));
+  }
+
+  /** The text of a transformer's `config.json`, with which its weights load in Hugging Face's transformers. */
+  async saveConfig(options?: { run?: number }): Promise<string> {
+    const { run } = checked(options, ONE_RUN);
+    return this.#inTurn(async () => saveConfig(this.#owned, run ?? 0));
   }
 
   /** For each run: the kernels that it uses, and what became of the experiment's requests to the cache. */

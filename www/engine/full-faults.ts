@@ -68,6 +68,14 @@ addFullFaults({
     t`This .npy file is cut short, from row ${a.row} on: shape ${a.shape} needs ${grouped(a.expected)} bytes, but it has ${grouped(a.value)}.`,
   npy_excess: (a) =>
     t`Shape ${a.shape} needs ${grouped(a.expected)} bytes, but this .npy file has ${grouped(a.value)}. Save one array in each file.`,
+  not_in_transformers: ({ value }) =>
+    value === "renorm"
+      ? t`No model in transformers leaves its gates unscaled, unless it has qk_norm. So there is no config.json for this one.`
+      : value === "kind"
+        ? t`Only a transformer has a config.json.`
+        : t`No model in transformers has this setting of ${value}, so there is no config.json for this one. A saved run keeps it.`,
+  other_characters: () =>
+    t`These weights were trained on a text with other characters, so their ids mean something else here. Use that text.`,
   not_safetensors: () =>
     t`This is not a safetensors file. Convert a .pt or .bin file with safetensors.torch.save_file.`,
   safetensors_length: () =>

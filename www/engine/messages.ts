@@ -165,7 +165,7 @@ const HOST_FAULTS = {
     t`Line ${a.line} is not valid ${a.encoding}. Choose another encoding, or save the file again as UTF-8.`,
   unknown_encoding: (a) => t`Unknown encoding "${a.value}". Give a name such as "utf-8", "gbk" or "windows-1252".`,
   unsuited_file: (a) =>
-    t`"${a.name}" is a kind of file that Optiscope cannot open. It opens tables in CSV or TSV, routings as .npy or printed tensors, and its own scenes and lessons.`,
+    t`"${a.name}" is a kind of file that Optiscope cannot open. It opens tables in CSV or TSV, routings as .npy or printed tensors, weights as safetensors, and its own scenes and lessons.`,
   not_json: (a) => t`This is not valid JSON: ${a.reason}`,
 } satisfies Record<string, Wording>;
 

@@ -68,6 +68,17 @@ export async function saveRun(
   return experiment.use(() => experiment.runtime.wasm.writeSafetensors(tensors, metadata));
 }
 
+/** The run's weights alone, under the names that its `config.json` calls for. */
+export async function saveWeights(experiment: Owned<ExperimentHandle>, run: number): Promise<Uint8Array> {
+  const { weights } = await experiment.useAsync((handle) => handle.saveRun(run));
+  const names = experiment.use((handle) => handle.namesInFile(run));
+  const tensors = new Map(weights.map(([, tensor], index) => [names[index], tensor]));
+  return experiment.use(() => experiment.runtime.wasm.writeSafetensors(tensors, undefined));
+}
+
+export const saveConfig = (experiment: Owned<ExperimentHandle>, run: number): string =>
+  experiment.use((handle) => handle.transformerConfig(run));
+
 export function contentsOf(file: Safetensors): Contents {
   const { optiscope_run: version = "", step: count = "", scene: text = "" } = file.metadata;
   if (version !== VERSION) {
@@ -88,6 +99,7 @@ export function contentsOf(file: Safetensors): Contents {
 /** A saved run that has been checked, in wasm memory. The experiments that take it keep it after it is freed. */
 export class SavedRun {
   readonly #owned: Owned<SavedRunHandle>;
+  readonly #offered = new WeakSet<object>();
 
   constructor(
     readonly engine: Owned<EngineHandle>,
@@ -98,8 +110,10 @@ export class SavedRun {
     this.#owned = new Owned(runtime, handle, "saved run");
   }
 
-  /** Says whether any run of the experiment, whose scene this is, can set out from it. */
+  /** Says whether any run of the experiment, whose scene this is, has taken it. Only the first offer counts. */
   offerTo(experiment: Owned<ExperimentHandle>, scene: Scene): boolean {
+    if (this.#offered.has(experiment)) return false;
+    this.#offered.add(experiment);
     return this.#owned.use((saved) =>
       this.engine.use((engine) => experiment.use((handle) => handle.offerSavedRun(saved, engine, scene))),
     );

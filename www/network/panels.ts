@@ -10,6 +10,7 @@ import { groupsEditor } from "./groups.js";
 import layoutStyles from "./layout.css?inline";
 import { arrange, weightsTab } from "./layout.js";
 import mapStyles from "./map.css?inline";
+import { givenWeights } from "./open-weights.js";
 import predictionStyles from "./predictions.css?inline";
 import { predictions } from "./predictions.js";
 import tableStyles from "./table.css?inline";
@@ -22,7 +23,9 @@ const expertViews = new Lazy(() => import("../experts/panels.js"));
 
 export const controls: Panels["controls"] = (context) => {
   const { problem } = context.draft;
-  return problem.kind === "network" ? [networkControls(context, problem), runList(context, groupsEditor)] : nothing;
+  return problem.kind === "network"
+    ? [givenWeights(context, problem.model), networkControls(context, problem), runList(context, groupsEditor)]
+    : nothing;
 };
 
 export const pictures: Panels["pictures"] = (context, shows) => {

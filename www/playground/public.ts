@@ -34,7 +34,7 @@ export interface Playground extends HTMLElement {
   /** Pauses, and moves by `count` steps, backwards if it is negative. */
   step(count?: number): Promise<void>;
   report(): Promise<Report>;
-  /** Opens a scene, a lesson, a table or a routing, whichever the file holds. */
+  /** Opens a scene, a lesson, a table, a routing or a model, whichever the file holds. */
   open(file: File): Promise<void>;
   addEventListener<Type extends keyof PlaygroundEvents>(
     type: Type,

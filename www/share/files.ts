@@ -39,10 +39,28 @@ function checkFileSize({ size }: Blob): void {
 
 export const unsuitedFile = ({ name }: File): Error => failure("unsuited_file", "", { name });
 
-/** A scene or a lesson, as far as its keys tell. The engine checks the rest. */
-export async function readSceneFile(file: File, connection: Connection): Promise<Scene> {
-  checkFileSize(file);
-  const scene = Object(await sceneFromText(await connection.call("readText", file)));
-  if (!["version", "problem", "lesson", "steps"].some((key) => key in scene)) throw unsuitedFile(file);
-  return scene;
+export const isSafetensors = ({ name }: File): boolean => /\.safetensors$/i.test(name);
+
+/** Which of the files that were given together to open, in order: a model's config and weights, or else the first. */
+export function filesToOpen(list: Iterable<File> = []): File[] {
+  const files = [...list];
+  const weights = files.find(isSafetensors);
+  // A browser numbers a second download of the same name.
+  const config = files.filter(({ name }) => /^config\b.*\.json$/i.test(name)).slice(0, 1);
+  return weights ? [...config, weights] : files.slice(0, 1);
 }
+
+/** The object that a file's JSON or link stands for. */
+export async function readDocument(file: File, connection: Connection): Promise<object> {
+  checkFileSize(file);
+  return Object(await sceneFromText(await connection.call("readText", file)));
+}
+
+/** A scene or a lesson, as far as its keys tell. The engine checks the rest. */
+export function asScene(document: object, file: File): Scene {
+  if (!["version", "problem", "lesson", "steps"].some((key) => key in document)) throw unsuitedFile(file);
+  return document as Scene;
+}
+
+export const readSceneFile = async (file: File, connection: Connection): Promise<Scene> =>
+  asScene(await readDocument(file, connection), file);

@@ -1,16 +1,17 @@
-// Handing a file to the reader that suits it: a scene or a lesson, a table, or a routing.
+// Handing a file to the reader that suits it: a scene or a lesson, a table, a routing, or a model.
 
 import type { Context } from "../state/context.js";
 import { Lazy } from "../state/lazy.js";
-import { readSceneFile, unsuitedFile } from "./files.js";
+import { asScene, isSafetensors, readDocument, unsuitedFile } from "./files.js";
 
 const tables = new Lazy(() => import("../network/open-table.js"));
+const models = new Lazy(() => import("../network/open-weights.js"));
 const routings = new Lazy(() => import("../routing/intake.js"));
 
 /** Files that the table reader could only take for a damaged table, or for a strange one. */
 const FOREIGN_TYPE = /^(image|audio|video|font)\//;
 const FOREIGN_NAME =
-  /\.(py|ipynb|jsonl|ndjson|md|rst|tex|js|ts|rs|ya?ml|toml|docx?|pptx?|pt|pth|ckpt|pkl|onnx|h5|npz|safetensors)$/i;
+  /\.(py|ipynb|jsonl|ndjson|md|rst|tex|js|ts|rs|ya?ml|toml|docx?|pptx?|pt|pth|ckpt|pkl|onnx|h5|npz|gguf)$/i;
 
 const OPENS_A_SCENE = /^(\{|v\d+\.[\w-]{4}|https?:\S*#)/;
 /** A header such as `token,e1,e2`, or `expert_0,expert_1`. */
@@ -31,9 +32,14 @@ async function endsInClasses({ session }: Context, file: File): Promise<boolean>
 
 /** Fails if no reader suits it, or if it is a bad scene. The other readers show their own complaints. */
 export async function openFile(context: Context, file: File): Promise<void> {
+  if (isSafetensors(file)) return (await models.load()).openSafetensors(context, file);
   if (FOREIGN_TYPE.test(file.type) || FOREIGN_NAME.test(file.name)) throw unsuitedFile(file);
   const [{ session }, opening] = [context, await openingOf(file)];
-  if (OPENS_A_SCENE.test(opening)) return session.listener.open(await readSceneFile(file, session.connection));
+  if (OPENS_A_SCENE.test(opening)) {
+    const document = await readDocument(file, session.connection);
+    if ("model_type" in document) return (await models.load()).openConfig(context, document);
+    return session.listener.open(asScene(document, file));
+  }
   const inRouting = session.draft?.problem.kind === "routing";
   if (
     OPENS_A_TENSOR.test(opening) ||

@@ -18,9 +18,10 @@ import { classTab } from "./class-tab.js";
 import { bufferRows, csvOf } from "./csv.js";
 import { Dialog, textBox } from "./dialog.js";
 import { embedTab } from "./embed-tab.js";
-import { download, saveSceneFile } from "./files.js";
+import { download, filesToOpen, saveSceneFile } from "./files.js";
 import { saveAsLessonStep } from "./lesson-template.js";
 import { scriptTab } from "./script-tab.js";
+import { runFiles } from "./weights.js";
 
 /** Past this, a code's modules are too fine for a phone to read from a screen. */
 const MOST_IN_A_CODE = 1200;
@@ -41,20 +42,22 @@ function linkTab(dialog: Dialog, scene: Scene, site: URL, link: string | Error):
     ${address.length > MOST_IN_A_CODE ? instead(t`At ${showCount(address.length, "character")}, this link is too long for a QR code, and some chat programs will cut it. The file is safer.`) : qrCode(address)}`;
 }
 
-function fileTab(context: Context, dialog: Dialog, scene: Scene, host: Playground): TemplateResult {
-  const open = (file: File) =>
+function fileTab(context: Context, dialog: Dialog, scene: Scene, host: Playground): () => TemplateResult {
+  const open = (_first: File, all: File[]) =>
     dialog.attempt(async () => {
-      await host.open(file);
+      for (const file of filesToOpen(all)) await host.open(file);
       dialog.close();
     });
   const saveBuffers = async () => download("buffers.csv", csvOf(bufferRows(((await host.report()) as Report).runs)));
-  return html`<p class="help">${t`A scene file is JSON. It holds the problem, your data, the runs and the device settings.`}</p>
+  const ofRun = runFiles(context, dialog, scene);
+  return () => html`<p class="help">${t`A scene file is JSON. It holds the problem, your data, the runs and the device settings.`}</p>
     <div class="actions">
       ${dialog.button(t`Save scene file`, () => saveSceneFile(scene))}
       ${scene.runs?.length ? dialog.button(t`Save weights and buffers as CSV`, saveBuffers) : ""}
       ${dialog.button(t`Save as a lesson step`, () => context.worded(() => saveAsLessonStep(context)))}
     </div>
-    ${filePicker(marked`Drop a scene file here, or ${html`<span>${t`choose one`}</span>`}`, t`Scene file`, open, ".json,application/json,text/plain")}
+    ${ofRun()}
+    ${filePicker(marked`Drop a scene, a saved run, weights or a config.json here, or ${html`<span>${t`choose one`}</span>`}`, t`Scene file`, open, ".json,.safetensors,application/json,text/plain", true)}
     <p class="help">${t`To save a chart or its curves, use the button in the chart's corner.`}</p>`;
 }
 
@@ -100,7 +103,7 @@ export async function openShare(context: Context, button: HTMLElement): Promise<
       typeof link === "string" ? link : undefined,
       ratePaths(context.catalog, scene.runs),
     ),
-    [phrase("File")]: () => fileTab(context, dialog, scene, host),
+    [phrase("File")]: fileTab(context, dialog, scene, host),
     Python: pythonTab(dialog, scene, context.session),
   };
   dialog.show();

@@ -3,7 +3,7 @@
 import type { Playground } from "../element.js";
 import { t } from "../engine/language.js";
 import type { Scene } from "../engine/types.js";
-import { saveSceneFile } from "../share/files.js";
+import { filesToOpen, saveSceneFile } from "../share/files.js";
 import { OPENING_SCENE } from "../state/opening-scene.js";
 import { Address, watchGestures } from "./address.js";
 import { draftOf, type Fragment, LOCAL, noteSaved, sceneAt, sceneOfDraft } from "./fragment.js";
@@ -211,8 +211,9 @@ addEventListener("pagehide", ({ persisted }) => {
   if (address.unwritten && address.view && !persisted) remember(address.view, "draft", draftOf(address.unwritten));
 });
 
-function openDropped(event: DragEvent): void {
-  const file = event.dataTransfer?.files[0];
+async function openDropped(event: DragEvent): Promise<void> {
+  const files = filesToOpen(event.dataTransfer?.files);
+  const [file] = files;
   // A spreadsheet offers a picture of dragged cells as well as their text.
   if (!file || (file.type.startsWith("image/") && event.dataTransfer?.types.includes("text/plain"))) return;
   event.preventDefault();
@@ -220,7 +221,7 @@ function openDropped(event: DragEvent): void {
   for (const root of [document, playground.shadowRoot]) root?.querySelector<HTMLDialogElement>("dialog[open]")?.close();
   hush();
   // The element says what was wrong.
-  playground.open(file).catch(() => {});
+  for (const each of files) await playground.open(each).catch(() => {});
 }
 
 addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());

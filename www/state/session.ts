@@ -8,7 +8,7 @@
 import { type Fault, fromFault, toFault } from "../engine/errors.js";
 import { type Path, withValue } from "../engine/paths.js";
 import type { Catalog, Report, Scene } from "../engine/types.js";
-import type { Frame, Wants } from "../worker/protocol.js";
+import type { Frame, Position, Wants } from "../worker/protocol.js";
 import type { Connection } from "./connection.js";
 import { isLight, type Panels } from "./kinds.js";
 import type { Lazy } from "./lazy.js";
@@ -54,7 +54,7 @@ export class Session {
   /** The step that the frames are heading for. */
   target = 0;
 
-  readonly #figure = ++lastId;
+  readonly figure = ++lastId;
   #shown: Version | undefined;
   #draft: Version | undefined;
   /** The next version to be judged. One from outside may be anything, so no control sees it yet. */
@@ -171,16 +171,19 @@ export class Session {
     await Promise.race([this.settled(), this.#partWay.promise]);
   }
 
+  /** The scene and the step that are on screen, once the frame has caught up. */
+  async position(): Promise<Position & Version> {
+    return { ...(await this.settled()), figure: this.figure, step: this.target };
+  }
+
   async report(): Promise<Report<object>> {
-    const shown = await this.settled();
-    return this.connection.call("report", { ...shown, figure: this.#figure, step: this.target });
+    return this.connection.call("report", await this.position());
   }
 
   /** This step as other pictures would show it, for saving one. */
   async frameWith(change: (wants: Wants) => Wants): Promise<Frame> {
-    const shown = await this.settled();
-    const position = { ...shown, figure: this.#figure, step: this.target };
-    return this.connection.call("frame", position, change(this.listener.wants(shown.scene)));
+    const position = await this.position();
+    return this.connection.call("frame", position, change(this.listener.wants(position.scene)));
   }
 
   start(): void {
@@ -192,7 +195,7 @@ export class Session {
   async stop(): Promise<void> {
     this.#active = false;
     await this.#working;
-    if (!this.#active) await this.connection.call("release", this.#figure).catch(() => {});
+    if (!this.#active) await this.connection.call("release", this.figure).catch(() => {});
   }
 
   async #work(): Promise<void> {
@@ -257,7 +260,7 @@ export class Session {
 
   async #show({ scene, revision, opensAt }: Version): Promise<void> {
     const [{ target }, whole] = [this, opensAt !== undefined];
-    const position = { figure: this.#figure, revision, step: opensAt ?? target };
+    const position = { figure: this.figure, revision, step: opensAt ?? target };
     const wants: Wants = whole
       ? { lastStep: 1, run: 0, weight: 0, tensor: 0, cell: 0, logLoss: true }
       : this.listener.wants(scene);

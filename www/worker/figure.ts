@@ -5,6 +5,7 @@ import { type Fault, failure, toFault } from "../engine/errors.js";
 import { despiteLoss, reportOf } from "../engine/experiment.js";
 import { Owned } from "../engine/owned.js";
 import type { Runtime } from "../engine/runtime.js";
+import type { SavedRun } from "../engine/saved-run.js";
 import { travel } from "../engine/travel.js";
 import type { Report, Scene } from "../engine/types.js";
 import type { EngineHandle, ExperimentHandle, RunReport } from "../generated/optiscope.js";
@@ -34,6 +35,8 @@ function ownRulesOf({ runs }: Scene, runtime: Runtime): OwnRule[] {
 }
 
 export class Figure {
+  /** A run from a file, which any of its experiments may set out from. */
+  saved: SavedRun | undefined;
   #experiment: Owned<ExperimentHandle> | undefined;
   #scene: Scene | undefined;
   #painter: TrainingPainter | undefined;
@@ -89,12 +92,18 @@ export class Figure {
   }
 
   report(position: Position): Promise<Report<object>> {
-    return this.#at(position, Infinity, (experiment) => reportOf(experiment, true));
+    return this.read(position, (experiment) => reportOf(experiment, true));
+  }
+
+  /** Goes all the way to a position, however long that takes, and reads something there. */
+  read<T>(position: Position, read: (experiment: Owned<ExperimentHandle>, scene: Scene) => Promise<T>): Promise<T> {
+    return this.#at(position, Infinity, read);
   }
 
   async release(): Promise<void> {
     await this.#last;
     this.#experiment?.free();
+    if (!IN_LIGHT_WORKER) this.saved?.free();
     const { runtime } = this.engine;
     runtime.call(() => runtime.wasm.forgetRetiredRuns(this.id));
   }
@@ -131,6 +140,7 @@ export class Figure {
       }
       const [experiment, deadline] = [this.#experiment, performance.now() + patience];
       const step = Math.min(position.step, scene.steps ?? Infinity);
+      if (!IN_LIGHT_WORKER) this.saved?.offerTo(experiment, scene);
       experiment.use((handle) => handle.headFor(step));
       await travel(experiment, step, () => performance.now() < deadline);
       return despiteLoss(experiment, () => read(experiment, scene));

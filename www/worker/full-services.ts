@@ -8,13 +8,18 @@ import { benchmarkServices } from "./benchmark.js";
 import { deviceServices } from "./device.js";
 import { editorServices } from "./editor.js";
 import { withExaminations } from "./examine.js";
+import type { Figure } from "./figure.js";
 import { fusionServices } from "./fusion.js";
 import type { LightServices, Services } from "./protocol.js";
 import { sweepServices } from "./sweeper.js";
+import { weightServices } from "./weights.js";
 
 const contentsOf = (source: Blob | string) => (typeof source === "string" ? source : source.arrayBuffer());
 
-export function fullServices(engine: Owned<EngineHandle>): Omit<Services, keyof LightServices> {
+export function fullServices(
+  engine: Owned<EngineHandle>,
+  figureOf: (id: number) => Figure,
+): Omit<Services, keyof LightServices> {
   const { runtime } = engine;
   return {
     ...withExaminations(engine, deviceServices(engine)),
@@ -22,6 +27,7 @@ export function fullServices(engine: Owned<EngineHandle>): Omit<Services, keyof 
     ...benchmarkServices(runtime),
     ...fusionServices(engine),
     ...editorServices(engine),
+    ...weightServices(engine, figureOf),
     readText: async (file) => (await decode(new Uint8Array(await file.arrayBuffer()))).text,
     readRouting: async (source, holds) => readRouting(runtime, await contentsOf(source), holds),
     readTable: async (source, options) => readTable(runtime, await contentsOf(source), options),

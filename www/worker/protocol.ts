@@ -47,6 +47,7 @@ import type { EditorServices } from "./editor.js";
 import type { Examination } from "./examine.js";
 import type { FusionServices } from "./fusion.js";
 import type { SweepServices } from "./sweeper.js";
+import type { WeightServices } from "./weights.js";
 
 export type Pair = [number, number];
 /** The span of x, then of y. */
@@ -184,6 +185,7 @@ export interface Services
     FusionServices,
     DeviceServices,
     SweepServices,
+    WeightServices,
     BenchmarkServices {
   readText(file: Blob): Promise<string>;
   readRouting(source: Blob | string, holds?: Holds): Promise<RoutingFile>;

@@ -41,7 +41,8 @@ fn buffers(network: &Network, setup: &RunSetup) -> Vec<(String, Vec<usize>)> {
         };
         buffers.extend(layout.lasting().map(|slot| (name_of(slot), layout.shape(slot).to_vec())));
     }
-    buffers.extend(network.model.mixture().map(|it| ("balance_bias.0".to_owned(), vec![it.experts])));
+    buffers
+        .extend(network.model.mixture().map(|it| ("balance_bias".to_owned(), vec![it.layers, it.experts])));
     buffers
 }
 
@@ -112,7 +113,9 @@ impl SavedRun {
     pub fn read(field: &Field, step: &Field, tensors: &Field) -> Result<Self> {
         let scene = Scene::read(field, &Settings::default())?;
         field.get("runs").tuple(1)?;
-        let Problem::Network(network) = &scene.problem else { return Err(Code::WrongProblem.at("problem")) };
+        let Problem::Network(network) = &scene.runs[0].problem else {
+            return Err(Code::WrongProblem.at("problem"));
+        };
         step.integer(Range::closed(0.0, scene.steps.map_or(f64::INFINITY, f64::from)))?;
         let (step, setup, mut names) = (read_step_count(step)?, &scene.runs[0], Vec::new());
         let _memory = Reservation::new(Learner::bytes(network, setup).0, &tensors.path)?;
@@ -199,6 +202,21 @@ impl NetworkRun {
             dtype: optimizer.parameters[0].plan.dtype,
             from_host,
         }
+    }
+
+    /// Each parameter's name in a file of its weights alone.
+    pub fn names_in_file(&self) -> Vec<String> {
+        let model = &self.learner.network.model;
+        let name = |name: &str| model.transformer().map_or(name.to_owned(), |it| it.name_in_file(name));
+        model.parameters.iter().map(|parameter| name(&parameter.name)).collect()
+    }
+
+    /// The `config.json` that goes with that file.
+    pub fn config(&self) -> Result<String> {
+        let Network { model, data, .. } = &*self.learner.network;
+        let refusal = || Code::NotInTransformers.at("problem.model.kind").text("value", "kind");
+        let dtype = self.learner.optimizer.parameters[0].plan.dtype;
+        model.transformer().ok_or_else(refusal)?.config(data.characters().as_deref(), dtype)
     }
 
     /// The saved step, if the way to `goal` is to begin there, and otherwise 0.

@@ -70,6 +70,11 @@ impl Dataset {
         Some(tokens)
     }
 
+    /// A text's kinds of character, in the order of their ids.
+    pub fn characters(&self) -> Option<String> {
+        self.tokens().filter(|tokens| tokens.is_text).map(|tokens| tokens.vocabulary.concat())
+    }
+
     /// Every input and target.
     pub fn values(&self) -> impl Iterator<Item = f64> {
         [&self.train, &self.test].into_iter().flat_map(|split| split.x.iter().chain(&split.y)).copied()

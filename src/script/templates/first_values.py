@@ -1,5 +1,5 @@
 def first_values() -> dict[str, np.ndarray]:
-    def draw(index: int, count: int, reach: float) -> np.ndarray:
-        return np.float32(reach * (2 * uniform($WEIGHTS, index, np.arange(count)) - 1))
+    def draw(index: int, count: int, $SPREAD: float) -> np.ndarray:
+        return np.float32($SPREAD * $DRAWN)
 
     return $FIRST_VALUES

@@ -7,8 +7,7 @@ def new_model() -> Model:
 
 
 def split(rows: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
-    table = torch.tensor(rows, dtype=torch.get_default_dtype())
-    return table[:, :-1].contiguous(), table[:, -1]$TARGET
+    $SPLIT
 
 
 def criterion(outputs: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
