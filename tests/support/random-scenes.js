@@ -49,8 +49,8 @@ function data(dice, catalog, pictures) {
     ];
     return { columns, target: "target" };
   }
-  // The two with many inputs would take most of the time.
-  const { name, options } = dice.pick(catalog.datasets.filter(({ features }) => features < 20));
+  // The two with many inputs would take most of the time, and those with none are tokens.
+  const { name, options } = dice.pick(catalog.datasets.filter(({ features }) => features > 0 && features < 20));
   return { name, options: options.length ? { points: dice.whole(10, 60) } : {} };
 }
 
