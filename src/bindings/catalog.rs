@@ -36,6 +36,11 @@ struct OptimizerDialect<'a> {
     /// Whether it asks for the whole Hessian. The light build does not say.
     #[cfg(feature = "full")]
     surface_only: bool,
+    /// Whether another rule trains a network's vectors, and a transformer's embeddings and head.
+    #[cfg(feature = "full")]
+    leaves_vectors: bool,
+    #[cfg(feature = "full")]
+    leaves_embeddings: bool,
 }
 
 #[derive(Serialize, Tsify)]
@@ -95,6 +100,10 @@ fn dialect(rule: &Rc<Rule>) -> OptimizerDialect<'_> {
         pace: rule.pace,
         #[cfg(feature = "full")]
         surface_only: rule.module.asks_for("hessian"),
+        #[cfg(feature = "full")]
+        leaves_vectors: rule.for_vectors.is_some(),
+        #[cfg(feature = "full")]
+        leaves_embeddings: rule.for_vectors.is_some() || rule.for_embeddings.is_some(),
     }
 }
 

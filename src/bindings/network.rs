@@ -7,6 +7,7 @@ use crate::error::{Code, Result};
 use crate::experiment::Subject;
 use crate::experiment::network::{Effort, NetworkRun, Training, subset_of};
 use crate::input::Numbers;
+use crate::optim::EMBEDDINGS;
 use crate::plot::{Chart, TrainingChartRequest, TrainingTopic};
 use crate::problem::data::{Note, Split, Task, Tokens};
 use js_sys::Promise;
@@ -23,6 +24,7 @@ struct TensorSummary {
     shape: Vec<usize>,
     /// Height and width, where each row is a picture.
     tile: Option<[usize; 2]>,
+    is_embedding: bool,
 }
 
 /// A run that an edit has restarted is behind the others, until it has caught up.
@@ -149,6 +151,7 @@ impl ExperimentHandle {
             name: it.name.clone(),
             shape: it.shape.clone(),
             tile: it.tile,
+            is_embedding: EMBEDDINGS.contains(&it.name.as_str()),
         });
         Ok(to_js(&NetworkSummary {
             features: data.features,

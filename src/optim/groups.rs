@@ -11,7 +11,7 @@ use std::rc::Rc;
 /// The options that a rule for matrices hands on to its companion.
 pub const SHARED_WITH_COMPANION: [&str; 2] = ["lr", "weight_decay"];
 /// A transformer's tables of tokens. Their rows are looked up one by one, so rules for matrices do them no good.
-const EMBEDDINGS: [&str; 2] = ["model.embed_tokens.weight", "lm_head.weight"];
+pub const EMBEDDINGS: [&str; 2] = ["model.embed_tokens.weight", "lm_head.weight"];
 
 /// What a group's parameters take from it. Those that no group claims form the last one.
 #[derive(Clone)]

@@ -34,6 +34,8 @@ pub use cell::Inputs;
 pub use comparison::Comparison;
 pub use diagram::Diagram;
 pub use equations::Equation;
+#[cfg(all(feature = "full", target_arch = "wasm32"))]
+pub use groups::EMBEDDINGS;
 #[cfg(feature = "full")]
 pub use lines::{Culprit, LineView};
 pub use marks::RoundingView;

@@ -67,16 +67,21 @@ test("the keys that are written into the schema by hand are the engine's", async
   const { $defs, properties } = schema;
   const [named, columns, tensors] = $defs.network.properties.data.oneOf;
   const [race, table, sweep] = [released("race").scene, released("table").scene, VIEWS.get("sweep")];
+  const without = ({ properties }, key) => ({
+    properties: Object.fromEntries(Object.entries(properties).filter(([name]) => name !== key)),
+  });
   const ofTensors = { ...table, problem: { ...table.problem, data: { x: [[1]], y: [1], task: "regress" } } };
   for (const [part, scene, pick] of [
     [schema, race, (it) => it],
-    [$defs.run, race, (it) => it.runs[0]],
+    // A run has `start` on a surface, and `bad_batches` in a network.
+    [without($defs.run, "bad_batches"), race, (it) => it.runs[0]],
+    [without($defs.run, "start"), table, (it) => it.runs[0]],
     [$defs["Adam.torch"], race, (it) => it.runs[0].options],
     [$defs.surface, race, (it) => it.problem],
     [$defs.device, released("formula").scene, (it) => it.device],
     [$defs.routing, released("routing").scene, (it) => it.problem],
     [$defs.network, table, (it) => it.problem],
-    [$defs.network.properties.model, table, (it) => it.problem.model],
+    [$defs.network.properties.model.anyOf[0], table, (it) => it.problem.model],
     [named, VIEWS.get("network"), (it) => it.problem.data],
     [columns, table, (it) => it.problem.data],
     [tensors, ofTensors, (it) => it.problem.data],

@@ -65,6 +65,15 @@ const VIEWS = {
     await site.button(/^Device settings/).click();
     await expect(page.getByRole("group", { name: "dtype", exact: true })).toBeVisible();
   },
+  async "a language model with experts"(page, site) {
+    const model = { kind: "transformer", hidden_size: 16, num_local_experts: 3, capacity_factor: 0.8 };
+    const problem = { kind: "network", data: { text: "0123, 456.\n".repeat(20) }, context: 8, batch_size: 2, model };
+    await site.show({ problem, runs: [{ optimizer: "Adam", bad_batches: [1] }] }, 2);
+    await site.button("Tokens").click();
+    await expectNoViolations(page);
+    await site.button("Attention").click();
+    return ".attention";
+  },
   experts: (page) => visit(page, "experts", 5),
   routing: (page) => visit(page, "routing"),
   sweep: (page) => visit(page, "sweep"),

@@ -1,20 +1,8 @@
 // A file that is dropped anywhere on the site goes to the reader that suits it.
 
-import { bowl, expect, test } from "./site.js";
+import { bowl, drop, expect, test } from "./site.js";
 
 test.skip(({ webgpu }) => webgpu, "The device makes no difference here.");
-
-async function drop(page, place, name, text, type = "") {
-  const dataTransfer = await page.evaluateHandle(
-    ([name, text, type]) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([text], name, { type }));
-      return transfer;
-    },
-    [name, text, type],
-  );
-  await page.locator(place).first().dispatchEvent("drop", { dataTransfer });
-}
 
 const table = (rows) =>
   [

@@ -38,3 +38,15 @@ export const test = base.extend({
 export const bowl = { kind: "surface", formula: "0.1*x^2 + 2*y^2", start: [-5, -2] };
 
 export const shownNumber = (text) => Number(text.replaceAll("−", "-"));
+
+export async function drop(page, place, name, text, type = "") {
+  const dataTransfer = await page.evaluateHandle(
+    ([name, text, type]) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([text], name, { type }));
+      return transfer;
+    },
+    [name, text, type],
+  );
+  await page.locator(place).first().dispatchEvent("drop", { dataTransfer });
+}

@@ -5,7 +5,7 @@ import { expect, test } from "./site.js";
 import { expectTruth } from "./walk/checks.js";
 import { move } from "./walk/moves.js";
 
-const VIEWS = ["landscape", "network", "experts", "routing", "sweep", "lessons"];
+const VIEWS = ["landscape", "network", "language", "experts", "routing", "sweep", "lessons"];
 const [FIRST_SEED, LAST_SEED = FIRST_SEED] = (process.env.WALK_SEEDS ?? "1").split("-").map(Number);
 /** From each view. */
 const MOVES = Number(process.env.WALK_MOVES ?? 5);

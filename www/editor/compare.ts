@@ -11,8 +11,8 @@ import type { Comparison, ComparisonRequest, Run } from "../engine/types.js";
 import type { Parting } from "../generated/optiscope.js";
 import type { Connection } from "../state/connection.js";
 import type { Context, Markup } from "../state/context.js";
+import { remember, remembered } from "../state/tab-memory.js";
 import type { Draft } from "./draft.js";
-import { remember, remembered } from "./memory.js";
 import { type Reading, readingsOf } from "./readings.js";
 
 interface Verdict extends Reading {

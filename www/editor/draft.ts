@@ -6,9 +6,9 @@ import type { Run } from "../engine/types.js";
 import type { Context } from "../state/context.js";
 import { hashOf } from "../state/hash.js";
 import { Lazy } from "../state/lazy.js";
+import { remember, remembered } from "../state/tab-memory.js";
 import { CodeBox } from "./code-box.js";
 import { fit, type SetAside } from "./fitting.js";
-import { remember, remembered } from "./memory.js";
 
 /** How long the typing must rest before the text is tried. A network starts again with each text. */
 const REST_MS = { surface: 120, network: 400 };

@@ -9,11 +9,12 @@ import { rootOf } from "../controls/signposts.js";
 import { t } from "../engine/language.js";
 import type { Run } from "../engine/types.js";
 import type { Context } from "../state/context.js";
+import { remember, remembered } from "../state/tab-memory.js";
+import { placeOf } from "../state/view-name.js";
 import { addStyles } from "../styles/sheet.js";
 import codeStyles from "./code.css?inline";
 import type { Draft } from "./draft.js";
 import layoutStyles from "./layout.css?inline";
-import { placeOf, remember, remembered } from "./memory.js";
 import panelStyles from "./panel.css?inline";
 import { draftOf, editorPanel, hasBrokenDraft } from "./panel.js";
 

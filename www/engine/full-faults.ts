@@ -43,6 +43,7 @@ addFullFaults({
   vocabulary_too_small: (a) => t`The data has ${grouped(a.kinds)} kinds of token, which is more than ${a.value}.`,
   text_too_short: (a) =>
     t`This text is too short: it has ${grouped(a.value)} characters, and a context of ${a.context} needs ${grouped(a.needed)}, as a tenth is held out. Give more text, or a shorter context.`,
+  not_text: (a) => t`${a.name} is not plain text. Save or export it as a .txt file.`,
   one_character: () => t`This text has only one kind of character, so there is nothing to predict.`,
   sequence_length: (a) => t`Each row needs one id more than the context of ${a.context}, but has ${a.value}.`,
   unknown_token: (a) => t`${a.value} is not in the data, so the model has no token for it.`,

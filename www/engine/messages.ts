@@ -170,7 +170,7 @@ const HOST_FAULTS = {
 } satisfies Record<string, Wording>;
 
 /** These arise outside Rust too, but only beside the full wasm. */
-type FileCode = "not_a_saved_run" | "not_the_saved_run" | "weights_need_a_model";
+type FileCode = "not_a_saved_run" | "not_text" | "not_the_saved_run" | "weights_need_a_model";
 
 export type HostCode = keyof typeof HOST_FAULTS | FileCode;
 export type MessageCode = Code | HostCode;

@@ -11,7 +11,6 @@ import type { Context, Markup } from "../state/context.js";
 type Model = NetworkProblem["model"];
 
 const MODEL = ["problem", "model"];
-const ROUTER = "router.*";
 const modes = () =>
   [
     ["dropless", t`Dropless`],
@@ -25,19 +24,20 @@ const balances = () =>
     ["switch", t`Switch`],
     ["bias", t`Bias`],
   ] as const;
+const STRENGTHS: Record<string, string> = { switch: "balance_weight", bias: "bias_rate" };
 
 /** The selected run's learning rate for the router, as a parameter group. */
-function routerRate(context: Context): Markup {
+function routerRate(context: Context, router: string): Markup {
   const index = context.view.selected;
   const run = context.draft.runs?.[index];
   const lr = run && rateOf(variantOf(context.catalog, run));
   if (!run || !lr) return nothing;
   const groups = run.groups ?? [];
-  const at = groups.findIndex(({ params }) => params === ROUTER);
+  const at = groups.findIndex(({ params }) => params === router);
   const example = [Number(typeof run.options?.lr === "number" ? run.options.lr : lr.default[0])];
   const set = (_: unknown, value: unknown) => {
-    const group = { ...groups[at], params: ROUTER, lr: value };
-    const kept = [...groups.filter(({ params }) => params !== ROUTER), ...(value === undefined ? [] : [group])];
+    const group = { ...groups[at], params: router, lr: value };
+    const kept = [...groups.filter(({ params }) => params !== router), ...(value === undefined ? [] : [group])];
     context.edit(["runs", index, "groups"], kept.length ? kept : undefined);
   };
   const help = t`A parameter group that gives the router its own rate in ${labelOf(run)}.`;
@@ -47,31 +47,34 @@ function routerRate(context: Context): Markup {
 }
 
 export function mixtureControls(context: Context, model: Model): TemplateResult {
-  const holder = holderAt(context, MODEL);
+  const [isMixtral, given] = [model.kind === "transformer", holderAt(context, MODEL)];
+  const holder = isMixtral ? { ...given, values: { renorm: true, ...given.values } } : given;
   const option = (name: string, withHelp = false) => {
-    const spec = context.catalog.mixture.find((other) => other.name === name);
+    const spec = [...context.catalog.mixture, ...context.catalog.transformer].find((other) => other.name === name);
     // The mode decides whether there is a capacity factor, so it needs no box to tick.
     return spec
       ? optionControl(context, { ...spec, default: [...spec.default, ...spec.example] }, holder, withHelp)
       : nothing;
   };
-  const { balance = "none", capacity_factor, mode: given = "auto" } = model;
-  const mode = given !== "auto" ? given : capacity_factor === undefined ? "dropless" : "drop_pad";
+  const { balance = "none", capacity_factor, mode: named = "auto" } = model;
+  const mode = named !== "auto" ? named : capacity_factor === undefined ? "dropless" : "drop_pad";
   const setMode = (chosen: typeof mode) => {
     const { capacity_factor: _factor, ...rest } = model;
     context.edit(MODEL, { ...rest, mode: chosen, ...(FACTORS[chosen] && { capacity_factor: FACTORS[chosen] }) });
   };
   return html`<section role="group" aria-label=${t`Router`}>
     <h2>${t`Router`}</h2>
-    ${option("experts")}${option("top_k")}
+    ${(isMixtral ? ["num_local_experts", "num_experts_per_tok"] : ["experts", "top_k"]).map((name) => option(name))}
     ${segmented<typeof mode>(t`Routing mode`, modes(), mode, setMode)}
     ${mode === "dropless" ? nothing : option("capacity_factor", true)}
     <div class="row"><span class="name">balance</span>
       ${segmented<string>(t`Balancing`, balances(), balance, (chosen) => context.edit([...MODEL, "balance"], chosen))}</div>
-    ${balance === "none" ? nothing : option(balance === "switch" ? "balance_weight" : "bias_rate")}
+    ${option(STRENGTHS[balance] ?? "")}
     <details>
       <summary>${t`Gates, noise and z-loss`}</summary>
-      ${["renorm", "router_noise", "z_loss_weight"].map((name) => option(name, true))}${routerRate(context)}
+      ${["renorm", "router_noise", "z_loss_weight"].map((name) => option(name, true))}
+      ${isMixtral ? [option("output_router_logits", true), model.output_router_logits ? option("router_aux_loss_coef") : nothing] : nothing}
+      ${routerRate(context, isMixtral ? "*.gate.weight" : "router.*")}
     </details>
   </section>`;
 }

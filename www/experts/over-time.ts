@@ -1,4 +1,4 @@
-// Heatmaps with a row for each expert and steps across: its load, and the size of its moments.
+// Heatmaps with steps across, and a row for each expert or layer: its load, and the size of its moments.
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { showCount, showNumber } from "../display/format.js";
@@ -15,7 +15,7 @@ import { saveButton } from "../views/save.js";
 import type { Pair } from "../worker/protocol.js";
 import { pointableGrid } from "./grid-pointer.js";
 import { expertRows } from "./rows.js";
-import { pointedExpert } from "./state.js";
+import { pointedExpert, stateOf } from "./state.js";
 
 const COLUMNS = 125;
 /** Loads are coloured from this many times below an even share to as many above. */
@@ -37,6 +37,8 @@ interface Heatmap {
   ramp: Ramp;
   marks: string[];
   choose?(expert: number): void;
+  /** Where the rows are layers and not experts: how many. */
+  layers?: number;
 }
 
 export const sampleAt = (steps: number[], step: number) =>
@@ -54,36 +56,37 @@ function extremes({ experts }: ExpertView, value: (expert: number) => number): [
 
 function heatmap(context: Context, view: ExpertView, map: Heatmap): TemplateResult {
   const { dark, cursor } = context.view;
-  const size: Pair = [Math.min(COLUMNS, view.last_step + 1), view.experts];
+  const [rows, state] = [map.layers ?? view.experts, stateOf(context)];
+  const size: Pair = [Math.min(COLUMNS, view.last_step + 1), rows];
   const stepAt = (column: number) => Math.round((column * view.last_step) / Math.max(1, size[0] - 1));
   const picture = pixels(size, [view, dark], (column, expert) =>
     stepAt(column) > view.step ? undefined : map.colour(map.value(expert, sampleAt(map.steps, stepAt(column)))),
   );
-  const [expert, step] = [pointedExpert(context), Math.min(cursor ?? view.step, view.step)];
-  const pointed = expert === undefined || expert >= view.experts ? undefined : expert;
+  const [expert, step] = [map.layers ? state.layer : pointedExpert(context), Math.min(cursor ?? view.step, view.step)];
+  const pointed = expert === undefined || expert >= rows ? undefined : expert;
   const grid = pointableGrid(
     {
       label: map.label,
       summary: map.summary,
       size,
       pointed: pointed === undefined ? undefined : [Math.round((step * (size[0] - 1)) / view.last_step), pointed],
-      point: (cell) =>
-        context.glance({
-          pointed: cell && { kind: "expert", index: cell[1] },
-          cursor: cell && Math.min(stepAt(cell[0]), view.step),
-        }),
+      point(cell) {
+        if (map.layers) state.layer = cell?.[1];
+        else context.view.pointed = cell && { kind: "expert", index: cell[1] };
+        context.glance({ cursor: cell && Math.min(stepAt(cell[0]), view.step) });
+      },
       choose: ([, row]) => map.choose?.(row),
     },
     picture,
   );
-  const experts = Array.from({ length: view.experts }, (_, expert) => expert);
+  const experts = Array.from({ length: rows }, (_, expert) => expert);
   const table = () => [
-    [t`step`, ...experts.map((expert) => t`expert ${expert}`)],
+    [t`step`, ...experts.map((row) => (map.layers ? t`layer ${row}` : t`expert ${row}`))],
     ...map.steps.map((step, sample) => [step, ...experts.map((expert) => map.value(expert, sample))]),
   ];
   return html`<figure class="by-expert">
     <figcaption class="unsaved">${map.title}</figcaption>
-    ${expertRows(context, view.experts)}${grid}
+    ${expertRows(context, rows, !map.layers)}${grid}
     <div class="ticks"><span>0</span><span>${t`step`}</span><span>${showCount(view.last_step)}</span></div>
     <div class="key"><i .style=${gradientOf(map.ramp)}></i>${map.marks.map((mark) => html`<span>${mark}</span>`)}</div>
     <output>${pointed === undefined ? map.hint : map.reading(pointed, sampleAt(map.steps, step))}</output>
@@ -91,13 +94,37 @@ function heatmap(context: Context, view: ExpertView, map: Heatmap): TemplateResu
   </figure>`;
 }
 
+/** Without the deepest ends, which a collapsed router would fill the picture with. */
+const loadRamp = ({ view }: Context) =>
+  [0.28, 0.39, 0.5, 0.7, 0.9].map((share) => colourAt(divergingRamp(view.dark), share));
+
+export function loadByLayer(context: Context, view: ExpertView, choose: (layer: number) => void): TemplateResult {
+  const [ramp, steps] = [loadRamp(context).slice(2), view.history.map(({ first }) => first)];
+  const peak = (layer: number, sample: number) => view.peaks[layer]?.[sample] ?? 1;
+  const latest = view.peaks.map((_, layer) => peak(layer, steps.length - 1));
+  const [worst, reach] = [Math.max(...latest), Math.max(2, view.experts / view.choices)];
+  return heatmap(context, view, {
+    title: t`Load by layer`,
+    label: t`The load of each layer's busiest expert, by step`,
+    summary: t`Lately, layer ${latest.indexOf(worst)} is the least even, at ${worst.toFixed(2)}× an even share.`,
+    steps,
+    value: peak,
+    colour: (value) => colourAt(ramp, Math.log(value) / Math.log(reach)),
+    reading: (layer, sample) => t`Layer ${layer}, step ${steps[sample]}: ${peak(layer, sample).toFixed(2)}×`,
+    hint: t`Each layer's busiest expert. Choose a row to open it.`,
+    ramp,
+    marks: [t`even`, `${showNumber(reach, 2)}×`],
+    choose,
+    layers: view.peaks.length,
+  });
+}
+
 export function loadOverTime(context: Context, view: ExpertView): TemplateResult {
-  // Without its deepest ends, which a collapsed router would fill the picture with.
-  const ramp = [0.28, 0.39, 0.5, 0.7, 0.9].map((share) => colourAt(divergingRamp(context.view.dark), share));
+  const ramp = loadRamp(context);
   const load = (expert: number, sample: number) => view.history[sample]?.loads[expert] ?? 0;
   const [idlest, least, busiest, most] = extremes(view, (expert) => load(expert, view.history.length - 1));
   return heatmap(context, view, {
-    title: t`Load over time`,
+    title: view.peaks.length > 1 ? t`Load by expert, in layer ${view.layer}` : t`Load over time`,
     label: t`Each expert's load by step`,
     summary: t`Lately, expert ${busiest} has the most slots, ${most.toFixed(2)}× an even share, and expert ${idlest} the fewest, ${least.toFixed(2)}×.`,
     steps: view.history.map(({ first }) => first),

@@ -22,7 +22,7 @@ addStyles(mapStyles + trendStyles + tabStyles + layoutStyles);
 
 const batches = new WeakMap<ExpertView, RoutedBatch>();
 
-function batchOf({ frame }: Context, { run, summary }: Training, view: ExpertView): RoutedBatch {
+export function batchOf({ frame }: Context, { run, summary }: Training, view: ExpertView): RoutedBatch {
   const classes = summary?.classes ?? [];
   const [probabilities = [], ids = [], gates = [], rows = [], targets = []] = view.batch;
   const batch = batches.get(view) ?? {

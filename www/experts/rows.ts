@@ -7,9 +7,10 @@ import type { Context } from "../state/context.js";
 /** More numbers than this would overlap. */
 const MOST_NAMED = 10;
 
-export function expertRows({ view }: Context, experts: number): TemplateResult {
+/** Without `coloured`, the rows are layers. */
+export function expertRows({ view }: Context, experts: number, coloured = true): TemplateResult {
   const gap = Math.ceil(experts / MOST_NAMED);
   const row = (expert: number) =>
-    html`<li .style=${`--colour:${expertColour(expert, experts, view.dark).css}`}><span>${expert % gap ? "" : expert}</span></li>`;
+    html`<li .style=${`--colour:${coloured ? expertColour(expert, experts, view.dark).css : "transparent"}`}><span>${expert % gap ? "" : expert}</span></li>`;
   return html`<ol class="rows" aria-hidden="true">${Array.from({ length: experts }, (_, expert) => row(expert))}</ol>`;
 }

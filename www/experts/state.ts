@@ -4,6 +4,8 @@ import { perSession } from "../controls/per-session.js";
 import type { Context } from "../state/context.js";
 
 interface State {
+  /** The row that is pointed at in "Load by layer". */
+  layer?: number;
   /** The cell that is pointed at in "Who learned what". */
   specialty?: [column: number, row: number];
 }

@@ -69,8 +69,22 @@ function dataSection(context: Context, problem: NetworkProblem): TemplateResult 
   </section>`;
 }
 
+export function modelSize({ frame }: Context): string {
+  const sizes = frame.training?.summary?.tensors.map(({ shape }) => shape.reduce((product, side) => product * side));
+  return showCount(sizes?.reduce((sum, size) => sum + size) ?? 0, "parameter");
+}
+
+/** The loss, the order of the batches, and the seed. */
+export function orderControls(context: Context): TemplateResult {
+  return html`${optionControls(context, context.catalog.training.slice(1), ["problem"])}
+    <div class="row"><span class="name">${t`seed`}</span>
+      ${numberBox(t`seed`, context.draft.seed ?? 0, context.isFaulty(["seed"]), (seed) => context.edit(["seed"], seed))}</div>
+    ${context.complaint(["seed"])}
+    <p class="help">${t`It decides the split, the first weights and the batches, which all runs share.`}</p>`;
+}
+
 function modelSection(context: Context, problem: NetworkProblem): TemplateResult {
-  const { catalog, frame, draft } = context;
+  const { catalog, frame } = context;
   const summary = frame.training?.summary;
   const kind = problem.model.kind === "logistic" ? "linear" : (problem.model.kind ?? "mlp");
   const kinds = [
@@ -89,22 +103,16 @@ function modelSection(context: Context, problem: NetworkProblem): TemplateResult
   const [shape, finer] = [true, false].map((main) =>
     options.filter(({ name }) => ["channels", "hidden", "activation"].includes(name) === main),
   );
-  const [batch, ...others] = catalog.training;
-  const size =
-    summary?.tensors.reduce((sum, { shape }) => sum + shape.reduce((product, side) => product * side), 0) ?? 0;
+  const [batch] = catalog.training;
   return html`<section role="group" aria-label=${t`Model`}>
-    <div class="heading"><h2>${t`Model`}</h2><small>${showCount(size, "parameter")}</small></div>
+    <div class="heading"><h2>${t`Model`}</h2><small>${modelSize(context)}</small></div>
     ${segmented<string>(t`Model`, kinds, kind, (chosen) => setKind(context, problem, chosen))}
     ${shape?.map((spec) => optionControl(context, spec, shown, false))}
     ${batch && optionControl(context, batch, training, false)}
     <details>
       <summary>${t`Normalisation, loss and seed`}</summary>
       ${finer?.map((spec) => optionControl(context, spec, model))}
-      ${others.map((spec) => optionControl(context, spec, training))}
-      <div class="row"><span class="name">${t`seed`}</span>
-        ${numberBox(t`seed`, draft.seed ?? 0, context.isFaulty(["seed"]), (seed) => context.edit(["seed"], seed))}</div>
-      ${context.complaint(["seed"])}
-      <p class="help">${t`It decides the split, the first weights and the batches, which all runs share.`}</p>
+      ${orderControls(context)}
     </details>
     ${context.complaint(["problem", "model"])}
   </section>`;

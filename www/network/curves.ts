@@ -11,7 +11,8 @@ import { legendButton, scaleSwitch, skipKey } from "../views/curves.js";
 import type { Training } from "../worker/protocol.js";
 
 export function accuracyChart(context: Context, { accuracy, summary }: Training): Markup {
-  if (!summary?.classes.length) return nothing;
+  // Beside a text, what the model writes says more.
+  if (!summary?.classes.length || summary.tokens?.is_text) return nothing;
   return html`<figure class="accuracy"><figcaption>${t`Accuracy`}</figcaption>${chartView(context, accuracy, "accuracy", t`Accuracy`)}</figure>`;
 }
 
@@ -49,7 +50,7 @@ export function trainingCurves(context: Context, training: Training, beside: Mar
     (atRest ? t`on all ${showCount(sampled.rows)} rows` : t`on a sample of ${showCount(sampled.y.length, "row")}`);
   return html`<section class="curves" role="group" aria-label=${t`Curves`}>
     <div class="heading">
-      <h2>${summary?.classes.length ? t`Test loss and accuracy` : t`Test loss`} <small>${at}${rows ? `, ${rows}` : nothing}</small></h2>
+      <h2>${summary?.classes.length && !summary.tokens?.is_text ? t`Test loss and accuracy` : t`Test loss`} <small>${at}${rows ? `, ${rows}` : nothing}</small></h2>
       ${segmented(t`Against`, against, view.byTime, (byTime) => context.look({ byTime, cursor: undefined }))}${scaleSwitch(context)}
     </div>
     <div class="legend">${frame.runs.map((_, run) => [entry(run, "main"), entry(run, "ema")])}</div>

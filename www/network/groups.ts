@@ -53,8 +53,12 @@ function optionsOf(context: Context, run: Run, group: Group, path: Path): Templa
   const own = hasOwnRule(group);
   const rule = own ? group : run;
   const tensors = context.frame.training?.summary?.tensors.filter(({ name }) => isIn(group, name)) ?? [];
-  // Muon hands its vectors to AdamW, with only its lr and weight_decay.
-  const handsOn = rule.optimizer === "Muon" && rule.source == null && tensors.every(({ shape }) => shape.length < 2);
+  // A rule for matrices hands some tensors to AdamW, with only its lr and weight_decay.
+  const { leaves_vectors, leaves_embeddings } = variantOf(context.catalog, rule) ?? {};
+  const handsOn =
+    tensors.every(({ shape, is_embedding }) =>
+      is_embedding ? leaves_embeddings && !own : leaves_vectors && shape.length < 2,
+    ) && tensors.length > 0;
   const given = own ? {} : (run.options ?? {});
   const shared = variantOf(context.catalog, rule)?.options.filter(
     ({ name }) => name === "lr" || name === "weight_decay",

@@ -64,6 +64,11 @@ function choicesFor(columns: TableData["columns"], before: TableData): Partial<T
   };
 }
 
+function takesTable(context: Context): boolean {
+  const problem = context.session.draft?.problem;
+  return problem?.kind === "network" && problem.model.kind !== "transformer" && context.editable("network");
+}
+
 /** `before` is the table as it was last read from the same source. */
 export async function take(context: Context, attempt: Attempt, before?: TableData): Promise<void> {
   const { session, view } = context;
@@ -74,13 +79,13 @@ export async function take(context: Context, attempt: Attempt, before?: TableDat
     noteReading(columns, { ...attempt, ...reading });
     const data = { columns, target: reading.target, ...(before && choicesFor(columns, before)) };
     view.importing = false;
-    if (context.editable("network")) setData(context, data);
+    if (takesTable(context)) setData(context, data);
     else await openNetwork(context, data);
   } catch (error) {
     if (last.attempt !== attempt) return;
     const [problem, tableFault] = [session.draft?.problem, toFault(error)];
     // The message stands under the drop box, which a named set does not show.
-    if (problem?.kind === "network" && context.editable("network"))
+    if (problem?.kind === "network" && takesTable(context))
       context.glance({ tableFault, importing: "name" in problem.data });
     else session.refuse({ ...tableFault, path: "" });
   }

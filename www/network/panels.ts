@@ -5,7 +5,7 @@ import { runList } from "../controls/runs.js";
 import type { Panels } from "../state/kinds.js";
 import { Lazy } from "../state/lazy.js";
 import { addStyles } from "../styles/sheet.js";
-import { networkControls } from "./controls.js";
+import { modelSize, networkControls, orderControls } from "./controls.js";
 import { groupsEditor } from "./groups.js";
 import layoutStyles from "./layout.css?inline";
 import { arrange, weightsTab } from "./layout.js";
@@ -20,12 +20,19 @@ import trainingStyles from "./training.css?inline";
 addStyles(tableStyles + predictionStyles + tensorStyles + mapStyles + trainingStyles + layoutStyles);
 
 const expertViews = new Lazy(() => import("../experts/panels.js"));
+const languageViews = new Lazy(() => import("../language/panels.js"));
 
 export const controls: Panels["controls"] = (context) => {
   const { problem } = context.draft;
-  return problem.kind === "network"
-    ? [givenWeights(context, problem.model), networkControls(context, problem), runList(context, groupsEditor)]
-    : nothing;
+  if (problem.kind !== "network") return nothing;
+  const given = givenWeights(context, problem.model);
+  const own =
+    problem.model.kind === "transformer"
+      ? context
+          .part(languageViews)
+          ?.languageControls(context, problem, modelSize(context), () => orderControls(context))
+      : networkControls(context, problem);
+  return own ? [given, own, runList(context, groupsEditor)] : nothing;
 };
 
 export const pictures: Panels["pictures"] = (context, shows) => {
@@ -33,8 +40,10 @@ export const pictures: Panels["pictures"] = (context, shows) => {
   if (!training) return [nothing];
   const outputs = () => predictions(context, training);
   const weights = weightsTab(context, training, shows);
-  const own = training.experts
-    ? context.part(expertViews)?.expertPanels(context, training, training.experts, shows, outputs, weights)
-    : { outputs, tabs: [weights] };
+  const own = training.summary?.tokens
+    ? context.part(languageViews)?.languagePanels(context, training, training.summary, shows, weights)
+    : training.experts
+      ? context.part(expertViews)?.expertPanels(context, training, training.experts, shows, outputs, weights)
+      : { outputs, tabs: [weights] };
   return arrange(context, training, shows, own ?? { stage: nothing, tabs: [] });
 };

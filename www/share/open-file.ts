@@ -2,16 +2,21 @@
 
 import type { Context } from "../state/context.js";
 import { Lazy } from "../state/lazy.js";
+import { viewOf } from "../state/view-name.js";
 import { asScene, isSafetensors, readDocument, unsuitedFile } from "./files.js";
 
 const tables = new Lazy(() => import("../network/open-table.js"));
 const models = new Lazy(() => import("../network/open-weights.js"));
+const texts = new Lazy(() => import("../language/own-text.js"));
 const routings = new Lazy(() => import("../routing/intake.js"));
 
 /** Files that the table reader could only take for a damaged table, or for a strange one. */
 const FOREIGN_TYPE = /^(image|audio|video|font)\//;
 const FOREIGN_NAME =
   /\.(py|ipynb|jsonl|ndjson|md|rst|tex|js|ts|rs|ya?ml|toml|docx?|pptx?|pt|pth|ckpt|pkl|onnx|h5|npz|gguf)$/i;
+
+/** Beside a language model, any other file is a text to learn from. */
+const NO_TEXT_NAME = /\.(json|csv|tsv|npy)$/i;
 
 const OPENS_A_SCENE = /^(\{|v\d+\.[\w-]{4}|https?:\S*#)/;
 /** A header such as `token,e1,e2`, or `expert_0,expert_1`. */
@@ -33,6 +38,9 @@ async function endsInClasses({ session }: Context, file: File): Promise<boolean>
 /** Fails if no reader suits it, or if it is a bad scene. The other readers show their own complaints. */
 export async function openFile(context: Context, file: File): Promise<void> {
   if (isSafetensors(file)) return (await models.load()).openSafetensors(context, file);
+  const { draft } = context.session;
+  if (draft && viewOf(draft) === "language" && context.editable("network") && !NO_TEXT_NAME.test(file.name))
+    return (await texts.load()).openText(context, file);
   if (FOREIGN_TYPE.test(file.type) || FOREIGN_NAME.test(file.name)) throw unsuitedFile(file);
   const [{ session }, opening] = [context, await openingOf(file)];
   if (OPENS_A_SCENE.test(opening)) {

@@ -1,8 +1,8 @@
 // Keeping the scene in the address. One gesture makes one entry in the history, however many edits it has.
 
 import type { Scene } from "../engine/types.js";
+import { viewOf } from "../state/view-name.js";
 import { type Fragment, fragmentOf } from "./fragment.js";
-import { viewOf } from "./views.js";
 
 /** Safari throws after 100 changes of address in 30 seconds. */
 const BETWEEN_WRITES_MS = 350;

@@ -1,6 +1,6 @@
 // The text after "#" that stands for a scene: a view's name, a link, or `local/LINK`.
 //
-// A local link holds all of a scene but its long lists, which are in the browser's storage under a hash of their
+// A local link holds all of a scene but its long lists and texts, which are in the browser's storage under a hash of their
 // contents. So a table is stored once, however many edits follow, and each of them still has its own address.
 
 import { failure } from "../engine/errors.js";
@@ -9,10 +9,13 @@ import { readScene, writeScene } from "../engine/scene-text.js";
 import type { Scene } from "../engine/types.js";
 import { hashOf } from "../state/hash.js";
 import { forgetRefusal, store, stored } from "../state/storage.js";
-import { VIEWS, viewOf } from "./views.js";
+import { viewOf } from "../state/view-name.js";
+import { VIEWS } from "./views.js";
 
 export const LOCAL = "local/";
 const LONG_LIST = 256;
+/** Longer than any rule, so that only a text to learn from is set aside. */
+const LONG_TEXT = 20_000;
 /** In characters. It fits `sessionStorage` in every browser. */
 const LONGEST_DRAFT = 2_000_000;
 
@@ -43,6 +46,7 @@ function setAside(value: unknown, lists: Map<string, unknown>): unknown {
 
 function withoutLongLists(value: unknown, lists: Map<string, unknown>): unknown {
   if (Array.isArray(value) || ArrayBuffer.isView(value)) return holdsMany(value) ? setAside(value, lists) : value;
+  if (typeof value === "string" && value.length > LONG_TEXT) return setAside(value, lists);
   if (typeof value !== "object" || !value) return value;
   return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, withoutLongLists(member, lists)]));
 }

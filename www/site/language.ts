@@ -8,6 +8,7 @@ import { prefer, preference } from "./preferences.js";
 const WORDS = Object.entries({
   '[href="#landscape"]': phrase("Landscape"),
   '[href="#network"]': phrase("Network"),
+  '[href="#language"]': phrase("Language"),
   '[href="#experts"]': phrase("Experts"),
   '[href="#routing"]': phrase("Routing"),
   '[href="#sweep"]': phrase("Sweep"),

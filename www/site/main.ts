@@ -5,6 +5,7 @@ import { t } from "../engine/language.js";
 import type { Scene } from "../engine/types.js";
 import { filesToOpen, saveSceneFile } from "../share/files.js";
 import { OPENING_SCENE } from "../state/opening-scene.js";
+import { viewOf } from "../state/view-name.js";
 import { Address, watchGestures } from "./address.js";
 import { draftOf, type Fragment, LOCAL, noteSaved, sceneAt, sceneOfDraft } from "./fragment.js";
 import { greet } from "./greeting.js";
@@ -13,7 +14,7 @@ import { hush, tell, tellToo } from "./message.js";
 import { keepOffline } from "./offline.js";
 import { listenForKeys } from "./shortcuts.js";
 import { remember, remembered } from "./view-memory.js";
-import { VIEWS, viewOf } from "./views.js";
+import { VIEWS } from "./views.js";
 
 const playground = document.querySelector("optiscope-playground") as Playground;
 const links = [...document.querySelectorAll<HTMLAnchorElement>("nav a")];

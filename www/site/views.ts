@@ -2,6 +2,7 @@
 
 import type { Scene } from "../engine/types.js";
 import { EXPERTS_SCENE } from "../experts/opening-scene.js";
+import { LANGUAGE_SCENE } from "../language/opening-scene.js";
 import { ROUTING_SCENE } from "../routing/opening-scene.js";
 import { OPENING_SCENE } from "../state/opening-scene.js";
 import { SWEEP_SCENE } from "../sweep/opening-scene.js";
@@ -26,14 +27,8 @@ const NETWORK_SCENE: Scene = {
 export const VIEWS = new Map<string, Scene>([
   ["landscape", OPENING_SCENE],
   ["network", NETWORK_SCENE],
+  ["language", LANGUAGE_SCENE],
   ["experts", EXPERTS_SCENE],
   ["routing", ROUTING_SCENE],
   ["sweep", SWEEP_SCENE],
 ]);
-
-export function viewOf(scene: Scene): string {
-  const { problem } = scene;
-  if (scene.sweep) return "sweep";
-  if (problem.kind === "network" && problem.model.kind === "moe") return "experts";
-  return problem.kind === "surface" ? "landscape" : problem.kind;
-}

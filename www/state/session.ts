@@ -298,5 +298,6 @@ export class Session {
     this.target = Math.min(this.target, scene.steps ?? Infinity);
     // The charts' axes were made to reach the old target.
     this.#stale ||= whole || frame.step !== this.target || target !== this.target;
+    this.#stale ||= Boolean(frame.training?.writing?.isUnfinished);
   }
 }

@@ -8,6 +8,7 @@ import type { Series } from "../generated/optiscope.js";
 import type { Pointed } from "../routing/batch.js";
 import type { Pasted } from "../routing/intake.js";
 import type { Landscape, Pair, Wants } from "../worker/protocol.js";
+import type { WritingWants } from "../worker/writer.js";
 import { Camera } from "./camera.js";
 import { Connection } from "./connection.js";
 import type { Context } from "./context.js";
@@ -58,6 +59,8 @@ export class ViewState {
   hoveredCell: number | undefined;
   /** The entry that is pointed at, in state that has another shape than the weights. */
   stateCell: { slot: number | undefined; cell: number } | undefined;
+  /** What a language model is asked to write. */
+  writing: WritingWants | undefined;
   byTime = false;
   /** The test losses of the runs that were last restarted, from before that. */
   earlier: Series[] = [];
@@ -122,6 +125,8 @@ export class ViewState {
       byTime: this.byTime,
       specialties: this.sizes.has("Experts"),
       outputs: this.sizes.has("Outputs"),
+      writing: this.writing,
+      logitSize: this.sizes.get("logit"),
       lines: this.sizes.has("rule"),
       accuracySize: this.sizes.get("accuracy"),
       field: size && { window: this.camera.window(size), grid },

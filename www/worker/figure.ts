@@ -102,6 +102,7 @@ export class Figure {
 
   async release(): Promise<void> {
     await this.#last;
+    this.#painter?.free();
     this.#experiment?.free();
     if (!IN_LIGHT_WORKER) this.saved?.free();
     const { runtime } = this.engine;
@@ -119,6 +120,7 @@ export class Figure {
   async #start(scene: Scene): Promise<Owned<ExperimentHandle>> {
     const { runtime } = this.engine;
     const checked = this.engine.use((handle) => handle.sceneOfFigure(scene, this.id));
+    this.#painter?.free();
     this.#experiment?.use((handle) => handle.retire());
     this.#experiment?.free();
     [this.#experiment, this.#revision] = [undefined, -1];

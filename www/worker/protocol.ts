@@ -48,6 +48,7 @@ import type { Examination } from "./examine.js";
 import type { FusionServices } from "./fusion.js";
 import type { SweepServices } from "./sweeper.js";
 import type { WeightServices } from "./weights.js";
+import type { Writing, WritingWants } from "./writer.js";
 
 export type Pair = [number, number];
 /** The span of x, then of y. */
@@ -67,6 +68,8 @@ export interface Wants {
   /** Which of a mixture's pictures is open, of the two that take a pass through the model. */
   specialties?: boolean;
   outputs?: boolean;
+  writing?: WritingWants;
+  logitSize?: Pair;
   /** Whether the rule editor is open. */
   lines?: boolean;
   accuracySize?: Pair;
@@ -132,6 +135,9 @@ export interface Training {
   sizes?: TensorSizes | null;
   view?: TensorView;
   experts?: ExpertView;
+  /** A transformer's, as is the chart of its largest attention logit. */
+  writing?: Writing;
+  logit?: Chart;
   rounding?: RoundingView | null;
   memory: MemoryUse[];
   loss?: Chart;

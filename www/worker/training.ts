@@ -3,6 +3,7 @@
 import type { Owned } from "../engine/owned.js";
 import type { ExperimentHandle, NetworkSummary } from "../generated/optiscope.js";
 import type { Pair, Plane, Prediction, Training, Wants } from "./protocol.js";
+import { Writer } from "./writer.js";
 
 /** The most runs whose predictions are shown side by side. */
 const MOST_PICTURES = 6;
@@ -31,7 +32,15 @@ export class TrainingPainter {
   #plane: ReturnType<typeof planeOf>;
   #summarySent = false;
 
-  constructor(readonly experiment: Owned<ExperimentHandle>) {}
+  readonly #writer: Writer;
+
+  constructor(readonly experiment: Owned<ExperimentHandle>) {
+    this.#writer = new Writer(experiment);
+  }
+
+  free(): void {
+    this.#writer.free();
+  }
 
   #open(run: number): void {
     if (run === this.#run) return;
@@ -64,12 +73,22 @@ export class TrainingPainter {
         loss: chart("loss", wants.lossSize, wants.logLoss),
         accuracy: chart("accuracy", wants.accuracySize, false),
         lr: chart("lr", wants.lrSize, false),
+        logit: chart("logit", wants.logitSize, true),
         sizeCharts: Object.fromEntries(sizes.map((name) => [name, chart(name, wants.bufferSize, true, opened)])),
       };
     });
     this.#summarySent = true;
     const asked = wants.specialties ? this.#inputs : new Float32Array();
-    if (runs) training.experts = await this.experiment.useAsync((it) => it.expertView(run, 0, asked, wants.lastStep));
+    const { writing, lastStep } = wants;
+    if (runs)
+      training.experts = await this.experiment.useAsync((it) =>
+        it.expertView(run, writing?.layer ?? 0, asked, lastStep),
+      );
+    if (this.#summary.tokens) {
+      if (runs && writing && wants.outputs)
+        training.writing = await this.#writer.draw(run, training.positions, writing, Boolean(wants.wholeTestSplit));
+      return training;
+    }
     if (training.experts && !wants.outputs) return training;
     // Sample pictures take the whole width, so they are the selected run's alone.
     const { image, peers } = this.#summary;

@@ -16,6 +16,8 @@ use crate::problem::Network;
 const TENSORS_WITH_HISTOGRAMS: usize = 64;
 /// These steps after a bad batch are sampled too, so that the moments' jump and its decay both show.
 const AFTER_BAD_BATCH: [u32; 7] = [0, 1, 2, 4, 8, 16, 32];
+/// Multiplications in scoring one split, which take about 10 ms.
+const SLOW_SAMPLE: f64 = 1e8;
 
 #[derive(Clone)]
 pub struct Sample {
@@ -46,15 +48,20 @@ pub struct Monitor {
     pub curvature_passes: Vec<u32>,
     pub latest: Option<Latest>,
     pub last_update: Option<LastUpdate>,
+    /// The steps between samples, once under way and at first.
     gap: u32,
+    first_gap: u32,
     /// Where its curves begin: at 0, or where a saved run was resumed.
     first_step: u32,
 }
 
 impl Monitor {
-    /// Samples are spaced so that they add at most about a third to the work of training.
+    /// Samples are spaced so that they add about a third to the work of training. Slow ones, which a reader
+    /// would wait for, add about an eighth.
     pub fn new(network: &Network, first_step: u32) -> Self {
-        let gap = (2 * subset_size(network).min(network.data.test.rows) / network.batch).clamp(2, 50) as u32;
+        let rows = subset_size(network).min(network.data.test.rows);
+        let is_slow = rows as f64 * network.model.work() > SLOW_SAMPLE;
+        let gap = (if is_slow { 6 } else { 2 } * rows / network.batch).clamp(2, 50) as u32;
         Self {
             history: History::default(),
             loads: LoadHistory::default(),
@@ -63,6 +70,7 @@ impl Monitor {
             latest: None,
             last_update: None,
             gap,
+            first_gap: if is_slow { gap.min(5) } else { 1 },
             first_step,
         }
     }
@@ -83,6 +91,7 @@ impl Monitor {
             latest: None,
             last_update: None,
             gap: self.gap,
+            first_gap: self.first_gap,
             first_step: self.first_step,
         }
     }
@@ -91,7 +100,7 @@ impl Monitor {
     /// and late ones get fewer, so that even ten million steps leave about a thousand samples.
     pub fn next_sample(&self, bad_batches: &[u32]) -> u32 {
         let Some(Sample { step, .. }) = self.samples.last() else { return self.first_step };
-        let wanted = self.gap.min(step / 2).max(step / 64).max(1);
+        let wanted = self.gap.min(step / 2).max(step / 64).max(self.first_gap);
         // Round gaps land on round steps, such as a scene's last.
         let unit = 10u32.pow(wanted.ilog10());
         let gap = [5, 2].into_iter().find(|factor| factor * unit <= wanted).unwrap_or(1) * unit;

@@ -1,6 +1,4 @@
-// What the editor keeps outside the scene. It is in `sessionStorage`, so it outlasts a reload, and each tab has its own.
-
-import type { Scene } from "../engine/types.js";
+// What a reader has made outside the scene. It is in `sessionStorage`, so it outlasts a reload, and each tab has its own.
 
 const unsaved = new Map<string, unknown>();
 
@@ -22,10 +20,4 @@ export function remembered(key: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-/** Tells apart the pages of a site, and the views that one element shows in turn. */
-export function placeOf({ problem, sweep }: Scene): string {
-  const isMixture = problem.kind === "network" && problem.model.kind === "moe";
-  return [location.pathname, sweep ? "sweep" : isMixture ? "experts" : problem.kind].join(" ");
 }
