@@ -19,8 +19,8 @@ const colourOf = ({ view }: Context, expert: number, experts: number) =>
 export function promptByLayer(context: Context, prompt: PromptView | undefined, view: ExpertView): Markup {
   if (!prompt) return nothing;
   const row = (experts: number[], layer: number) =>
-    html`<button type="button" aria-pressed=${layer === view.layer} @click=${() => ask(context, { layer })}
-      aria-label=${t`Layer ${layer}, where the prompt's tokens go to experts ${experts.join(", ")}`}><small>${layer}</small>${experts.map(
+    html`<button type="button" aria-pressed=${layer === view.layer} @click=${() => ask(context, { layer })}>
+      <span class="unseen">${t`Layer ${layer}, where the prompt's tokens go to experts ${experts.join(", ")}`}</span><small>${layer}</small>${experts.map(
         (expert, at) =>
           html`<i title=${t`expert ${expert}`} .style=${colourOf(context, expert, view.experts)}>${visible(prompt.tokens[at])}</i>`,
       )}</button>`;
