@@ -13,6 +13,9 @@ use crate::problem::data::{Note, Split, Task, Tokens};
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
+/// The milliseconds of one turn at a slow step, or at the test split.
+const SLICE_MS: f64 = 50.0;
+
 #[wasm_bindgen(js_name = provideFile)]
 pub fn provide_file(name: &str, bytes: Vec<u8>) {
     crate::problem::provide_file(name, bytes);
@@ -77,7 +80,7 @@ struct NetworkSummary {
 }
 
 pub(super) fn gpu_of(training: &Training) -> Option<Gpu> {
-    training.runs.iter().find_map(|run| run.placement().gpu().cloned())
+    training.all().find_map(|run| run.placement().gpu().cloned())
 }
 
 pub(super) async fn settled(gpu: Option<Gpu>) {
@@ -97,6 +100,34 @@ impl ExperimentHandle {
 
 #[wasm_bindgen]
 impl ExperimentHandle {
+    /// Lets `work` return early, within a step if that is slow.
+    #[wasm_bindgen(js_name = sliceSteps)]
+    pub fn slice_steps(&mut self) -> Result<()> {
+        self.training()?.slice = Some(SLICE_MS);
+        Ok(())
+    }
+
+    #[wasm_bindgen(js_name = isMidway)]
+    pub fn is_midway(&self) -> bool {
+        self.experiment.is_midway()
+    }
+
+    /// Scores some more of the test split, and gives the share that was done before. At 1, a report has no more to do.
+    #[wasm_bindgen(js_name = testSome, unchecked_return_type = "Promise<number>")]
+    pub fn test_some(&mut self) -> Result<Promise> {
+        let (training, mut slice, mut shares) = (self.training()?, Some(SLICE_MS), Vec::new());
+        for run in training.all_mut() {
+            let share = run.test_some(slice)?;
+            slice = slice.filter(|_| share == 1.0);
+            shares.push(share);
+        }
+        let gpu = gpu_of(training);
+        Ok(promise(async move {
+            settled(gpu).await;
+            Ok(if slice.is_some() { 1.0 } else { shares.iter().sum::<f64>() / shares.len() as f64 }.into())
+        }))
+    }
+
     #[wasm_bindgen(js_name = runPositions, unchecked_return_type = "RunPosition[]")]
     pub fn run_positions(&mut self) -> Result<JsValue> {
         let training = &*self.training()?;

@@ -16,6 +16,8 @@ pub struct Backend {
     pub layers: Box<dyn Layers>,
     pub convolver: Convolver,
     scratch: Scratch,
+    /// When executables are to pause, so that a slow step does not hold the thread.
+    deadline: Option<f64>,
 }
 
 impl Backend {
@@ -26,7 +28,18 @@ impl Backend {
             layers: placement.layers(),
             convolver: Convolver::new(placement),
             scratch: Scratch::default(),
+            deadline: None,
         }
+    }
+
+    /// Gives executables so many milliseconds from now, or with none as long as they take.
+    pub fn allow(&mut self, milliseconds: Option<f64>) {
+        self.deadline = milliseconds.map(|allowed| crate::clock::now() + allowed);
+    }
+
+    #[inline(always)]
+    pub fn is_overdue(&self) -> bool {
+        cfg!(feature = "full") && self.deadline.is_some_and(|deadline| crate::clock::now() > deadline)
     }
 
     /// `operands` are places among `buffers`.

@@ -211,12 +211,23 @@ impl Experiment {
     pub fn next_stop(&self, target: u32, stride: u32) -> u32 {
         target.min(match &self.subject {
             #[cfg(feature = "full")]
+            Subject::Network(network::Training { midway_to: Some(stop), .. }) => *stop,
+            #[cfg(feature = "full")]
             Subject::Network(training) => {
                 training.resume_point(self.destination.unwrap_or(target))
                     + stride.max(training.least_stride())
             }
             _ => self.frontier + stride.max(SHORTEST_WALK),
         })
+    }
+
+    /// Whether `work` has stopped short of its target, perhaps within a step. Nothing can be read until it has arrived.
+    pub fn is_midway(&self) -> bool {
+        match &self.subject {
+            #[cfg(feature = "full")]
+            Subject::Network(training) => training.midway_to.is_some(),
+            _ => false,
+        }
     }
 
     /// `work`, except that a lost device is an error.
@@ -236,7 +247,7 @@ impl Experiment {
                 }
             }
         }
-        if busy.is_none() {
+        if busy.is_none() && !self.is_midway() {
             self.walks.iter_mut().for_each(SurfaceRun::stay);
             (self.step, self.frontier) = (target, self.frontier.max(target));
         }

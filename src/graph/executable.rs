@@ -97,7 +97,7 @@ pub enum Pause {
         source: usize,
         result: usize,
     },
-    /// The host needs values from the GPU, which must settle first.
+    /// The host needs values from the GPU, which must settle first. Or the time that the backend allows has run out.
     Readback,
 }
 
@@ -178,6 +178,7 @@ impl Executable {
             let is_skipped = (0..guards.len()).any(|at| conditions.number(at) == Some(0.0));
             match step {
                 _ if is_skipped => {}
+                _ if backend.is_overdue() => return Pause::Readback,
                 Step::Map { kernel, operands } => {
                     backend.map(kernel, coefficients, &mut frame.buffers, operands)
                 }

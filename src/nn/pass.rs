@@ -5,7 +5,7 @@ use super::layers::Layers;
 use super::operators::score;
 use crate::device::layers::Loss;
 use crate::device::{Backend, Buffer};
-use crate::graph::{Executable, Expr, Frame, Operation, Request, gradients, trace};
+use crate::graph::{Executable, Expr, Frame, Operation, Pause, Request, gradients, trace};
 use crate::lane::{Dtype, Op, Reduction, Rounding};
 use crate::routing::Layout;
 
@@ -172,13 +172,14 @@ impl Pass {
     }
 
     /// Scores the first `counted` rows, and nothing if that is 0. Training must count them all.
-    pub fn run(&mut self, counted: usize, backend: &mut Backend) {
+    /// False if the time that `backend` allows has run out. Running again then carries on.
+    pub fn run(&mut self, counted: usize, backend: &mut Backend) -> bool {
         self.executable.run(
             &mut self.frame,
             &[(counted * self.predictions) as f64],
             backend,
             &mut no_rounding,
-        );
+        ) == Pause::Done
     }
 
     /// Moves the routers' biases, if that is how they balance. Call once a step, after its batch.

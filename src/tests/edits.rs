@@ -58,6 +58,26 @@ fn everything(experiment: &mut Experiment) -> Vec<String> {
     training(experiment).runs.iter_mut().map(of_run).collect()
 }
 
+#[test]
+fn slow_steps_give_the_same_run_in_slices_and_through_an_edit() {
+    let problem = json!({ "kind": "network", "data": { "name": "moons" }, "model": { "hidden": [48, 48] } });
+    let run = json!({ "optimizer": "Adam", "clip": { "norm": 0.1 }, "schedule": { "schedule": "ExponentialLR", "options": { "gamma": 0.5 } } });
+    let scene = json!({ "version": 1, "problem": problem, "runs": [run] });
+    let (mut whole, mut sliced, mut turns) = (open(2, &scene, None), open(1, &scene, None), 0);
+    seek(&mut whole, 2);
+    seek(&mut sliced, 1);
+    let id = training(&mut sliced).runs[0].id;
+    while sliced.step < 2 {
+        sliced.retire();
+        sliced = open(1, &scene, None);
+        training(&mut sliced).slice = Some(0.05);
+        sliced.work(2).unwrap();
+        turns += 1;
+    }
+    assert!(turns > 2 && training(&mut sliced).runs[0].id == id);
+    assert_eq!(everything(&mut sliced), everything(&mut whole));
+}
+
 fn moons() -> Json {
     json!({
         "version": 1,

@@ -1,5 +1,6 @@
+import { createEngine } from "../../dist/index.js";
 import { evaluateEquations } from "./mathml-value.js";
-import { expect, shownNumber, test } from "./site.js";
+import { bowl, expect, shownNumber, test } from "./site.js";
 
 const adam = { optimizer: "Adam", options: { lr: 0.01 } };
 const network = (name, model = { hidden: [6] }) => ({ kind: "network", data: { name }, batch_size: 32, model });
@@ -207,9 +208,48 @@ test("Pause ends a long seek where it stands", async ({ page, site }) => {
   await site.show({ problem: network("digits", { hidden: [64] }), runs: [adam], steps: 100_000 });
   await page.getByRole("slider", { name: "Timeline" }).fill("100000");
   await expect(page.locator(".count")).toContainText("going to 100000");
+  await expect(page.getByRole("progressbar", { name: "Training up to step 100,000" })).toContainText(/\d%/);
   await page.getByRole("button", { name: "Pause" }).click();
   await expect(page.getByRole("button", { name: "Play", exact: true })).toBeVisible();
   const { step } = await site.report();
   expect(step).toBeLessThan(100_000);
   await expect(page.locator(".count b")).toHaveText(String(step));
+});
+
+test("within a slow step, Pause and a change of view answer, and the step is not lost @cpu", async ({ page, site }) => {
+  const problem = { ...network("digits", { hidden: [330, 330] }), batch_size: 1024 };
+  const scene = { version: 1, problem, runs: [adam], steps: 9 };
+  await site.show(scene, 1);
+  const element = page.locator("optiscope-playground");
+  // While this clock is stuck, every slice is over before it has begun, so the step never ends.
+  const [worker] = page.workers().slice(-1);
+  const stick = (stuck) =>
+    worker.evaluate((stuck) => {
+      globalThis.real ??= performance.now.bind(performance);
+      globalThis.ahead ??= 0;
+      performance.now = () => {
+        globalThis.ahead += stuck ? 60 : 0;
+        return globalThis.real() + globalThis.ahead;
+      };
+    }, stuck);
+  await stick(true);
+  await site.button("Play").click();
+  await expect(page.getByRole("progressbar", { name: "Computing step 2" })).toBeVisible();
+  await site.button("Pause").click();
+  await expect(page.getByRole("progressbar", { name: "Stopping after this step" })).toBeVisible();
+  await expect(site.button("Play")).toBeVisible();
+  await element.evaluate((it, scene) => Object.assign(it, { scene }).ready, {
+    version: 1,
+    problem: bowl,
+    runs: [adam],
+  });
+  await expect(page.locator(".surface")).toBeVisible();
+  await stick(false);
+  await site.show(scene, 2);
+  const [{ params, metrics }] = (await site.report()).runs;
+  const experiment = await (await createEngine()).experiment(scene);
+  await experiment.advance(2);
+  const [whole] = (await experiment.report()).runs;
+  expect(params["fc3.weight"].data).toEqual([...whole.params["fc3.weight"].data]);
+  expect(metrics).toEqual(whole.metrics);
 });

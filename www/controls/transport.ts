@@ -66,7 +66,8 @@ function stepBox({ player, session, frame }: Context): TemplateResult {
     autocomplete="off" aria-label=${t`Go to step`} .value=${readyToReplace(String(frame.step))} @focus=${begin} @change=${typed} /></span>`;
 }
 
-export function transport(context: Context): TemplateResult {
+/** `progress` is what a network says of its long work. */
+export function transport(context: Context, progress?: unknown): TemplateResult {
   const { player, session, frame, draft } = context;
   const { target, lastStep } = session;
   const speeds = SPEEDS.map((speed) => [speed, t`${showCount(speed)}/s`] as const);
@@ -77,11 +78,12 @@ export function transport(context: Context): TemplateResult {
   // A count has no decimals, so its commas can only be thousands.
   const setLength = (steps: unknown) =>
     context.edit(["steps"], typeof steps === "string" ? readNumber(steps.replaceAll(",", "")) : steps);
+  const going = session.replaying && !session.halting;
   const now = stepBox(context);
   return html`<div class="transport" role="group" aria-label=${t`Playback`}>
     ${iconButton("reset", t`Reset`, () => player.seek(0))}
     ${iconButton("back", t`Step back`, () => player.seek(session.target - 1))}
-    ${player.playing || session.replaying ? iconButton("pause", t`Pause`, () => player.stop()) : iconButton("play", t`Play`, () => player.play())}
+    ${player.playing || going ? iconButton("pause", t`Pause`, () => player.stop()) : iconButton("play", t`Play`, () => player.play())}
     ${iconButton("forward", t`Step`, () => player.seek(session.target + 1))}
     <div class="timeline">
       ${marks(context)}
@@ -89,9 +91,9 @@ export function transport(context: Context): TemplateResult {
         .value=${live(String(target))} @input=${(event: Event) => player.seek(Number(textOf(event)))} />
     </div>
     <div class="count">
-      <span>${!player.playing && session.replaying ? marked`at ${now}, going to ${target} of` : marked`step ${now} of`}</span>
+      <span>${!player.playing && going ? marked`at ${now}, going to ${target} of` : marked`step ${now} of`}</span>
       ${context.offers(["steps"]) ? numberBox(t`Steps`, draft.steps ?? lastStep, context.isFaulty(["steps"]), setLength, "change") : lastStep}
     </div>
-    ${menu(t`Steps a second`, speeds, player.speed, setSpeed)}
+    ${menu(t`Steps a second`, speeds, player.speed, setSpeed)}${progress}
   </div>`;
 }

@@ -37,11 +37,15 @@ function readbackMs(handle: ExperimentHandle): number {
   return handle.devices().reduce((total, { adapter }) => total + (adapter?.readback_ms ?? 0), 0);
 }
 
-/** Stops early, at a whole slice, once `goOn` says no. Slicing never changes the result. */
+/**
+ * Stops early, at a whole slice, once `goOn` says no. Slicing never changes the result.
+ * Where steps are sliced too, `midway` gives a promise to await while one is unfinished.
+ */
 export async function travel(
   experiment: Owned<ExperimentHandle>,
   target: number,
   goOn: (step: number) => boolean,
+  midway?: (handle: ExperimentHandle) => Promise<unknown> | undefined,
 ): Promise<void> {
   let lastYield = performance.now();
   for (;;) {
@@ -52,6 +56,7 @@ export async function travel(
     for (let busy: unknown = true; busy; await busy) {
       busy = experiment.use((handle) => handle.work(stop));
       if (busy) allowed = SLICE_MS + READBACKS_IN_SLICE * experiment.use(readbackMs);
+      else if (midway) busy = experiment.use(midway);
     }
     const now = performance.now();
     // A slice that the target cut short shows only whether the stride is too long.

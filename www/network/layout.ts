@@ -15,6 +15,7 @@ import type { Training } from "../worker/protocol.js";
 import { accuracyChart, trainingCurves } from "./curves.js";
 import { trainingInspector } from "./inspector.js";
 import { modelMap } from "./map.js";
+import { progress } from "./progress.js";
 import { tensorPanels } from "./tensors.js";
 
 /** A stage narrower than this, as on a phone, holds the loss alone. */
@@ -44,7 +45,7 @@ function details(context: Context, { run }: Training, { tabs, className }: Arran
 }
 
 export function arrange(context: Context, training: Training, shows: Shows, own: Arrangement): [Markup, ...Markup[]] {
-  const bars: Markup[] = [transport(context), signposts(shows, t`Data`)];
+  const bars: Markup[] = [transport(context, progress(context, training)), signposts(shows, t`Data`)];
   const tabs = details(context, training, own);
   const inspector = trainingInspector(context, training, shownInside(shows), own.lead);
   const outputs =

@@ -13,11 +13,12 @@ import mapStyles from "./map.css?inline";
 import { givenWeights } from "./open-weights.js";
 import predictionStyles from "./predictions.css?inline";
 import { predictions } from "./predictions.js";
+import progressStyles from "./progress.css?inline";
 import tableStyles from "./table.css?inline";
 import tensorStyles from "./tensors.css?inline";
 import trainingStyles from "./training.css?inline";
 
-addStyles(tableStyles + predictionStyles + tensorStyles + mapStyles + trainingStyles + layoutStyles);
+addStyles(tableStyles + predictionStyles + tensorStyles + mapStyles + trainingStyles + progressStyles + layoutStyles);
 
 const expertViews = new Lazy(() => import("../experts/panels.js"));
 const languageViews = new Lazy(() => import("../language/panels.js"));

@@ -53,6 +53,8 @@ export class Session {
   refusal: Fault | undefined;
   /** The step that the frames are heading for. */
   target = 0;
+  /** Whether a replay is to end with the next frame. */
+  halting = false;
 
   readonly figure = ++lastId;
   #shown: Version | undefined;
@@ -67,7 +69,6 @@ export class Session {
   readonly #parts = new Map<Lazy<unknown>, Promise<void>>();
   #stale = false;
   #active = false;
-  #halting = false;
   #working: Promise<void> | undefined;
   #partWay = Promise.withResolvers<void>();
 
@@ -139,13 +140,17 @@ export class Session {
     return this.frame?.training !== undefined && this.frame.step !== this.target;
   }
 
+  get #scoring(): boolean {
+    return this.frame?.training?.tested !== undefined;
+  }
+
   /** Ends a replay wherever the next frame finds it. Going back to the last frame would be a replay itself. */
   halt(): void {
-    this.#halting = this.replaying;
+    this.halting = this.replaying;
   }
 
   goTo(step: number): void {
-    this.#halting = false;
+    this.halting = false;
     this.target = Math.max(0, Math.min(step, this.shown?.steps ?? Infinity));
     this.refresh();
   }
@@ -212,11 +217,15 @@ export class Session {
         if (proposed || this.frame?.step !== step) this.#breakdown = undefined;
         if (proposed) [this.#draftFault, this.refusal, this.#refused] = [undefined, undefined, []];
       } catch (error) {
+        if (toFault(error).code === "aborted") {
+          this.#stale = true;
+          continue;
+        }
         if (proposed && proposed.opensAt === undefined) await this.#showValidEdits(proposed.scene);
         this.#failed(proposed, toFault(error));
       }
       if (this.#proposed === proposed) this.#proposed = undefined;
-      if (this.replaying && !this.changing) {
+      if ((this.replaying || this.#scoring) && !this.changing) {
         this.#partWay.resolve();
         this.#partWay = Promise.withResolvers();
       }
@@ -276,19 +285,23 @@ export class Session {
             .call("frame", { ...position, revision: ++lastId, scene: short.scene }, wants)
             .then(short.complete)
         : this.connection.call("frame", { ...position, scene }, wants);
-    const frame = await (revision !== this.#shown?.revision
-      ? withScene()
-      : this.connection.call("frame", position, wants).catch((error: unknown) => {
-          if (toFault(error).code !== "scene_needed") throw error;
-          return withScene();
-        }));
+    const proposed = this.#proposed;
+    const ask = (asked: Promise<Frame> = this.connection.call("frame", position, wants)): Promise<Frame> =>
+      asked.catch((error: unknown) => {
+        const { code } = toFault(error);
+        if (code === "scene_needed") return ask(withScene());
+        // A slow step is waited for only while nothing else is wanted.
+        if (code === "aborted" && this.#active && proposed === this.#proposed) return ask();
+        throw error;
+      });
+    const frame = await ask(revision === this.#shown?.revision ? undefined : withScene());
     // The light Worker may have handed this scene over to the full one.
     await this.#fetchCatalog();
     const [before, earlier] = [this.frame, this.#shown];
     if (frame.landscape && wants.field) frame.landscape.field ??= before?.landscape?.field;
     if (frame.training) frame.training.summary ??= before?.training?.summary;
     [this.frame, this.#shown] = [frame, { scene, revision }];
-    if (this.#halting) [this.target, this.#halting] = [frame.step, false];
+    if (this.halting) [this.target, this.halting] = [frame.step, false];
     if (whole) {
       [this.#draft, this.target] = [this.#shown, position.step];
       this.listener.loaded(scene);
@@ -297,7 +310,7 @@ export class Session {
     }
     this.target = Math.min(this.target, scene.steps ?? Infinity);
     // The charts' axes were made to reach the old target.
-    this.#stale ||= whole || frame.step !== this.target || target !== this.target;
+    this.#stale ||= whole || this.#scoring || frame.step !== this.target || target !== this.target;
     this.#stale ||= Boolean(frame.training?.writing?.isUnfinished);
   }
 }

@@ -8,9 +8,9 @@ import type { Runtime } from "../engine/runtime.js";
 import type { SavedRun } from "../engine/saved-run.js";
 import { travel } from "../engine/travel.js";
 import type { Report, Scene } from "../engine/types.js";
-import type { EngineHandle, ExperimentHandle, RunReport } from "../generated/optiscope.js";
+import type { EngineHandle, ExperimentHandle } from "../generated/optiscope.js";
 import { drawLandscape } from "./landscape.js";
-import type { Frame, OwnRule, Position, Training, Wants } from "./protocol.js";
+import type { Frame, OwnRule, Position, Wants } from "./protocol.js";
 import { TrainingPainter } from "./training.js";
 
 /** A frame is sent after this long even if it is short of its step, so that edits get a turn. */
@@ -44,8 +44,6 @@ export class Figure {
   #revision = -1;
   #fallback: Fault | undefined;
   #fieldSent = "";
-  /** A network's latest scores on the whole test split, and the runs and step that they are of. */
-  #tested: { key: string; runs: RunReport[] } | undefined;
   /** Calls take turns, since each moves the one experiment. */
   #last: Promise<unknown> = Promise.resolve();
 
@@ -76,7 +74,7 @@ export class Figure {
       if (problem.kind !== "surface") {
         this.#fieldSent = "";
         if (training && wants.wholeTestSplit && step === Math.min(position.step, steps ?? Infinity)) {
-          frame.runs = await this.#testedRuns(experiment, training);
+          frame.runs = (await this.#painter?.testedRuns(training, PATIENCE_MS)) ?? runs;
         }
         return { ...frame, training };
       }
@@ -109,13 +107,6 @@ export class Figure {
     runtime.call(() => runtime.wasm.forgetRetiredRuns(this.id));
   }
 
-  /** Pointing at a picture asks for a frame too, and must not score a large split again. */
-  async #testedRuns(experiment: Owned<ExperimentHandle>, { positions }: Training): Promise<RunReport[]> {
-    const key = JSON.stringify(positions);
-    if (this.#tested?.key !== key) this.#tested = { key, runs: (await reportOf(experiment, false)).runs };
-    return this.#tested.runs;
-  }
-
   /** The old experiment goes once the new scene has been checked. Its runs are kept, even if the new one cannot start. */
   async #start(scene: Scene): Promise<Owned<ExperimentHandle>> {
     const { runtime } = this.engine;
@@ -136,7 +127,6 @@ export class Figure {
       if (!this.#experiment || fallback || position.revision !== this.#revision) {
         const started = await this.#start(scene);
         [this.#experiment, this.#scene, this.#revision, this.#fallback] = [started, scene, position.revision, fallback];
-        this.#tested = undefined;
         this.#ownRules = ownRulesOf(scene, this.engine.runtime);
         this.#painter = !IN_LIGHT_WORKER && scene.problem.kind === "network" ? new TrainingPainter(started) : undefined;
       }
@@ -144,7 +134,7 @@ export class Figure {
       const step = Math.min(position.step, scene.steps ?? Infinity);
       if (!IN_LIGHT_WORKER) this.saved?.offerTo(experiment, scene);
       experiment.use((handle) => handle.headFor(step));
-      await travel(experiment, step, () => performance.now() < deadline);
+      await (this.#painter?.travel(step, patience) ?? travel(experiment, step, () => performance.now() < deadline));
       return despiteLoss(experiment, () => read(experiment, scene));
     };
     const result = this.#last.then(() => {

@@ -128,6 +128,8 @@ export interface Training {
   run: number;
   tensor: number;
   positions: RunPosition[];
+  /** The share of the test split that has been scored, while more remains. */
+  tested?: number;
   /** Of that run's problem. It is left out while it is the same as in the last frame. */
   summary?: NetworkSummary;
   plane?: Plane;

@@ -1,7 +1,10 @@
 // Everything that the page shows of a network's training.
 
+import { failure } from "../engine/errors.js";
+import { reportOf } from "../engine/experiment.js";
 import type { Owned } from "../engine/owned.js";
-import type { ExperimentHandle, NetworkSummary } from "../generated/optiscope.js";
+import { nextTask, travel } from "../engine/travel.js";
+import type { ExperimentHandle, NetworkSummary, RunReport } from "../generated/optiscope.js";
 import type { Pair, Plane, Prediction, Training, Wants } from "./protocol.js";
 import { Writer } from "./writer.js";
 
@@ -9,6 +12,8 @@ import { Writer } from "./writer.js";
 const MOST_PICTURES = 6;
 /** Multiplications that a frame may spend on one decision boundary. */
 const BOUNDARY_WORK = 2e7;
+/** How many times the usual patience a frame has for a step that is under way. */
+const PATIENCE_WITHIN_STEP = 2;
 
 /** A square grid over the inputs of a 2-D set. */
 function planeOf({ features, train, test, most_work }: NetworkSummary): (Plane & { inputs: Float32Array }) | undefined {
@@ -31,10 +36,13 @@ export class TrainingPainter {
   #summary!: NetworkSummary;
   #plane: ReturnType<typeof planeOf>;
   #summarySent = false;
-
   readonly #writer: Writer;
+  /** Pointing at a picture asks for a frame too, and must not run a large model again. They go by run. */
+  #predictions = new Map<number, Prediction & { step: number | undefined }>();
+  #tested: { key: string; runs: RunReport[] } | undefined;
 
   constructor(readonly experiment: Owned<ExperimentHandle>) {
+    experiment.use((handle) => handle.sliceSteps());
     this.#writer = new Writer(experiment);
   }
 
@@ -42,9 +50,41 @@ export class TrainingPainter {
     this.#writer.free();
   }
 
+  /**
+   * Goes towards `step` for about `patience` ms. Within a slow step there is no frame to give, so it fails as
+   * `aborted`, which lets the page ask for something else. Asked again, it carries on.
+   */
+  travel(step: number, patience: number): Promise<void> {
+    const began = performance.now();
+    // A step that has kept the page waiting is shown as soon as it ends.
+    const deadline = this.experiment.use((handle) => handle.isMidway()) && patience < Infinity ? 0 : began + patience;
+    const breathe = async () => {
+      await nextTask();
+      if (performance.now() - began > PATIENCE_WITHIN_STEP * patience)
+        throw failure("aborted", "", { step: String(step) });
+    };
+    const midway = (handle: ExperimentHandle) => (handle.isMidway() ? breathe() : undefined);
+    return travel(this.experiment, step, () => performance.now() < deadline, midway);
+  }
+
+  /** The runs' reports with their scores on the whole test split. If `patience` runs out, `training` says how far it got. */
+  async testedRuns(training: Training, patience: number): Promise<RunReport[] | undefined> {
+    const [key, deadline] = [JSON.stringify(training.positions), performance.now() + patience];
+    while (this.#tested?.key !== key) {
+      const share = await this.experiment.useAsync((handle) => handle.testSome());
+      if (share === 1) this.#tested = { key, runs: (await reportOf(this.experiment, false)).runs };
+      else if (performance.now() > deadline) {
+        training.tested = share;
+        return undefined;
+      }
+    }
+    return this.#tested.runs;
+  }
+
   #open(run: number): void {
     if (run === this.#run) return;
     this.#summary = this.experiment.use((handle) => handle.networkSummary(run));
+    this.#predictions.clear();
     [this.#run, this.#plane, this.#summarySent] = [run, planeOf(this.#summary), false];
   }
 
@@ -94,7 +134,9 @@ export class TrainingPainter {
     const { image, peers } = this.#summary;
     const count = image ? 1 : MOST_PICTURES;
     const first = Math.max(0, peers.indexOf(run) - count + 1);
-    training.predictions = await Promise.all(peers.slice(first, first + count).map((peer) => this.#predict(peer)));
+    training.predictions = await Promise.all(
+      peers.slice(first, first + count).map((peer) => this.#predict(peer, training)),
+    );
     return training;
   }
 
@@ -102,7 +144,11 @@ export class TrainingPainter {
     return this.#plane?.inputs ?? this.#summary.test.x;
   }
 
-  async #predict(run: number): Promise<Prediction> {
-    return { run, outputs: await this.experiment.useAsync((handle) => handle.predict(run, this.#inputs)) };
+  async #predict(run: number, { positions }: Training): Promise<Prediction> {
+    const [known, step] = [this.#predictions.get(run), positions[run]?.step];
+    if (known && known.step === step) return known;
+    const outputs = await this.experiment.useAsync((handle) => handle.predict(run, this.#inputs));
+    this.#predictions.set(run, { run, step, outputs });
+    return { run, outputs };
   }
 }

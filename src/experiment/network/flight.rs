@@ -3,7 +3,8 @@
 
 use super::NetworkRun;
 use super::experts::ExpertLog;
-use super::learner::{ENTRY, LARGEST_LOGIT, Rows, Scoring, Split};
+use super::learner::{ENTRY, LARGEST_LOGIT, Split};
+use super::scoring::{Rows, Scoring};
 use super::snapshot::Snapshot;
 use crate::clock;
 use crate::device::{Buffer, Download};
@@ -21,16 +22,18 @@ pub(super) struct Flight<Log> {
     log: Log,
     /// The steps of the log's first and last entries.
     first: u32,
-    last: u32,
+    pub last: u32,
     /// For each entry so far: the rate of the update that led to it, and the steps skipped by then.
     host_channels: Vec<[f64; 2]>,
     /// Whether the page will look at its last step, and whether that is due to be sampled.
     is_watched: bool,
     is_sampled: bool,
     capture: Option<Snapshot>,
+    scorings: Vec<Scoring>,
     began: f64,
-    /// Time spent on the page's samples, which is no part of training.
+    /// Time that is no part of training: spent on the page's samples, or waiting for another slice.
     aside: f64,
+    put_off_at: Option<f64>,
 }
 
 pub(super) type Outgoing = (Buffer, Option<ExpertLog<Buffer>>);
@@ -38,7 +41,6 @@ pub(super) type Outgoing = (Buffer, Option<ExpertLog<Buffer>>);
 pub(super) struct Incoming {
     entries: Download,
     experts: Option<ExpertLog<Download>>,
-    scorings: Vec<Scoring>,
     checkpoint: Option<Download>,
     last_update: Option<Download>,
 }
@@ -76,23 +78,57 @@ impl NetworkRun {
             ExpertLog::new(&mut self.learner, room),
         );
         let host_channels = Vec::with_capacity(room);
-        Flight { log, first, last, host_channels, is_watched, is_sampled, capture: None, began, aside: 0.0 }
+        let averaged = self.has_average().then_some((Split::Test, Slot::EMA));
+        let wanted =
+            [(Split::Test, Slot::PARAMETER), (Split::Train, Slot::PARAMETER)].into_iter().chain(averaged);
+        let scoring = |(split, weights)| Scoring::new(&self.learner, split, Rows::Subset, weights);
+        let scorings = wanted.filter(|_| is_sampled).map(scoring).collect();
+        let (capture, aside, put_off_at) = (None, 0.0, None);
+        Flight {
+            log,
+            first,
+            last,
+            host_channels,
+            is_watched,
+            is_sampled,
+            capture,
+            scorings,
+            began,
+            aside,
+            put_off_at,
+        }
     }
 
-    fn wants_histograms(&self, is_sampled: bool) -> bool {
-        let tensors = self.learner.optimizer.parameters.len();
-        is_sampled && self.monitor.as_ref().is_some_and(|monitor| monitor.wants_histograms(tensors))
-    }
-
-    /// Enqueues its steps. False if a rule needs values back first, and it must be called again.
+    /// Enqueues its work. False if it must be called again: a rule needs values back first, or a slice has run out.
     pub(super) fn enqueue(&mut self, flight: &mut Flight<Outgoing>) -> bool {
-        let histograms = self.wants_histograms(flight.is_sampled);
+        flight.aside += flight.put_off_at.take().map_or(0.0, |then| clock::now() - then);
+        let tensors = self.learner.optimizer.parameters.len();
+        let histograms =
+            flight.is_sampled && self.monitor.as_ref().is_some_and(|it| it.wants_histograms(tensors));
+        let is_done = self.enqueue_steps(flight, histograms) && self.enqueue_sample(flight, histograms);
+        flight.put_off_at = self.learner.slice.filter(|_| !is_done).map(|_| clock::now());
+        is_done
+    }
+
+    fn enqueue_sample(&mut self, flight: &mut Flight<Outgoing>, histograms: bool) -> bool {
+        let (Flight { capture, scorings, is_watched, aside, .. }, learner) = (flight, &mut self.learner);
+        clock::timed(aside, || {
+            if *is_watched && capture.is_none() {
+                capture
+                    .insert(Snapshot::begin(&mut learner.optimizer, histograms))
+                    .finish(&mut learner.optimizer);
+            }
+            scorings.iter_mut().all(|scoring| scoring.advance(learner, learner.slice))
+        })
+    }
+
+    fn enqueue_steps(&mut self, flight: &mut Flight<Outgoing>, histograms: bool) -> bool {
         let (
             Flight { log: (log, experts), host_channels, capture, aside, first, last, is_watched, .. },
             learner,
         ) = (flight, &mut self.learner);
         for step in *first + host_channels.len() as u32..=*last {
-            let (is_captured, mut lr) = (*is_watched && step == *last, self.lr);
+            let is_captured = *is_watched && step == *last;
             if step > learner.step() {
                 if let (true, Some(monitor)) = (learner.prepare_update(), &mut self.monitor) {
                     monitor.count_curvature_pass(step);
@@ -107,9 +143,16 @@ impl NetworkRun {
                 if let Some(capture) = capture {
                     clock::timed(aside, || capture.finish(&mut learner.optimizer));
                 }
-                lr = learner.optimizer.parameters[self.setup.leading].plan.rate();
             }
-            learner.measure(self.setup.bad_batches.contains(&step), log, host_channels.len() * ENTRY);
+            if !learner.measure(self.setup.bad_batches.contains(&step), log, host_channels.len() * ENTRY) {
+                return false;
+            }
+            let is_updated = step > *first || self.loss.is_some();
+            let lr = if is_updated {
+                learner.optimizer.parameters[self.setup.leading].plan.rate()
+            } else {
+                self.lr
+            };
             experts.iter_mut().for_each(|experts| experts.write(learner, host_channels.len()));
             host_channels.push([lr, learner.optimizer.parameters[0].progress.scaler.skipped]);
         }
@@ -125,44 +168,37 @@ impl NetworkRun {
             host_channels,
             is_watched,
             is_sampled,
-            mut capture,
+            capture,
+            scorings,
             began,
-            mut aside,
+            aside,
+            put_off_at,
         } = flight;
-        let histograms = self.wants_histograms(is_sampled);
         let (learner, entries) = (&mut self.learner, host_channels.len());
         let (experts, checkpoint) =
             (experts.map(|experts| experts.download(entries)), self.checkpoints.request(learner));
-        let scorings = clock::timed(&mut aside, || {
-            if is_watched && capture.is_none() {
-                capture
-                    .insert(Snapshot::begin(&mut learner.optimizer, histograms))
-                    .finish(&mut learner.optimizer);
-            }
-            let averaged =
-                learner.optimizer.parameters[0].layout.has(Slot::EMA).then_some((Split::Test, Slot::EMA));
-            let wanted =
-                [(Split::Test, Slot::PARAMETER), (Split::Train, Slot::PARAMETER)].into_iter().chain(averaged);
-            wanted
-                .filter(|_| is_sampled)
-                .map(|(split, weights)| learner.score(split, Rows::Subset, weights))
-                .collect()
-        });
         let last_update = self.request_last_update();
         // Asked for last, so that when it is ready everything is.
-        let log = Incoming {
-            entries: Download::of(&[(&log, entries * ENTRY)]),
-            experts,
+        let log =
+            Incoming { entries: Download::of(&[(&log, entries * ENTRY)]), experts, checkpoint, last_update };
+        Flight {
+            log,
+            first,
+            last,
+            host_channels,
+            is_watched,
+            is_sampled,
+            capture,
             scorings,
-            checkpoint,
-            last_update,
-        };
-        Flight { log, first, last, host_channels, is_watched, is_sampled, capture, began, aside }
+            began,
+            aside,
+            put_off_at,
+        }
     }
 
     pub(super) fn land(&mut self, flight: Flight<Incoming>) -> Result<()> {
         let elapsed = clock::now() - flight.began - flight.aside;
-        let Incoming { entries, experts, scorings, checkpoint, last_update } = flight.log;
+        let Incoming { entries, experts, checkpoint, last_update } = flight.log;
         let entries = entries.take()?.into_f64();
         let mut loads = experts.map(ExpertLog::take).transpose()?.into_iter().flatten();
         let observed_from = flight.first + u32::from(self.loss.is_none());
@@ -199,7 +235,7 @@ impl NetworkRun {
             self.checkpoints.keep(checkpoint.take()?, &self.learner);
         }
         if let (Some(monitor), Some(capture)) = (&mut self.monitor, flight.capture) {
-            let scores = scorings.into_iter().map(Scoring::take).collect::<Result<Vec<_>>>()?;
+            let scores = flight.scorings.into_iter().map(Scoring::take).collect::<Result<Vec<_>>>()?;
             monitor.keep(step, self.frontier.1, &scores, capture)?;
         }
         Ok(())

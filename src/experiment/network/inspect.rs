@@ -2,7 +2,8 @@
 
 use super::NetworkRun;
 use super::experts::Loads;
-use super::learner::{Learner, Rows, Scoring, Split};
+use super::learner::Learner;
+use super::scoring::Scoring;
 use crate::device::Download;
 use crate::error::Result;
 use crate::experiment::Stepper;
@@ -61,10 +62,7 @@ impl NetworkRun {
         let loss = self.loss.unwrap_or(f64::NAN);
         let report =
             RunReport::new(&self.setup.label, self.divergence_by(step), self.placement(), loss, metrics);
-        let slots =
-            &[Slot::PARAMETER, Slot::EMA][..usize::from(with_test) * (1 + usize::from(self.has_average()))];
-        let scorings =
-            slots.iter().map(|weights| self.learner.score(Split::Test, Rows::All, *weights)).collect();
+        let scorings = if with_test { self.test_all() } else { Vec::new() };
         PendingReport(report, scorings, self.learner.network.classifies())
     }
 

@@ -1,6 +1,7 @@
 //! A model on its device, with its optimizer and its data. Everything here only enqueues work.
 
 use super::probes::{CurvatureProbe, SamProbe};
+use super::scoring::Rows;
 use super::subset::{self, subset_of};
 use crate::device::layers::Lookup;
 use crate::device::{Buffer, Download, Matrix, Placement};
@@ -10,6 +11,7 @@ use crate::nn::{Part, Pass};
 use crate::optim::{Optimizer, Parameter, Slot};
 use crate::problem::Network;
 use crate::scene::RunSetup;
+use std::ops::Range;
 use std::rc::Rc;
 
 /// A log entry: the batch's summed loss; three flags for values that have diverged, among the parameters,
@@ -23,14 +25,6 @@ const LARGEST_CHUNK: usize = 1024;
 pub enum Split {
     Train,
     Test,
-}
-
-/// Which of a split's rows are scored.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Rows {
-    All,
-    /// Those of [`subset_of`].
-    Subset,
 }
 
 /// A data set on a device, shared by the runs there.
@@ -63,16 +57,6 @@ impl Resident {
     }
 }
 
-/// A split's mean loss and accuracy, once the device has settled.
-pub struct Scoring(Download, usize);
-
-impl Scoring {
-    pub fn take(self) -> Result<[f64; 2]> {
-        let totals = self.0.take()?.into_f64();
-        Ok([0, 1].map(|which| totals.iter().skip(which).step_by(2).sum::<f64>() / self.1 as f64))
-    }
-}
-
 pub struct Learner {
     pub network: Rc<Network>,
     pub placement: Placement,
@@ -87,6 +71,8 @@ pub struct Learner {
     order: Buffer,
     /// The epoch that `order` is of.
     epoch: Option<u32>,
+    /// The milliseconds after which an update or a pass is put off, to be called again. Without it they run to the end.
+    pub slice: Option<f64>,
 }
 
 /// Rows evaluated at once: many, to save dispatches, but within 16 MB. On a GPU, a small model's
@@ -189,6 +175,7 @@ impl Learner {
             watched,
             order,
             epoch: None,
+            slice: None,
         })
     }
 
@@ -208,11 +195,15 @@ impl Learner {
         if !self.optimizer.is_updating() {
             self.training.rebalance(&mut self.optimizer.backend);
         }
-        self.optimizer.update()
+        self.optimizer.backend.allow(self.slice);
+        let is_done = self.optimizer.update();
+        self.optimizer.backend.allow(None);
+        is_done
     }
 
     /// Takes the gradient on the next batch, or on a bad one in its place, and writes an entry at `at` in the log.
-    pub fn measure(&mut self, is_bad: bool, log: &mut Buffer, at: usize) {
+    /// False if its slice ran out, and it must be called again.
+    pub fn measure(&mut self, is_bad: bool, log: &mut Buffer, at: usize) -> bool {
         let (epoch, first) = self.network.batch_after(self.step());
         let Self { network, optimizer, training, .. } = self;
         if let Some(new) = epoch.filter(|_| epoch != self.epoch) {
@@ -243,8 +234,14 @@ impl Learner {
         };
         optimizer.lend_model_weights();
         exchange_all(&mut optimizer.parameters, training);
-        training.run(network.batch, &mut optimizer.backend);
+        optimizer.backend.allow(self.slice);
+        let is_done = training.run(network.batch, &mut optimizer.backend);
+        optimizer.backend.allow(None);
         exchange_all(&mut optimizer.parameters, training);
+        if !is_done {
+            optimizer.take_back_master_weights();
+            return false;
+        }
         if let Some(probe) = &mut self.sam {
             probe.run(optimizer, training);
         }
@@ -258,48 +255,51 @@ impl Learner {
         for (index, slot, flag) in &self.watched {
             optimizer.backend.layers.watch(&optimizer.parameters[*index][*slot], LARGEST, log, at + flag);
         }
+        true
     }
 
-    /// Runs `rows` of `inputs`, the first or those in `order`, through the model in chunks, and scores
+    /// Runs `rows` of `inputs`, or those at such places in `order`, through the model in chunks, and scores
     /// them against any `targets`. Gives one part of each chunk's pass, end to end.
     fn evaluate(
         &mut self,
         (inputs, targets, order): (&Buffer, Option<&Buffer>, Option<&Buffer>),
-        rows: usize,
+        rows: Range<usize>,
         weights: Slot,
         part: Part,
     ) -> Download {
         let Self { network, optimizer, evaluation, training, .. } = self;
         let (chunk, len) = (evaluation.rows(), evaluation[part].len());
-        let mut collected = optimizer.backend.device.alloc(rows.div_ceil(chunk) * len);
+        let mut collected = optimizer.backend.device.alloc(rows.len().div_ceil(chunk) * len);
         let mut exchange_all = |parameters: &mut [Parameter], evaluation: &mut Pass| {
             exchange(parameters, weights, evaluation, Part::Parameter);
             training[Part::Bias].swap(&mut evaluation[Part::Bias]);
         };
         optimizer.lend_model_weights();
         exchange_all(&mut optimizer.parameters, evaluation);
-        for first in (0..rows).step_by(chunk) {
+        for (index, first) in rows.clone().step_by(chunk).enumerate() {
             for (table, width, part) in tables_of(network, inputs, targets) {
                 let lookup = Lookup { width, order, first, shift: 0 };
                 optimizer.backend.layers.gather(table, lookup, &mut evaluation[part]);
             }
-            evaluation.run(targets.map_or(0, |_| chunk.min(rows - first)), &mut optimizer.backend);
-            optimizer.backend.layers.pick(evaluation[part].as_row(), &mut collected, first / chunk * len);
+            evaluation.run(targets.map_or(0, |_| chunk.min(rows.end - first)), &mut optimizer.backend);
+            optimizer.backend.layers.pick(evaluation[part].as_row(), &mut collected, index * len);
         }
         exchange_all(&mut optimizer.parameters, evaluation);
         optimizer.take_back_master_weights();
         collected.download()
     }
 
-    /// With the weights in a slot.
-    pub fn score(&mut self, split: Split, rows: Rows, weights: Slot) -> Scoring {
+    /// The rows that are evaluated at once.
+    pub fn chunk_rows(&self) -> usize {
+        self.evaluation.rows()
+    }
+
+    /// Each chunk's summed loss and count of right answers, with the weights in a slot.
+    pub fn score(&mut self, (split, which, weights): (Split, Rows, Slot), rows: Range<usize>) -> Download {
         let data = self.data.clone();
         let [x, y] = &data.splits[split as usize];
-        let order = (rows == Rows::Subset).then_some(&data.subsets[split as usize]);
-        let predictions = self.network.model.predictions();
-        let rows =
-            (y.len() / predictions).min(order.map_or(usize::MAX, |_| subset::subset_size(&self.network)));
-        Scoring(self.evaluate((x, Some(y), order), rows, weights, Part::Totals), rows * predictions)
+        let order = (which == Rows::Subset).then_some(&data.subsets[split as usize]);
+        self.evaluate((x, Some(y), order), rows, weights, Part::Totals)
     }
 
     /// The model's outputs for one or more rows, with some to spare at the end.
@@ -311,6 +311,6 @@ impl Learner {
     pub fn observe(&mut self, inputs: &[f32], part: Part) -> Download {
         let rows = inputs.len() / self.network.data.features;
         let inputs = Buffer::holding(inputs, self.optimizer.backend.device.as_mut());
-        self.evaluate((&inputs, None, None), rows, Slot::PARAMETER, part)
+        self.evaluate((&inputs, None, None), 0..rows, Slot::PARAMETER, part)
     }
 }

@@ -14,6 +14,7 @@ mod probes;
 mod resume;
 mod run;
 mod saved;
+mod scoring;
 mod sheet;
 mod snapshot;
 mod statistics;
@@ -49,6 +50,10 @@ pub struct Training {
     pub runs: Vec<NetworkRun>,
     /// All the runs again for each further seed.
     pub repeats: Vec<NetworkRun>,
+    /// The milliseconds after which `work` gives up the thread, even within a step.
+    pub slice: Option<f64>,
+    /// The target that it then has yet to reach.
+    pub midway_to: Option<u32>,
 }
 
 /// Runs with the same problem, device and dtype share one copy of the data.
@@ -127,7 +132,16 @@ impl Training {
             }
             runs[index] = Some(run);
         }
-        Ok((Self { scene_network, runs: runs.into_iter().flatten().collect(), repeats: Vec::new() }, memory))
+        Ok((
+            Self {
+                scene_network,
+                runs: runs.into_iter().flatten().collect(),
+                repeats: Vec::new(),
+                slice: None,
+                midway_to: None,
+            },
+            memory,
+        ))
     }
 
     /// The runs of every seed, a seed at a time.
@@ -156,13 +170,20 @@ impl Training {
 
     /// Runs take turns, so that each one's time is its own.
     pub(super) fn work(&mut self, target: u32, destination: Option<u32>) -> Result<Option<Gpu>> {
+        let (slice, began) = (self.slice, crate::clock::now());
+        self.midway_to = slice.map(|_| target);
         for run in self.all_mut() {
+            if slice.is_some_and(|slice| crate::clock::now() - began > slice) {
+                return Ok(None);
+            }
+            run.slice_steps(slice);
             let target = destination.map_or(target, |destination| run.stop_towards(destination, target));
             if !run.work(target)? {
                 return Ok(run.placement().gpu().cloned());
             }
             run.position = target;
         }
+        self.midway_to = None;
         Ok(None)
     }
 

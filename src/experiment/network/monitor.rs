@@ -2,6 +2,7 @@
 
 use super::experts::LoadHistory;
 use super::lines::LastUpdate;
+use super::scoring::Scoring;
 use super::sheet::Capture;
 use super::snapshot::Snapshot;
 use super::statistics::Statistics;
@@ -38,6 +39,8 @@ pub struct Latest {
     /// The tensor that is open: on its way back from the device, and then here.
     pub opening: Option<Capture<Download>>,
     pub capture: Option<Capture>,
+    /// Of the whole test split, as far as they have got.
+    pub tested: Vec<Scoring>,
 }
 
 pub struct Monitor {
@@ -129,7 +132,7 @@ impl Monitor {
             let (averaged, statistics) = (scores.get(2).copied(), statistics.clone());
             self.samples.push(Sample { step, ms, test, train, averaged, statistics });
         }
-        self.latest = Some(Latest { snapshot, statistics, opening: None, capture: None });
+        self.latest = Some(Latest { snapshot, statistics, opening: None, capture: None, tested: Vec::new() });
         Ok(())
     }
 

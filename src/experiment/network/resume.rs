@@ -10,14 +10,15 @@ use crate::scene::RunSetup;
 impl NetworkRun {
     /// The furthest step that anything is known of.
     fn reach(&self) -> u32 {
-        self.frontier.0.max(self.divergence().map_or(0, |divergence| divergence.step))
+        let known = self.frontier.0.max(self.divergence().map_or(0, |divergence| divergence.step));
+        known.max(self.put_off_until().unwrap_or(0))
     }
 
     /// How far it has trained, if all of that lies within `shared` steps and it has the buffers that `setup` needs.
     pub(super) fn steps_to_resume(&self, setup: &RunSetup, shared: u32) -> Option<u32> {
         (self.setup.layouts == setup.layouts
             && self.reach() <= shared
-            && self.is_at_rest()
+            && (self.is_at_rest() || self.put_off_until().is_some())
             && self.is_tuned_as_now())
         .then(|| self.reach())
     }

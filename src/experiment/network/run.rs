@@ -16,6 +16,9 @@ use crate::scene::RunSetup;
 use std::cell::Cell;
 use std::rc::Rc;
 
+/// Multiplications in a batch's forward pass, for a step of some tens of milliseconds. Tests slice any step.
+const LEAST_SLICED_WORK: f64 = if cfg!(test) { 0.0 } else { 1e8 };
+
 thread_local!(static LAST_ID: Cell<u32> = const { Cell::new(0) });
 
 pub struct NetworkRun {
@@ -94,6 +97,17 @@ impl NetworkRun {
 
     pub(super) fn is_at_rest(&self) -> bool {
         self.outgoing.is_none() && self.incoming.is_none() && self.placement().check().is_ok()
+    }
+
+    /// Has a slow step on the CPU taken in slices of so many milliseconds. Quick ones would pay too much for the clock.
+    pub(super) fn slice_steps(&mut self, slice: Option<f64>) {
+        let is_slow = self.network().model.work() * self.network().batch as f64 > LEAST_SLICED_WORK;
+        self.learner.slice = slice.filter(|_| is_slow && self.placement().gpu().is_none());
+    }
+
+    /// Where the steps under way lead, if they are only waiting for another slice.
+    pub(super) fn put_off_until(&self) -> Option<u32> {
+        self.outgoing.as_ref().filter(|_| self.learner.slice.is_some()).map(|flight| flight.last)
     }
 
     /// Starts again on another device, and gives the step of the checkpoint that it will set out from.
