@@ -78,6 +78,7 @@ pub enum Code {
     NeedsTokens,
     NeedsTransformer,
     NeedsLocalExperts,
+    NoRateForWidth,
     OtherMaths,
     OtherName,
     NotDivisible,

@@ -1,5 +1,6 @@
 //! A caller's tensor, held in wasm memory or on the GPU: moving it, and multiplying two.
 
+use super::narrow::NarrowFactor;
 use super::{Buffer, Download, Gpu, Matrix, Placement};
 use crate::error::{Code, Result};
 use crate::input::{Field, Numbers, Tensor, TensorInput, show_shape};
@@ -116,7 +117,8 @@ impl Held {
     /// `self · other`, in the placement's dtype.
     pub async fn times(&self, other: &Self, placement: &Placement) -> Result<Tensor> {
         let ([rows, depth, columns], dtype) = (self.product_sizes(other)?, placement.dtype());
-        let values = rows * depth + depth * columns + rows * columns;
+        let format = placement.settings().narrow_format();
+        let values = (rows * depth + depth * columns) * format.map_or(1, |_| 2) + rows * columns;
         let _memory = Reservation::new(values as f64 * dtype.bytes() as f64, "b")?;
         let (mut device, mut copies) = (placement.device(), [None, None]);
         for (held, copy) in [self, other].into_iter().zip(&mut copies) {
@@ -131,6 +133,19 @@ impl Held {
                 (Some(buffer), _) | (_, Values::Gpu(_, buffer)) => buffer,
                 _ => unreachable!("a tensor in wasm memory has been copied"),
             });
+        let narrowed = format.map(|format| {
+            [(a, [rows, depth], 1), (b, [depth, columns], 0)].map(|(source, shape, axis)| {
+                let [parts, largest] = NarrowFactor::WORKSPACE;
+                let mut results = [source.len(), parts, largest].map(|len| device.alloc(len));
+                NarrowFactor { format, shape, axis, is_gradient: false }.round(
+                    source,
+                    &mut results,
+                    placement.gpu(),
+                );
+                results
+            })
+        });
+        let [a, b] = narrowed.as_ref().map_or([a, b], |[a, b]| [&a[0], &b[0]]);
         let mut product = device.alloc(rows * columns);
         device.matmul(Matrix::new(a, rows, depth), Matrix::new(b, depth, columns), &mut product);
         let mut data = settled(product.download(), placement.gpu()).await?;

@@ -11,6 +11,7 @@ mod gemm;
 pub mod gpu;
 pub mod held;
 pub mod layers;
+pub mod narrow;
 mod placement;
 mod products;
 mod settings;

@@ -16,7 +16,7 @@ struct Products {
 /// At the default settings this is `inner` itself, so they cost nothing.
 pub(super) fn obeying(placement: &Placement, mut inner: Box<dyn Device>) -> Box<dyn Device> {
     let settings = placement.settings();
-    let format = settings.matmul_format();
+    let format = settings.short_matmul();
     if format.is_none() && settings.deterministic {
         return inner;
     }

@@ -49,7 +49,7 @@ pub const SETTINGS: &[SettingSpec] = &[
         "torch.set_default_device($)",
     ),
     mirrors(
-        choice("dtype", FLOATS, "The format of weights, gradients and optimizer state."),
+        choice("dtype", FLOATS, "The format of weights, activations, gradients and optimizer state."),
         "parameter.set_dtype(mindspore.$)",
         "model.to(torch.$)",
     ),
@@ -78,6 +78,15 @@ pub const SETTINGS: &[SettingSpec] = &[
         flag("conv_allow_hf32", "Rounds both factors of a convolution to Ascend's 11 fraction bits."),
         "device_context.ascend.op_precision.conv_allow_hf32($)",
         "",
+    ),
+    mirrors(
+        choice(
+            "matmul_format",
+            &["default", "fp8", "mxfp4"],
+            "Rounds the factors of linear layers to 8 or 4 bits. Emulated: real rounding, and no speed-up.",
+        ),
+        "",
+        "torchao.float8, torchao.prototype.mx_formats",
     ),
     mirrors(
         flag("master_weights", "Updates an f32 copy of 16-bit weights, so that small steps add up."),

@@ -31,8 +31,10 @@ impl ShortFloat {
 }
 
 impl Settings {
-    pub fn matmul_format(&self) -> Option<ShortFloat> {
+    /// `matmul_format` takes the place of both.
+    pub fn short_matmul(&self) -> Option<ShortFloat> {
         ShortFloat::allowed(self.matmul_allow_tf32, self.matmul_allow_hf32, self.dtype)
+            .filter(|_| self.narrow_format().is_none())
     }
 
     pub fn conv_format(&self) -> Option<ShortFloat> {

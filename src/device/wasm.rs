@@ -221,6 +221,19 @@ impl Code {
         self.bits(127).vector(Vector::AddBits).integer(23).vector(Vector::ShiftLeft).vector(Vector::Mul)
     }
 
+    /// As `Rounding::apply` in f16. The local `spare` may be overwritten.
+    fn nearest_f16(&mut self, x: usize, spare: usize) -> &mut Self {
+        self.get(x).vector(Vector::Abs).constant(65536.0).vector(Vector::Min).set(spare).get(spare);
+        // Beside this power of two, f32's values lie as far apart as f16's do beside x.
+        for operation in [Vector::Add, Vector::Sub] {
+            self.get(spare).bits(0xff << 23).vector(Vector::And).bits(113 << 23).vector(Vector::MaxBits);
+            self.bits(13 << 23).vector(Vector::AddBits).vector(operation);
+        }
+        // Times 2¹¹², 65,536 overflows.
+        self.bits((127 + 112) << 23).vector(Vector::Mul).bits((127 - 112) << 23).vector(Vector::Mul);
+        self.get(x).bits(1 << 31).vector(Vector::And).vector(Vector::Or)
+    }
+
     fn apply(&mut self, program: &Program, op: Op, operands: [u32; 3], index: usize) {
         let [a, b, c] = operands.map(|at| self.value(at as usize));
         // Straight after a comparison its operands are still at hand, and its mask can be used as it is.
@@ -263,6 +276,7 @@ impl Code {
                     .vector(Vector::Or);
                 self.bits(0xffff_0000).vector(Vector::And)
             }
+            Op::RoundF16 if cfg!(feature = "full") => self.nearest_f16(a, self.value(index)),
             Op::FastExp => self.fast_exp(a, self.value(index)),
             Op::Sign => {
                 self.constant(1.0).constant(-1.0).constant(0.0).get(a).constant(0.0).vector(Vector::Less);

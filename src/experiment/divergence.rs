@@ -119,7 +119,7 @@ impl Divergence {
             Symptom::Loss { is_undefined: true } => Cause::NoLoss,
             Symptom::Loss { .. } => Cause::Growth,
             _ if value.is_finite() => Cause::Growth,
-            Symptom::Update(divisor) if divisor.is_zero && plan.precision.lost_eps => Cause::LostEps,
+            Symptom::Update(divisor) if divisor.is_zero && plan.loses_eps() => Cause::LostEps,
             Symptom::Update(divisor) if divisor.is_zero && plan.options.get("eps") == Some(0.0) => {
                 Cause::DivisionByZero
             }

@@ -77,7 +77,7 @@ pub(super) fn chain(op: Op, y: Expr, [a, b, _]: [Expr; 3], [da, db, dc]: [Tangen
     let (one, half) = (Expr::one(), Expr::constant(0.5));
     match op {
         Op::Sign | Op::Floor | Op::Less | Op::LessEqual | Op::Equal => None,
-        Op::RoundBf16 | Op::RoundF32 => da,
+        Op::RoundBf16 | Op::RoundF16 | Op::RoundF32 => da,
         Op::Neg => minus(None, da),
         Op::Sqrt => times(da, half / y),
         Op::Abs => times(da, a.unary(Op::Sign)),

@@ -6,6 +6,17 @@ use crate::lane::{Op, Reduction};
 
 /// Records the gradient of `loss`, which is one value, by each of `variables`.
 pub fn gradients(loss: Expr, variables: &[Expr]) -> Vec<Expr> {
+    gradients_with(loss, variables, &|_, earlier, gradient| {
+        earlier.map_or(gradient, |earlier| earlier + gradient)
+    })
+}
+
+/// The same, where `accumulate(value, earlier, gradient)` adds a gradient to those that have reached a value.
+pub fn gradients_with(
+    loss: Expr,
+    variables: &[Expr],
+    accumulate: &dyn Fn(Expr, Option<Expr>, Expr) -> Expr,
+) -> Vec<Expr> {
     let count = Expr::count();
     let mut varies = vec![false; count];
     variables.iter().for_each(|variable| varies[variable.index()] = true);
@@ -20,8 +31,7 @@ pub fn gradients(loss: Expr, variables: &[Expr]) -> Vec<Expr> {
         let node = expr.node();
         for (input, gradient) in node.inputs.iter().zip(by_inputs(expr, &node, &upstream)) {
             let (Some(gradient), sum) = (gradient, &mut upstream[input.index()]) else { continue };
-            let gradient = summed_to(gradient, &input.shape());
-            *sum = Some(sum.map_or(gradient, |earlier| earlier + gradient));
+            *sum = Some(accumulate(*input, *sum, summed_to(gradient, &input.shape())));
         }
     }
     let zeros = |variable: &Expr| Expr::zero().expand(&variable.shape());

@@ -27,7 +27,7 @@ pub use derivative::derivative;
 pub use evaluate::Evaluation;
 pub use executable::{Executable, Frame, Operands, Pause, Step};
 pub use expr::{Expr, trace};
-pub use gradient::gradients;
+pub use gradient::{gradients, gradients_with};
 pub use listing::Listing;
 pub use lowering::Request;
 pub use node::Operator;

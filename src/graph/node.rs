@@ -127,6 +127,10 @@ impl Node {
         (operator.as_ref() as &dyn std::any::Any).downcast_ref()
     }
 
+    pub fn calls<T: Operator>(&self) -> bool {
+        self.operator::<T>().is_some()
+    }
+
     /// The inputs that its value is computed from.
     pub fn operands(&self) -> &[Expr] {
         if self.operation.is_alias() { &self.inputs[..1] } else { &self.inputs }

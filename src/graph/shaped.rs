@@ -122,6 +122,16 @@ impl Expr {
         Self::with_results(Operation::Call(std::rc::Rc::new(operator)), inputs, shapes)
     }
 
+    /// Records the same operation on other inputs of the same shapes, and gives its value or its results.
+    pub fn with_inputs(self, inputs: &[Self]) -> Vec<Self> {
+        let node = self.node();
+        if !matches!(node.operation, Operation::Host(_) | Operation::Call(_)) {
+            return vec![Self::record(node.operation, inputs, &node.shape)];
+        }
+        let shapes: Vec<_> = self.results(&node).map(Self::shape).collect();
+        Self::with_results(node.operation, inputs, &shapes.iter().map(Vec::as_slice).collect::<Vec<_>>())
+    }
+
     fn with_results(operation: Operation, inputs: &[Self], shapes: &[&[usize]]) -> Vec<Self> {
         let call = Self::record(operation, inputs, &[shapes.len()]);
         shapes

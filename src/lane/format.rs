@@ -26,6 +26,11 @@ impl Dtype {
         if self == Self::F64 { 8 } else { 4 }
     }
 
+    /// What one value would take on hardware that has the format, which is what the page shows.
+    pub fn real_bytes(self) -> usize {
+        if self.is_half() { 2 } else { self.bytes() }
+    }
+
     /// Never in the light build, so that it holds none of their code.
     pub fn is_half(self) -> bool {
         cfg!(feature = "full") && matches!(self, Self::F16 | Self::Bf16)

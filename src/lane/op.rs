@@ -14,6 +14,7 @@ pub enum Op {
     Sign,
     Floor,
     RoundBf16,
+    RoundF16,
     RoundF32,
     Exp,
     /// For arguments between −80 and 80. In f32 it is a short series, which is right to a few last bits.
@@ -71,6 +72,9 @@ impl Op {
             Self::Sign => a.sign(),
             Self::Floor => a.floor(),
             Self::RoundBf16 => a.round_bf16(),
+            // Only a model rounds to f16 in its graph, so the light build is spared it.
+            Self::RoundF16 if !cfg!(feature = "full") => a,
+            Self::RoundF16 => super::Dtype::F16.round(a),
             Self::RoundF32 => f64::from(a as f32),
             Self::Exp | Self::FastExp => libm::exp(a),
             Self::Expm1 => libm::expm1(a),

@@ -38,7 +38,7 @@ pub fn attend(queries: Expr, keys: Expr, values: Expr, scale: f64) -> Attention 
 }
 
 /// The products of two stacks of matrices, either of which may be read as transposed.
-struct BatchMatmul {
+pub struct BatchMatmul {
     /// As they are stored.
     sides: [[usize; 2]; 2],
     transposed: [bool; 2],
@@ -125,7 +125,7 @@ impl RotaryTables {
     }
 }
 
-struct Rotate {
+pub struct Rotate {
     tables: RotaryTables,
     rotation: Rotation,
     is_backward: bool,

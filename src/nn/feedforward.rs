@@ -1,13 +1,15 @@
 //! The models that read a row of numbers or a picture: linear ones, MLPs, CNNs and a mixture of MLPs.
 
 use super::activation::{self, Activation};
-use super::layers::Layers;
+use super::layers::{Layers, ParameterSpec};
 use super::mixture::{MIXTURE_OPTIONS, Mixture};
+use super::mup::{self, MUP, MUP_BASE_WIDTH};
 use super::operators::MaxPool;
 use super::transformer_config::is_transformer;
 use crate::error::{Code, Result};
 use crate::graph::Expr;
 use crate::input::{Dialect, Field, OptionSpec, Options, Range};
+use crate::optim::Widening;
 
 const WIDTH: Range = Range::at_least(1.0);
 /// Of an MLP or an expert. Other models have no hidden layer unless it is given.
@@ -32,6 +34,8 @@ pub static MODEL_OPTIONS: &[OptionSpec] = &[
         &["kaiming", "xavier"],
         "Scale the first weights by a layer's inputs, or by its outputs too.",
     ),
+    MUP,
+    MUP_BASE_WIDTH,
 ];
 
 /// A model's settings.
@@ -45,6 +49,8 @@ pub(super) struct Feedforward {
     activation: Activation,
     layer_norm: bool,
     xavier: bool,
+    /// Set under μP.
+    base_width: Option<f64>,
     pub mixture: Option<Mixture>,
 }
 
@@ -65,7 +71,10 @@ impl Feedforward {
             _ => &["channels", "hidden", "activation", "layer_norm"],
         };
         let of_mixture = of_mixture.iter().filter(|_| kind != "moe");
-        if let Some(given) = foreign.iter().chain(of_mixture).find_map(|key| field.get(key).given()) {
+        let of_mlp = [MUP.name, MUP_BASE_WIDTH.name].iter().filter(|_| kind != "mlp");
+        if let Some(given) =
+            foreign.iter().chain(of_mixture).chain(of_mlp).find_map(|key| field.get(key).given())
+        {
             return Err(given.error(Code::NotForModel).text("kind", kind));
         }
         if kind == "logistic" && outputs == 1 {
@@ -85,6 +94,7 @@ impl Feedforward {
             activation: Activation(options.number("activation") as usize),
             layer_norm: options.is_on("layer_norm"),
             xavier: options.choice("init") == "xavier",
+            base_width: mup::base_width(&options),
             mixture: (kind == "moe").then(|| Mixture::of_mlps(field, features, hidden)).transpose()?,
         })
     }
@@ -104,13 +114,35 @@ impl Feedforward {
             x = layers.mixture(x, mixture, self.activation)?;
             return layers.linear("head", x, self.outputs as f64);
         }
+        let mut inputs = 1.0;
         for (number, width) in (1..).zip(&self.hidden) {
+            let (first, outputs) =
+                (layers.parameters.len(), self.base_width.map_or(1.0, |base| width / base));
             x = layers.linear(&format!("fc{number}"), x, *width)?;
             if self.layer_norm {
                 x = layers.layer_norm(&format!("norm{number}"), x)?;
             }
-            x = self.activation.apply(x);
+            self.widen(&mut layers.parameters[first..], Widening::layer(outputs, inputs));
+            (x, inputs) = (self.activation.apply(x), outputs);
         }
-        layers.linear(&format!("fc{}", self.hidden.len() + 1), x, self.outputs as f64)
+        let (first, readout) = (layers.parameters.len(), Widening::readout(inputs));
+        x = layers.linear(
+            &format!("fc{}", self.hidden.len() + 1),
+            mup::read_out(x, inputs),
+            self.outputs as f64,
+        )?;
+        self.widen(&mut layers.parameters[first..], readout);
+        Ok(x)
+    }
+
+    /// Under μP, for one layer's weight and then its vectors.
+    fn widen(&self, parameters: &mut [ParameterSpec], widening: Widening) {
+        let (rows, columns) = (parameters[0].shape[0] as f64, parameters[0].shape[1] as f64);
+        let fan =
+            |outputs: f64, inputs: f64| columns / inputs + if self.xavier { rows / outputs } else { 0.0 };
+        let to_base = (fan(1.0, 1.0) / fan(widening.outputs, widening.inputs)).sqrt();
+        if self.base_width.is_some() {
+            parameters.iter_mut().for_each(|parameter| parameter.widen(widening, to_base));
+        }
     }
 }

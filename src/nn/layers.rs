@@ -6,6 +6,7 @@ use crate::device::layers::Norm;
 use crate::error::Result;
 use crate::graph::Expr;
 use crate::limits;
+use crate::optim::Widening;
 
 #[derive(Clone, Copy)]
 pub enum Start {
@@ -25,6 +26,8 @@ pub struct ParameterSpec {
     pub start: Start,
     /// Height and width, where each row is a picture.
     pub tile: Option<[usize; 2]>,
+    /// Set under μP.
+    pub widening: Option<Widening>,
     /// Its node in the graph that was recorded with it.
     pub value: Expr,
 }
@@ -66,6 +69,13 @@ impl Layers {
         self.kept.iter().find(|(kept, _)| *kept == part).expect("a layer has kept this part").1
     }
 
+    /// After a pass has recorded the graph again: `new` has what took the place of each node.
+    pub fn replace_values(&mut self, new: &[Expr]) {
+        let parameters = self.parameters.iter_mut().map(|parameter| &mut parameter.value);
+        let kept = self.kept.iter_mut().map(|(_, value)| value);
+        parameters.chain(kept).chain(&mut self.penalty).for_each(|value| *value = new[value.index()]);
+    }
+
     pub fn parameter(&mut self, name: String, shape: &[f64], start: Start) -> Result<&mut ParameterSpec> {
         self.size += shape.iter().product::<f64>();
         limits::PARAMETERS.check(self.size, &self.path)?;
@@ -73,7 +83,7 @@ impl Layers {
         let (index, shape) =
             (self.parameters.len(), shape.iter().map(|side| *side as usize).collect::<Vec<_>>());
         let value = Part::Parameter(index).input(&shape);
-        self.parameters.push(ParameterSpec { name, shape, start, tile: None, value });
+        self.parameters.push(ParameterSpec { name, shape, start, tile: None, widening: None, value });
         Ok(&mut self.parameters[index])
     }
 

@@ -2,6 +2,7 @@
 //! A slot is one choice of one token, and a row is a slot's copy of its token, sorted by expert.
 
 use super::operators::kernel;
+use super::pass::loss_scale;
 use crate::device::{Backend, Buffer};
 use crate::graph::{Expr, Operands, Operator};
 use crate::lane::Reduction;
@@ -109,9 +110,12 @@ impl Operator for Route {
         let Routed { probabilities, ids, gates, summaries, counts, .. } = routed;
         let filled = |value, like: Expr| Expr::constant(value).expand(&like.shape());
         let dx = d_rows.map(|d_rows| routed.combine(filled(0.0, x), d_rows, filled(1.0, gates)));
-        let (routing, gating, penalties) = (self.routing.clone(), self.gating, self.penalties);
-        let operands = [probabilities, ids, gates, summaries, d_gates.unwrap_or(filled(0.0, gates)), counts];
+        let (routing, gating, Penalties { balance, z }) = (self.routing.clone(), self.gating, self.penalties);
+        let d_gates = d_gates.unwrap_or(filled(0.0, gates));
+        let operands = [probabilities, ids, gates, summaries, d_gates, counts, loss_scale()];
         let d_logits = kernel(&operands, &[logits], move |operands, results, backend| {
+            let scale = operands.number(6).expect("the host knows the loss scale");
+            let penalties = Penalties { balance: scale * balance, z: scale * z };
             routing.kernels(backend).gate_backward(operands.tensors(), gating, penalties, &mut results[0])
         });
         let through_softmax = d_probabilities.map(|slopes| {
@@ -126,7 +130,7 @@ impl Operator for Route {
 }
 
 /// Its inputs are the segments, the rows, and then each expert's weight and bias.
-struct GroupedLinear {
+pub struct GroupedLinear {
     routing: Routing,
     inputs: usize,
 }
@@ -163,7 +167,7 @@ impl Operator for GroupedLinear {
     }
 }
 
-struct Combine(Routing);
+pub struct Combine(Routing);
 
 impl Operator for Combine {
     fn run(&self, operands: Operands, results: &mut [Buffer], backend: &mut Backend) {

@@ -5,9 +5,12 @@ mod attention;
 mod convolutions;
 mod feedforward;
 mod layers;
+mod mixed_precision;
 mod mixture;
 mod mixture_operators;
 mod model;
+mod mup;
+mod narrow_product;
 pub mod operators;
 mod pass;
 #[cfg(all(test, not(target_arch = "wasm32")))]

@@ -4,10 +4,12 @@ use super::feedforward::Feedforward;
 use super::layers::{Layers, ParameterSpec};
 use super::mixture::Mixture;
 use super::{Part, Sequence, Transformer};
+use crate::device::Settings;
 use crate::error::Result;
 use crate::graph::{Expr, Graph, Operation, trace};
 use crate::input::Field;
 use crate::limits;
+use crate::optim::Traits;
 use crate::routing::Layout;
 
 pub(super) enum Architecture {
@@ -112,6 +114,13 @@ impl Model {
         limits::TENSOR_VALUES.check(cost.largest_buffer, path).map(|_| cost)
     }
 
+    /// A bound on what a pass holds under some settings, from the `values` of its [`Cost`]. Rounding makes copies of
+    /// activations, of the weights and of their gradients.
+    pub fn values_under(&self, values: f64, settings: &Settings) -> f64 {
+        let roundings = f64::from(settings.dtype.is_half()) + f64::from(settings.narrow_format().is_some());
+        values + roundings * (0.5 * values + 2.0 * self.size() as f64)
+    }
+
     pub fn mixture(&self) -> Option<&Mixture> {
         self.architecture.mixture()
     }
@@ -137,6 +146,12 @@ impl Model {
             Architecture::Feedforward(model) => model.outputs,
             Architecture::Transformer(model) => model.vocab_size,
         }
+    }
+
+    /// What an optimizer must know of each parameter, besides its shape.
+    pub fn traits(&self) -> Vec<Traits> {
+        let pairs = self.parameters.iter().zip(self.stay_f32());
+        pairs.map(|(parameter, stays_f32)| Traits { stays_f32, widening: parameter.widening }).collect()
     }
 
     pub fn size(&self) -> usize {

@@ -2,11 +2,12 @@
 
 use super::Model;
 use super::layers::Layers;
+use super::mixed_precision::MixedPrecision;
 use super::operators::score;
 use crate::device::layers::Loss;
 use crate::device::{Backend, Buffer};
-use crate::graph::{Executable, Expr, Frame, Operation, Pause, Request, gradients, trace};
-use crate::lane::{Dtype, Op, Reduction, Rounding};
+use crate::graph::{Executable, Expr, Frame, Operation, Pause, Request, gradients, gradients_with, trace};
+use crate::lane::{Dtype, Op, Program, Reduction, Rounding};
 use crate::routing::Layout;
 
 /// One of a pass's buffers. The numbers of those after `Totals` are layers.
@@ -64,11 +65,23 @@ impl Part {
     }
 }
 
+/// What the loss is multiplied by before the backward pass. It is 1 unless the model is rounded.
+pub(super) fn loss_scale() -> Expr {
+    Expr::scalar(1)
+}
+
+/// Records the gradients of an objective by the parameters, in the model's precision.
+type Backward<'a> = &'a dyn Fn(Expr) -> Vec<Expr>;
+
 pub struct Pass {
     executable: Executable,
     frame: Frame,
     /// The buffers of the parts that the graph computes.
     kept: Vec<(Part, usize)>,
+    /// The count of rows to score, the loss scale, and what `host` works out from that scale.
+    coefficients: Vec<f64>,
+    /// None unless the model is rounded.
+    host: Option<Program>,
     rows: usize,
     /// For each row.
     predictions: usize,
@@ -80,21 +93,19 @@ impl Pass {
     /// Only in `training` does it take gradients, and does a mixture drop tokens or add noise.
     pub fn new(model: &Model, loss: Loss, rows: usize, training: bool, backend: &mut Backend) -> Self {
         let layers = Layers { training, ..Layers::default() };
-        Self::with_ending(model, rows, layers, backend, &|layers, outputs, counted| {
+        Self::with_ending(model, rows, layers, backend, &|layers, outputs, counted, backward| {
             let targets = Part::Targets.input(&outputs.shape()[..1]);
             let [mean, totals] = Expr::when(counted, || score(loss, outputs, targets, counted));
             layers.kept.extend([(Part::Outputs, outputs), (Part::Totals, totals)]);
-            gradients(
-                layers.penalty.map_or(mean, |penalty| mean + penalty),
-                &layers.parameters.iter().filter(|_| training).map(|it| it.value).collect::<Vec<_>>(),
-            )
+            let objective = layers.penalty.map_or(mean, |penalty| mean + penalty);
+            if training { backward(objective) } else { Vec::new() }
         })
     }
 
     /// For one row of a transformer's tokens, with no targets.
     pub fn for_reading(model: &Model, backend: &mut Backend) -> Self {
         let layers = Layers { reading: true, ..Layers::default() };
-        Self::with_ending(model, 1, layers, backend, &|layers, outputs, _| {
+        Self::with_ending(model, 1, layers, backend, &|layers, outputs, _, _| {
             layers.kept.push((Part::Outputs, outputs));
             Vec::new()
         })
@@ -104,7 +115,7 @@ impl Pass {
     /// times the squared gradient against labels drawn from the model. Its mean is the Gauss-Newton matrix's
     /// diagonal. `Targets` takes a random number for each output, which the labels are drawn with.
     pub fn for_curvature(model: &Model, loss: Loss, rows: usize, backend: &mut Backend) -> Self {
-        Self::with_ending(model, rows, Layers::default(), backend, &|layers, outputs, _| {
+        Self::with_ending(model, rows, Layers::default(), backend, &|_, outputs, _, backward| {
             let noise = Part::Targets.input(&outputs.shape());
             let by_row = |values: Expr, reduction| values.reduce(reduction, &|axis| axis == 1);
             let slopes = match loss {
@@ -117,8 +128,7 @@ impl Pass {
             };
             let scale = Expr::constant((outputs.shape()[0] as f64).sqrt().recip());
             let objective = Expr::zero().with_slope(outputs, slopes * scale);
-            let weights: Vec<_> = layers.parameters.iter().map(|it| it.value).collect();
-            gradients(objective, &weights).into_iter().map(|gradient| gradient * gradient).collect()
+            backward(objective).into_iter().map(|gradient| gradient * gradient).collect()
         })
     }
 
@@ -128,21 +138,36 @@ impl Pass {
         rows: usize,
         layers: Layers,
         backend: &mut Backend,
-        ending: &dyn Fn(&mut Layers, Expr, Expr) -> Vec<Expr>,
+        ending: &dyn Fn(&mut Layers, Expr, Expr, Backward) -> Vec<Expr>,
     ) -> Self {
-        let training = layers.training;
-        let (graph, (kept, stores, counted)) = trace(|| {
-            let (mut layers, outputs) =
+        let (training, mut mixed) = (layers.training, MixedPrecision::of(backend.placement.settings()));
+        let (graph, (kept, stores, given)) = trace(|| {
+            let (mut layers, mut outputs) =
                 model.architecture.record(rows, layers).expect("the model was checked");
-            let (places, counted) = ((0..).map(|index| Part::Gradient(index).index()), Expr::scalar(0));
-            let stores: Vec<_> = ending(&mut layers, outputs, counted).into_iter().zip(places).collect();
-            (layers.kept, stores, counted)
+            if let Some(mixed) = &mut mixed {
+                outputs = mixed.apply(model, &mut layers, outputs);
+            }
+            let (counted, scale) = (Expr::scalar(0), loss_scale());
+            let weights: Vec<_> = layers.parameters.iter().map(|it| it.value).collect();
+            let backward = |objective: Expr| {
+                let Some(mixed) = &mixed else { return gradients(objective, &weights) };
+                let accumulate = |value, earlier, gradient| mixed.accumulate(value, earlier, gradient);
+                let scaled = gradients_with(objective * scale, &weights, &accumulate);
+                scaled.into_iter().map(|gradient| gradient / scale).collect()
+            };
+            let places = (0..).map(|index| Part::Gradient(index).index());
+            let stores: Vec<_> =
+                ending(&mut layers, outputs, counted, &backward).into_iter().zip(places).collect();
+            (layers.kept, stores, [counted, scale])
         });
+        let hoisted = graph.hoisted(&stores.iter().map(|(value, _)| *value).collect::<Vec<_>>());
+        let coefficients = [&given[..], &hoisted].concat();
+        let host = graph.program(&coefficients);
         let request = Request {
             bound: Part::Parameter(model.parameters.len()).index(),
             stores: &stores,
             kept: &kept.iter().map(|(_, value)| *value).collect::<Vec<_>>(),
-            coefficients: &[counted],
+            coefficients: &coefficients,
             for_gpu: backend.placement.gpu().is_some(),
             ..Request::default()
         };
@@ -161,6 +186,8 @@ impl Pass {
             executable,
             frame,
             kept,
+            coefficients: host.evaluate(&[0.0, 1.0]),
+            host: mixed.map(|_| host),
             rows,
             predictions: model.predictions(),
             layout: model.layout(rows, training),
@@ -174,12 +201,15 @@ impl Pass {
     /// Scores the first `counted` rows, and nothing if that is 0. Training must count them all.
     /// False if the time that `backend` allows has run out. Running again then carries on.
     pub fn run(&mut self, counted: usize, backend: &mut Backend) -> bool {
-        self.executable.run(
-            &mut self.frame,
-            &[(counted * self.predictions) as f64],
-            backend,
-            &mut no_rounding,
-        ) == Pause::Done
+        self.coefficients[0] = (counted * self.predictions) as f64;
+        self.executable.run(&mut self.frame, &self.coefficients, backend, &mut no_rounding) == Pause::Done
+    }
+
+    /// In a rounded model, the backward pass starts from the loss times this. The gradients come out divided by it again.
+    pub fn set_loss_scale(&mut self, scale: f64) {
+        if let Some(host) = self.host.as_ref().filter(|_| scale != self.coefficients[1]) {
+            self.coefficients = host.evaluate(&[0.0, scale]);
+        }
     }
 
     /// Moves the routers' biases, if that is how they balance. Call once a step, after its batch.
@@ -201,7 +231,7 @@ impl Pass {
     }
 }
 
-/// A model works in its device's own format, and asks for none.
+/// A model's rounding is all in its graph, so it asks for none.
 fn no_rounding() -> Rounding {
     Rounding::nearest(Dtype::F64)
 }
@@ -232,7 +262,13 @@ mod tests {
 
     #[test]
     fn a_pass_holds_no_more_than_was_estimated() {
-        let backend = &mut Backend::new(&Placement::plain(Dtype::F32, None));
+        let plain = Placement::plain(Dtype::F32, None);
+        let placements = [
+            plain.changed(|it| it.dtype = Dtype::Bf16),
+            plain.changed(|it| it.matmul_format = "fp8"),
+            plain.changed(|it| (it.dtype, it.master_weights, it.matmul_format) = (Dtype::F16, true, "mxfp4")),
+            plain,
+        ];
         for settings in [
             json!({ "kind": "linear" }),
             json!({ "hidden": [200, 30, 100], "activation": "gelu", "layer_norm": true }),
@@ -254,8 +290,11 @@ mod tests {
             let model = model.unwrap();
             let estimates =
                 [(true, model.batch_cost(50, "").unwrap().values), (false, 50.0 * model.example_cost.values)];
-            for (training, estimate) in estimates {
-                let pass = Pass::new(&model, Loss::CrossEntropy, 50, training, backend);
+            for ((training, values), placement) in
+                estimates.iter().flat_map(|it| placements.each_ref().map(|on| (it, on)))
+            {
+                let pass = Pass::new(&model, Loss::CrossEntropy, 50, *training, &mut Backend::new(placement));
+                let estimate = model.values_under(*values, placement.settings());
                 let held: usize = pass.frame.buffers.iter().map(Buffer::len).sum();
                 assert!(held as f64 <= estimate, "{settings} holds {held} values, not {estimate}");
             }

@@ -3,12 +3,14 @@
 use super::Part;
 use super::activation::silu;
 use super::attention::{RotaryTables, attend};
-use super::layers::{Layers, Start};
+use super::layers::{Layers, ParameterSpec, Start};
 use super::mixture::Mixture;
+use super::mup;
 use super::operators::{Embedding, Linear, joined};
 use crate::error::Result;
 use crate::graph::Expr;
 use crate::lane::Reduction;
+use crate::optim::Widening;
 
 /// What the data asks of a transformer.
 #[derive(Clone, Copy)]
@@ -38,6 +40,10 @@ pub struct Transformer {
     pub tie_word_embeddings: bool,
     pub pad_token_id: Option<usize>,
     pub qk_norm: bool,
+    /// Under μP, the width over the base width.
+    pub(super) width_ratio: Option<f64>,
+    /// The same for a head's size, or else 1.
+    pub(super) head_ratio: f64,
     pub mixture: Option<Mixture>,
     /// Set where `output_router_logits` has it act.
     pub router_aux_loss_coef: Option<f64>,
@@ -75,9 +81,29 @@ impl Transformer {
             x = Embedding::rows(x, context - 1, context, ids.shape()[0]);
         }
         x = layers.rms_norm("model.norm", x, self.rms_norm_eps)?;
-        match self.tie_word_embeddings {
-            true => Ok(Linear::call(x, table, None)),
-            false => self.project(layers, "lm_head", x, self.vocab_size),
+        x = self.read_out(x);
+        let logits = match self.tie_word_embeddings {
+            true => Linear::call(x, table, None),
+            false => self.project(layers, "lm_head", x, self.vocab_size)?,
+        };
+        self.widen(&mut layers.parameters);
+        Ok(logits)
+    }
+
+    fn read_out(&self, x: Expr) -> Expr {
+        mup::read_out(x, self.width_ratio.unwrap_or(1.0))
+    }
+
+    /// Under μP. The embeddings scale as the head does, which lets them be tied.
+    fn widen(&self, parameters: &mut [ParameterSpec]) {
+        let Some(ratio) = self.width_ratio else { return };
+        for parameter in parameters {
+            let widening = match parameter.name.rsplit('.').nth(1) {
+                Some("embed_tokens" | "lm_head" | "gate") => Widening::readout(ratio),
+                Some("q_norm" | "k_norm") => Widening::layer(self.head_ratio, 1.0),
+                _ => Widening::layer(ratio, ratio),
+            };
+            parameter.widen(widening, 1.0);
         }
     }
 
@@ -111,8 +137,9 @@ impl Transformer {
         };
         let queries = rotary.rotate(heads("q", self.num_attention_heads)?);
         let keys = rotary.rotate(heads("k", self.num_key_value_heads)?);
-        let attention =
-            attend(queries, keys, heads("v", self.num_key_value_heads)?, (size as f64).sqrt().recip());
+        // Under μP the logits are divided by the head's size, and not by its root.
+        let scale = (size as f64 * self.head_ratio).sqrt().recip();
+        let attention = attend(queries, keys, heads("v", self.num_key_value_heads)?, scale);
         if layers.reading {
             layers.kept.push((Part::Attention(layer), attention.probabilities));
         }
@@ -135,7 +162,7 @@ impl Transformer {
         x: Expr,
         residual: Expr,
     ) -> Result<Expr> {
-        let logits = self.project(layers, &format!("{name}.gate"), x, mixture.experts)?;
+        let logits = self.project(layers, &format!("{name}.gate"), self.read_out(x), mixture.experts)?;
         let routed = layers.route(x, logits, mixture, 3);
         let (widen, narrow) =
             ([self.intermediate_size, self.hidden_size], [self.hidden_size, self.intermediate_size]);

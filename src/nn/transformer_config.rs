@@ -1,6 +1,7 @@
 //! Reading a transformer's settings, which may be a whole `config.json` of Hugging Face's.
 
 use super::mixture::{MIXTURE_OPTIONS, Mixture};
+use super::mup::{self, MUP, MUP_BASE_WIDTH};
 use super::{Sequence, Transformer};
 use crate::error::{Code, Result};
 use crate::input::{Dialect, Field, OptionSpec, Options, Range, Value, nearest};
@@ -26,6 +27,8 @@ pub static TRANSFORMER_OPTIONS: &[OptionSpec] = &[
         "qk_norm",
         "Normalise each head's queries and keys, so that attention logits stay small.",
     ),
+    MUP,
+    MUP_BASE_WIDTH,
     count("num_local_experts", "Puts a router and this many MLPs in every layer, as Mixtral does.")
         .optional(&[4.0])
         .linear(1.0, 16.0),
@@ -254,7 +257,11 @@ impl Transformer {
             Range::closed(0.0, vocab_size as f64).below().check(id, &field.get("pad_token_id").path)
         });
         let (eps, theta) = if mixture.is_some() && !is_qwen { (1e-5, 1e6) } else { (1e-6, 1e4) };
+        let width_ratio = mup::base_width(&options).map(|base| hidden_size as f64 / base);
         Ok(Self {
+            width_ratio,
+            // Heads of a given size grow in number instead.
+            head_ratio: width_ratio.filter(|_| options.optional("head_dim").is_none()).unwrap_or(1.0),
             path: field.path.clone(),
             sequence,
             vocab_size,

@@ -77,12 +77,15 @@ impl Transformer {
             tie_word_embeddings,
             pad_token_id,
             qk_norm,
+            width_ratio,
+            head_ratio: _,
             ref mixture,
             router_aux_loss_coef,
         } = self;
         let refusal =
             |key: &str| Err(Code::NotInTransformers.at(&format!("{path}.{key}")).text("value", key));
         let (model_type, class) = match mixture {
+            _ if width_ratio.is_some_and(|ratio| ratio != 1.0) => return refusal("mup"),
             Some(mixture) if mixture.bias_rate.is_some() => return refusal("balance"),
             Some(_) if qk_norm => ("qwen3_moe", "Qwen3Moe"),
             Some(mixture) if !mixture.gating.renorm => return refusal("renorm"),

@@ -110,7 +110,8 @@ fn run(field: &Field, problem: usize) -> Result<Vec<Vec<Track>>> {
     let mut settings = Settings::default();
     settings.dtype = Dtype::F64;
     let around = [Surroundings::NETWORK, Surroundings { surface: true, ..Surroundings::default() }][problem];
-    let trainee = Trainee { parameters: TENSORS[problem], around, seed: 0, steps: Some(STEPS as u32) };
+    let trainee =
+        Trainee { parameters: TENSORS[problem], traits: &[], around, seed: 0, steps: Some(STEPS as u32) };
     let plans = Recipe::read(field, &trainee, &settings)?.plans()?;
     let (mut optimizer, mut memory) = (Optimizer::new(&Placement::new(settings, None)), Vec::new());
     for (tensor, ((name, shape), plan)) in TENSORS[problem].iter().zip(plans.iter()).enumerate() {

@@ -19,7 +19,6 @@ impl Plan {
         if let Some(entry) = self.scheduled[0] {
             self.options.entries[entry] = if are_usable { self.at(count - 1.0).base } else { f64::NAN };
         }
-        self.round_eps();
         are_usable
     }
 

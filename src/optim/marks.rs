@@ -124,7 +124,7 @@ impl RoundingView {
 
         let given = before(Slot::GRADIENT);
         let gradient = stored(&given, plan.gradient_rounding(progress));
-        let mut buffers = vec![marks_of(Slot::GRADIENT, precision.dtype, [&[], &given, &gradient])];
+        let mut buffers = vec![marks_of(Slot::GRADIENT, plan.gradient_dtype(), [&[], &given, &gradient])];
         let skipped = match after {
             Some((_, after)) => after.scaler.skipped > progress.scaler.skipped,
             None => precision.scales_loss() && gradient.iter().any(|value| !value.is_finite()),

@@ -13,6 +13,8 @@ mod inert;
 #[cfg(feature = "full")]
 mod lines;
 mod marks;
+#[cfg(feature = "full")]
+mod mup;
 mod optimizer;
 mod parameter;
 mod plan;
@@ -39,11 +41,13 @@ pub use groups::EMBEDDINGS;
 #[cfg(feature = "full")]
 pub use lines::{Culprit, LineView};
 pub use marks::RoundingView;
+#[cfg(feature = "full")]
+pub use mup::Widening;
 pub use optimizer::{Optimizer, Reading};
 pub use parameter::Parameter;
 pub use plan::{Coefficients, FLUSH_PERIOD, Plan};
 pub use plans::Plans;
-pub use recipe::{Recipe, Trainee};
+pub use recipe::{Recipe, Trainee, Traits};
 #[cfg(feature = "full")]
 pub use recording::pack_rules;
 pub use sam::{SAM_OPTIONS, Sam};

@@ -6,7 +6,7 @@ use crate::device::{Backend, Buffer, Download, Placement};
 use crate::error::Result;
 use crate::graph::Pause;
 use crate::input::{Numbers, Tensor, TensorInput};
-use crate::lane::{Dtype, Rounding};
+use crate::lane::Dtype;
 use crate::limits::Reservation;
 use std::rc::Rc;
 
@@ -179,11 +179,7 @@ impl Optimizer {
         let largest = if self.precision().dtype == Dtype::F64 { f64::MAX } else { f32::MAX.into() };
         self.total.write(&[0.0]);
         for parameter in &mut self.parameters {
-            parameter.round_copy(
-                Slot::GRADIENT,
-                parameter.plan.gradient_rounding(&parameter.progress),
-                &mut self.backend,
-            );
+            parameter.copy_gradient(&mut self.backend);
             self.backend.layers.watch(&parameter.copy, largest, &mut self.total, 0);
         }
         self.overflow = Some(self.total.download());
@@ -196,26 +192,6 @@ impl Optimizer {
         let overflows =
             plan.precision.scales_loss() && values.iter().any(|value| !rounding.stored(*value).is_finite());
         self.overflow = Some(Download::Ready(Numbers::F64(vec![overflows.into()])));
-    }
-
-    /// Puts a rounded copy of any master weights in their place, for a model to run on.
-    pub fn lend_model_weights(&mut self) {
-        for parameter in self.parameters.iter_mut().filter(|it| it.plan.precision.master_weights) {
-            parameter.round_copy(
-                Slot::PARAMETER,
-                Rounding::nearest(parameter.plan.precision.dtype),
-                &mut self.backend,
-            );
-        }
-        self.take_back_master_weights();
-    }
-
-    pub fn take_back_master_weights(&mut self) {
-        for Parameter { frame, copy, .. } in
-            self.parameters.iter_mut().filter(|it| it.plan.precision.master_weights)
-        {
-            std::mem::swap(&mut frame.buffers[Slot::PARAMETER.0], copy);
-        }
     }
 
     pub fn read(&self) -> Reading {

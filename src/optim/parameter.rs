@@ -22,7 +22,7 @@ pub struct Parameter {
     pub(super) coefficients: Coefficients,
     /// Whether its coefficients are those of the parameter before it.
     pub(super) follows_previous: bool,
-    /// Room for a rounded copy of the weights or the gradient, where the precision needs one.
+    /// Room for a rounded copy of the gradient, where loss scaling checks it.
     pub(super) copy: Buffer,
     /// In the update under way: where it stopped, unless it can go on, and how many buffers it has rounded.
     pub(super) pause: Option<Pause>,
@@ -48,7 +48,7 @@ impl Plan {
         let slots: f64 = layout.slots().map(|slot| layout.len(slot) as f64).sum();
         slots
             + self.executable(fused, false).temporary_values()
-            + f64::from(self.precision.needs_copy()) * self.len() as f64
+            + f64::from(self.precision.scales_loss()) * self.len() as f64
     }
 }
 
@@ -68,7 +68,7 @@ impl Parameter {
             frame: Frame::default(),
             executable: Rc::default(),
             coefficients: Coefficients::default(),
-            copy: if plan.precision.needs_copy() {
+            copy: if plan.precision.scales_loss() {
                 backend.device.alloc(plan.len())
             } else {
                 Buffer::default()
@@ -117,10 +117,10 @@ impl Parameter {
             .for_each(|slot| self.frame.buffers[slot.0].round(Rounding::nearest(self.plan.dtype)));
     }
 
-    /// Leaves a rounded copy of a slot in `copy`.
-    pub(super) fn round_copy(&mut self, slot: Slot, rounding: Rounding, backend: &mut Backend) {
-        backend.gather(&self.frame.buffers[slot.0], &[self.plan.len()], &[1], &mut self.copy);
-        self.copy.round(rounding);
+    /// Leaves in `copy` the gradient as the update would hold it.
+    pub(super) fn copy_gradient(&mut self, backend: &mut Backend) {
+        backend.gather(&self.frame.buffers[Slot::GRADIENT.0], &[self.plan.len()], &[1], &mut self.copy);
+        self.copy.round(self.plan.gradient_rounding(&self.progress));
     }
 
     pub(super) fn resume(&mut self, state: &Field, steps: Option<f64>) -> Result<()> {

@@ -4,7 +4,7 @@ use super::precision::Precision;
 use super::schedule::{At, Schedule};
 use super::transforms::Transforms;
 use super::update::Update;
-use super::{Layout, Progress, Recipe, Scalar, Surroundings};
+use super::{Layout, Progress, Recipe, Scalar, Surroundings, Traits};
 use crate::error::Result;
 use crate::input::Dialect;
 use crate::lane::{Dtype, Evaluator};
@@ -29,6 +29,10 @@ pub struct Plan {
     /// Of the weights that it updates, and of their state.
     pub dtype: Dtype,
     pub precision: Precision,
+    pub(super) traits: Traits,
+    /// Under μP, the entries of the options that this tensor's update gets scaled, each with its factor.
+    #[cfg(feature = "full")]
+    scaled: Vec<(usize, f64)>,
     pub(super) around: Surroundings,
     /// The entries of the options that a formula, a schedule or a sweep moves, so that tracing cannot go by them.
     pub varying: Vec<usize>,
@@ -65,7 +69,7 @@ impl Plan {
         recipe: &Recipe,
         group: &super::groups::Group,
         options: OptionValues,
-        shape: &[usize],
+        (shape, traits): (&[usize], Traits),
         around: Surroundings,
     ) -> Result<Self> {
         let cycles = recipe.schedule.as_ref().is_some_and(|schedule| schedule.cycles_momentum());
@@ -81,13 +85,17 @@ impl Plan {
             shape: shape.to_vec(),
             dtype: recipe.precision.stored(),
             precision: recipe.precision,
+            traits,
+            #[cfg(feature = "full")]
+            scaled: Vec::new(),
             around,
             varying: Vec::new(),
             scheduled,
             path: group.path.clone(),
         };
+        #[cfg(feature = "full")]
+        plan.scaled.extend(plan.width_factors()?);
         plan.varying = plan.moving_entries().collect();
-        plan.round_eps();
         plan.follow_schedule(1.0, &Progress::default());
         let traced = plan.trace();
         #[cfg(feature = "full")]
@@ -180,6 +188,14 @@ impl Plan {
         if is_narrow { f64::from(option as f32) } else { option }
     }
 
+    /// An entry of the options as this tensor's update is given it. Schedules and charts go by the run's own rate.
+    fn for_update(&self, entry: usize) -> f64 {
+        let value = self.options.entries[entry];
+        #[cfg(feature = "full")]
+        let value = self.scaled.iter().find(|it| it.0 == entry).map_or(value, |(_, factor)| value * factor);
+        self.as_held(value)
+    }
+
     /// What step `count` is given, by [`Scalar`], once the schedule has been followed.
     pub fn scalars(&self, count: f64, progress: &Progress) -> Vec<f64> {
         let Transforms { loss_scale, clip_value, clip_norm, ema_tau, ema_period, .. } = self.transforms;
@@ -190,7 +206,7 @@ impl Plan {
         scalars.push(ema_period.unwrap_or(1.0));
         scalars.push(self.transforms.sam.map_or(0.0, |sam| sam.rho));
         scalars.extend_from_slice(&progress.state);
-        scalars.extend(self.options.entries.iter().map(|value| self.as_held(*value)));
+        scalars.extend((0..self.options.entries.len()).map(|entry| self.for_update(entry)));
         scalars
     }
 
@@ -201,7 +217,7 @@ impl Plan {
         scalars[Scalar::T.0] = progress.updates_by(count);
         host_state.iter().for_each(|(index, _)| scalars[Scalar::state(*index).0] = progress.state[*index]);
         for entry in &self.varying {
-            scalars[Scalar::option(*entry).0] = self.as_held(self.options.entries[*entry]);
+            scalars[Scalar::option(*entry).0] = self.for_update(*entry);
         }
         out.host.run(&mut out.values);
         for ((index, _), value) in host_state.iter().zip(&out.values[coefficients.len()..]) {
@@ -212,6 +228,10 @@ impl Plan {
     /// Whether another plan of the same optimizer has the same coefficients at every step. Most of a model's
     /// tensors do, and their powers cost more than a small tensor's whole update.
     pub(super) fn shares_coefficients_with(&self, other: &Self) -> bool {
+        #[cfg(feature = "full")]
+        if self.scaled != other.scaled {
+            return false;
+        }
         // By their bits, since an option that is `None` is NaN.
         let is_alike = |entry| self.given(entry).to_bits() == other.given(entry).to_bits();
         self.update.host_state.is_empty()

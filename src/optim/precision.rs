@@ -17,8 +17,7 @@ pub struct Precision {
     pub(super) scaling: LossScaling,
     /// For stochastic rounding.
     pub seed: u32,
-    /// Whether an `eps` above zero became zero.
-    pub lost_eps: bool,
+    fused: bool,
 }
 
 impl Precision {
@@ -34,7 +33,7 @@ impl Precision {
                 _ => LossScaling::Off,
             },
             seed,
-            lost_eps: false,
+            fused: settings.fused,
         }
     }
 
@@ -58,26 +57,24 @@ impl Precision {
             LossScaling::Static(scale) | LossScaling::Dynamic(scale, _) => Scaler::starting_at(scale),
         }
     }
-
-    /// Whether each tensor needs room for a rounded copy of its weights or its gradient.
-    pub(super) fn needs_copy(&self) -> bool {
-        self.master_weights || self.scales_loss()
-    }
 }
 
 impl Plan {
-    /// `eps` is added to stored values, so it is held as they are. The betas are not: bf16 has no 0.999.
-    pub(super) fn round_eps(&mut self) {
-        if let Some(entry) = self.options.index_of("eps").filter(|_| self.dtype.is_half()) {
-            let eps = &mut self.options.entries[entry];
-            self.precision.lost_eps |= *eps > 0.0 && self.dtype.round(*eps) == 0.0;
-            *eps = self.dtype.round(*eps);
-        }
+    /// Whether an `eps` above zero adds nothing to zero. A fused kernel keeps the sum in f32, and an operator stores it.
+    pub fn loses_eps(&self) -> bool {
+        let is_lost = |eps: f64| eps > 0.0 && self.dtype.round(eps) == 0.0;
+        self.dtype.is_half() && !self.precision.fused && self.options.get("eps").is_some_and(is_lost)
+    }
+
+    /// Autocast leaves some of a model's tensors in f32, and their gradients too.
+    pub fn gradient_dtype(&self) -> Dtype {
+        let stays_f32 = cfg!(feature = "full") && self.precision.master_weights && self.traits.stays_f32;
+        if stays_f32 { Dtype::F32 } else { self.precision.dtype }
     }
 
     /// A backward pass gives the gradient of the scaled loss, rounded to nearest.
     pub fn gradient_rounding(&self, progress: &Progress) -> Rounding {
-        Rounding { scale: progress.scaler.scale as f32, ..Rounding::nearest(self.precision.dtype) }
+        Rounding { scale: progress.scaler.scale as f32, ..Rounding::nearest(self.gradient_dtype()) }
     }
 
     /// How step `count` rounds its `store`th buffer, for the tensor at an index. Each has its own random bits.

@@ -44,16 +44,29 @@ pub struct Recipe {
 struct Kind {
     group: usize,
     shape: Vec<usize>,
+    traits: Traits,
     /// From weight decay, by its name.
     is_spared: bool,
     /// To its group's companion.
     is_handed_on: bool,
 }
 
+/// What a model says of one of its parameters.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Traits {
+    /// Whether autocast leaves it in f32, as it does a norm's weight.
+    pub stays_f32: bool,
+    /// Set under μP.
+    #[cfg(feature = "full")]
+    pub widening: Option<super::Widening>,
+}
+
 /// What a recipe is read for.
 pub struct Trainee<'a> {
     /// Their names and shapes.
     pub parameters: &'a [(&'a str, &'a [usize])],
+    /// For each of a model's parameters. Other tensors have none.
+    pub traits: &'a [Traits],
     pub around: Surroundings,
     /// For stochastic rounding.
     pub seed: u32,
@@ -69,7 +82,7 @@ impl Recipe {
 
     /// Call after `check_keys`.
     pub fn read(field: &Field, trainee: &Trainee, settings: &Settings) -> Result<Self> {
-        let &Trainee { parameters, around, seed, steps } = trainee;
+        let &Trainee { parameters, traits, around, seed, steps } = trainee;
         let transforms = Transforms::read(field)?;
         let mut rest = Group::of_rule(field, None, transforms.centralize)?;
         rest.options = overridden(rest.options, 1.0, &field.get("options"), &[], &transforms)?;
@@ -88,7 +101,9 @@ impl Recipe {
             let is_spared =
                 groups.len() == 1 && rule.spared_from_decay.iter().any(|part| name.contains(part));
             let is_handed_on = groups[*group].hands_on(candidate);
-            let kind = Kind { group: *group, shape: shape.to_vec(), is_spared, is_handed_on };
+            let traits =
+                traits.get(places.len()).filter(|_| cfg!(feature = "full")).copied().unwrap_or_default();
+            let kind = Kind { group: *group, shape: shape.to_vec(), traits, is_spared, is_handed_on };
             places.push(kinds.iter().position(|other| *other == kind).unwrap_or_else(|| {
                 kinds.push(kind);
                 kinds.len() - 1
@@ -143,7 +158,7 @@ impl Recipe {
     /// With the options as they now stand.
     pub fn plans(&self) -> Result<Plans> {
         let mut distinct = Vec::new();
-        for Kind { group, shape, is_spared, is_handed_on } in &self.kinds {
+        for Kind { group, shape, traits, is_spared, is_handed_on } in &self.kinds {
             let group = &self.groups[*group];
             let mut options = group.options.clone();
             if let Some(companion) =
@@ -155,7 +170,7 @@ impl Recipe {
             if *is_spared {
                 options.set("weight_decay", 0.0);
             }
-            distinct.push(Plan::new(self, group, options, shape, self.around)?);
+            distinct.push(Plan::new(self, group, options, (shape, *traits), self.around)?);
         }
         Ok(Plans { distinct, places: self.places.clone() })
     }

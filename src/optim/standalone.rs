@@ -56,7 +56,13 @@ impl Optimizer {
         let names: Vec<_> = tensors.iter().map(|(name, _)| *name).collect();
         let seed = config.get("seed").integer_or(0.0, Range::closed(0.0, u32::MAX.into()))? as u32;
         let parameters: Vec<_> = tensors.iter().map(|(name, tensor)| (*name, &tensor.shape[..])).collect();
-        let trainee = Trainee { parameters: &parameters, around: Surroundings::default(), seed, steps: None };
+        let trainee = Trainee {
+            parameters: &parameters,
+            traits: &[],
+            around: Surroundings::default(),
+            seed,
+            steps: None,
+        };
         let recipe = Recipe::read(config, &trainee, placement.settings())?;
         let state = config.get("state");
         if state.is_given() {

@@ -13,7 +13,7 @@ def step(p, g, s, t, lr=1e-2, beta2_decay=-0.8, eps=(0.0, 1e-3), d=1.0, weight_d
     row and column of a matrix.
 
     Paper: Shazeer and Stern 2018
-    step {follows torch.optim; pace length 0.3 5}
+    step {follows torch.optim; pace length 0.3 5; update relative}
     lr {in [0, inf)}: The size of a step, as a share of the weights' own size. At most 1/√t is used.
     beta2_decay {symbol τ; in (-inf, 0]; slider linear -1 0}:
         At step t, the new squared gradient's share of the averages is t to this power.

@@ -1,15 +1,14 @@
 //! The clauses between a declaration's braces. Each `apply` gives None for one that does not fit.
 
 use super::docstring::{number, owned, words};
-use super::{Pace, PaceKind, Role, Rule, RuleOption, StateSpec, registry};
+use super::{Pace, PaceKind, Role, Rule, RuleOption, StateSpec, UpdateSize, registry};
 use crate::input::{Dialect, OptionKind, Range, Slider, SliderScale};
 
 // The clauses that each kind of name takes, by example, for error messages.
 pub const OPTION_CLAUSES: &str = "symbol β_1|in [0, 1)|slider log 1e-5 10|integer|choices one other|\
     alias other_name|example 1|required|absent|ascending|needs_momentum|none_is_zero|shared";
 pub const STATE_CLAUSES: &str = "symbol m|momentum|signed|magnitude|scalar|first_use";
-pub const RULE_CLAUSES: &str =
-    "pace length 0.3|dialect mindspore|follows torch.optim|vectors AdamW|embeddings AdamW|spares bias";
+pub const RULE_CLAUSES: &str = "pace length 0.3|update spectral|dialect mindspore|follows torch.optim|vectors AdamW|embeddings AdamW|spares bias";
 
 fn finite(word: &str) -> Option<f64> {
     number(word).filter(|value| value.is_finite())
@@ -109,6 +108,8 @@ impl Rule {
                 };
                 self.pace = Pace { kind, factor: positive(factor)?, in_network: positive(in_network)? }
             }
+            ("update", ["spectral"]) => self.update_size = Some(UpdateSize::Spectral),
+            ("update", ["relative"]) => self.update_size = Some(UpdateSize::Relative),
             ("dialect", [name]) => {
                 self.dialect = Dialect::ALL[Dialect::NAMES.iter().position(|it| it == name)?]
             }

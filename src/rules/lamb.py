@@ -8,7 +8,7 @@ def step(p, g, s, t, lr=1e-3, betas=(0.9, 0.999), eps=1e-6, weight_decay=0.01, m
     """Takes Adam's direction, and moves each tensor by the same share of its own size.
 
     Paper: You et al. 2020
-    step {follows timm.optim; pace length 0.1 1}
+    step {follows timm.optim; pace length 0.1 1; update relative}
     lr, eps, weight_decay {in [0, inf)}
     betas {in [0, 1)}
     max_grad_norm {symbol c; in [0, inf); slider linear 0 10; none_is_zero}:

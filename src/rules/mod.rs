@@ -51,6 +51,9 @@ pub struct Rule {
     /// One for each of the module's state names, in the order in which reports and the catalog list them.
     pub states: Vec<StateSpec>,
     pub pace: Pace,
+    /// For μP, where `pace` does not tell it.
+    #[serde(skip)]
+    pub update_size: Option<UpdateSize>,
     /// A rule for matrices alone names the built-in rule that trains a network's biases.
     pub for_vectors: Option<String>,
     /// The built-in rule that trains a transformer's embeddings and head. `for_vectors` implies it.
@@ -82,6 +85,15 @@ pub enum PaceKind {
     Length,
     /// The rule finds its own step's length, so the factor is the rate for any problem.
     Fixed,
+}
+
+/// What a rule's learning rate sets.
+#[derive(Clone, Copy)]
+pub enum UpdateSize {
+    /// The largest singular value of a matrix's update.
+    Spectral,
+    /// The update's size as a share of the weights'.
+    Relative,
 }
 
 /// How a buffer is best drawn.
@@ -138,6 +150,7 @@ impl Rule {
             options,
             states: module.state_names().iter().map(|name| StateSpec::undeclared(name)).collect(),
             pace: Pace { kind: PaceKind::Length, factor: 1.0, in_network: 1.0 },
+            update_size: None,
             for_vectors: None,
             for_embeddings: None,
             spared_from_decay: Vec::new(),

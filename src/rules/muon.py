@@ -26,7 +26,7 @@ def step(p, g, s, t, lr=1e-3, momentum=0.95, nesterov=True, weight_decay=0.1, ns
     length changes.
 
     Paper: Jordan et al. 2024; Liu et al. 2025
-    step {follows torch.optim; pace length 0.3 4; vectors AdamW}
+    step {follows torch.optim; pace length 0.3 4; update spectral; vectors AdamW}
     lr, momentum, weight_decay, eps {in [0, inf)}
     nesterov: Look ahead along the momentum.
     ns_steps {symbol K; integer; in [0, 99]; slider linear 0 12}:

@@ -35,7 +35,7 @@ def step(p, g, s, t, lr=1e-3, momentum=0.0, weight_decay=0.0, weight_decouple=Fa
     its columns.
 
     Paper: Gupta, Koren and Singer 2018
-    step {follows pytorch_optimizer; pace length 5 30; embeddings AdamW}
+    step {follows pytorch_optimizer; pace length 5 30; update spectral; embeddings AdamW}
     lr, weight_decay {in [0, inf)}
     momentum {in [0, 1]}: The share of the last direction that is mixed into the gradient.
     weight_decouple: Shrink the weights directly, as AdamW does, not through the gradient.

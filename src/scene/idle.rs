@@ -17,6 +17,9 @@ pub enum Lack {
     /// Something to prepare: a pipeline on the GPU, or a convolution's plan on the CPU.
     PreparedKernels,
     F32,
+    NoF64,
+    /// `matmul_format` is set, and is taken in place of TF32 and HF32.
+    NoMatmulFormat,
     HalfDtype,
     /// Master weights are on, and they and the state are f32.
     NoMaster,
@@ -35,8 +38,9 @@ fn needs(key: &str) -> &'static [Lack] {
     match key {
         "device" => &[],
         "deterministic" => &[Runs, Network],
-        "matmul_allow_tf32" => &[Runs, Network, F32],
-        "matmul_allow_hf32" => &[Runs, Network, F32, NoTf32],
+        "matmul_allow_tf32" => &[Runs, Network, F32, NoMatmulFormat],
+        "matmul_format" => &[Runs, Network, NoF64],
+        "matmul_allow_hf32" => &[Runs, Network, F32, NoMatmulFormat, NoTf32],
         "conv_allow_tf32" => &[Convolution, F32],
         "conv_allow_hf32" => &[Convolution, F32, NoTf32],
         "master_weights" => &[Runs, HalfDtype],
@@ -83,6 +87,8 @@ impl Problem {
             Lack::Gpu => on_gpu,
             Lack::PreparedKernels => on_gpu || filters > 0,
             Lack::F32 => settings.dtype == Dtype::F32,
+            Lack::NoF64 => settings.dtype != Dtype::F64,
+            Lack::NoMatmulFormat => settings.narrow_format().is_none(),
             Lack::HalfDtype => matches!(settings.dtype, Dtype::F16 | Dtype::Bf16),
             Lack::NoMaster => !settings.master_weights,
             Lack::NoTf32 if key.starts_with("conv") => !settings.conv_allow_tf32,

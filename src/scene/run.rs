@@ -89,11 +89,12 @@ impl RunSetup {
         outer: &Settings,
         steps: Option<u32>,
     ) -> Result<Self> {
-        let (parameters, around): (&[(&str, &[usize])], _) = match &problem {
-            Problem::Surface(surface) => (&[("xy", &[2])], surroundings_of(surface)),
+        let (parameters, traits, around): (&[(&str, &[usize])], &[_], _) = match &problem {
+            Problem::Surface(surface) => (&[("xy", &[2])], &[], surroundings_of(surface)),
             #[cfg(feature = "full")]
             Problem::Network(network) => (
                 &Vec::from_iter(network.model.parameters.iter().map(|it| (it.name.as_str(), &it.shape[..]))),
+                &network.model.traits(),
                 Surroundings::NETWORK,
             ),
             #[cfg(feature = "full")]
@@ -103,7 +104,8 @@ impl RunSetup {
         Recipe::check_keys(field, &["label", "device", "problem", "changes", "color", "ghost", "sam", own])?;
         let start = field.get("start").given().map(|start| start.pair(Surface::REACHABLE)).transpose()?;
         let settings = outer.overridden(&field.get("device"))?;
-        let mut recipe = Recipe::read(field, &Trainee { parameters, around, seed, steps }, &settings)?;
+        let mut recipe =
+            Recipe::read(field, &Trainee { parameters, traits, around, seed, steps }, &settings)?;
         let label = field.get("label");
         let text = if label.is_given() { label.text()? } else { &recipe.rule.name }.to_owned();
         limits::LABEL_LENGTH.check(text.chars().count() as f64, &label.path)?;

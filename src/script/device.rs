@@ -1,7 +1,7 @@
 //! Device settings, as the frameworks' own calls.
 
-use super::Target;
 use super::python::{Source, flag, text};
+use super::{Target, precision};
 use crate::device::{Settings, Target as Device};
 use crate::error::Result;
 use crate::lane::Dtype;
@@ -14,10 +14,14 @@ fn check(target: &Target, settings: &Settings) -> Result<()> {
         Dtype::F32 => {}
         Dtype::F64 if target.is_torch() => {}
         Dtype::F64 => return refuse("dtype", "f64", ""),
+        _ if precision::is_offered(target) => {}
         short => return refuse("dtype", "rounding", short.name()),
     }
-    if settings.loss_scaling != "off" {
+    if settings.loss_scaling != "off" && !precision::is_offered(target) {
         return refuse("loss_scaling", "loss_scaling", "");
+    }
+    if has_products && settings.narrow_format().is_some() {
+        return refuse("matmul_format", "matmul_format", settings.matmul_format);
     }
     let hf32 =
         [("matmul_allow_hf32", settings.matmul_allow_hf32), ("conv_allow_hf32", settings.conv_allow_hf32)];

@@ -8,6 +8,7 @@ mod formulas;
 mod gradient;
 mod network;
 mod optimizer;
+mod precision;
 mod printer;
 mod python;
 mod rates;
@@ -150,7 +151,7 @@ pub fn export(field: &Field, outer: &Settings, request: &Field) -> Result<String
             include_str!("templates/diverged_mindspore.py"),
         ),
     );
-    let mut classes = Classes::default();
+    let (mut code, mut classes) = (precision::widened(target, code), Classes::default());
     for index in 0..scene.runs.len() {
         code.section(run::function(target, index, shared.is_none(), &mut classes)?.as_str());
     }

@@ -153,6 +153,9 @@ fn criterion(target: &Target, network: &Network) -> String {
 }
 
 fn model(target: &Target, network: &Network) -> Result<String> {
+    if network.model.is_widened() {
+        return Err(target.refusal("problem.model.mup", "mup", ""));
+    }
     let field = target.field.get("problem").get("model");
     let options = Options::read(MODEL_OPTIONS, &field, Dialect::Torch, &field.keys()?)?;
     let kind = options.choice("kind");

@@ -4,7 +4,7 @@ use super::class::Classes;
 use super::optimizer::Optimizer;
 use super::python::{Source, float, floats};
 use super::rates::{self, Rates};
-use super::{Target, device, formulas, gradient, second_passes};
+use super::{Target, device, formulas, gradient, precision, second_passes};
 use crate::error::Result;
 use crate::optim::Plan;
 use crate::problem::{Network, Surface};
@@ -154,7 +154,9 @@ pub fn function(target: &Target, index: usize, sets_device: bool, classes: &mut 
     if sets_device {
         source.add(device::calls(target, &setup.settings)?.as_str());
     }
+    let rounding = precision::lines(target, setup, &variables)?;
     source.add(&subject.set_up);
+    source.add(rounding.set_up.as_str());
     for optimizer in &optimizers {
         optimizer.construct("params", params.len(), &mut source)?;
         formulas::add(optimizer, &mut rates);
@@ -183,7 +185,17 @@ pub fn function(target: &Target, index: usize, sets_device: bool, classes: &mut 
     source.add(rates.before.as_str());
     if target.is_torch() {
         variables.iter().for_each(|optimizer| source.add(&format!("{optimizer}.zero_grad()")));
-        source.add(if subject.penalised { "(loss + model.penalty).backward()" } else { "loss.backward()" });
+        let (objective, bare) = if subject.penalised {
+            ("loss + model.penalty", "(loss + model.penalty)")
+        } else {
+            ("loss", "loss")
+        };
+        let objective = if rounding.is_scaled { format!("scaler.scale({objective})") } else { bare.into() };
+        source.add(&format!("{objective}.backward()"));
+    }
+    source.add(rounding.after_backward.as_str());
+    if rounding.is_scaled {
+        source.begin("if all(param.grad.isfinite().all() for param in params):");
     }
     second_passes::lines(target, setup, if subject.noisy { gradient::ADD_NOISE } else { "" }, &mut source);
     gradient::transform(&optimizers[0], params, ranks, subject.noisy, &mut source);
@@ -200,6 +212,10 @@ pub fn function(target: &Target, index: usize, sets_device: bool, classes: &mut 
         source.add("except (ArithmeticError, ValueError, torch.linalg.LinAlgError):  # Optiscope gets NaN.");
         source.add(&format!("    return {last_good}{{\"diverged_at\": step}}"));
     }
+    if rounding.is_scaled {
+        source.end();
+    }
+    source.add(rounding.after_update.as_str());
     source.add(&subject.after_update);
     source.add(&update_average);
     source.add(&measure("step + 1"));

@@ -17,7 +17,7 @@ const ON_SURFACES = [
   ["f16_overflow", "70000x + y", [0, 0], { ...centered(), device: { ...f16, master_weights: true } }],
   // Adam's first step is lr long. Its eps is lost, but it divides by 1.
   ["f16_overflow", "x + y", [0, 0], { optimizer: "Adam", options: { lr: 1e5 }, device: f16 }],
-  ["lost_eps", "x", [0, 0], { ...centered({ eps: 1e-9 }), device: f16 }],
+  ["lost_eps", "x", [0, 0], { ...centered({ eps: 1e-9 }), device: { ...f16, fused: false } }],
   // The gradient's square, 1e-60, is 0 in f32, so the step is infinite and not NaN.
   ["division_by_zero", "1e-30 x + y", [0, 0], { optimizer: "Adagrad", options: { eps: 0 } }],
   // The gradient's square, 1e50, is infinite in f32.
@@ -47,7 +47,7 @@ test("in a network, an overflow is not taken for a lost eps or a negative varian
     ["f16_overflow", { ...centered(), ...huge }],
     ["f16_overflow", { optimizer: "Adam", ...huge }],
     // A digit's corner is always blank, so its weights have no gradient.
-    ["lost_eps", { optimizer: "Adam", device: f16 }],
+    ["lost_eps", { optimizer: "Adam", device: { ...f16, fused: false } }],
     ["division_by_zero", { optimizer: "Adadelta", options: { eps: 0 } }],
     ["negative_variance", { optimizer: "RMSprop", options: { alpha: 1.5 } }],
   ];

@@ -28,7 +28,7 @@ for (const it of CASES) {
     const [ours, theirs] = [new Map(numbersIn(await engineResults(engine, it))), numbersIn(expected)];
     expect([...ours.keys()].sort()).toEqual(theirs.map(([path]) => path).sort());
     for (const [path, value] of theirs) {
-      expect(Math.abs(ours.get(path) - value), path).toBeLessThanOrEqual(1e-5 * Math.max(1, Math.abs(value)));
+      expect(Math.abs(ours.get(path) - value), path).toBeLessThanOrEqual(it.tolerance * Math.max(1, Math.abs(value)));
     }
   });
 }
@@ -142,7 +142,9 @@ test("what a framework cannot reproduce is refused with the reason", async () =>
       "runs[0].groups",
       "several rules",
     ],
-    ["torch", withRun({ device: { dtype: "bf16" } }), "runs[0].device.dtype", "rounds to bf16"],
+    ["torch", withRun({ device: { dtype: "bf16" } }), "runs[0].device.dtype", "round to bf16"],
+    ["torch", { ...cnn, device: { dtype: "bf16", stochastic_rounding: true } }, "device.dtype", "stochastic_rounding"],
+    ["torch", { ...cnn, device: { matmul_format: "fp8" } }, "device.matmul_format", "torchao"],
     ["torch", { ...cnn, device: { conv_allow_hf32: true } }, "device.conv_allow_hf32", "Ascend"],
     [
       "mindspore",

@@ -51,7 +51,7 @@ const VIEWS = {
   },
   async network(page) {
     await visit(page, "network", 5);
-    await page.getByText("Normalisation, loss and seed").click();
+    await page.getByText(/^Normalisation, /).click();
     return ".pair .chart";
   },
   async "one's own table, in f16, with the device panel"(page, site) {

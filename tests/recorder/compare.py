@@ -23,6 +23,15 @@ def f32_tolerance(keys: Keys, value: float) -> float:
     return 1e-5 * max(1.0, abs(value))
 
 
+def half_tolerance(keys: Keys, value: float) -> float:
+    """Another processor sums in another order, which can move a value to its neighbour in bf16."""
+    return 2**-7 * max(0.1, abs(value)) if "expected" in keys else 0.0
+
+
+def script_tolerance(keys: Keys, value: float) -> float:
+    return (half_tolerance if any("f16" in key for key in keys) else f32_tolerance)(keys, value)
+
+
 def surface_tolerance(keys: Keys, value: float) -> float:
     return (f32_tolerance if keys[0] == "runs" else f64_tolerance)(keys, value)
 

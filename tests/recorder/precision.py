@@ -128,6 +128,13 @@ def _scaled() -> Json:
     }
 
 
+def _after_zero_gradient(*, fused: bool) -> float | None:
+    """A weight of 1 in f16, after a step of Adam at its default eps. None is NaN."""
+    weight = torch.ones(1, dtype=torch.float16)
+    _stepping("Adam", {}, weight, fused=fused)(torch.zeros_like(weight))
+    return None if weight.isnan() else float(weight.item())
+
+
 def record_precision() -> Json:
     return {
         "source": release("torch"),
@@ -136,4 +143,8 @@ def record_precision() -> Json:
         "conversions": [_conversions(name) for name in DTYPES],
         "cases": [case for name in DTYPES for case in _cases(name)],
         "scaled": _scaled(),
+        "after_zero_gradient": {
+            "fused": _after_zero_gradient(fused=True),
+            "unfused": _after_zero_gradient(fused=False),
+        },
     }

@@ -12,9 +12,11 @@ from compare import (
     exact,
     f32_tolerance,
     f64_tolerance,
+    half_tolerance,
     network_tolerance,
     newer_tolerance,
     recipe_tolerance,
+    script_tolerance,
     surface_tolerance,
     transformer_tolerance,
 )
@@ -22,6 +24,7 @@ from features import record_features
 from fixture_files import Json, read_fixture, write_fixture
 from language import record_language
 from language_models import record_language_models, record_saved_models
+from mixed_precision import record_mixed_precision
 from mixtures import record_mixtures
 from networks import record_networks
 from newer import record_newer
@@ -53,12 +56,13 @@ RECIPES = {
     "rotary": Recipe(record_rotary, f32_tolerance, compact=True),
     "features": Recipe(record_features, f32_tolerance, compact=True),
     "precision": Recipe(record_precision, f32_tolerance, compact=True),
+    "mixed-precision": Recipe(record_mixed_precision, half_tolerance, compact=True),
     "plateau": Recipe(record_plateau, f64_tolerance, compact=True),
     "warm-ups": Recipe(record_warm_ups, f64_tolerance, compact=True),
     "surfaces": Recipe(record_surfaces, surface_tolerance, compact=True),
     "recipes": Recipe(record_recipes, recipe_tolerance, compact=True),
     "language": Recipe(record_language, recipe_tolerance, compact=True),
-    "scripts": Recipe(record_scripts, f32_tolerance, compact=True),
+    "scripts": Recipe(record_scripts, script_tolerance, compact=True),
     "newer": Recipe(record_newer, newer_tolerance, compact=True),
     "classes": Recipe(record_classes, recipe_tolerance, compact=True),
     "mixtures": Recipe(record_mixtures, network_tolerance, compact=True),

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compare import differences, f32_tolerance
+from compare import differences
 from fixture_files import Json, read_fixture, release
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -31,7 +31,8 @@ def record_scripts(*, only_changed: bool = False) -> Json:
     ]
     ours = [{"id": case["id"], "expected": case["runs"]} for case in exported["cases"]]
     theirs = [{"id": case["id"], "expected": case["expected"]} for case in cases]
-    if found := list(differences(ours, theirs, f32_tolerance)):
+    shares = {case["id"]: case["tolerance"] for case in exported["cases"]}
+    if found := list(differences(ours, theirs, lambda keys, it: shares[keys[0]] * max(1, abs(it)))):
         raise ValueError("\n  ".join(["The engine (first) and its scripts disagree:", *found]))
     return {"source": f"{release('torch')}, {release('mindspore')}", "cases": cases}
 

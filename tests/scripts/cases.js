@@ -206,6 +206,8 @@ const transformer = (data, model, rest) => {
 const OWN_TEXT = { text: `${HOSTILE} \\u000a to be,\n\nor not to be\n`.repeat(2) };
 const onText = (model) => transformer(OWN_TEXT, model, { context: 5 });
 
+const inBothModes = (it) => [it, { ...it, device: { master_weights: true } }];
+
 /** The frameworks, the problem, the runs, and the scene's other keys. */
 const SCENES = {
   "torch rules": [BOTH, bowl, COMMON_RULES],
@@ -374,13 +376,35 @@ const SCENES = {
     }),
     [adam, SECOND_PASSES[1]],
   ],
+  "an MLP in bf16": [
+    TORCH,
+    network(IRIS, { hidden: [6, 5], layer_norm: true, activation: "gelu" }),
+    [...inBothModes(run("SGD", { lr: 0.003 })), { ...run("Muon", { lr: 0.01, ns_steps: 1 }), clip: { norm: 1 } }],
+    { device: { dtype: "bf16" } },
+  ],
+  "experts in f16, with skipped steps": [
+    TORCH,
+    mixture({ balance: "bias", z_loss_weight: 0.01 }),
+    [...inBothModes(run("Adam", { lr: 0.01, eps: 1e-4 })), { ...adam, device: { loss_scaling: "static" } }],
+    { device: { dtype: "f16", loss_scaling: "dynamic", initial_loss_scale: 2 ** 20, loss_scale_window: 4 } },
+  ],
+  "a transformer in bf16": [
+    TORCH,
+    onText({ qk_norm: true, num_hidden_layers: 1 }),
+    [...inBothModes(run("SGD", { lr: 0.02 })), { ...adam, device: { dtype: "f32" } }],
+    { device: { dtype: "bf16" } },
+  ],
 };
+
+/** One step of the format. A sum in another order moves a value by that much, and later steps carry it on. */
+const TOLERANCES = { bf16: 2 ** -8, f16: 2 ** -11 };
 
 export const CASES = Object.entries(SCENES).flatMap(([name, [frameworks, problem, runs, rest]]) =>
   frameworks.map((framework) => ({
     id: `${name}, in ${framework}`,
     request: { framework, steps: STEPS },
     scene: { version: 1, problem, runs, ...rest },
+    tolerance: TOLERANCES[rest?.device?.dtype] ?? 1e-5,
   })),
 );
 

@@ -7,6 +7,6 @@ const engine = await createEngine();
 const exported = [];
 for (const it of CASES) {
   const script = await engine.exportScript(it.scene, it.request);
-  exported.push({ id: it.id, script, runs: await engineResults(engine, it) });
+  exported.push({ id: it.id, script, tolerance: it.tolerance, runs: await engineResults(engine, it) });
 }
 console.log(JSON.stringify({ cases: exported }));

@@ -57,7 +57,12 @@ function data(dice, catalog, pictures) {
 function network(dice, catalog, kind) {
   const widths = () => dice.list(1, 2, () => dice.whole(1, 9));
   const layers = kind === "linear" ? {} : { hidden: widths() };
-  const foreign = { linear: ["activation", "layer_norm"], moe: ["layer_norm"] }[kind] ?? [];
+  // μP would refuse some of the optimizers.
+  const foreign = [
+    "mup",
+    "mup_base_width",
+    ...({ linear: ["activation", "layer_norm"], moe: ["layer_norm"] }[kind] ?? []),
+  ];
   const model = { kind, ...layers, ...dice.options(without(catalog.model, "kind", "channels", "hidden", ...foreign)) };
   if (kind === "cnn") model.channels = widths();
   if (kind === "moe") {

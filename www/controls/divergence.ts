@@ -17,7 +17,7 @@ const CAUSES: Record<Exclude<Cause, "growth" | "bad_option">, string> = {
   division_by_zero: phrase("with eps at 0, it divided by zero. Raise eps."),
   singular_hessian: phrase("the Hessian is singular where it stood, so no step solves for it. Raise damping."),
   lost_eps: phrase(
-    "f16 holds nothing below 6e-8, so eps became 0 and it divided by zero. Raise eps to 1e-4, or use master weights or bf16.",
+    "f16 holds nothing below 6e-8, so eps became 0 and it divided by zero. Raise eps to 1e-4, or use a fused update, master weights or bf16.",
   ),
   f16_overflow: phrase(
     "a value passed 65,504, the most that f16 holds. Try a lower lr, dynamic loss scaling with master weights, or bf16.",

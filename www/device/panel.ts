@@ -32,6 +32,7 @@ const LEADING: Record<string, (scope: Scope) => unknown> = {
 
 const GROUPS: [Group, title: string, keys: RegExp][] = [
   ["precision", phrase("Mixed precision"), /^(master|stochastic)_|loss_scal/],
+  ["narrow", phrase("FP8 and MXFP4, emulated"), /^matmul_format$/],
   ["rounding", phrase("More TF32, and HF32"), /^conv_allow|hf32$/],
   ["fusion", phrase("Fused or unfused"), /^fused$/],
   ["convolution", phrase("Convolution algorithms"), /_algo$/],

@@ -2,7 +2,7 @@
 
 import type { Context } from "../state/context.js";
 
-export type Group = "precision" | "rounding" | "fusion" | "convolution" | "compilation" | "benchmark";
+export type Group = "precision" | "narrow" | "rounding" | "fusion" | "convolution" | "compilation" | "benchmark";
 
 /** An exhibit that is shown under a group's settings, while that group is open. */
 export interface Section {

@@ -14,6 +14,8 @@ export const LACKS: Record<Lack, string> = {
   gpu: phrase("Needs WebGPU. The CPU's kernels serve every shape."),
   prepared_kernels: phrase("Needs WebGPU or a convolution. Nothing else prepares kernels."),
   f32: phrase("Needs the dtype f32."),
+  no_f64: phrase("Needs the dtype f32, f16 or bf16."),
+  no_matmul_format: phrase("matmul_format is set, and is used in its place."),
   half_dtype: phrase("Needs the dtype f16 or bf16."),
   no_master: phrase("Master weights are on, so no update is rounded to 16 bits."),
   no_tf32: phrase("TF32 is on, and is used in its place."),

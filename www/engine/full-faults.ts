@@ -34,6 +34,8 @@ addFullFaults({
   needs_tokens: () => t`A transformer reads tokens, but this data is a table. Give it text, token ids or shakespeare.`,
   needs_transformer: () => t`This needs a language model: the model's kind must be "transformer", and its data tokens.`,
   needs_local_experts: (a) => t`${a.value} was given for experts, but this model has none. Give num_local_experts.`,
+  no_rate_for_width: (a) =>
+    t`μP scales each layer's rate, but ${a.optimizer} finds its own step. Switch mup off, or use another optimizer.`,
   other_maths: (a) => t`${a.value} asks for maths that this model does not have. Allowed: ${a.allowed}.`,
   other_name: (a) => t`A transformer calls this ${a.other}.`,
   not_divisible: (a) =>
@@ -70,11 +72,13 @@ addFullFaults({
   npy_excess: (a) =>
     t`Shape ${a.shape} needs ${grouped(a.expected)} bytes, but this .npy file has ${grouped(a.value)}. Save one array in each file.`,
   not_in_transformers: ({ value }) =>
-    value === "renorm"
-      ? t`No model in transformers leaves its gates unscaled, unless it has qk_norm. So there is no config.json for this one.`
-      : value === "kind"
-        ? t`Only a transformer has a config.json.`
-        : t`No model in transformers has this setting of ${value}, so there is no config.json for this one. A saved run keeps it.`,
+    value === "mup"
+      ? t`No model in transformers has μP's multipliers. So there is a config.json only at the base width.`
+      : value === "renorm"
+        ? t`No model in transformers leaves its gates unscaled, unless it has qk_norm. So there is no config.json for this one.`
+        : value === "kind"
+          ? t`Only a transformer has a config.json.`
+          : t`No model in transformers has this setting of ${value}, so there is no config.json for this one. A saved run keeps it.`,
   other_characters: () =>
     t`These weights were trained on a text with other characters, so their ids mean something else here. Use that text.`,
   not_safetensors: () =>

@@ -34,6 +34,7 @@ export interface DeviceSettings {
   conv_allow_tf32?: boolean;
   matmul_allow_hf32?: boolean;
   conv_allow_hf32?: boolean;
+  matmul_format?: "default" | "fp8" | "mxfp4";
   master_weights?: boolean;
   stochastic_rounding?: boolean;
   loss_scaling?: "off" | "static" | "dynamic";
@@ -257,6 +258,9 @@ export interface NetworkProblem {
     hidden?: readonly number[];
     activation?: "relu" | "gelu" | "tanh" | "sigmoid";
     layer_norm?: boolean;
+    /** For an MLP or a transformer. */
+    mup?: boolean;
+    mup_base_width?: number;
     init?: "kaiming" | "xavier";
     experts?: number;
     top_k?: number;

@@ -83,8 +83,13 @@ export function languageControls(
   const hasContext = "text" in problem.data || ("name" in problem.data && problem.data.name === "shakespeare");
   const data = dataSection(context, problem);
   const router = hasExperts ? mixtureControls(context, problem.model) : nothing;
-  const others = catalog.transformer.filter(({ name }) => !(name in SIZES) && !OF_EXPERTS.includes(name));
-  const [main, finer] = [true, false].map((wanted) => others.filter(({ name }) => (name === "qk_norm") === wanted));
+  const isIdle = (name: string) => name === "mup_base_width" && !problem.model.mup;
+  const others = catalog.transformer.filter(
+    ({ name }) => !(name in SIZES || OF_EXPERTS.includes(name) || isIdle(name)),
+  );
+  const [main, finer] = [true, false].map((wanted) =>
+    others.filter(({ name }) => ["qk_norm", "mup"].includes(name) === wanted),
+  );
   const sizes = html`<section role="group" aria-label=${t`Model`}>
     <div class="heading"><h2>${t`Model`}</h2><small>${size}</small></div>
     ${Object.entries(SIZES).map(([name, usual]) => sizeMenu(context, name, usual))}

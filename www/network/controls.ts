@@ -99,7 +99,9 @@ function modelSection(context: Context, problem: NetworkProblem): TemplateResult
     ...model,
     values: { ...(kind !== "cnn" && hidden && { hidden: exampleOf(hidden) }), ...model.values },
   };
-  const options = catalog.model.filter(({ name }) => optionsOfKind(kind).includes(name));
+  const options = catalog.model.filter(
+    ({ name }) => optionsOfKind(kind).includes(name) && (name !== "mup_base_width" || problem.model.mup),
+  );
   const [shape, finer] = [true, false].map((main) =>
     options.filter(({ name }) => ["channels", "hidden", "activation"].includes(name) === main),
   );
@@ -110,7 +112,7 @@ function modelSection(context: Context, problem: NetworkProblem): TemplateResult
     ${shape?.map((spec) => optionControl(context, spec, shown, false))}
     ${batch && optionControl(context, batch, training, false)}
     <details>
-      <summary>${t`Normalisation, loss and seed`}</summary>
+      <summary>${kind === "mlp" ? t`Normalisation, μP, loss and seed` : t`Normalisation, loss and seed`}</summary>
       ${finer?.map((spec) => optionControl(context, spec, model))}
       ${orderControls(context)}
     </details>

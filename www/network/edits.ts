@@ -10,7 +10,7 @@ import type { Context } from "../state/context.js";
 type Model = NetworkProblem["model"];
 
 const OPTIONS_OF: Record<string, string[]> = {
-  mlp: ["hidden", "activation", "layer_norm", "init"],
+  mlp: ["hidden", "activation", "layer_norm", "init", "mup", "mup_base_width"],
   moe: ["hidden", "activation", "init"],
   cnn: ["channels", "hidden", "activation", "layer_norm", "init"],
 };

@@ -63,6 +63,7 @@ function memory({ shown, frame }: Context, { memory, run }: Training): TemplateR
     <h2>${t`Memory`}</h2>
     <p class="help">${t`The model's weights take ${showBytes(weights)}, in grey. Each of an optimizer's buffers adds a block.`}</p>
     <ul class="memory">${memory.map(row)}</ul>
+    ${memory.some((use) => use.emulated) ? html`<p class="help">${t`Formats below 32 bits are emulated, and are counted as the real ones would be.`}</p>` : nothing}
     <p class="help">${t`Checkpoints for rewinding this run hold ${showBytes(checkpoints)} more.`}</p>
   </section>`;
 }

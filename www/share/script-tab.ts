@@ -16,8 +16,9 @@ const FRAMEWORKS = [
 /** The data at a script's end can run to megabytes. */
 const MOST_SHOWN = 20_000;
 
-/** Scripts refuse 16-bit formats and loss scaling, so they are offered without. */
-const LOW_PRECISION = /(dtype|loss_scaling|loss_scale|loss_scale_window|master_weights|stochastic_rounding)$/;
+/** A script that is refused for its low precision is offered without it. */
+const LOW_PRECISION =
+  /(dtype|loss_scaling|loss_scale|loss_scale_window|master_weights|stochastic_rounding|matmul_format)$/;
 
 function inF32<Part extends { device?: DeviceSettings }>(part: Part): Part {
   const kept = Object.entries(part.device ?? {}).filter(([key]) => !LOW_PRECISION.test(key));
@@ -50,7 +51,7 @@ export function scriptTab(dialog: Dialog, scene: Scene, session: Session): () =>
       const { path } = toFault(script);
       const widen = () => change(() => (written = { ...inF32(scene), runs: scene.runs?.map(inF32) }));
       return html`<p class="complaint" role="alert">${messageOf(script)}</p>
-        ${/(dtype|loss_scaling)$/.test(path) ? html`<div class="actions">${dialog.button(t`Write it in f32`, widen)}</div>` : nothing}`;
+        ${/(dtype|loss_scaling|matmul_format)$/.test(path) ? html`<div class="actions">${dialog.button(t`Write it in f32`, widen)}</div>` : nothing}`;
     }
     const latest = () => asked ?? script;
     const save = async () =>

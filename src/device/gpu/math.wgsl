@@ -96,3 +96,12 @@ fn python_remainder(a: f32, b: f32) -> f32 {
 fn shortened(x: f32, dropped: u32) -> f32 {
     return select(from_bits(nearest_bits(bitcast<u32>(x), dropped)), x, is_nan(x));
 }
+
+// Below its least normal number, 2^-14, f16's values are the multiples of 2^-24.
+fn nearest_f16(x: f32) -> f32 {
+    let size = size_bits(x);
+    let subnormal = bitcast<u32>(round(from_bits(min(size, 0x38800000u)) * 16777216.0) * 0x1p-24f);
+    let rounded = select(nearest_bits(size, 13u), subnormal, size < 0x38800000u);
+    let held = select(rounded, max(size, dispatch.piece.infinite_bits), rounded >= 0x47800000u);
+    return from_bits(held | (bitcast<u32>(x) & 0x80000000u));
+}

@@ -86,6 +86,7 @@ fn value_pattern(op: Op) -> &'static str {
         Op::Sign => "f32(!$A & ($a > 0.0)) - f32(!$A & ($a < 0.0))",
         Op::Floor => "floor($a)",
         Op::RoundBf16 => "shortened($a, 16u)",
+        Op::RoundF16 => "nearest_f16($a)",
         Op::RoundF32 => "$a",
         Op::FastExp => "exp($a)",
         Op::Exp => "checked_exp($a)",
@@ -125,7 +126,7 @@ mod tests {
 
     #[rustfmt::skip]
     const OPS: [Op; 32] = [
-        Neg, Sqrt, Abs, Sign, Floor, RoundBf16, Exp, Expm1, Log, Log1p, Sin, Cos, Sinh, Cosh, Tanh, Sigmoid, Softplus,
+        Neg, Sqrt, Abs, Sign, Floor, RoundBf16, RoundF16, Exp, Expm1, Log, Log1p, Sin, Cos, Sinh, Cosh, Tanh, Sigmoid, Softplus,
         Asin, Acos, Add, Sub, Mul, Div, Max, Min, Pow, Mod, Atan2, Less, LessEqual, Equal, Select,
     ];
     const ORDINARY: [f32; 12] = [0.0, 1.0, -1.0, 0.5, -0.75, 0.125, 2.0, -3.0, 7.25, -20.0, 64.0, f32::NAN];

@@ -10,7 +10,7 @@ use crate::experiment::Stepper;
 use crate::experiment::report::{Metrics, RunReport};
 use crate::optim::{Parameter, Reading, Slot, StateEntry, TensorState};
 
-/// In bytes.
+/// In bytes. The weights and state count as their real formats would, and the checkpoints as they are held.
 #[derive(serde::Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct MemoryUse {
@@ -18,6 +18,8 @@ pub struct MemoryUse {
     /// By the buffer's name.
     pub state: Vec<(String, usize)>,
     checkpoints: usize,
+    /// Whether any of those formats is emulated.
+    emulated: bool,
 }
 
 /// A report that waits for the test split to be scored.
@@ -103,16 +105,25 @@ impl NetworkRun {
     }
 
     pub fn memory(&self) -> MemoryUse {
-        let mut memory = MemoryUse { weights: 0, state: Vec::new(), checkpoints: 0 };
-        for parameter in &self.learner.optimizer.parameters {
-            memory.weights += parameter.plan.len() * self.placement().dtype().bytes();
-            // With master weights, they and the state are in f32.
-            let bytes = |slot| parameter[slot].len() * parameter.plan.dtype.bytes();
-            for (name, entry) in parameter.plan.state_entries(&parameter.layout) {
+        let (format, is_linear) =
+            (self.placement().settings().narrow_format(), self.learner.network.model.linear_weights());
+        let emulated = format.is_some() || self.placement().dtype().is_half();
+        let mut memory = MemoryUse { weights: 0, state: Vec::new(), checkpoints: 0, emulated };
+        for (parameter, is_linear) in self.learner.optimizer.parameters.iter().zip(is_linear) {
+            let (plan, format) = (&parameter.plan, format.filter(|_| is_linear));
+            let whole = plan.len() * plan.precision.dtype.real_bytes();
+            memory.weights += format.map_or(whole, |format| format.bytes([plan.shape[0], plan.shape[1]]));
+            let mut entries = plan.state_entries(&parameter.layout);
+            // Products read a narrow copy, and training still needs the weights that it is made from.
+            if format.is_some() && plan.dtype == plan.precision.dtype {
+                entries.push(("master_weight".into(), StateEntry::Buffer(Slot::PARAMETER)));
+            }
+            for (name, entry) in entries {
                 let StateEntry::Buffer(slot) = entry else { continue };
+                let bytes = parameter[slot].len() * plan.dtype.real_bytes();
                 match memory.state.iter_mut().find(|(other, _)| *other == name) {
-                    Some((_, total)) => *total += bytes(slot),
-                    None => memory.state.push((name, bytes(slot))),
+                    Some((_, total)) => *total += bytes,
+                    None => memory.state.push((name, bytes)),
                 }
             }
         }

@@ -2,10 +2,9 @@
 //! CPU, since each token needs the last one back, and a GPU's round trip costs more than the token.
 
 use super::NetworkRun;
-use crate::device::{Backend, Download, Placement};
+use crate::device::{Backend, Download};
 use crate::error::{Code, Result};
 use crate::input::{Field, Numbers, Range};
-use crate::lane::Dtype;
 use crate::limits::{self, Reservation};
 use crate::nn::{Part, Pass};
 use crate::optim::Slot;
@@ -45,16 +44,13 @@ pub struct LanguageModel {
 }
 
 impl NetworkRun {
-    /// Asks for the weights that the model computes with, and then any routers' biases, end to end.
+    /// Asks for the weights, and then any routers' biases, end to end.
     pub fn request_weights(&mut self) -> Download {
-        let (optimizer, bias) = (&mut self.learner.optimizer, &self.learner.training[Part::Bias]);
-        optimizer.lend_model_weights();
+        let (optimizer, bias) = (&self.learner.optimizer, &self.learner.training[Part::Bias]);
         let weights = optimizer.parameters.iter().map(|parameter| &parameter[Slot::PARAMETER]);
         let parts: Vec<_> =
             weights.chain([bias]).map(|it| (it, it.len())).filter(|(_, len)| *len > 0).collect();
-        let download = Download::of(&parts);
-        optimizer.take_back_master_weights();
-        download
+        Download::of(&parts)
     }
 
     /// It has no weights until they are loaded.
@@ -62,12 +58,12 @@ impl NetworkRun {
         let network = self.learner.network.clone();
         let model = &network.model;
         model.transformer().ok_or_else(|| Code::NeedsTransformer.at("problem.model.kind"))?;
-        let dtype = if self.placement().dtype() == Dtype::F64 { Dtype::F64 } else { Dtype::F32 };
-        let memory = Reservation::new(
-            (model.size() as f64 + model.example_cost.values) * dtype.bytes() as f64,
-            "run",
-        )?;
-        let mut backend = Backend::new(&Placement::plain(dtype, None));
+        // It has the run's precision, and always sums in order, so that a step decides its text.
+        let placement = self.placement().on_cpu().changed(|settings| settings.deterministic = true);
+        let values =
+            model.size() as f64 + model.values_under(model.example_cost.values, placement.settings());
+        let memory = Reservation::new(values * placement.dtype().bytes() as f64, "run")?;
+        let mut backend = Backend::new(&placement);
         let mut pass = Pass::for_reading(model, &mut backend);
         for (index, parameter) in model.parameters.iter().enumerate() {
             pass[Part::Parameter(index)] = backend.device.alloc(parameter.len());

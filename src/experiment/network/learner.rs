@@ -115,14 +115,15 @@ impl Learner {
                 .get_or_insert_with(|| in_each_era.fold(0.0, f64::max));
             (state, rest) = (state + lasting, rest + *most - lasting);
         }
-        rest += network.batch_cost.values
-            + evaluation_rows(network, true) as f64 * network.model.example_cost.values;
-        let weights: f64 = network.model.parameters.iter().map(|it| it.len() as f64).sum();
+        let (model, weights) = (&network.model, network.model.size() as f64);
+        let pass = |values| model.values_under(values, &setup.settings);
+        rest += pass(network.batch_cost.values)
+            + pass(evaluation_rows(network, true) as f64 * model.example_cost.values);
         if setup.sam().is_some() {
-            rest += network.batch_cost.values + 2.0 * weights;
+            rest += pass(network.batch_cost.values) + 2.0 * weights;
         }
         if setup.needs_curvature() {
-            rest += network.batch as f64 * network.model.example_cost.values + 2.0 * weights;
+            rest += pass(network.batch as f64 * model.example_cost.values) + 2.0 * weights;
         }
         rest += network
             .model
@@ -232,20 +233,18 @@ impl Learner {
             exchange(parameters, Slot::PARAMETER, training, Part::Parameter);
             exchange(parameters, Slot::GRADIENT, training, Part::Gradient);
         };
-        optimizer.lend_model_weights();
+        training.set_loss_scale(optimizer.parameters[0].progress.scaler.scale);
         exchange_all(&mut optimizer.parameters, training);
         optimizer.backend.allow(self.slice);
         let is_done = training.run(network.batch, &mut optimizer.backend);
         optimizer.backend.allow(None);
         exchange_all(&mut optimizer.parameters, training);
         if !is_done {
-            optimizer.take_back_master_weights();
             return false;
         }
         if let Some(probe) = &mut self.sam {
             probe.run(optimizer, training);
         }
-        optimizer.take_back_master_weights();
         optimizer.check_gradients();
 
         optimizer.backend.layers.pick(Matrix::new(&training[Part::Totals], 1, 1), log, at);
@@ -274,7 +273,6 @@ impl Learner {
             exchange(parameters, weights, evaluation, Part::Parameter);
             training[Part::Bias].swap(&mut evaluation[Part::Bias]);
         };
-        optimizer.lend_model_weights();
         exchange_all(&mut optimizer.parameters, evaluation);
         for (index, first) in rows.clone().step_by(chunk).enumerate() {
             for (table, width, part) in tables_of(network, inputs, targets) {
@@ -285,7 +283,6 @@ impl Learner {
             optimizer.backend.layers.pick(evaluation[part].as_row(), &mut collected, index * len);
         }
         exchange_all(&mut optimizer.parameters, evaluation);
-        optimizer.take_back_master_weights();
         collected.download()
     }
 

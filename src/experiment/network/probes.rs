@@ -61,10 +61,11 @@ impl SamProbe {
         lend(parameters, frame);
         executable.run(frame, &[*rho], backend, &mut || Rounding::nearest(Dtype::F64));
         lend(parameters, frame);
-        // A model in 16 bits holds that point in 16 bits too.
-        let rounding = Rounding::nearest(backend.placement.dtype());
+        // That point is held as the weights are.
+        let rounding = Rounding::nearest(parameters[0].plan.dtype);
         parameters.iter_mut().for_each(|parameter| parameter[Slot::GRADIENT].round(rounding));
 
+        pass.set_loss_scale(parameters[0].progress.scaler.scale);
         swap_parts(&BATCH, pass, training);
         exchange(parameters, Slot::GRADIENT, pass, Part::Parameter);
         pass.run(pass.rows(), backend);
@@ -104,13 +105,11 @@ impl CurvatureProbe {
             *draw = network.label_noise(step as u32, index);
         }
         pass[Part::Targets].write(draws);
-        optimizer.lend_model_weights();
         swap_parts(&BATCH, pass, training);
         exchange(&mut optimizer.parameters, Slot::PARAMETER, pass, Part::Parameter);
         pass.run(network.batch, &mut optimizer.backend);
         exchange(&mut optimizer.parameters, Slot::PARAMETER, pass, Part::Parameter);
         swap_parts(&BATCH, pass, training);
-        optimizer.take_back_master_weights();
         for (index, parameter) in optimizer.parameters.iter_mut().enumerate() {
             if parameter.layout.has(Slot::HESSIAN) {
                 let (estimate, len) = (&pass[Part::Gradient(index)], parameter.plan.len());

@@ -136,7 +136,7 @@ impl NetworkRun {
                 shape: shape.to_vec(),
                 grid,
                 gaps,
-                bytes: shape.iter().product::<usize>() * parameter.plan.dtype.bytes(),
+                bytes: shape.iter().product::<usize>() * parameter.plan.dtype.real_bytes(),
                 magnitude,
                 values: Numbers::F64(capture.values(panel)),
                 histograms: samples

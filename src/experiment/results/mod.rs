@@ -70,7 +70,7 @@ impl<'a> Seed<'a> {
             has_diverged: run.divergence_by(step).is_some(),
             curve,
             state_bytes: plan.state_entries(layout).into_iter().map(values).sum::<usize>()
-                * plan.dtype.bytes(),
+                * plan.dtype.real_bytes(),
             training: None,
         }
     }

@@ -82,7 +82,7 @@ impl Placement {
         match self.gpu() {
             Some(gpu) => {
                 let dropped_bits =
-                    self.settings().matmul_format().map_or(0, |format| format.dropped_bits() as usize);
+                    self.settings().short_matmul().map_or(0, |format| format.dropped_bits() as usize);
                 Box::new(gpu::GpuKernels { gpu: gpu.clone(), dropped_bits })
             }
             None if self.dtype() == Dtype::F64 => Box::new(cpu::CpuKernels::<f64>::new(self)),
