@@ -233,6 +233,7 @@ function problemDefinitions({ surfaces, datasets, noise, model, mixture, transfo
     kind: true,
     ...{ x: TENSOR, expert_idx: TENSOR, logits: TENSOR, top_k: { ...COUNT, minimum: 1 }, renorm: FLAG },
     ...{ active_num: COUNT, expert_num: COUNT, expert_capacity: COUNT, capacity_factor: POSITIVE },
+    index: list({ anyOf: [COUNT, { type: "null" }] }),
     drop_pad_mode: { enum: [0, 1] },
     expert_tokens_count_or_cumsum_flag: { enum: [0, 1, 2] },
     expert_tokens_before_capacity_flag: FLAG,

@@ -14,6 +14,7 @@ export type { Experiment } from "./engine/experiment.js";
 export type { Verdict } from "./engine/lesson/check.js";
 export type { Lesson } from "./engine/lesson/format.js";
 export type { Optimizer } from "./engine/optimizer.js";
+export type * from "./engine/recording/types.js";
 export type { SweepAxis, SweepRequest, SweepResult, SweepSupervision } from "./engine/sweep.js";
 export type * from "./engine/types.js";
 

@@ -6,6 +6,8 @@
 mod allocator;
 mod catalog;
 #[cfg(feature = "full")]
+mod curves;
+#[cfg(feature = "full")]
 mod device;
 #[cfg(feature = "full")]
 mod editor;

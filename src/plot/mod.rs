@@ -6,6 +6,8 @@ mod backend;
 mod bands;
 mod chart;
 mod field;
+#[cfg(feature = "full")]
+mod given;
 mod lines;
 #[cfg(feature = "full")]
 mod skips;

@@ -11,6 +11,7 @@ mod operand;
 mod request;
 mod rotary;
 mod router;
+mod stack;
 
 pub use combine::Combine;
 pub use cpu::Tables;

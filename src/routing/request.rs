@@ -3,6 +3,7 @@
 use super::capacity_for;
 use super::operand::rounded_values;
 use super::router::{self, Router};
+use super::stack;
 use crate::error::{Code, Result};
 use crate::input::{Field, Range, TensorInput, Value};
 use crate::lane::Dtype;
@@ -60,10 +61,12 @@ impl Request {
     }
 
     fn read(field: &Field, in_scene: bool) -> Result<Self> {
-        let scene_keys = if in_scene { [&["kind", FACTOR][..], &router::KEYS].concat() } else { Vec::new() };
+        let scene_keys =
+            if in_scene { [&["kind", FACTOR, stack::KEY][..], &router::KEYS].concat() } else { Vec::new() };
         field.only(&[&["x", "expert_idx", BEFORE_FLAG][..], &INTEGERS, &scene_keys].concat())?;
         let (router, idx) = match Router::read(field)? {
             Some((router, idx)) => (Some(router), idx),
+            None if in_scene => (None, stack::picked(&field.get("expert_idx"), &field.get(stack::KEY))?),
             None => (None, TensorInput::read(&field.get("expert_idx"))?),
         };
         let tokens = idx.shape.first().copied().unwrap_or(0);

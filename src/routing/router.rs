@@ -3,6 +3,7 @@
 use super::gating::{check_choices, gate_token};
 use super::kernels::Gating;
 use super::operand::rounded_values;
+use super::stack;
 use crate::error::{Code, Result};
 use crate::input::{Field, Range, TensorInput};
 use crate::lane::Dtype;
@@ -47,7 +48,7 @@ impl Router {
         if let Some(ids) = problem.get("expert_idx").given() {
             return Err(ids.error(Code::GivenTwice).text("other", "logits"));
         }
-        let logits = TensorInput::read(&field)?;
+        let logits = stack::picked(&field, &problem.get(stack::KEY))?;
         logits.expect_rank(2)?;
         let (tokens, experts) = (logits.shape[0], logits.shape[1]);
         if logits.len() == 0 {

@@ -12,6 +12,8 @@ import { decodeLink, encodeLink } from "./link.js";
 import { wordNote } from "./notes.js";
 import { Optimizer } from "./optimizer.js";
 import { Owned } from "./owned.js";
+import { readRecording } from "./recording/read.js";
+import type { Recording } from "./recording/types.js";
 import type { Runtime } from "./runtime.js";
 import { readSafetensors } from "./safetensors.js";
 import { contentsOf, SavedRun } from "./saved-run.js";
@@ -183,6 +185,12 @@ export class Engine {
   async readSafetensors(bytes: BinaryFile): Promise<Safetensors> {
     const runtime = this.#owned.use(() => this.#owned.runtime);
     return readSafetensors(runtime, bytes);
+  }
+
+  /** Reads the file that `optiscope.record` or `optiscope.snapshot` wrote in Python. */
+  async readRecording(bytes: BinaryFile): Promise<Recording> {
+    const runtime = this.#owned.use(() => this.#owned.runtime);
+    return readRecording(runtime, bytes);
   }
 
   /** Stores each tensor in its own dtype. */

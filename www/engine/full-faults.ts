@@ -94,6 +94,15 @@ addFullFaults({
     t`No run here is the saved one up to its step, ${a.step}. The problem, the seed, the recipe and the device settings must be the same.`,
   weights_need_a_model: () =>
     t`These weights do not say which model they are for. Set up that network, and drop them on it.`,
+  not_a_recording: () => t`This is not a recording. Make one with optiscope.record, in Python.`,
+  recording_damaged: (a) => t`This recording is damaged at byte ${grouped(a.at)}. Copy or download it again.`,
+  recording_newer: (a) =>
+    t`This recording has version ${a.value}, and this Optiscope reads up to ${a.allowed}. Update Optiscope.`,
+  recording_changed: () => t`This file could not be read, perhaps because its run is still writing it. Open a copy.`,
+  recording_not_stored: (a) =>
+    t`The recording "${a.name}" is not in this browser, and an address does not carry it. Open its file.`,
+  recording_scene: () => t`This does not name any recording. Open the recording's own file.`,
+  recording_steps: () => t`The steps must be a whole number, from 0.`,
   table_empty: () => t`There are no rows of data here. Give a table with one row on each line.`,
   table_binary: (a) =>
     a.format

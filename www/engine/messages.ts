@@ -165,12 +165,18 @@ const HOST_FAULTS = {
     t`Line ${a.line} is not valid ${a.encoding}. Choose another encoding, or save the file again as UTF-8.`,
   unknown_encoding: (a) => t`Unknown encoding "${a.value}". Give a name such as "utf-8", "gbk" or "windows-1252".`,
   unsuited_file: (a) =>
-    t`"${a.name}" is a kind of file that Optiscope cannot open. It opens tables in CSV or TSV, routings as .npy or printed tensors, weights as safetensors, and its own scenes and lessons.`,
+    t`"${a.name}" is a kind of file that Optiscope cannot open. It opens tables in CSV or TSV, routings as .npy or printed tensors, weights as safetensors, and its own scenes, lessons and recordings.`,
   not_json: (a) => t`This is not valid JSON: ${a.reason}`,
 } satisfies Record<string, Wording>;
 
 /** These arise outside Rust too, but only beside the full wasm. */
-type FileCode = "not_a_saved_run" | "not_text" | "not_the_saved_run" | "weights_need_a_model";
+type FileCode =
+  | `recording_${"changed" | "damaged" | "newer" | "not_stored" | "scene" | "steps"}`
+  | "not_a_recording"
+  | "not_a_saved_run"
+  | "not_text"
+  | "not_the_saved_run"
+  | "weights_need_a_model";
 
 export type HostCode = keyof typeof HOST_FAULTS | FileCode;
 export type MessageCode = Code | HostCode;

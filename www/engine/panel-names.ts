@@ -7,6 +7,7 @@ export const PANELS_OF = {
   surface: ["surface", "sweep", ...SHARED],
   network: ["network", "routing", "sweep", ...SHARED],
   routing: ["routing", "rotary", "controls", "device"],
+  recording: ["routing", ...SHARED],
 };
 
 export const PANELS = [...new Set(Object.values(PANELS_OF).flat())];

@@ -4,7 +4,7 @@ import type { Runtime } from "./runtime.js";
 import type { BinaryFile, Safetensors } from "./types.js";
 
 /** By tag, which unlike `instanceof` also holds for values from another frame. */
-const isBlob = (file: unknown): file is Blob => /^(Blob|File)$/.test(Object(file)[Symbol.toStringTag]);
+export const isBlob = (file: unknown): file is Blob => /^(Blob|File)$/.test(Object(file)[Symbol.toStringTag]);
 
 export async function readSafetensors(runtime: Runtime, file: BinaryFile): Promise<Safetensors> {
   if (isBlob(file)) runtime.call(() => runtime.wasm.checkSafetensorsSize(file.size));

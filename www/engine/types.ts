@@ -209,6 +209,8 @@ export interface RoutingTable {
 export interface RoutingProblem extends Partial<RoutingArguments> {
   kind: "routing";
   logits?: TensorLike;
+  /** Where the ids or logits have axes before their tokens: a place along each, or null to pool it. */
+  index?: readonly (number | null)[];
   top_k?: number;
   renorm?: boolean;
   capacity_factor?: number;

@@ -4,7 +4,7 @@ import { html, nothing, type TemplateResult } from "lit-html";
 import { showCount, showNumber } from "../display/format.js";
 import { byTouch } from "../display/touch.js";
 import { t } from "../engine/language.js";
-import type { ExpertMoments, ExpertView } from "../generated/optiscope.js";
+import type { ExpertMoments, ExpertView, Stretch } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
 import { openTab } from "../views/arrangement.js";
 import type { Rgb } from "../views/contour-canvas.js";
@@ -22,6 +22,12 @@ const COLUMNS = 125;
 const LOAD_REACH = 4;
 /** The powers of ten that a buffer's colours span, at most. */
 const DECADES = 12;
+
+/** What the pictures of load need of a mixture. A recording has this much. */
+export interface Loads
+  extends Pick<ExpertView, "step" | "last_step" | "layer" | "experts" | "choices" | "peaks" | "bias"> {
+  history: Pick<Stretch, "first" | "steps" | "loads">[];
+}
 
 interface Heatmap {
   title: unknown;
@@ -48,13 +54,13 @@ export const sampleAt = (steps: number[], step: number) =>
   );
 
 /** The experts with the least and the most, each followed by its value. */
-function extremes({ experts }: ExpertView, value: (expert: number) => number): [number, number, number, number] {
+function extremes({ experts }: Loads, value: (expert: number) => number): [number, number, number, number] {
   const values = Array.from({ length: experts }, (_, expert) => value(expert));
   const [least, most] = [Math.min(...values), Math.max(...values)];
   return [values.indexOf(least), least, values.indexOf(most), most];
 }
 
-function heatmap(context: Context, view: ExpertView, map: Heatmap): TemplateResult {
+function heatmap(context: Context, view: Loads, map: Heatmap): TemplateResult {
   const { dark, cursor } = context.view;
   const [rows, state] = [map.layers ?? view.experts, stateOf(context)];
   const size: Pair = [Math.min(COLUMNS, view.last_step + 1), rows];
@@ -98,7 +104,7 @@ function heatmap(context: Context, view: ExpertView, map: Heatmap): TemplateResu
 const loadRamp = ({ view }: Context) =>
   [0.28, 0.39, 0.5, 0.7, 0.9].map((share) => colourAt(divergingRamp(view.dark), share));
 
-export function loadByLayer(context: Context, view: ExpertView, choose: (layer: number) => void): TemplateResult {
+export function loadByLayer(context: Context, view: Loads, choose: (layer: number) => void): TemplateResult {
   const [ramp, steps] = [loadRamp(context).slice(2), view.history.map(({ first }) => first)];
   const peak = (layer: number, sample: number) => view.peaks[layer]?.[sample] ?? 1;
   const latest = view.peaks.map((_, layer) => peak(layer, steps.length - 1));
@@ -119,7 +125,7 @@ export function loadByLayer(context: Context, view: ExpertView, choose: (layer: 
   });
 }
 
-export function loadOverTime(context: Context, view: ExpertView): TemplateResult {
+export function loadOverTime(context: Context, view: Loads): TemplateResult {
   const ramp = loadRamp(context);
   const load = (expert: number, sample: number) => view.history[sample]?.loads[expert] ?? 0;
   const [idlest, least, busiest, most] = extremes(view, (expert) => load(expert, view.history.length - 1));

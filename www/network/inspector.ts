@@ -4,6 +4,7 @@ import { html, nothing, type TemplateResult } from "lit-html";
 import { showBytes, showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
 import { marked, t } from "../engine/language.js";
+import type { Chart } from "../generated/optiscope.js";
 import { roundingSection } from "../precision/rounding.js";
 import type { Context, Markup } from "../state/context.js";
 import { chartView, readSeries } from "../views/chart.js";
@@ -22,19 +23,29 @@ function update(context: Context, { summary, view, tensor }: Training): Template
   </section>`;
 }
 
+/** A small chart with a curve for each run. */
+export function runsCard(
+  context: Context,
+  chart: Chart | undefined,
+  title: unknown,
+  label: string,
+  slot?: number,
+): TemplateResult {
+  const light = slot === undefined ? undefined : lighting(context, slot);
+  const values = chart?.series.map((series) => {
+    const [, value] = readSeries(context, series);
+    return html`<span>${badge(lookOf(context.shown.runs?.[series.run], series.run))}<b>${Number.isNaN(value) ? "–" : showNumber(value, 2)}</b></span>`;
+  });
+  return html`<figure class="buffer ${light?.className}" @pointerenter=${light?.enter} @pointerleave=${light?.leave}>
+    <figcaption><span class="title">${title}</span><span class="values">${values}</span></figcaption>
+    ${chartView(context, chart, "buffer", label)}
+  </figure>`;
+}
+
 /** The open tensor's sizes in every run, so that what one run does to a moment can be set against another. */
-function sizesOverTime(context: Context, { sizeCharts, summary, tensor, view }: Training): TemplateResult {
-  const card = (name: string, title: unknown, label: string, slot?: number) => {
-    const [chart, light] = [sizeCharts[name], slot === undefined ? undefined : lighting(context, slot)];
-    const values = chart?.series.map((series) => {
-      const [, value] = readSeries(context, series);
-      return html`<span>${badge(lookOf(context.shown.runs?.[series.run], series.run))}<b>${Number.isNaN(value) ? "–" : showNumber(value, 2)}</b></span>`;
-    });
-    return html`<figure class="buffer ${light?.className}" @pointerenter=${light?.enter} @pointerleave=${light?.leave}>
-      <figcaption><span class="title">${title}</span><span class="values">${values}</span></figcaption>
-      ${chartView(context, chart, "buffer", label)}
-    </figure>`;
-  };
+export function sizesOverTime(context: Context, { sizeCharts, summary, tensor, view }: Training): TemplateResult {
+  const card = (name: string, title: unknown, label: string, slot?: number) =>
+    runsCard(context, sizeCharts[name], title, label, slot);
   const buffers = view?.panels.map(({ buffer, slot }) =>
     buffer ? card(buffer[0], bufferTitle(buffer[1], buffer[0]), t`Size of ${buffer[0]}`, slot ?? undefined) : nothing,
   );

@@ -31,7 +31,7 @@ export function weightsTab(context: Context, training: Training, shows: Shows): 
   return [shows("moments"), phrase("Weights"), content];
 }
 
-function details(context: Context, { run }: Training, { tabs, className }: Arrangement): Markup {
+export function details(context: Context, { run }: Training, { tabs, className }: Arrangement): Markup {
   const offered = tabs.filter(([shown]) => shown);
   const [, chosen, content] = offered.find(([, name]) => name === tabsOf(context).tab) ?? offered[0] ?? [];
   if (!chosen || !content) return nothing;

@@ -14,6 +14,7 @@ import { givenWeights } from "./open-weights.js";
 import predictionStyles from "./predictions.css?inline";
 import { predictions } from "./predictions.js";
 import progressStyles from "./progress.css?inline";
+import { recordingEntry } from "./recording-entry.js";
 import tableStyles from "./table.css?inline";
 import tensorStyles from "./tensors.css?inline";
 import trainingStyles from "./training.css?inline";
@@ -33,7 +34,7 @@ export const controls: Panels["controls"] = (context) => {
           .part(languageViews)
           ?.languageControls(context, problem, modelSize(context), () => orderControls(context))
       : networkControls(context, problem);
-  return own ? [given, own, runList(context, groupsEditor)] : nothing;
+  return own ? [given, own, runList(context, groupsEditor), recordingEntry(context)] : nothing;
 };
 
 export const pictures: Panels["pictures"] = (context, shows) => {

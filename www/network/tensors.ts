@@ -5,13 +5,13 @@ import { showBytes, showCount, showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
 import { byTouch } from "../display/touch.js";
 import { marked, say, t } from "../engine/language.js";
-import type { PanelView, TensorView } from "../generated/optiscope.js";
+import type { PanelView, TensorSummary, TensorView } from "../generated/optiscope.js";
 import { markAt, markCounts, markLayer, markLegend } from "../precision/cell-marks.js";
 import type { Context, Markup } from "../state/context.js";
 import { bufferTitle } from "../views/inspector.js";
 import { lighting } from "../views/lighting.js";
 import { symbolMarkup } from "../views/mathml.js";
-import { saveButton } from "../views/save.js";
+import { type Cell, saveButton } from "../views/save.js";
 import { extremes } from "../views/summaries.js";
 import type { Training } from "../worker/protocol.js";
 import { cellGestures, cellMark, cellName } from "./cells.js";
@@ -69,7 +69,10 @@ function stateCells(
   const cell = stateCell && stateCell.slot === slot && stateCell.cell < values.length ? stateCell.cell : undefined;
   const point = (cell?: number) => context.glance({ stateCell: cell === undefined ? undefined : { slot, cell } });
   const on = cellGestures(mosaic, cell ?? 0, { point, choose: point });
-  const size = values.length === 1 ? showNumber(values[0] ?? NaN) : `${shape.join("×")}, ${showBytes(bytes)}`;
+  const size =
+    values.length === 1
+      ? showNumber(values[0] ?? NaN)
+      : [shape.join("×"), ...(bytes ? [showBytes(bytes)] : [])].join(", ");
   const [width, height] = mosaic.size;
   const form = height === 1 ? "one-row" : width === 1 ? "one-column" : "";
   return html`<output>${cell === undefined ? size : `${cellName({ name: "", shape }, panel, cell)} ${showNumber(values[cell] ?? NaN, 3)}`}</output>
@@ -97,6 +100,15 @@ function panelFigure(context: Context, view: TensorView, panel: PanelView, ofWei
   </figure>`;
 }
 
+function sampleRows({ shape }: TensorSummary, view: TensorView, names: (panel: PanelView) => string): Cell[][] {
+  const panels = view.panels.filter(({ per_weight }) => per_weight);
+  const row = (_: unknown, cell: number) => [
+    cellName({ name: "", shape }, view, cell),
+    ...panels.map(({ values }) => values[cell]),
+  ];
+  return [["", ...panels.map(names)], ...Array.from({ length: view.grid[0] * view.grid[1] }, row)];
+}
+
 export function tensorPanels(context: Context, { summary, view, tensor, run, rounding }: Training): Markup {
   const spec = summary?.tensors[tensor];
   if (!summary || !spec || !view) return nothing;
@@ -105,6 +117,12 @@ export function tensorPanels(context: Context, { summary, view, tensor, run, rou
   const gap = view.gaps[0] * view.gaps[1];
   const thinned = gap > 1 ? [t`All show one weight in ${showCount(gap)}, evenly spaced.`] : [];
   const cell = html`<code>${cellName({ ...spec, name: "" }, view, context.view.hoveredCell ?? view.cell)}</code>`;
+  const isRecorded = context.frame.cursor !== undefined;
+  const hint = byTouch() ? t`Tap a cell for its equations.` : t`Click a cell for its equations.`;
+  // Only an experiment has whole tensors to make a table of.
+  const tabled = isRecorded
+    ? { table: () => sampleRows(spec, view, (panel) => titleOf(context, panel)[1]) }
+    : { tensor: spec.name };
   const told = [
     t`${`${spec.name} (${shape})`} of ${context.frame.runs[run]?.label}, at step ${context.inspectedStep}.`,
     ...view.panels.map((panel) => panelSummary(context, panel)),
@@ -114,11 +132,11 @@ export function tensorPanels(context: Context, { summary, view, tensor, run, rou
     <div class="heading">
       ${badge(lookOf(context.shown.runs?.[run], run))}
       <h2><code>${spec.name}</code> <small>${shape}</small></h2>
-      <small>${marked`Values at ${cell}.`} <span class="unsaved">${byTouch() ? t`Tap a cell for its equations.` : t`Click a cell for its equations.`}</span></small>
+      <small>${marked`Values at ${cell}.`} ${isRecorded ? t`A sample, from step ${context.inspectedStep}.` : html`<span class="unsaved">${hint}</span>`}</small>
     </div>
     <div class="panels">${view.panels.map((panel) => panelFigure(context, view, panel, mosaic))}</div>
     ${rounding ? markLegend(context, rounding) : nothing}
     <p class="help">${t`Under each colour bar: the histogram of its values, from step 0 to ${view.steps.at(-1)}.`} ${thinned}</p>
-    ${saveButton(context, { title: t`${spec.name} and its buffers`, summary: told.join("\n"), tensor: spec.name })}
+    ${saveButton(context, { title: t`${spec.name} and its buffers`, summary: told.join("\n"), ...tabled })}
   </section>`;
 }

@@ -205,7 +205,8 @@ const elementClass = (connection: Connection) =>
     }
 
     #autoplay(): void {
-      if (this.#session.shown?.problem.kind === "routing") return;
+      const { frame } = this.#session;
+      if (frame?.routing || frame?.cursor !== undefined) return;
       if (matchMedia("(prefers-reduced-motion: reduce)").matches) this.#player.seek(this.#session.lastStep);
       else this.#player.play();
     }

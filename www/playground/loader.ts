@@ -5,6 +5,7 @@ import { failure, fromFault, toFault } from "../engine/errors.js";
 import { sceneFromText } from "../engine/link.js";
 import type { Scene } from "../engine/types.js";
 import type { Guide, Host } from "../lessons/guide.js";
+import { Lazy } from "../state/lazy.js";
 import { OPENING_SCENE } from "../state/opening-scene.js";
 import type { Player } from "../state/player.js";
 import type { Session } from "../state/session.js";
@@ -14,10 +15,15 @@ import { guideAt, guideFor } from "./lesson-entry.js";
 /** A render may ask for parts, whose pictures then have to be measured and drawn. */
 const RENDERS_TO_SETTLE = 3;
 
-async function fetchScene(address: string): Promise<unknown> {
+const recordings = new Lazy(() => import("../recording/open.js"));
+
+/** A playground keeps a recording, as its address must outlast a reload. */
+async function fetchScene(address: string, { connection, framing }: Host): Promise<unknown> {
   const response = await fetch(address).catch(() => undefined);
   if (!response?.ok) throw failure("not_loaded", "src", { value: address, status: String(response?.status ?? "") });
-  return sceneFromText(await response.text());
+  const file = await response.blob();
+  if ((await file.slice(1, 10).text()) !== "OPTISCOPE") return sceneFromText(await file.text());
+  return (await recordings.load()).sceneOfFile(connection, file, address, framing().share);
 }
 
 /** What a loader asks of its element. */
@@ -61,7 +67,7 @@ export class Loader {
   }
 
   openFile(address: string): void {
-    this.#load(() => fetchScene(address));
+    this.#load(() => fetchScene(address, this.#host));
   }
 
   openLesson(place: string): void {

@@ -11,6 +11,7 @@ import type { RoutingProblem, TensorLike } from "../engine/types.js";
 import type { Holds, RoutingReport } from "../generated/optiscope.js";
 import { type Context, complaintAbout } from "../state/context.js";
 import { holdsOf, openRouting, randomLogits, setInput, take } from "./intake.js";
+import { stackControls } from "./stack.js";
 import { equalNumbers, forScene, MOST_WRITTEN, sameNumbers, written } from "./tensors.js";
 
 const HELP: Record<Holds, string> = {
@@ -99,6 +100,7 @@ export function routingInput(context: Context, problem: RoutingProblem, routing:
       placeholder=${isTyped ? "" : t`Too many numbers to show here.`} .value=${unlessTyping(text)} @input=${typed} @paste=${transferred}></textarea>
     ${unread ? complaintAbout(unread, lead(unread.path)) : refused}
     <p class="help">${origin} ${say(HELP[holds])}</p>
+    ${stackControls(context, problem)}
     ${notes.length ? html`<ul class="assumed">${notes.map((note) => html`<li>${wordNote(note)}</li>`)}</ul>` : nothing}
     ${filePicker(invitation, t`Routing file`, (file) => openRouting(context, file))}
     <p class="help">${marked`Draw at random: ${evenly} or ${skewed}`}</p>

@@ -6,7 +6,7 @@ import type { RoutingProblem, TensorLike } from "../engine/types.js";
 import type { Holds, Note } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
 import { ROUTING_SCENE } from "./opening-scene.js";
-import { areAllBelow, forScene, shapeOf } from "./tensors.js";
+import { areAllBelow, forScene, shapeOf, sidesOf } from "./tensors.js";
 
 /** What the user last gave, and what came of reading it. */
 export interface Pasted {
@@ -35,13 +35,14 @@ function fitted(context: Context, problem: RoutingProblem, key: Bounded, most: n
 export function setInput(context: Context, holds: Holds, tensor: TensorLike, by: "key" | "paste" | "file"): void {
   const { draft, frame } = context.session;
   if (draft?.problem.kind !== "routing") return;
-  const { x, expert_idx, logits, top_k, renorm, expert_num, expert_capacity, ...rest } = draft.problem;
+  const { x, expert_idx, logits, top_k, renorm, expert_num, expert_capacity, index, ...rest } = draft.problem;
   const [tokens, columns] = shapeOf(tensor);
   const sameTokens = tokens === frame?.routing?.expert_idx.shape[0];
   // A typed id past `expert_num` is likely a slip, and gets its error. A pasted one comes from a larger model.
   const keepsExperts = by === "key" || (by === "paste" && areAllBelow(tensor, expert_num ?? 0));
   const kept = {
     x: sameTokens ? x : undefined,
+    index: String(sidesOf(tensor)) === String(sidesOf((logits ?? expert_idx) as TensorLike)) ? index : undefined,
     ...(holds === "logits"
       ? { top_k: fitted(context, draft.problem, "top_k", columns), renorm }
       : { expert_num: keepsExperts ? expert_num : undefined }),
@@ -61,8 +62,9 @@ export async function take(context: Context, source: Blob | string, holds?: Hold
   try {
     const file = await session.connection.call("readRouting", source, holds);
     if (view.pasted !== pasted) return;
-    pasted.notes = file.notes;
-    const tensor = forScene(file.tensor);
+    const isStacked = file.stacked.length > 0;
+    pasted.notes = file.notes.filter(({ code }) => !(isStacked && code === "flattened"));
+    const tensor = isStacked ? { ...file.tensor, shape: file.stacked } : forScene(file.tensor);
     if (inPlace()) {
       setInput(context, file.holds, tensor, typeof source !== "string" ? "file" : isKey ? "key" : "paste");
       return;

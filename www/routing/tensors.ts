@@ -15,15 +15,19 @@ const packedOf = (tensor: TensorLike | undefined) =>
 /** Its numbers in order, in as many stretches as it keeps them in. */
 function stretchesOf(tensor: TensorLike): ArrayLike<number>[] {
   const packed = packedOf(tensor);
-  return packed ? [packed.data] : Array.from(tensor as ArrayLike<ArrayLike<number>>);
+  if (packed) return [packed.data];
+  const members = Array.from(tensor as ArrayLike<ArrayLike<number>>);
+  return sidesOf(tensor).length > 2 ? members.flatMap(stretchesOf) : members;
 }
 
-/** Its rows and columns. */
+export function sidesOf(tensor: TensorLike | undefined): readonly number[] {
+  if (typeof tensor !== "object" || !tensor) return [];
+  return "data" in tensor ? tensor.shape : [tensor.length, ...sidesOf(tensor[0])];
+}
+
+/** The rows and columns of a table, or of each table in a stack. */
 export function shapeOf(tensor: TensorLike): [number, number] {
-  const [rows = 0, columns = 1] = packedOf(tensor)?.shape ?? [
-    stretchesOf(tensor).length,
-    stretchesOf(tensor)[0]?.length,
-  ];
+  const [rows = 0, columns = 1] = sidesOf(tensor).slice(-2);
   return [rows, columns];
 }
 
@@ -45,9 +49,10 @@ function rowsOf(data: ArrayLike<number>, columns: number): number[][] {
 export const forScene = (tensor: Tensor): TensorLike =>
   tensor.data.length > MOST_LISTED ? tensor : rowsOf(tensor.data, tensor.shape[1] ?? 1);
 
-/** A table that the engine has accepted, in aligned columns. Nothing if it is too large. */
+/** A table that the engine has accepted, in aligned columns. Nothing if it is too large, or a stack of tables. */
 export function written(tensor: TensorLike | undefined): string {
   const packed = packedOf(tensor);
+  if (sidesOf(tensor).length > 2) return "";
   const listed = packed ? [] : Array.from(tensor as ArrayLike<ArrayLike<number>>);
   if ((packed?.data.length ?? listed.length * (listed[0]?.length ?? 0)) > MOST_WRITTEN) return "";
   const rows = packed ? rowsOf(packed.data, packed.shape[1] ?? 1) : listed.map((row) => Array.from(row));

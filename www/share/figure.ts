@@ -81,9 +81,9 @@ function chartLegend(context: Context, { series }: Chart, earlier: Series[], omi
 const MODEL_NAMES: Record<string, string> = { mlp: "MLP", cnn: "CNN", moe: phrase("mixture of experts") };
 
 function problemName({ problem }: Scene, { catalog }: Context): string {
-  if (problem.kind === "routing") return "";
   if (problem.kind === "surface")
     return problem.formula ?? say(catalog.surfaces.find(({ name }) => name === problem.name)?.label ?? "");
+  if (problem.kind !== "network") return "";
   const { data, model } = problem;
   const named = "name" in data ? catalog.datasets.find(({ name }) => name === data.name)?.label : undefined;
   const task = named ? say(named) : "target" in data ? t`Predicting ${data.target}` : t`Own data`;

@@ -41,9 +41,12 @@ export const unsuitedFile = ({ name }: File): Error => failure("unsuited_file", 
 
 export const isSafetensors = ({ name }: File): boolean => /\.safetensors$/i.test(name);
 
-/** Which of the files that were given together to open, in order: a model's config and weights, or else the first. */
+export const isRecording = ({ name }: File): boolean => /\.optiscope$/i.test(name);
+
+/** Which of the files that were given together to open: all recordings, a model's config and weights, or else the first. */
 export function filesToOpen(list: Iterable<File> = []): File[] {
   const files = [...list];
+  if (files.some(isRecording)) return files.filter(isRecording);
   const weights = files.find(isSafetensors);
   // A browser numbers a second download of the same name.
   const config = files.filter(({ name }) => /^config\b.*\.json$/i.test(name)).slice(0, 1);

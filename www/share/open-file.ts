@@ -1,13 +1,14 @@
-// Handing a file to the reader that suits it: a scene or a lesson, a table, a routing, or a model.
+// Handing a file to the reader that suits it: a scene or a lesson, a table, a routing, a model or a recording.
 
 import type { Context } from "../state/context.js";
 import { Lazy } from "../state/lazy.js";
 import { viewOf } from "../state/view-name.js";
-import { asScene, isSafetensors, readDocument, unsuitedFile } from "./files.js";
+import { asScene, isRecording, isSafetensors, readDocument, unsuitedFile } from "./files.js";
 
 const tables = new Lazy(() => import("../network/open-table.js"));
 const models = new Lazy(() => import("../network/open-weights.js"));
 const texts = new Lazy(() => import("../language/own-text.js"));
+const recordings = new Lazy(() => import("../recording/open.js"));
 const routings = new Lazy(() => import("../routing/intake.js"));
 
 /** Files that the table reader could only take for a damaged table, or for a strange one. */
@@ -37,6 +38,8 @@ async function endsInClasses({ session }: Context, file: File): Promise<boolean>
 
 /** Fails if no reader suits it, or if it is a bad scene. The other readers show their own complaints. */
 export async function openFile(context: Context, file: File): Promise<void> {
+  if (isRecording(file) || (await file.slice(1, 10).text()) === "OPTISCOPE")
+    return (await recordings.load()).openRecording(context, file);
   if (isSafetensors(file)) return (await models.load()).openSafetensors(context, file);
   const { draft } = context.session;
   if (draft && viewOf(draft) === "language" && context.editable("network") && !NO_TEXT_NAME.test(file.name))

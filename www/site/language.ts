@@ -13,6 +13,7 @@ const WORDS = Object.entries({
   '[href="#routing"]': phrase("Routing"),
   '[href="#sweep"]': phrase("Sweep"),
   '[href="#lessons"]': phrase("Lessons"),
+  '[href="#recording"]': phrase("Recording"),
   "[name=present]": phrase("Present"),
   "[name=controls]": phrase("Controls"),
   "[name=inside]": phrase("Inside"),

@@ -61,7 +61,11 @@ const beginsGesture = watchGestures(playground, () => address.flush());
 
 function markView(view: string): void {
   markedView = view;
-  for (const link of links) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
+  for (const link of links) {
+    link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
+    // It shows only while this tab has a recording to go back to.
+    if (link.hash === "#recording") link.hidden = !link.ariaCurrent && !workedIn.has("recording");
+  }
 }
 
 /** A lesson's address is its place. The lesson itself keeps the reader's edits. */

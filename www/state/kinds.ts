@@ -2,8 +2,9 @@
 
 import type { Scene } from "../engine/types.js";
 import type { OptionSpec } from "../generated/optiscope.js";
-import type { Frame } from "../worker/protocol.js";
+import type { Frame, Wants } from "../worker/protocol.js";
 import type { Context, Markup } from "./context.js";
+import type { Session } from "./session.js";
 
 export type Shows = (panel: string) => boolean;
 
@@ -13,6 +14,8 @@ export interface Panels {
   options?(context: Context): OptionSpec[];
   /** A cheaper scene, whose frame `complete` makes into that of `scene` with what `frame` has already. */
   shortcut?(scene: Scene, shown: Scene, frame: Frame): { scene: Scene; complete(frame: Frame): Frame } | undefined;
+  /** Makes the frames of a kind that no experiment runs. A scene that `isNew` may open at a step of its own. */
+  frame?(session: Session, scene: Scene, step: number, wants: Wants, isNew?: boolean): Promise<Frame>;
   /** The picture, then the panels that go with it. The last goes after the controls. */
   pictures(context: Context, shows: Shows): [Markup, ...Markup[]];
 }

@@ -188,7 +188,11 @@ export class Session {
   /** This step as other pictures would show it, for saving one. */
   async frameWith(change: (wants: Wants) => Wants): Promise<Frame> {
     const position = await this.position();
-    return this.connection.call("frame", position, change(this.listener.wants(position.scene)));
+    const wants = change(this.listener.wants(position.scene));
+    return (
+      this.#panelsOf(position.scene)?.frame?.(this, position.scene, position.step, wants) ??
+      this.connection.call("frame", position, wants)
+    );
   }
 
   start(): void {
@@ -201,6 +205,10 @@ export class Session {
     this.#active = false;
     await this.#working;
     if (!this.#active) await this.connection.call("release", this.figure).catch(() => {});
+  }
+
+  #panelsOf(scene: Scene | undefined): Panels | undefined {
+    return this.listener.panelsOf(scene?.problem?.kind)?.loaded;
   }
 
   async #work(): Promise<void> {
@@ -273,11 +281,8 @@ export class Session {
     const wants: Wants = whole
       ? { lastStep: 1, run: 0, weight: 0, tensor: 0, cell: 0, logLoss: true }
       : this.listener.wants(scene);
-    const short =
-      !whole &&
-      this.shown &&
-      this.frame &&
-      this.listener.panelsOf(scene.problem.kind)?.loaded?.shortcut?.(scene, this.shown, this.frame);
+    const panels = this.#panelsOf(scene);
+    const short = !whole && this.shown && this.frame && panels?.shortcut?.(scene, this.shown, this.frame);
     // Under a revision of its own, so that no report is ever taken from it.
     const withScene = () =>
       short
@@ -294,7 +299,8 @@ export class Session {
         if (code === "aborted" && this.#active && proposed === this.#proposed) return ask();
         throw error;
       });
-    const frame = await ask(revision === this.#shown?.revision ? undefined : withScene());
+    const frame = await (panels?.frame?.(this, scene, position.step, wants, whole) ??
+      ask(revision === this.#shown?.revision ? undefined : withScene()));
     // The light Worker may have handed this scene over to the full one.
     await this.#fetchCatalog();
     const [before, earlier] = [this.frame, this.#shown];
@@ -303,7 +309,7 @@ export class Session {
     [this.frame, this.#shown] = [frame, { scene, revision }];
     if (this.halting) [this.target, this.halting] = [frame.step, false];
     if (whole) {
-      [this.#draft, this.target] = [this.#shown, position.step];
+      [this.#draft, this.target] = [this.#shown, frame.cursor ?? position.step];
       this.listener.loaded(scene);
     } else if (before && earlier && earlier.revision !== revision) {
       this.listener.edited({ scene: earlier.scene, frame: before }, { scene, frame });

@@ -13,8 +13,8 @@ import { chartSummary, isTimed, moment, namedCurves } from "./summaries.js";
 import { place } from "./trails.js";
 
 /** The step and value of the sample nearest the cursor, or of the latest. */
-export function readSeries({ view }: Context, { samples }: Series): Pair {
-  const wanted = view.cursor ?? samples.at(-2) ?? 0;
+export function readSeries({ view, frame }: Context, { samples }: Series): Pair {
+  const wanted = view.cursor ?? frame.cursor ?? samples.at(-2) ?? 0;
   const distance = (at: number) => Math.abs((samples[at] ?? 0) - wanted);
   let at = samples.length - 2;
   while (at > 0 && distance(at - 2) <= distance(at)) at -= 2;
@@ -28,6 +28,7 @@ function share({ from, to, log }: Axis, value: number): number {
 
 export function drawing(context: Context, { backdrop, series }: Chart, earlier: Series[]): SVGTemplateResult {
   const { view, shown, frame } = context;
+  const cursor = view.cursor ?? frame.cursor;
   const [left, top, right, bottom] = backdrop.area;
   const across = (step: number) => left + (right - left) * share(backdrop.x, step);
   const up = (value: number) => bottom - (bottom - top) * share(backdrop.y, value);
@@ -57,7 +58,7 @@ export function drawing(context: Context, { backdrop, series }: Chart, earlier: 
       ${series.map((one, place) => svg`<path class="line ${classOf(one, place)}" d=${one.path} />`)}
     </g>
     ${backdrop.labels.map(({ at, text, below }) => svg`<text class=${below ? "below" : "beside"} x=${at[0]} y=${at[1]}>${text}</text>`)}
-    ${view.cursor === undefined ? nothing : svg`<path class="cursor" d="M${across(view.cursor)} ${top}V${bottom}" />`}
+    ${cursor === undefined ? nothing : svg`<path class="cursor" d="M${across(cursor)} ${top}V${bottom}" />`}
     ${series.map(marker)}`;
 }
 
@@ -94,7 +95,7 @@ export function chartView(
     if (!way) return;
     event.preventDefault();
     keyed.set(view, label);
-    moveTo((view.cursor ?? latest) + way * (event.shiftKey ? 10 : 1));
+    moveTo((view.cursor ?? context.frame.cursor ?? latest) + way * (event.shiftKey ? 10 : 1));
   };
   const leave = (event: Event) =>
     (event as PointerEvent).pointerType === "touch" || context.glance({ cursor: undefined });

@@ -40,7 +40,7 @@ export function scaleSwitch(context: Context): TemplateResult {
 
 /** Shown once some run's rate may vary. */
 export function rateChart(context: Context, lr: Chart | undefined): Markup {
-  if (!context.shown.runs?.some((run) => run.schedule || run.changes?.length)) return nothing;
+  if (!lr?.series.length && !context.shown.runs?.some((run) => run.schedule || run.changes?.length)) return nothing;
   const rate = lr?.series.find(({ run }) => run === context.inspected) ?? lr?.series[0];
   const now = rate ? readSeries(context, rate)[1] : NaN;
   return html`<div class="heading"><h2>${t`Learning rate`}</h2>
@@ -48,7 +48,7 @@ export function rateChart(context: Context, lr: Chart | undefined): Markup {
     ${chartView(context, lr, "lr", t`Learning rate`)}`;
 }
 
-export function curves(context: Context, { loss, lr }: Landscape): TemplateResult {
+export function curves(context: Context, { loss, lr }: Pick<Landscape, "loss" | "lr">): TemplateResult {
   const { view } = context;
   const earlier = view.ghostOn(context.shown)?.loss?.series;
   const longest = loss?.series.reduce<Series | undefined>(

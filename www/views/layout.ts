@@ -78,11 +78,15 @@ export function layout(context: Context, chosen: string[], below: unknown): Temp
     !(panel === "controls" && context.view.offered) && (!chosen.length || chosen.includes(panel));
   const side = shows("controls") ? (context.view.inPlaceOfControls?.(context) ?? controls(context, chosen)) : nothing;
   const header = shows("device")
-    ? html`<header><slot name="header"></slot>${fallbackNotice(context)}${deviceControl(context, String(chosen) === "device")}${shareButton(context)}</header>`
+    ? html`<header><slot name="header"></slot>${fallbackNotice(context)}${context.frame.cursor === undefined ? [deviceControl(context, String(chosen) === "device"), shareButton(context)] : html`<div class="device"></div>`}</header>`
     : nothing;
   const own = withSweep(context, panelsOf(context.shown.problem.kind)?.loaded, chosen);
   const [picture, ...rest] = own?.pictures(context, shows) ?? [nothing];
-  const classes = [context.shown.problem.kind, chosen.length ? "some" : "all", context.view.dark ? "dark" : ""];
+  const classes = [
+    context.frame.training ? "network" : context.shown.problem.kind,
+    chosen.length ? "some" : "all",
+    context.view.dark ? "dark" : "",
+  ];
   const messages = notices(context, chosen, shows);
   // Playback always has its next step on order, which is no delay.
   const late = context.player.playing ? context.session.changing : context.session.busy;

@@ -8,6 +8,7 @@ const PANELS = new Map<unknown, Lazy<Panels>>([
   ["surface", new Lazy<Panels>(async () => surfacePanels)],
   ["network", new Lazy<Panels>(() => import("../network/panels.js"))],
   ["routing", new Lazy<Panels>(() => import("../routing/panels.js"))],
+  ["recording", new Lazy<Panels>(() => import("../recording/panels.js"))],
 ]);
 
 export const panelsOf = (kind: unknown) => PANELS.get(kind);

@@ -11,6 +11,7 @@ import { withExaminations } from "./examine.js";
 import type { Figure } from "./figure.js";
 import { fusionServices } from "./fusion.js";
 import type { LightServices, Services } from "./protocol.js";
+import { recordingServices } from "./recording.js";
 import { sweepServices } from "./sweeper.js";
 import { weightServices } from "./weights.js";
 
@@ -24,6 +25,7 @@ export function fullServices(
   return {
     ...withExaminations(engine, deviceServices(engine)),
     ...sweepServices(engine),
+    ...recordingServices(engine),
     ...benchmarkServices(runtime),
     ...fusionServices(engine),
     ...editorServices(engine),

@@ -46,6 +46,7 @@ import type { DeviceServices } from "./device.js";
 import type { EditorServices } from "./editor.js";
 import type { Examination } from "./examine.js";
 import type { FusionServices } from "./fusion.js";
+import type { RecordingServices } from "./recording.js";
 import type { SweepServices } from "./sweeper.js";
 import type { WeightServices } from "./weights.js";
 import type { Writing, WritingWants } from "./writer.js";
@@ -159,6 +160,8 @@ export interface OwnRule {
 export interface Frame {
   /** Short of the step asked for, if getting there takes long. Some of a network's runs may then be further. */
   step: number;
+  /** A recording's charts go on past its step, which is then where they are read. */
+  cursor?: number;
   runs: RunReport[];
   ownRules: OwnRule[];
   devices: DeviceFacts[];
@@ -192,6 +195,7 @@ export interface Services
     LightServices,
     FusionServices,
     DeviceServices,
+    RecordingServices,
     SweepServices,
     WeightServices,
     BenchmarkServices {

@@ -3,7 +3,7 @@
 from importlib import import_module
 
 # Each name's module is imported on first use: only recording needs torch, and only showing IPython.
-_MODULES: dict[str, str] = {}
+_MODULES: dict[str, str] = {"record": ".recording", "snapshot": ".recording"}
 
 __all__: list[str] = []
 

@@ -33,6 +33,8 @@ pub struct RoutingFile {
     pub holds: Holds,
     /// A row for each token.
     pub tensor: Tensor,
+    /// The shape as it was written, if that has more than two axes. Otherwise empty.
+    stacked: Vec<usize>,
     notes: Vec<Note>,
 }
 
@@ -97,7 +99,8 @@ pub fn read_routing(
             Tensor { data: Numbers::F32(values), shape, dtype: Dtype::F32 }
         }
     };
-    Ok(RoutingFile { holds, tensor, notes })
+    let stacked = if grid.shape.len() > 2 { grid.shape } else { Vec::new() };
+    Ok(RoutingFile { holds, tensor, stacked, notes })
 }
 
 /// A `.npy` file, a ZIP archive or a pickle.

@@ -95,10 +95,9 @@ pub fn is_table(text: &str) -> bool {
 }
 
 pub fn read(text: &str, holds: Option<Holds>, notes: &mut Vec<Note>) -> Result<Grid> {
-    let mut reader =
-        Reader { holds, line: 1, values: Vec::new(), rows: Vec::new(), first_other: None, are_floats: false };
+    let mut reader = Reader { holds, line: 1, ..Reader::default() };
     let rank = if is_bracketed(text) { reader.bracketed(text)? } else { reader.lines(text)? };
-    let Reader { mut values, rows, first_other, are_floats, .. } = reader;
+    let Reader { mut values, rows, first_other, are_floats, sides, .. } = reader;
     let columns = rows.first().map_or(0, |row| row.length);
     if let Some((index, row)) = rows.iter().enumerate().find(|(_, row)| row.length != columns) {
         let error = Code::PastedRagged.at("").count("line", row.line).count("row", index);
@@ -123,8 +122,11 @@ pub fn read(text: &str, holds: Option<Holds>, notes: &mut Vec<Note>) -> Result<G
             notes.push(Note::about("column 1", NoteCode::AssumedData));
         }
     }
-    let shape = if rank == 1 { vec![columns] } else { vec![values.len() / columns.max(1), columns] };
-    if rank > 2 {
+    let mut shape = if rank == 1 { vec![columns] } else { vec![values.len() / columns.max(1), columns] };
+    if let Some(sides) = sides.into_iter().collect::<Option<Vec<_>>>().filter(|_| rank > 2) {
+        shape = sides;
+        shape.push(columns);
+    } else if rank > 2 {
         notes.push(Note::new(NoteCode::Flattened).count("count", shape[0]));
     }
     Ok(Grid { values, shape, holds: first_other.map_or(Holds::ExpertIdx, |_| Holds::Logits), are_floats })
@@ -135,6 +137,7 @@ struct Row {
     length: usize,
 }
 
+#[derive(Default)]
 struct Reader {
     holds: Option<Holds>,
     line: usize,
@@ -143,6 +146,8 @@ struct Reader {
     /// The first value that cannot be an id.
     first_other: Option<usize>,
     are_floats: bool,
+    /// The length of the lists at each depth above the rows. None where they differ.
+    sides: Vec<Option<usize>>,
 }
 
 impl Reader {
@@ -213,6 +218,9 @@ impl Reader {
         let body = &text[start..];
         let rank = body.chars().filter(|c| !c.is_whitespace()).take_while(|c| *c == '[').count();
         let (mut depth, mut word_start) = (0, 0);
+        // The members so far of the list that is open at each depth. A side is 0 until its first list ends.
+        let mut members = vec![0; rank];
+        self.sides = vec![Some(0); rank - 1];
         for (at, character) in body.char_indices().filter(|(_, c)| is_separator(*c) || "[]".contains(*c)) {
             let word = &body[word_start..at];
             word_start = at + character.len_utf8();
@@ -221,6 +229,13 @@ impl Reader {
                 if depth != rank {
                     break;
                 }
+            }
+            if character == '[' && depth < rank {
+                members[depth] = 0;
+                members[depth.saturating_sub(1)] += usize::from(depth > 0);
+            } else if character == ']' && depth < rank {
+                let (side, count) = (&mut self.sides[depth - 1], members[depth - 1]);
+                *side = side.filter(|side| count > 0 && [0, count].contains(side)).map(|_| count);
             }
             match character {
                 '\n' => self.line += 1,

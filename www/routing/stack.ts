@@ -1,0 +1,28 @@
+// Stepping through ids or logits that have axes before their tokens, such as steps and layers.
+
+import { html, nothing } from "lit-html";
+import { type Holder, optionControl } from "../controls/option.js";
+import { t } from "../engine/language.js";
+import type { RoutingProblem, TensorLike } from "../engine/types.js";
+import type { Context, Markup } from "../state/context.js";
+import { holdsOf } from "./intake.js";
+import { sized } from "./sized.js";
+import { sidesOf } from "./tensors.js";
+
+export function stackControls(context: Context, problem: RoutingProblem): Markup {
+  const sides = sidesOf(problem[holdsOf(problem)] as TensorLike);
+  const leading = sides.slice(0, -2);
+  if (!leading.length) return nothing;
+  const index = leading.map((_, axis) => (problem.index ? problem.index[axis] : 0));
+  const dial = (side: number, axis: number) => {
+    const spec = sized(t`axis ${axis}`, "", side - 1, 0, false);
+    const holder: Holder = {
+      path: ["problem", "index"],
+      values: { [spec.name]: index[axis] ?? undefined },
+      set: (_, value) => context.edit(["problem", "index"], index.with(axis, (value ?? null) as number | null)),
+    };
+    return optionControl(context, { ...spec, slider: { scale: "whole", from: 0, to: Math.max(1, side - 1) } }, holder);
+  };
+  return html`${leading.map(dial)}${context.complaint(["problem", "index"])}
+    <p class="help">${t`The array is ${sides.join(" × ")}. Step along an axis of steps or layers, or untick it to pool its tokens.`}</p>`;
+}
