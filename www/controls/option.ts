@@ -24,10 +24,20 @@ export function holderAt(context: Context, path: Path): Holder {
   return { path, values: current(), set: (spec, value) => context.edit(path, withOption(current(), spec, value)) };
 }
 
-/** A copy of `values` with the option set, under its main name alone. */
-export function withOption(values: Holder["values"], spec: OptionSpec, value: unknown): Holder["values"] {
-  const entries = Object.entries({ ...values, [spec.name]: value });
-  return Object.fromEntries(entries.filter(([name, kept]) => kept !== undefined && !spec.aliases.includes(name)));
+/** Whether `values` spells the option by its aliases, as with `beta1` and `beta2` for `betas`. */
+const usesAliases = (spec: OptionSpec, values: Holder["values"]) =>
+  spec.aliases.some((alias) => Object.hasOwn(values, alias));
+
+/** A copy of `values` with the option set, in the spelling that it has there. */
+export function withOption(
+  values: Holder["values"],
+  spec: OptionSpec,
+  value: unknown,
+  byAlias = usesAliases(spec, values),
+): Holder["values"] {
+  const changed = { ...values, [spec.name]: byAlias ? undefined : value };
+  for (const [entry, alias] of spec.aliases.entries()) changed[alias] = byAlias ? [value].flat()[entry] : undefined;
+  return Object.fromEntries(Object.entries(changed).filter(([, kept]) => kept !== undefined));
 }
 
 /** One for each entry of the option: as given under any of its names, or else the default. */
@@ -85,14 +95,18 @@ function numberRows(context: Context, spec: OptionSpec, holder: Holder): Templat
   const optional = !spec.required && !spec.default.length;
   return entries.map((value, entry) => {
     const tuple = entries.length > 1;
-    const label = tuple ? `${spec.name}[${entry}]` : spec.name;
-    const set = (changed: unknown) =>
-      holder.set(spec, tuple ? entries.with(entry, changed ?? spec.default[entry]) : changed);
+    const alias = usesAliases(spec, holder.values) && spec.aliases[entry];
+    const label = alias || (tuple ? `${spec.name}[${entry}]` : spec.name);
+    const set = (typed: unknown) => {
+      // An emptied box takes its option out of the scene, unless the spelling or another entry would go with it.
+      const changed = tuple || alias ? (typed ?? spec.default[entry]) : typed;
+      holder.set(spec, tuple ? entries.with(entry, changed) : changed);
+    };
     const name = optional
       ? checkbox(label, value !== undefined, (on) => set(on ? exampleOf(spec) : undefined))
       : html`<span>${label}</span>`;
     if (optional && value === undefined) return html`<div class="name">${name}</div>`;
-    const invalid = context.isFaulty([...holder.path, spec.name, ...(tuple ? [entry] : [])]);
+    const invalid = context.isFaulty([...holder.path, label]);
     // A formula in t has no place on a slider, and needs its room.
     const moves = typeof value === "string" && /\b\d*t\b/i.test(value);
     return html`<div class="dial ${label.length > (moves ? 2 : optional ? 7 : 10) ? "long" : ""}"><div class="name">${name}</div>
@@ -138,7 +152,7 @@ function body(context: Context, spec: OptionSpec, holder: Holder): unknown {
 export function optionControl(context: Context, spec: OptionSpec, holder: Holder, withHelp = true): TemplateResult {
   return html`<div class="option" title=${withHelp ? nothing : say(spec.help)}>
     ${body(context, spec, holder)}
-    ${context.complaint([...holder.path, spec.name])}
+    ${[spec.name, ...spec.aliases].map((name) => context.complaint([...holder.path, name]))}
     ${withHelp && spec.help ? html`<p class="help">${say(spec.help)}</p>` : nothing}
   </div>`;
 }

@@ -1,7 +1,7 @@
 // The control for any one path in a scene.
 
 import { html } from "lit-html";
-import { entriesOf, holderAt, optionControl } from "../controls/option.js";
+import { entriesOf, type Holder, holderAt, optionControl, withOption } from "../controls/option.js";
 import { surfaceChoices } from "../controls/problem.js";
 import { optimizerMenu } from "../controls/run-editor.js";
 import { builtInOf, inDialect, variantOf } from "../controls/run-edits.js";
@@ -12,6 +12,7 @@ import type { Run } from "../engine/types.js";
 import type { OptionSpec } from "../generated/optiscope.js";
 import { setData } from "../network/edits.js";
 import type { Context } from "../state/context.js";
+import { panelsOf } from "../views/panels.js";
 import { optionsAt, shapeOf } from "./options.js";
 
 export interface Knob {
@@ -36,13 +37,19 @@ function row(context: Context, path: Path, name: string, ...inputs: unknown[]): 
   return html`<div class="row"><span class="name">${name}</span>${inputs}</div>${context.complaint(path)}`;
 }
 
-/** One entry of a pair, such as `betas[0]`. */
-function entryControl(context: Context, spec: OptionSpec, path: Path, entry: number): unknown {
-  const whole = holderAt(context, path);
-  const entries = entriesOf(spec, whole.values);
-  const name = `${spec.name}[${entry}]`;
+/** One entry of a pair, such as `betas[0]`, or an alias, such as `beta1` or `learning_rate`. */
+function entryControl(context: Context, spec: OptionSpec, path: Path, entry: number, alias?: string): unknown {
+  const { values } = holderAt(context, path);
+  const entries = entriesOf(spec, values);
+  const held = spec.aliases.some((each) => Object.hasOwn(values, each));
+  const name = alias ?? (held ? String(spec.aliases[entry]) : `${spec.name}[${entry}]`);
   const alone = { ...spec, name, symbols: [""], aliases: [], default: spec.default.slice(entry, entry + 1) };
-  const set = (_: OptionSpec, value: unknown) => whole.set(spec, entries.with(entry, value ?? spec.default[entry]));
+  const set: Holder["set"] = (_, value) => {
+    const changed = entries.with(entry, value ?? spec.default[entry]);
+    const byAlias = held || alias !== undefined;
+    const whole = changed.length > 1 ? changed : changed[0];
+    context.edit(path, withOption(holderAt(context, path).values, spec, whole, byAlias));
+  };
   return optionControl(context, alone, { path, values: { [name]: entries[entry] }, set }, false);
 }
 
@@ -53,13 +60,16 @@ function catalogControl(context: Context, path: Path): unknown {
   const name = String(path[holder.length]);
   const spec = optionsAt(context, holder).find((spec) => spec.name === name || spec.aliases.includes(name));
   if (!spec) return undefined;
-  const pair = spec.symbols.length > 1;
-  const chosen = entry ?? (pair && name !== spec.name ? spec.aliases.indexOf(name) : undefined);
-  const own = holderAt(context, holder);
+  if (name !== spec.name)
+    return entry === undefined ? entryControl(context, spec, holder, spec.aliases.indexOf(name), name) : undefined;
+  const own =
+    (path[0] === "problem" && panelsOf(context.draft.problem.kind)?.loaded?.holder?.(context)) ||
+    holderAt(context, holder);
   const inherited = shapeOf(holder) === "runs[].device" ? context.draft.device : {};
-  if (chosen === undefined)
+  if (entry === undefined)
     return optionControl(context, spec, { ...own, values: { ...inherited, ...own.values } }, false);
-  return pair && chosen < spec.symbols.length ? entryControl(context, spec, holder, chosen) : undefined;
+  const { length } = spec.symbols;
+  return length > 1 && entry < length ? entryControl(context, spec, holder, entry) : undefined;
 }
 
 /** Keys that have a default outside the catalog's tables, or that other keys must follow. */

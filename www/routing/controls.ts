@@ -51,6 +51,7 @@ function dialsOf(routing: RoutingReport) {
     active: sized("active_num", t`It counts slots, not tokens.`, slots, batch.rows),
     experts: sized("expert_num", t`Left unset, it is the highest id plus one.`, 16, experts, false),
     topK: sized("top_k", t`The experts that each token goes to.`, Math.min(experts, 16), choices),
+    padded: { ...sized("drop_pad_mode", say(MODES.drop_pad[1]), 1, 0), kind: "flag" },
     renorm: { ...sized("renorm", t`Scale each token's gates to sum to 1.`, 1, 0), kind: "flag" },
   } satisfies Record<string, OptionSpec>;
 }
@@ -66,7 +67,29 @@ export function routingOptions(problem: RoutingProblem, routing: RoutingReport):
     ...(problem.expert_capacity == null ? [dials.factor] : []),
     ...(problem.capacity_factor == null ? [dials.capacity] : []),
     dials.active,
+    dials.padded,
   ];
+}
+
+const isPadded = (problem: RoutingProblem) => Boolean(problem.drop_pad_mode ?? problem.capacity_factor != null);
+
+/** In Drop/Pad, a size of 0 is refused, while the other modes take it for "unused". Left out, it is worked out. */
+function withPadding(problem: RoutingProblem, on: boolean): RoutingProblem {
+  const isUnused = (key: string, value: unknown) => on && value === 0 && /^expert_(capacity|num)$/.test(key);
+  const kept = Object.entries(problem).filter(([key, value]) => !isUnused(key, value));
+  return { ...(Object.fromEntries(kept) as RoutingProblem), drop_pad_mode: on ? 1 : 0 };
+}
+
+/** The problem's options. `drop_pad_mode` is a switch, though the operator spells it 0 or 1. */
+export function routingHolder(context: Context): Holder {
+  const { path, values, set } = holderAt(context, ["problem"]);
+  const problem = () => context.session.draft?.problem as RoutingProblem;
+  return {
+    path,
+    values: { ...values, drop_pad_mode: isPadded(problem()) },
+    set: (spec, value) =>
+      spec.name === "drop_pad_mode" ? context.edit(path, withPadding(problem(), Boolean(value))) : set(spec, value),
+  };
 }
 
 /** The factor and the capacity are two views of one number: moving either takes the other out of the scene. */
@@ -84,12 +107,10 @@ export function routingControls(context: Context, problem: RoutingProblem): Temp
   if (!routing) return nothing;
   const dials = dialsOf(routing);
   const [tokens = 1, choices = 1] = routing.expert_idx.shape;
-  const padded = problem.drop_pad_mode ?? problem.capacity_factor != null;
-  const mode: Mode = padded ? "drop_pad" : (problem.active_num ?? 0) !== 0 ? "active" : "dropless";
+  const mode: Mode = isPadded(problem) ? "drop_pad" : (problem.active_num ?? 0) !== 0 ? "active" : "dropless";
   const setMode = (chosen: Mode) =>
     context.edit(["problem"], {
-      ...problem,
-      drop_pad_mode: Number(chosen === "drop_pad"),
+      ...withPadding(problem, chosen === "drop_pad"),
       active_num: chosen === "active" ? Math.ceil(0.75 * tokens * choices) : 0,
     });
   const holder = holderAt(context, ["problem"]);

@@ -2,11 +2,12 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { showCount } from "../display/format.js";
-import { marked, t } from "../engine/language.js";
+import { t } from "../engine/language.js";
 import type { RoutingReport } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
 import { figures } from "./bars.js";
 import { fateOf, lossWord, type RoutedBatch } from "./batch.js";
+import { expandedRows } from "./expanded-rows.js";
 import { pointing } from "./pointing.js";
 import { laneStyle, laneWith, tallyOf } from "./tally.js";
 
@@ -36,16 +37,24 @@ export function routingOutputs(context: Context, report: RoutingReport, batch: R
   };
   return html`<section class="outputs"
     @pointerover=${on.over} @pointerleave=${on.out} @focusin=${on.over} @focusout=${on.out} @keydown=${on.key}>
-    <h2><code>moe_init_routing_v2</code> <small>${marked`${html`<code>expanded_x</code>`} is ${expanded_x.shape.join(" × ")}`}</small></h2>
+    <h2><code>moe_init_routing_v2</code></h2>
     ${figures([
       [showCount(tally.slots), t`slots`],
       [showCount(tally.kept), t`routed`],
       [showCount(tally.slots - tally.kept), lossWord(batch)],
       [showCount(batch.rows - tally.kept), t`padding`],
     ])}
+    <div class="output">
+      <h3><code>expanded_x</code> <small>${expanded_x.shape.join(" × ")}${"x" in context.shown.problem ? nothing : html`, ${t`with each token's number as x`}`}</small></h3>
+      ${expandedRows(context, expanded_x, batch)}
+    </div>
+    <div class="output">
     <h3><code>expanded_row_idx</code> <small>${t`the row of each slot, by token and then choice`}</small></h3>
     ${entries("expanded_row_idx", batch.expanded_row_idx, "slot")}
+    </div>
+    <div class="output">
     <h3><code>expert_tokens</code> <small>${counts ? t`before anything is dropped or cut` : t`not asked for, so null`}</small></h3>
     ${entries("expert_tokens", counts?.data ?? [], "expert")}
+    </div>
   </section>`;
 }

@@ -20,8 +20,9 @@ import { tallyOf } from "./tally.js";
 
 addStyles(styles + rotaryStyles + figureStyles);
 
-const stateOf = perSession(() => ({ tab: "load" }));
+const stateOf = perSession((): { tab?: string } => ({}));
 
+export { routingHolder as holder } from "./controls.js";
 export { shortcut } from "./shortcut.js";
 
 export const controls: Panels["controls"] = (context) => {
@@ -39,7 +40,9 @@ export const pictures: Panels["pictures"] = (context, shows) => {
   const { pointed } = context.view;
   const state = stateOf(context);
   const names = { load: t`Load`, outputs: t`Outputs`, ranks: t`Ranks`, ...(shows("rotary") && { rotary: t`Rotary` }) };
-  const tab = state.tab in names ? state.tab : "load";
+  // An author who gives `x` is showing what becomes of it.
+  const first = "x" in context.shown.problem ? "outputs" : "load";
+  const tab = state.tab && state.tab in names ? state.tab : first;
   const choose = (chosen: string) => {
     state.tab = chosen;
     context.glance();

@@ -1,5 +1,6 @@
 // What each kind of problem must provide, and which wasm it needs.
 
+import type { Holder } from "../controls/option.js";
 import type { Scene } from "../engine/types.js";
 import type { OptionSpec } from "../generated/optiscope.js";
 import type { Frame } from "../worker/protocol.js";
@@ -11,6 +12,8 @@ export interface Panels {
   controls(context: Context): unknown;
   /** The problem's own options, where the catalog cannot know their spans. */
   options?(context: Context): OptionSpec[];
+  /** How those options are read from the scene and written to it. */
+  holder?(context: Context): Holder;
   /** A cheaper scene, whose frame `complete` makes into that of `scene` with what `frame` has already. */
   shortcut?(scene: Scene, shown: Scene, frame: Frame): { scene: Scene; complete(frame: Frame): Frame } | undefined;
   /** The picture, then the panels that go with it. The last goes after the controls. */

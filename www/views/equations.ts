@@ -5,8 +5,12 @@ import { ref } from "lit-html/directives/ref.js";
 import { t } from "../engine/language.js";
 import type { Equation } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
+import { addStyles } from "../styles/sheet.js";
+import styles from "./equations.css?inline";
 import { lighting } from "./lighting.js";
 import { condition, numberPiece, type Style, summands, symbolMarkup } from "./mathml.js";
+
+addStyles(styles);
 
 /** MathML does not wrap, so each part of a line is a formula of its own. */
 const parts = (list: unknown[]) => list.map((part) => html`<math displaystyle="true">${part}</math>`);
@@ -53,5 +57,5 @@ export function equationList(context: Context, equations: Equation[]): TemplateR
     term.quantity.symbol === symbol &&
     equations.findIndex(({ result }) => result.symbol === symbol) < at;
   const shown = equations.filter((equation, at) => !repeats(equation, at));
-  return html`<ol class="equations" ${ref(holdHeight)}>${shown.map((equation) => line(context, equation))}</ol>`;
+  return html`<div class="lines"><ol class="equations" ${ref(holdHeight)}>${shown.map((equation) => line(context, equation))}</ol></div>`;
 }
