@@ -149,6 +149,10 @@ export async function buildPackage() {
   const EMBEDDED_OFFLINE = JSON.stringify(offlineFiles(join(dist, "site")));
   await bundle("site/offline-worker.ts", { file: "site/offline-worker.js", constants: { EMBEDDED_OFFLINE } });
 
+  // For the Python package: its notebook widget, and the script of its Sphinx extension.
+  await bundle("embed/widget.ts", { file: "widget.js" });
+  await bundle("embed/either.ts", { file: "either.js", format: "iife" });
+
   // Node prints the line that an uncaught error came from, which in a minified file is the whole file.
   await bundle("index.ts", { file: "index.js", readable: true, constants: finding(engineFiles) });
   await writeSchema(dist);

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { ensurePython } from "./setup.js";
+import { ensureTools } from "./python.js";
 import { onPath, root, run, succeeds } from "./shell.js";
 
 const [MDBOOK_VERSION, REVEAL_VERSION] = ["0.5.2", "6.0.2"];
@@ -19,9 +19,9 @@ function installMdbook() {
   run("cargo", "install", "mdbook", "--version", MDBOOK_VERSION, "--locked", "--debug", "--root", mdbookPrefix);
 }
 
-/** Leaves the path of the Python that has Sphinx and MkDocs in `HOSTS_PYTHON`. */
+/** Leaves the path of the Python that has Sphinx, MkDocs and JupyterLab in `HOSTS_PYTHON`. */
 export function ensureHosts() {
-  process.env.HOSTS_PYTHON = ensurePython("requirements-hosts", "tests/embed");
+  process.env.HOSTS_PYTHON = ensureTools();
   if (!existsSync(mdbook)) installMdbook();
   if (!existsSync(reveal)) {
     run(

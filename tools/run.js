@@ -4,12 +4,16 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { buildPackage } from "./bundle.js";
 import { ensureHosts } from "./hosts.js";
+import * as python from "./python.js";
 import * as setup from "./setup.js";
 import { root, run, SetupError } from "./shell.js";
 import { dist } from "./sizes.js";
 import { buildWasm } from "./wasm.js";
 
-const [name = "", ...args] = process.argv.slice(2);
+const [name = "", ...given] = process.argv.slice(2);
+/** For commands that run one after another, on the dist/ that the first has built. */
+const BUILT = "--built";
+const args = given.filter((argument) => argument !== BUILT);
 
 async function compile() {
   setup.ensureWasmTarget();
@@ -19,7 +23,8 @@ async function compile() {
 
 async function build() {
   setup.ensurePackages();
-  await compile();
+  // Tests that build a copy of the sources need the toolchain too.
+  await (given.includes(BUILT) ? setup.ensureWasmTarget() : compile());
 }
 
 /** npm runs this before it packs a checkout or installs one from git. */
@@ -71,7 +76,25 @@ async function testEmbed() {
   await build();
   await setup.ensureChromium();
   ensureHosts();
+  process.env.WHEEL = python.buildWheel();
   run("npx", "playwright", "test", "--config", "tests/embed/playwright.config.js", ...args);
+}
+
+async function wheel() {
+  await build();
+  console.log(`\nThe wheel is ${python.buildWheel()}`);
+}
+
+/** The Python package's linters, and its tests that need neither torch nor a browser. */
+async function testPython() {
+  await build();
+  python.lintPackage();
+  run(python.ensureTools(), "-m", "pytest", "--quiet", "python/tests", "--ignore=python/tests/recording", ...args);
+}
+
+async function testRecording() {
+  await build();
+  run(python.ensureTorch(), "-m", "pytest", "--quiet", "python/tests/recording", ...args);
 }
 
 async function bench() {
@@ -99,10 +122,7 @@ async function soak() {
 
 function record() {
   if (args[0] !== "--lint") return run(setup.ensurePython("requirements"), "tests/recorder/record.py", ...args);
-  const python = setup.ensurePython("requirements-lint");
-  run(python, "-m", "ruff", "check", "tests/recorder");
-  run(python, "-m", "ruff", "format", "--check", "tests/recorder");
-  run(python, "-m", "mypy", "--strict", "--config-file", "tests/recorder/pyproject.toml", "tests/recorder");
+  python.lintFolder("tests/recorder", "--strict", "tests/recorder");
 }
 
 /** @type {Record<string, () => unknown>} */
@@ -112,6 +132,9 @@ const commands = {
   start,
   test,
   "test:embed": testEmbed,
+  "test:python": testPython,
+  "test:recording": testRecording,
+  wheel,
   bench,
   "bench:limits": benchLimits,
   fuzz,

@@ -7,7 +7,7 @@ import { mdbook, reveal } from "../../tools/hosts.js";
 import { root } from "../../tools/shell.js";
 import { dist } from "../../tools/sizes.js";
 import { examplesOf, HOST_SITES } from "../support/manual.js";
-import { expect, expectBowl, figureIn, run, test } from "./support.js";
+import { expect, expectBowl, figureIn, installWheel, run, test } from "./support.js";
 
 const SITES = join(root, "tests/embed/sites");
 const python = process.env.HOSTS_PYTHON;
@@ -33,8 +33,20 @@ async function expectKeysKept(page, search) {
   await expect(search).toBeFocused();
 }
 
-test("Sphinx", async ({ page, folder, host }) => {
-  copySite("sphinx", folder, "site", "_static/optiscope");
+test("Sphinx, with the extension, from a server and from disk", async ({ page, folder, host }) => {
+  cpSync(join(SITES, "sphinx"), folder, { recursive: true });
+  run(folder, python, ["-m", "sphinx", "--fail-on-warning", "--quiet", ".", "_build"], installWheel(folder));
+  const server = await host({ folder: join(folder, "_build"), base: "/en/latest" });
+  server.pages.set("/favicon.ico", "");
+  await page.goto(`${server.origin}/en/latest/`);
+  await expectBowl(figureIn(page));
+  await expect(page.locator("script[src$='element.js']")).toHaveCount(1);
+  await page.goto(pathToFileURL(join(folder, "_build/index.html")).href);
+  await expectBowl(figureIn(page));
+});
+
+test("Sphinx, with raw HTML", async ({ page, folder, host }) => {
+  copySite("sphinx-raw", folder, "site", "_static/optiscope");
   run(folder, python, ["-m", "sphinx", "--fail-on-warning", "--quiet", ".", "_build"]);
   const server = await host({ folder: join(folder, "_build"), base: "/en/latest" });
   server.pages.set("/favicon.ico", "");

@@ -39,14 +39,10 @@ test("the manual's CSS holds a figure's height from before its script has run", 
   expect(await height()).toBe(held);
 });
 
-test("the notebook's frame shows the scene at the address that Share copies", async ({ page, host }) => {
-  // IPython is a large download, so this stands in for the one class that the cell uses.
-  const standIn = `import sys, types
-display = sys.modules["IPython.display"] = types.ModuleType("display")
-display.IFrame = lambda src, width, height: print(f'<iframe src="{src}" width="{width}" height="{height}"></iframe>')
-site, link = sys.argv[1:]`;
+test("the iframe page takes the whole address that Share copies", async ({ page, host }) => {
   const [{ origin }, link] = [await host({ folder: dist }), await (await createEngine()).toLink(BOWL)];
-  await open(page, host, python(`${standIn}\n${examplesOf("notebook")[0].source}`, origin, `${origin}/#${link}`));
+  const address = `${origin}/embed.html?panels=surface+loss&autoplay#${origin}/#${link}`;
+  await open(page, host, `<iframe src="${address}" width="100%" height="615"></iframe>`);
   await expectBowl(figureIn(page.frameLocator("iframe")));
 });
 

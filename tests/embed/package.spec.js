@@ -6,7 +6,18 @@ import { pathToFileURL } from "node:url";
 import { build, createServer } from "vite";
 import { root } from "../../tools/shell.js";
 import { cargoTarget } from "../../tools/wasm.js";
-import { DIGITS, expect, expectBowl, expectDigits, figureIn, run, tag, test } from "./support.js";
+import {
+  commitSources,
+  copySources,
+  DIGITS,
+  expect,
+  expectBowl,
+  expectDigits,
+  figureIn,
+  run,
+  tag,
+  test,
+} from "./support.js";
 
 /** With the checkout's Cargo folder, so that the wasm is not compiled again. */
 const npm = (folder, ...args) =>
@@ -17,23 +28,13 @@ const npm = (folder, ...args) =>
     npm_config_fund: "false",
   });
 
-/** The working tree's sources with nothing built, as a fresh clone would have them. */
-function copySources(folder) {
-  const files = run(root, "git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).split("\0");
-  for (const file of files) if (file && existsSync(join(root, file))) cpSync(join(root, file), join(folder, file));
-}
-
 /** Each gives what `npm install` is told. */
 const WAYS = {
   "npm pack"(sources) {
     const [{ filename }] = JSON.parse(npm(sources, "pack", "--json"));
     return join(sources, filename);
   },
-  "a git URL"(sources) {
-    const author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
-    for (const args of [["init"], ["add", "."], [...author, "commit", "--message=Sources"]]) run(sources, "git", args);
-    return `git+${pathToFileURL(sources)}`;
-  },
+  "a git URL": commitSources,
 };
 
 async function expectApp(page, address) {

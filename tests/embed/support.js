@@ -1,10 +1,11 @@
 // What the embedding tests share: servers and folders that clean up, and a figure whose numbers are known.
 
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { root } from "../../tools/shell.js";
 import { serve } from "../support/server.js";
 import { test as base, expect } from "../support/test.js";
 
@@ -45,6 +46,26 @@ export function run(cwd, program, args, env = {}) {
   const result = spawnSync(program, args, { cwd, shell, encoding: "utf8", env: { ...process.env, ...env } });
   expect(result.status, `${program} ${args.join(" ")}\n${result.error ?? result.stdout + result.stderr}`).toBe(0);
   return result.stdout;
+}
+
+/** The working tree's sources with nothing built, as a fresh clone would have them. */
+export function copySources(folder) {
+  const files = run(root, "git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).split("\0");
+  for (const file of files) if (file && existsSync(join(root, file))) cpSync(join(root, file), join(folder, file));
+}
+
+/** Makes a repository of a folder, and gives its URL. */
+export function commitSources(folder) {
+  const author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
+  for (const args of [["init"], ["add", "."], [...author, "commit", "--message=Sources"]]) run(folder, "git", args);
+  return `git+${pathToFileURL(folder)}`;
+}
+
+/** Installs the Python package alone. Gives the variable with which the hosts' Python finds it. */
+export function installWheel(folder) {
+  const [{ HOSTS_PYTHON, WHEEL }, target] = [process.env, join(folder, "packages")];
+  run(folder, HOSTS_PYTHON, ["-m", "pip", "install", "--no-deps", "--no-index", "--target", target, WHEEL]);
+  return { PYTHONPATH: target };
 }
 
 export const BOWL = {

@@ -27,8 +27,9 @@ const KINDS = {
   // tests/embed/manual.spec.js
   markup: ({ language, source }) => /^(html|mdx)$/.test(language) && source.includes("<optiscope-playground"),
   style: ({ language, source }) => language === "css" && source.includes("--optiscope-height"),
-  notebook: ({ language, heading }) => language === "python" && heading === "Jupyter",
   linkWriter: ({ language, source }) => language === "python" && source.includes("def to_link("),
+  // tests/embed/python.spec.js
+  notebook: ({ page, language }) => page === "docs/python.md" && language === "python",
   // tests/node/docs.spec.js
   rule: ({ page, language }) => page === "docs/rules.md" && language === "python",
   program: ({ language }) => language === "js",

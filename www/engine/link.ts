@@ -88,7 +88,7 @@ export async function decodeLink(given: string): Promise<unknown> {
     const args = Object.entries({ expected: "text", value: given === null ? "null" : typeof given });
     throw fromFault({ kind: "TypeError", code: "wrong_type", path: "link", args });
   }
-  // A whole address may itself have been put after a `#`, as a notebook's recipe does.
+  // A whole address may itself have been put after a `#`, as in the iframe page's.
   const fragment = given.slice(given.lastIndexOf("#") + 1);
   // Mail programs break long lines. Twice the limit leaves room for that.
   const text = fragment.length > 2 * MOST_CHARACTERS ? fragment : fragment.replace(/\s|%(20|0A|0D)/gi, "");

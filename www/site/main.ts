@@ -12,6 +12,7 @@ import { greet } from "./greeting.js";
 import { followLanguage } from "./language.js";
 import { hush, tell, tellToo } from "./message.js";
 import { keepOffline } from "./offline.js";
+import { fileToOpen, openServedFile } from "./served-file.js";
 import { listenForKeys } from "./shortcuts.js";
 import { remember, remembered } from "./view-memory.js";
 import { VIEWS } from "./views.js";
@@ -243,5 +244,8 @@ for (const view of VIEWS.keys()) remember(view, "draft", "");
 const sayWhoTranslated = () =>
   document.documentElement.lang === "en" ? hush() : tell(t`This translation was written by a language model.`);
 await Promise.all([follow(draft), followLanguage(sayWhoTranslated)]);
-greet(playground);
-keepOffline();
+if (fileToOpen) await openServedFile(playground, fileToOpen);
+else {
+  greet(playground);
+  keepOffline();
+}

@@ -1,11 +1,15 @@
 """Look inside a PyTorch run, in a browser, a notebook or documentation."""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .widget import show, show_routing
 
 # Each name's module is imported on first use: only recording needs torch, and only showing IPython.
-_MODULES: dict[str, str] = {}
+_MODULES: dict[str, str] = {"show": ".widget", "show_routing": ".widget"}
 
-__all__: list[str] = []
+__all__: list[str] = ["show", "show_routing"]
 
 
 def __getattr__(name: str) -> object:
