@@ -6,6 +6,7 @@ import { createEngine } from "../dist/index.js";
 import { fixture } from "../tests/support/numbers.js";
 import { randomRule } from "../tests/support/random-rules.js";
 import { randomScene } from "../tests/support/random-scenes.js";
+import { fileOf, PARTS, UNFRAMED } from "../tests/support/recording.js";
 import { RELEASED } from "../tests/support/released.js";
 
 const catalog = await (await createEngine()).catalog();
@@ -42,5 +43,6 @@ export const SEEDS = {
     typed,
     ...RELEASED.flatMap(({ link }) => [link, inflateRawSync(Buffer.from(link.split(".")[1], "base64url"))]),
   ],
+  recording: [UNFRAMED, fileOf(PARTS)],
   "scene-text": [typed, ...scenes.slice(0, 12).map(asJson)],
 };

@@ -30,6 +30,8 @@ const KINDS = {
   linkWriter: ({ language, source }) => language === "python" && source.includes("def to_link("),
   // tests/embed/python.spec.js
   notebook: ({ page, language }) => page === "docs/python.md" && language === "python",
+  // python/tests/recording/test_file.py
+  recorded: ({ page, language }) => page === "docs/recording.md" && language === "python",
   // tests/node/docs.spec.js
   rule: ({ page, language }) => page === "docs/rules.md" && language === "python",
   program: ({ language }) => language === "js",

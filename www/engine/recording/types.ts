@@ -35,7 +35,7 @@ export interface RecordedSpike {
   step: number;
   /** The steps that led up to it, and itself. */
   steps: number[];
-  /** Root mean squares at each of `steps`: the gradient's is exact, and the update's is of a sample. */
+  /** Root mean squares at each of `steps`: of the whole gradient, and of a sample of the update. */
   tensors: Record<string, { grad: number[]; update: number[] }>;
 }
 

@@ -21,9 +21,9 @@ SIGNED = ("param", "grad", "update")
 NOTHING = [0.0, 0.0, 0.0, math.inf, -math.inf]
 
 
-def probe(values: Tensor, shape: Sequence[int]) -> Tensor:
+def probe(values: Tensor, shape: Sequence[int], most: int = PROBE) -> Tensor:
     """Evenly spaced entries. `shape` is the whole tensor's, so that all its shards weigh alike."""
-    gap = max(1, -(-math.prod(shape) // PROBE))
+    gap = max(1, -(-math.prod(shape) // most))
     # Or else it would meet only some of the columns.
     while gap > 1 and math.gcd(gap, shape[-1]) > 1:
         gap += 1
@@ -59,6 +59,10 @@ class Grid:
         rows, columns = (shape[0], math.prod(shape[1:])) if is_matrix else (1, math.prod(shape))
         down, across = -(-rows // side), -(-columns // (side if is_matrix else 4 * side))
         return cls((-(-rows // down), -(-columns // across)), (down, across))
+
+    def cells(self, whole: Tensor) -> Tensor:
+        table = whole.reshape(len(whole) if whole.dim() > 1 else 1, -1)
+        return table[:: self.gaps[0], :: self.gaps[1]].reshape(-1)
 
     def positions(self, shape: Sequence[int]) -> Tensor:
         rows, columns = (
@@ -118,13 +122,17 @@ class Subject:
         )
 
     def sample(self, grid: Grid) -> Tensor:
+        if is_sharded(self.value) and self.value.dim():
+            return self._sample_of_shard(grid)
+        before = None if self.before is None else grid.cells(self.before)
+        return self._less_before(grid.cells(local(self.value)), before).to(torch.float32, copy=True)
+
+    def _sample_of_shard(self, grid: Grid) -> Tensor:
         """Zero where another process holds the entry."""
         values, shape = local(self.value), self.value.shape
-        if not shape:
-            return self._less_before(values, self.before).float().reshape(1).clone()
         indices = list(torch.unravel_index(grid.positions(shape), shape))
         held = torch.ones(len(indices[0]), dtype=torch.bool)
-        for axis, own in enumerate(own_indices(self.value) if is_sharded(self.value) else []):
+        for axis, own in enumerate(own_indices(self.value)):
             places = torch.full((shape[axis],), -1).index_copy_(0, own, torch.arange(len(own)))
             indices[axis] = places[indices[axis]]
             held &= indices[axis] >= 0

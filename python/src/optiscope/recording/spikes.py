@@ -14,6 +14,8 @@ from .ranks import Ranks, local
 WINDOW = 50
 FEWEST_LOSSES = 10
 LEAD_UP = 24
+# The entries of each tensor that tell its update's size between captures.
+UPDATE_PROBE = 4096
 
 
 class Detector:
@@ -76,8 +78,8 @@ class LeadUp:
     def add_updates(self, step: int, before: Mapping[Tensor, Tensor]) -> None:
         """From a probe of each, as a whole difference at every step would cost too much."""
         own = [key for key in before if self._ranks.counts(key)]
-        new = [widened(probe(local(key), key.shape)) for key in own]
-        old = [widened(probe(before[key], key.shape)) for key in own]
+        new = [widened(probe(local(key), key.shape, UPDATE_PROBE)) for key in own]
+        old = [widened(probe(before[key], key.shape, UPDATE_PROBE)) for key in own]
         self._add(step, 1, dict(zip(own, torch._foreach_sub(new, old) if own else [], strict=True)))
 
     def collect(self, parameters: Sequence[Tensor]) -> tuple[list[int], Tensor]:
