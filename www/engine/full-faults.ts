@@ -103,6 +103,11 @@ addFullFaults({
     t`The recording "${a.name}" is not in this browser, and an address does not carry it. Open its file.`,
   recording_scene: () => t`This does not name any recording. Open the recording's own file.`,
   recording_steps: () => t`The steps must be a whole number, from 0.`,
+  ranks_do_not_divide: (a) => t`${a.experts} experts cannot be split evenly over ${a.ranks} ranks.`,
+  ranks_need_experts: (a) => t`Ranks need every id to be below expert_num, which is ${a.experts}.`,
+  table_encoding: (a) =>
+    t`Line ${a.line} is not valid ${a.encoding}. Choose another encoding, or save the file again as UTF-8.`,
+  unknown_encoding: (a) => t`Unknown encoding "${a.value}". Give a name such as "utf-8", "gbk" or "windows-1252".`,
   table_empty: () => t`There are no rows of data here. Give a table with one row on each line.`,
   table_binary: (a) =>
     a.format

@@ -141,8 +141,6 @@ const HOST_FAULTS = {
   not_loaded: (a) => t`Could not load ${a.value}${a.status ? ` (HTTP ${a.status})` : ""}.`,
   worker_failed: (a) => t`The Worker that computes this figure keeps stopping: ${a.reason}`,
   not_a_count: (a) => t`${a.value} is out of range: it must be a whole number from 1 to ${a.most}.`,
-  ranks_do_not_divide: (a) => t`${a.experts} experts cannot be split evenly over ${a.ranks} ranks.`,
-  ranks_need_experts: (a) => t`Ranks need every id to be below expert_num, which is ${a.experts}.`,
   in_lesson: (a) =>
     t`${a.reason} (${a.name ? t`Lesson "${a.name}"` : t`Lesson file`}${a.step ? t`, step ${a.step}` : ""}.)`,
   lesson_not_stored: () =>
@@ -161,9 +159,6 @@ const HOST_FAULTS = {
     t`This scene's data is too large for a link, which holds ${grouped(a.limit)} characters. Share it as a file.`,
   data_not_stored: () =>
     t`Its data is kept only in the browser that made it. Ask for the scene file, and drop that here.`,
-  table_encoding: (a) =>
-    t`Line ${a.line} is not valid ${a.encoding}. Choose another encoding, or save the file again as UTF-8.`,
-  unknown_encoding: (a) => t`Unknown encoding "${a.value}". Give a name such as "utf-8", "gbk" or "windows-1252".`,
   unsuited_file: (a) =>
     t`"${a.name}" is a kind of file that Optiscope cannot open. It opens tables in CSV or TSV, routings as .npy or printed tensors, weights as safetensors, and its own scenes, lessons and recordings.`,
   not_json: (a) => t`This is not valid JSON: ${a.reason}`,
@@ -176,6 +171,10 @@ type FileCode =
   | "not_a_saved_run"
   | "not_text"
   | "not_the_saved_run"
+  | "ranks_do_not_divide"
+  | "ranks_need_experts"
+  | "table_encoding"
+  | "unknown_encoding"
   | "weights_need_a_model";
 
 export type HostCode = keyof typeof HOST_FAULTS | FileCode;

@@ -14,12 +14,15 @@ import { saveButton } from "../views/save.js";
 import type { Pair } from "../worker/protocol.js";
 import { type Block, type Column, mapGrid } from "./map-grid.js";
 
-type Size = keyof TensorSizes;
+/** A recording also has the weights' own, which may be all that a checkpoint holds. */
+type Sizes = TensorSizes & { param?: number[] };
+type Size = keyof Sizes;
 
 const SIZES: [Size, string][] = [
   ["grad", phrase("Gradient size")],
   ["second_moment", phrase("Second moment")],
   ["update_ratio", phrase("Update-to-weight ratio")],
+  ["param", phrase("Weight size")],
 ];
 /** The powers of ten that the colours span, at most. */
 const DECADES = 8;
@@ -29,7 +32,7 @@ const LEVEL_COLUMNS = 4;
 /** Members of a cell lie side by side, in lines of at most this many. */
 const MOST_ACROSS = 16;
 
-const stateOf = perSession((): { size: Size; pointed?: number } => ({ size: "grad" }));
+const stateOf = perSession((): { size?: Size; pointed?: number } => ({}));
 const grids = new WeakMap<TensorSummary[], Block[]>();
 
 const across = ({ members }: Column) => Math.min(members, MOST_ACROSS);
@@ -94,13 +97,16 @@ function blockView({ family, columns, rows }: Block, cell: (tensor: number) => T
 export function modelMap(
   context: Context,
   tensors: TensorSummary[],
-  sizes: TensorSizes,
+  sizes: Sizes,
   opened: number,
 ): TemplateResult {
   const [state, ramp] = [stateOf(context), magnitudeRamp(context.view.dark)];
   const blocks = grids.get(tensors) ?? mapGrid(tensors.map(({ name }) => name));
   grids.set(tensors, blocks);
-  const values = sizes[state.size];
+  const offered = SIZES.filter(([size]) => sizes[size]);
+  const [usual = "grad"] = offered.find(([size]) => sizes[size]?.some((value) => !Number.isNaN(value))) ?? [];
+  const chosen = state.size && sizes[state.size] ? state.size : usual;
+  const values = sizes[chosen] ?? [];
   const [low, high] = decadesOf(values);
   const change = (change: Partial<typeof state>) => {
     Object.assign(state, change);
@@ -134,8 +140,8 @@ export function modelMap(
     open(next);
   };
   const read = state.pointed !== undefined && state.pointed < tensors.length ? state.pointed : opened;
-  const choices = SIZES.map(([size, name]) => [size, say(name)] as const);
-  const title = choices.find(([size]) => size === state.size)?.[1] ?? "";
+  const choices = offered.map(([size, name]) => [size, say(name)] as const);
+  const title = choices.find(([size]) => size === chosen)?.[1] ?? "";
   const known = values.flatMap((value, tensor) => (Number.isNaN(value) ? [] : tensor));
   const ranked = known.sort((a, b) => (values[a] ?? 0) - (values[b] ?? 0));
   const [least, most] = [ranked[0], ranked.at(-1)].map(
@@ -144,18 +150,18 @@ export function modelMap(
   const summary = most ? t`${title} is largest in ${most}, and smallest in ${least}.` : t`There are no values yet.`;
   const table = () => [
     [t`Tensor`, ...choices.map(([, name]) => name)],
-    ...tensors.map(({ name }, tensor) => [name, ...choices.map(([size]) => sizes[size][tensor])]),
+    ...tensors.map(({ name }, tensor) => [name, ...choices.map(([size]) => sizes[size]?.[tensor])]),
   ];
   const width = Math.max(...blocks.map(({ columns }) => totalWidth(columns)));
   return html`<figure class="map" .style=${`--columns:${width}`}>
-    ${menu(t`Colour the model by`, choices, state.size, (size) => change({ size }))}
+    ${menu(t`Colour the model by`, choices, chosen, (size) => change({ size }))}
     <div class="map-cells" role="listbox" tabindex="0" aria-label=${t`Tensors of the model`} aria-activedescendant="tensor-${opened}"
       aria-description=${summary} @keydown=${key} @click=${(event: Event) => open(tensorAt(event))}
       @pointerover=${(event: Event) => change({ pointed: tensorAt(event) })} @pointerleave=${() => change({ pointed: undefined })}>
       ${blocks.map((block) => blockView(block, cell))}
     </div>
     <div class="key"><i .style=${gradientOf(ramp)}></i><span>${showNumber(10 ** low)}</span>
-      <span>${state.size === "update_ratio" ? t`log` : t`RMS, log`}</span><span>${showNumber(10 ** high)}</span></div>
+      <span>${chosen === "update_ratio" ? t`log` : t`RMS, log`}</span><span>${showNumber(10 ** high)}</span></div>
     <p class="map-reading"><code><bdi>${tensors[read]?.name}</bdi></code><b>${shown(read, 4)}</b></p>
     ${saveButton(context, { title: t`${title} of each tensor`, summary, table })}
   </figure>`;

@@ -51,13 +51,20 @@ function reportOf({ scalars: { loss } }: Recording, label: string, step: number)
   };
 }
 
+/** One that is not finite comes last, as the spike that led to it tells more. */
+function highestSpike({ spikes, scalars: { loss } }: Recording): number | undefined {
+  const height = (step: number) => loss?.value[placeOf(loss.step, step)] ?? NaN;
+  const steps = spikes.map(({ step }) => step);
+  return steps.filter((step) => Number.isFinite(height(step))).sort((a, b) => height(b) - height(a))[0] ?? steps[0];
+}
+
 export const frame: NonNullable<Panels["frame"]> = async (session, given, asked, wants, isNew) => {
   const [{ connection }, { runs, problem, steps = 0 }] = [session, checked(given)];
   const recordings = await Promise.all(runs.map((run) => recordingOf(connection, run)));
   const run = Math.min(wants.run, runs.length - 1);
   const own = recordings[run] as Recording;
   // It opens on what most needs a look.
-  const step = Math.min(steps, isNew && !asked ? (own.spikes[0]?.step ?? steps) : asked);
+  const step = Math.min(steps, isNew && !asked ? (highestSpike(own) ?? steps) : asked);
   const tensors = summariesOf(own);
   const tensor = Math.max(0, Math.min(wants.tensor, tensors.length - 1));
   const opened = tensors[tensor]?.name ?? "";

@@ -57,12 +57,12 @@ export const pictures: Panels["pictures"] = (context, shows) => {
   const choose = (layer: number) => chooseLayer(context, layer);
   const tabs: Tab[] = [
     weightsTab(context, training, (panel) => hasTensors && shows(panel)),
+    [shows("routing") && Boolean(batch), phrase("Stages"), () => batch && [routingStages(context, batch), replayed]],
     [
       shows("routing") && Boolean(loads),
       phrase("Load"),
       () => loads && [loadByLayer(context, loads, choose), loadOverTime(context, loads)],
     ],
-    [shows("routing") && Boolean(batch), phrase("Stages"), () => batch && [routingStages(context, batch), replayed]],
   ];
   const inspector = inspectorFrame(context, { ...shownInside(shows), equation: false }, () => [
     spikeSection(context, own),

@@ -20,6 +20,8 @@ const stateOf = perSession((): { order: Order } => ({ order: "grad" }));
 const times = (moved: Movement | undefined) =>
   !moved ? "–" : moved.rise === Infinity ? "∞" : `${showNumber(moved.rise, moved.rise < 100 ? 2 : 3)}×`;
 
+const shortened = (name: string) => (name.length > 24 ? name.replace(/^(model|transformer)\.|\.weight$/g, "") : name);
+
 function firstMovers(movers: Mover[]): string {
   const [first, ...rest] = ranked(movers, "since");
   if (first?.since === undefined) return t`No tensor's gradient or update stands out from the steps before.`;
@@ -49,7 +51,7 @@ export function spikeSection(context: Context, recording: Recording): Markup {
     });
   };
   const row = ({ name, grad, update, since }: Mover): TemplateResult =>
-    html`<tr><th scope="row"><button type="button" class="text" title=${name} aria-label=${name} @click=${() => open(name)}><code><bdi>${name.replace(/^(model|transformer)\.|\.weight$/g, "")}</bdi></code></button></th>
+    html`<tr><th scope="row"><button type="button" class="text" title=${name} aria-label=${name} @click=${() => open(name)}><code><bdi>${shortened(name)}</bdi></code></button></th>
       <td>${times(grad)}</td><td>${times(update)}</td><td>${since ?? "–"}</td></tr>`;
   const heads = [t`Tensor`, t`gradient`, t`update`, t`from`];
   const table = () => [

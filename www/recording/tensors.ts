@@ -36,12 +36,13 @@ export function sizesOver({ rms }: RecordedTensor, name: string): number[] {
   return rms.update?.map((update, at) => update / (rms.param?.[at] ?? NaN)) ?? [];
 }
 
-export function sizesAt({ tensors }: Recording, step: number): TensorSizes {
+export function sizesAt({ tensors }: Recording, step: number): TensorSizes & { param: number[] } {
   const each = (size: (tensor: RecordedTensor, at: number) => number | undefined) =>
     Object.values(tensors).map((tensor) => size(tensor, placeOf(tensor.step, step)) ?? NaN);
   const secondMoment = (tensor: RecordedTensor) =>
     stateOf(tensor).find((name) => tensor.buffers[name]?.shape.length && tensor.buffers[name].histograms.log.at(-1));
   return {
+    param: each(({ rms }, at) => rms.param?.[at]),
     grad: each(({ rms }, at) => rms.grad?.[at]),
     second_moment: each((tensor, at) => named(tensor.rms, secondMoment(tensor) ?? "")?.[at]),
     update_ratio: each(({ rms }, at) => (rms.update?.[at] ?? NaN) / (rms.param?.[at] ?? NaN)),

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import io
 import math
+import random
 
 import pytest
 import torch
@@ -13,6 +14,7 @@ from torch.optim import SGD, AdamW
 from torch.utils.checkpoint import checkpoint
 
 import optiscope
+from optiscope.recording.spikes import Detector
 
 
 class Unheard(torch.optim.Optimizer):
@@ -193,3 +195,17 @@ def test_a_snapshot_has_one_step(tmp_path, monkeypatch):
     paths = [optiscope.snapshot(model, optimizers[0]) for _ in range(2)]
     assert [path.name for path in paths] == ["snapshot.optiscope", "snapshot-2.optiscope"]
     check(read(paths[1]), 3, truth(model, optimizers, {}, copies(model)[1]))
+
+
+def test_noise_is_no_spike_and_a_climb_is_one():
+    def spikes(losses):
+        detector = Detector()
+        return [step for step, loss in enumerate(losses) if detector.is_spike(step, loss)]
+
+    dice = random.Random(0)
+    noise = [(1 + 4 * 0.99**step) * dice.gammavariate(16, 1 / 16) for step in range(3000)]
+    assert spikes(noise) == []
+    assert spikes([1.0] * 60 + [2.0, 4.0, 8.0, math.inf, math.nan]) == [60, 63]
+    # Once there have been too many, only a much higher one counts.
+    assert spikes(([1.0] * 59 + [3.0]) * 40 + [1.0, 9.0])[-1] == 40 * 60 + 1
+    assert len(spikes(([1.0] * 59 + [3.0]) * 100)) <= 20 + 6000 // 200

@@ -23,22 +23,24 @@ class Detector:
 
     def __init__(self) -> None:
         self._recent: deque[float] = deque(maxlen=WINDOW)
-        self._was_finite = True
-        self._quiet_until = self._found = 0
+        self._was_high = False
+        self._found, self._highest = 0, -math.inf
 
     def is_spike(self, step: int, loss: float) -> bool:
-        was_finite, self._was_finite = self._was_finite, math.isfinite(loss)
-        if self._was_finite:
-            is_spike = step >= self._quiet_until and self._stands_out(loss)
+        is_finite = math.isfinite(loss)
+        height = loss if is_finite else math.inf
+        is_high = not is_finite or self._stands_out(loss)
+        # A climb over several steps is one spike, but the end of finite losses is another.
+        is_new = is_high and (not self._was_high or height == math.inf != self._highest)
+        self._was_high = is_high
+        if is_finite:
             self._recent.append(loss)
-        else:
-            is_spike = was_finite
-        # A run that spikes all the time must not fill the disk.
-        if not is_spike or self._found >= 20 + step // 200:
-            return False
-        self._found += 1
-        self._quiet_until = step + FEWEST_LOSSES
-        return True
+        # A run that spikes all the time must not fill the disk, yet its worst must be kept.
+        has_room = self._found < 20 + step // 200 or height > self._highest + abs(self._highest)
+        if is_new and has_room:
+            self._found += 1
+            self._highest = max(self._highest, height)
+        return is_new and has_room
 
     def _stands_out(self, loss: float) -> bool:
         if len(self._recent) < FEWEST_LOSSES:
@@ -48,7 +50,10 @@ class Detector:
         for losses, spreads in ((latest, 12), (list(self._recent), 8)):
             middle = statistics.median(losses)
             spread = 1.4826 * statistics.median(abs(one - middle) for one in losses)
-            if loss - middle > max(spreads * spread, 0.2 * abs(middle)) and loss > max(latest):
+            # Noise with a long tail has gone far before.
+            reach = max(losses[: len(losses) // 2]) - middle
+            bar = middle + max(spreads * spread, 0.2 * abs(middle), 2 * reach)
+            if loss > max(bar, *latest):
                 return True
         return False
 
