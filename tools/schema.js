@@ -253,7 +253,7 @@ function sceneSchema(catalog) {
     { ...COUNT, minimum: 1 },
     { ...COUNT, minimum: 1, maximum: 15 },
   ];
-  const axis = object({ option: TEXT, from: NUMBER, to: NUMBER, count, scale, digits }, [
+  const axis = object({ option: TEXT, from: NUMBER, to: NUMBER, count, scale, digits, multiple: POSITIVE }, [
     "option",
     "from",
     "to",

@@ -21,8 +21,8 @@ struct SweepFacts {
     steps: u32,
     /// Each cell is the median of this many.
     seeds: u32,
-    /// What a Worker needs for the largest cell.
-    bytes: f64,
+    /// The share of the memory budget that a Worker needs for the largest cell.
+    memory_share: f64,
     in_lanes: bool,
     device: DeviceFacts,
     /// The lowest first.
@@ -77,7 +77,7 @@ impl SweepHandle {
             has_y: self.sweep.has_y(),
             steps: *steps,
             seeds: *seeds,
-            bytes: *bytes,
+            memory_share: bytes / crate::limits::memory_budget(),
             in_lanes: *in_lanes,
             device,
             minima: minima.to_vec(),

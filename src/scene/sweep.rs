@@ -22,11 +22,12 @@ pub struct Axis {
     ends: [f64; 2],
     scale: Scale,
     digits: Option<f64>,
+    multiple: Option<f64>,
 }
 
 impl Axis {
     fn read(field: &Field) -> Result<Self> {
-        field.only(&["option", "from", "to", "count", "scale", "digits"])?;
+        field.only(&["option", "from", "to", "count", "scale", "digits", "multiple"])?;
         let option = field.get("option").text()?.to_owned();
         let named = field.get("scale").given().map(|scale| scale.choice(&["linear", "log", "near_one"]));
         let scale = [Scale::Linear, Scale::Log, Scale::NearOne][named.transpose()?.unwrap_or(0)];
@@ -43,7 +44,8 @@ impl Axis {
         let count = limits::SWEEP_SIDE.check(count.integer(Range::at_least(1.0))?, &count.path)?;
         let digits =
             field.get("digits").given().map(|it| it.integer(Range::closed(1.0, 15.0))).transpose()?;
-        Ok(Self { option, count, path: field.path.clone(), ends, scale, digits })
+        let multiple = field.get("multiple").given().map(|it| it.number(Range::POSITIVE)).transpose()?;
+        Ok(Self { option, count, path: field.path.clone(), ends, scale, digits, multiple })
     }
 
     /// The value a share of the way along. The ends are exactly as given.
@@ -60,6 +62,7 @@ impl Axis {
             Scale::Log => geometric(from, to),
             Scale::NearOne => 1.0 - geometric(1.0 - from, 1.0 - to),
         };
+        let value = self.multiple.map_or(value, |multiple| (value / multiple).round() * multiple);
         self.digits.map_or(value, |digits| to_digits(value, digits)).max(from.min(to)).min(from.max(to))
     }
 

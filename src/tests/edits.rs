@@ -135,6 +135,29 @@ fn only_the_edited_run_trains_again_and_the_others_wait_for_it() {
 }
 
 #[test]
+fn a_new_seed_or_one_run_s_own_problem_trains_nothing_else() {
+    let mut scene = changed(&moons(), |it| {
+        it["runs"][1]["problem"] = json!({ "batch_size": 4 });
+        it["seeds"] = json!(2);
+    });
+    let mut experiment = open(1, &scene, None);
+    edit(&mut experiment, &scene, 40, None);
+    let mut steps_after = |change: &dyn Fn(&mut Json)| {
+        change(&mut scene);
+        experiment.retire();
+        experiment = open(1, &scene, None);
+        let steps = Vec::from_iter(training(&mut experiment).all().map(|run| run.step()));
+        seek(&mut experiment, 40);
+        steps
+    };
+    assert_eq!(steps_after(&|it| it["seeds"] = json!(3)), [40, 40, 40, 40, 0, 0]);
+    assert_eq!(steps_after(&|it| it["seed"] = json!(1)), [40, 40, 40, 40, 0, 0]);
+    assert_eq!(steps_after(&|it| it["problem"]["batch_size"] = json!(16)), [0, 40, 0, 40, 0, 40]);
+    assert_eq!(steps_after(&|it| it["runs"][1]["problem"]["batch_size"] = json!(5)), [40, 0, 40, 0, 40, 0]);
+    assert_eq!(steps_after(&|it| it["target_loss"] = json!(0.5)), [40; 6]);
+}
+
+#[test]
 fn a_long_walk_on_a_surface_is_kept() {
     let runs = json!([{ "optimizer": "Adam" }]);
     let scene = json!({ "version": 1, "problem": { "kind": "surface", "name": "beale" }, "runs": runs });

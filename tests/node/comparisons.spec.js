@@ -131,6 +131,25 @@ test("seeds separate two runs by a paired t-test", async () => {
   expect(results.runs[4]).toMatchObject({ diverged: 3, loss: { median: Infinity } });
 });
 
+test("a lesson checks the results' figures", async () => {
+  const runs = [0.03, 1e3].map((lr) => ({ optimizer: "SGD", options: { lr } }));
+  const scene = sceneOf(NOISY, runs, { seeds: 3 });
+  const near = median((await atEnd(scene)).runs[0].seeds.map(({ loss }) => loss));
+  const values = {
+    middle: { read: "results.loss.median" },
+    apart: { read: "results.separated[1]" },
+    failures: { read: "results.diverged", run: 1 },
+  };
+  const checks = Object.entries({ middle: near, apart: 1, failures: 3 }).map(([value, near]) => ({
+    value,
+    near,
+    within: 0,
+  }));
+  const steps = [{ title: "Seeds", scene, values, checks }];
+  const verdicts = await engine.checkLesson({ lesson: 1, id: "seeds", title: "Seeds", steps });
+  expect(verdicts.map(({ holds }) => holds)).toEqual([true, true, true]);
+});
+
 const axis = (option, from, to, count = 2, scale) => ({ option, from, to, count, scale });
 
 test("a network is swept over any two numbers, and its cells are its runs", async () => {
@@ -188,6 +207,8 @@ test("a transformer takes seeds, settings of its own and sweeps", async () => {
   expect(swept.test_loss.data[1]).toBe(Math.fround(plain.metrics.test_loss));
   // The width 11 does not divide into heads.
   expect(await refusal(engine.sweep(sceneOf(problem, [own]), widths(16, 4)))).toMatchObject({ path: "x.count" });
+  const rounded = { x: { ...widths(16, 4).x, multiple: 4 }, steps: 0 };
+  expect([...(await engine.sweep(sceneOf(problem, [own]), rounded)).x]).toEqual([8, 12, 12, 16]);
 });
 
 test("a surface's sweep takes the median of its seeds, and paths too", async () => {

@@ -29,7 +29,7 @@ test("a sweep stays with its run, and keeps its cells @cpu", async ({ page, site
     // A sweep that started again would have shown its progress in this element's place.
     await expect(status).toHaveAttribute("data-first");
   }
-  await site.button("Remove Momentum 2").click();
+  await site.button("Remove Momentum").click();
   expect((await site.scene()).sweep).toBeUndefined();
   await expect(page.getByRole("alert")).toHaveCount(0);
 });

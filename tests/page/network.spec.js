@@ -128,8 +128,8 @@ test("a 2-D set shows each run's decision boundary, and rewinds to the same pict
 
   const curve = page.locator('[data-measure="loss"] .line.main').first();
   const bySteps = await curve.getAttribute("d");
-  await site.button("Time").click();
-  await expect(page.locator(".curves h2")).toContainText("ms of computing");
+  await site.menu("Against").selectOption("Time");
+  await expect(page.locator(".strokes")).toContainText("time in ms");
   await expect(curve).not.toHaveAttribute("d", bySteps);
 });
 

@@ -166,7 +166,7 @@ test("a diverging run explains itself, and the others go on", async ({ page, sit
   await site.show({ problem: bowl, runs: [sgd(0.6), sgd(0.4)] }, 150);
   // The loss is about 8 · 1.4^(2 · step), which passes 1e30 at step 100.
   await expect(site.run(0).getByRole("status")).toContainText(/Diverged at step 100: .* needs lr below 0\.5\./);
-  await expect(page.getByRole("img", { name: "SGD diverges at step 100" })).toBeVisible();
+  await expect(page.getByRole("img", { name: "SGD, lr 0.6 diverges at step 100" })).toBeVisible();
   const loss = shownNumber(await page.locator(".legend b").last().textContent());
   expect(loss / (2.5 * 0.92 ** 300)).toBeCloseTo(1, 1);
 });

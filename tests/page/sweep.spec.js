@@ -190,9 +190,9 @@ test("an added cell's run shows the cell's loss, and its own start can be seen a
     for (const loss of shown)
       await expect.poll(async () => shownNumber(await loss.textContent()) / (25 * 0.64 ** steps)).toBeCloseTo(1, 2);
   }
-  await expect(site.box("start x of SGD 2")).toHaveValue("4");
-  await expect(site.box("start y of SGD 2")).toHaveValue("3");
-  await site.button("Start SGD 2 where the other runs do").click();
+  await expect(site.box("start x of SGD, start 4/3")).toHaveValue("4");
+  await expect(site.box("start y of SGD, start 4/3")).toHaveValue("3");
+  await site.button("Start SGD, start 4/3 where the other runs do").click();
   const [first, added] = (await site.report()).runs;
   expect(added.loss).toBe(first.loss);
 });

@@ -25,7 +25,7 @@ function tableScene(rows) {
 test("training outlasts a label, more steps, a missing GPU and another view", async ({ page, site }) => {
   await site.show({ steps: 300, problem: moons, runs }, 300);
   // No two trainings take the same times, so these curves tell one from another.
-  await site.button("Time").click();
+  await site.menu("Against").selectOption("Time");
   const curves = async () => {
     await site.scene();
     return page.locator('[data-measure="loss"] .line.main').evaluateAll((all) => all.map((it) => it.getAttribute("d")));

@@ -22,7 +22,7 @@ function nameOf({ target, dtype, adapter }: DeviceFacts): string {
 }
 
 /** A word for each of the leading settings that is given, and a count of the others. */
-export function settingWords(settings: DeviceSettings | null | undefined): string[] {
+function settingWords(settings: DeviceSettings | null | undefined): string[] {
   const { device, dtype, matmul_allow_tf32, deterministic, ...others } = settings ?? {};
   const more = Object.keys(others).length;
   const words = [

@@ -5,11 +5,21 @@ import { marked, say, t } from "../engine/language.js";
 import type { Run } from "../engine/types.js";
 import type { OptimizerDialect } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
+import { comparing } from "./compare-entry.js";
 import { panel as devicePanel } from "./device.js";
 import { editsFromHere, optionsOf } from "./from-here.js";
 import { optimizerChoices } from "./optimizer-choices.js";
 import { entriesOf, exampleOf, optionalSection, optionControl, optionControls } from "./option.js";
-import { builtInOf, DIALECT_NAMES, inDialect, labelOf, rateOf, ruleNameOf, withOptimizer } from "./run-edits.js";
+import {
+  builtInOf,
+  DIALECT_NAMES,
+  givenLabel,
+  inDialect,
+  labelOf,
+  rateOf,
+  ruleNameOf,
+  withOptimizer,
+} from "./run-edits.js";
 import { insertRun } from "./run-list-edits.js";
 import { scheduleEditor } from "./schedule.js";
 import { switchPart } from "./switching.js";
@@ -21,7 +31,7 @@ function dialects(context: Context, run: Run, index: number, variant: OptimizerD
   const other = spec?.dialects.find(({ dialect }) => dialect !== variant.dialect)?.dialect;
   if (!spec || !other) return nothing;
   const race = () => {
-    const rival = { ...inDialect(catalog, run, other), label: `${labelOf(run)} (${DIALECT_NAMES[other]})` };
+    const rival = { ...inDialect(catalog, run, other), label: `${givenLabel(run)} (${DIALECT_NAMES[other]})` };
     insertRun(context, index + 1, rival, index);
   };
   const choices = spec.dialects.map(({ dialect }) => [dialect, DIALECT_NAMES[dialect]] as const);
@@ -76,7 +86,7 @@ export function runEditor(
     ${dialects(context, run, index, variant)}
     ${others.map((spec) => optionControl(context, spec, holder))}
     <p class="help">${marked`Any number may be a formula in t, such as ${html`<code>min(0.95, 0.85 + t/3000)</code>`}.`}</p>
-    ${more}
+    ${comparing(context, true)?.ownProblem(context, run, index)}${more}
     ${rate ? html`<h3>${t`Schedule`}</h3>${scheduleEditor(context, [...path, "schedule"], fit)}` : nothing}
     <h3>${t`Around the rule`}</h3>
     ${optionalSection(context, t`Clip the gradient`, [...path, "clip"], { norm: 1 }, () => optionControls(context, catalog.clip, [...path, "clip"]))}
@@ -85,6 +95,6 @@ export function runEditor(
     ${optionControls(context, scaling, path)}
     ${optionalSection(context, t`Its own device settings`, [...path, "device"], {}, () => context.part(devicePanel)?.runSettings(context, index))}
     <label class="row"><span class="name">${t`label`}</span>
-      <input type="text" placeholder=${ruleNameOf(run)} .value=${unlessTyping(run.label ?? "")} @input=${rename} /></label>
+      <input type="text" placeholder=${labelOf(run)} .value=${unlessTyping(run.label ?? "")} @input=${rename} /></label>
   </div>`;
 }

@@ -97,13 +97,11 @@ function describesRule(catalog: Catalog, run: Run): boolean {
 export function withOptimizer(catalog: Catalog, run: Run, optimizer: string, scene: Scene): Run {
   const { options: _options, changes: _changes, groups, source: _source, dialect, label, ...kept } = run;
   const apart = groups?.filter((group) => group.source ?? group.optimizer);
-  const others = (scene.runs ?? []).filter((other) => other !== run);
-  const name = label && !describesRule(catalog, run) ? label : unusedLabel(others, optimizer);
   const options = firstOptions(catalog, optimizer, scene.problem);
   const swapped = {
     ...kept,
     ...(apart?.length && { groups: apart }),
-    ...(name !== optimizer && { label: name }),
+    ...(label && !describesRule(catalog, run) && { label }),
     optimizer,
     options,
   };
@@ -115,26 +113,22 @@ export function withOptimizer(catalog: Catalog, run: Run, optimizer: string, sce
 const UNNAMED = "Custom";
 
 export const ruleNameOf = (run: Run): string => run.optimizer ?? UNNAMED;
-export const labelOf = (run: Run): string => run.label ?? ruleNameOf(run);
+export const givenLabel = (run: Run): string => run.label ?? ruleNameOf(run);
+
+/** Where labels alone would not say how runs differ, `compare/names.ts` fills this in. */
+export const shownNames = new WeakMap<Run, string>();
+export const labelOf = (run: Run): string => shownNames.get(run) ?? givenLabel(run);
 
 /** Ties each run to its colour, so that adding or removing another cannot shift it. */
 export function coloured(runs: Scene["runs"]): Run[] {
   return (runs ?? []).map((run, index) => ({ ...run, color: run.color ?? index }));
 }
 
-function unusedLabel(runs: readonly Run[], wanted: string): string {
-  const stem = wanted.replace(/ \d+$/, "");
-  let label = wanted;
-  for (let count = 2; runs.some((other) => labelOf(other) === label); count++) label = `${stem} ${count}`;
-  return label;
-}
-
-/** `run` under a label that none of `runs` has, and in a colour of its own unless it is a ghost. */
+/** `run` in a colour that none of `runs` has, unless it is a ghost. */
 export function distinct(runs: Run[], run: Run): Run {
-  const label = unusedLabel(runs, labelOf(run));
   let color = 0;
   while (runs.some((other) => other.color === color)) color++;
-  return { ...run, ...(label !== ruleNameOf(run) && { label }), ...(!run.ghost && { color }) };
+  return { ...run, ...(!run.ghost && { color }) };
 }
 
 /** The run in another dialect, without the options that this one lacks. */

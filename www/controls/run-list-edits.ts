@@ -34,7 +34,7 @@ function setRuns(context: Context, runs: Run[], moved: Moved): void {
   if (swept !== before) context.edit(["sweep"], swept === undefined ? undefined : { ...draft.sweep, run: swept });
 }
 
-/** Puts `run` at `index`, under a label and a colour of its own. It is selected, unless `selected` names another. */
+/** Puts `run` at `index`, in a colour of its own. It is selected, unless `selected` names another. */
 export function insertRun(context: Context, index: number, run: Run, selected = index): void {
   const runs = coloured(context.draft.runs);
   context.view.selected = selected;

@@ -6,7 +6,7 @@ import { badge, lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
 import type { Run } from "../engine/types.js";
 import type { Context, Markup } from "../state/context.js";
-import { settingWords } from "./device.js";
+import { comparing } from "./compare-entry.js";
 import { explainDivergence } from "./divergence.js";
 import { openEditor, resumeEditor, ruleEditor } from "./editor-entry.js";
 import { changeList, fromHereSwitch, optionsOf } from "./from-here.js";
@@ -77,7 +77,7 @@ function runCard(context: Context, run: Run, index: number, more?: More): Templa
     label.includes(run.optimizer ?? "") ? "" : run.optimizer,
     run.source == null ? "" : t`own rule`,
     variant?.dialect === "mindspore" && !label.includes("MindSpore") ? DIALECT_NAMES.mindspore : "",
-    ...settingWords(run.device),
+    ...(comparing(context, Boolean(run.device))?.ownWords(run, label) ?? []),
   ];
   return html`<li class="run ${look.className}" aria-current=${selected}>
     <div class="run-head">
@@ -130,6 +130,6 @@ export function runList(context: Context, more?: More): TemplateResult {
     </div>
     <button type="button" class="plain" ?disabled=${full} @click=${openEditor(context)}>${t`Write your own`}</button>
     ${full ? html`<p class="help">${t`A scene holds at most ${catalog.most_runs} runs.`}</p>` : nothing}
-    ${sweepButtons(context)}
+    ${comparing(context, "noise" in draft.problem)?.seedsRow(context)}${sweepButtons(context)}
   </section>`;
 }

@@ -9,7 +9,7 @@ export const part = new Lazy(() => import("../sweep/panels.js"));
 
 /** What the sweep's own picture stands in for, and what it leaves out unless the author names it. */
 const PICTURES = ["surface", "network", "routing"];
-const DETAILS = ["equation", "moments"];
+const DETAILS = ["equation", "moments", "results"];
 
 /** A problem's panels, with the sweep as their picture if the scene has one or the author names it. */
 export function withSweep(context: Context, panels: Panels | undefined, chosen: string[]): Panels | undefined {

@@ -3,7 +3,7 @@
 import { html, type TemplateResult } from "lit-html";
 import { LEFT_OPEN } from "../controls/editor-entry.js";
 import { perSession } from "../controls/per-session.js";
-import { labelOf, suggestedRate } from "../controls/run-edits.js";
+import { givenLabel, suggestedRate } from "../controls/run-edits.js";
 import { insertRun } from "../controls/run-list-edits.js";
 import { rootOf } from "../controls/signposts.js";
 import { t } from "../engine/language.js";
@@ -25,7 +25,7 @@ export { editorPanel, hasBrokenDraft };
 /** Scenes are counted as `ViewState.scenesLoaded` counts them. */
 const stateOf = perSession(() => ({ openInScene: 0, resumedScene: 0, wantsFocus: false }));
 
-const nameOf = (run: Run, index: number) => `${index} ${labelOf(run)}`;
+const nameOf = (run: Run, index: number) => `${index} ${givenLabel(run)}`;
 
 /** For each place, the run whose editor is open there. */
 const leftOpen = (): Record<string, unknown> => Object(remembered(LEFT_OPEN));

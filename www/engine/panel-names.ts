@@ -1,6 +1,6 @@
 // The names that `panels` may hold.
 
-const SHARED = ["loss", "moments", "equation", "controls", "device"];
+const SHARED = ["loss", "results", "moments", "equation", "controls", "device"];
 
 /** By the kind of problem. */
 export const PANELS_OF = {

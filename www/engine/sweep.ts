@@ -16,6 +16,8 @@ export interface SweepAxis {
   scale?: "linear" | "log" | "near_one";
   /** Rounds the values between the ends to this many significant digits. */
   digits?: number;
+  /** Rounds them to a multiple of this. */
+  multiple?: number;
 }
 
 export interface SweepRequest {

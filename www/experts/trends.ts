@@ -33,7 +33,7 @@ const trendsOf = (experts: number): Trend[] => [
 
 export function trends(context: Context, { history, last_step, step, experts }: ExpertView): TemplateResult {
   const [all, firsts] = [trendsOf(experts), history.map(({ first }) => first)];
-  const read = history[sampleAt(firsts, context.view.cursor ?? step)];
+  const read = history[sampleAt(firsts, (context.view.across ? undefined : context.view.cursor) ?? step)];
   const point = (event: PointerEvent) => {
     const curve = event.currentTarget as Element;
     const share = Math.max(0, pixelOf(event, curve)[0] / curve.clientWidth);

@@ -11,14 +11,9 @@ import { mixtureControls } from "../experts/controls.js";
 import type { Context, Markup } from "../state/context.js";
 import { badBatchControls } from "./bad-batch.js";
 import { intakeOf, setData, textSource } from "./own-text.js";
+import { SIZES } from "./sizes.js";
 
 const MODEL = ["problem", "model"];
-/** These are menus, since a slider would pass through sizes that do not divide. Every pair here does. */
-const SIZES: Record<string, number[]> = {
-  hidden_size: [16, 32, 48, 64, 96, 128, 192, 256],
-  num_hidden_layers: [1, 2, 3, 4, 6, 8, 12],
-  num_attention_heads: [1, 2, 4, 8],
-};
 const OF_EXPERTS = ["num_local_experts", "num_experts_per_tok", "output_router_logits", "router_aux_loss_coef"];
 
 function dataSection(context: Context, { data }: NetworkProblem): TemplateResult {

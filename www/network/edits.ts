@@ -4,6 +4,7 @@ import { perSession } from "../controls/per-session.js";
 import { labelOf, retuned } from "../controls/run-edits.js";
 import { switchPart } from "../controls/switching.js";
 import { t } from "../engine/language.js";
+import { withValue } from "../engine/paths.js";
 import type { NetworkProblem, Run } from "../engine/types.js";
 import type { Context } from "../state/context.js";
 
@@ -32,9 +33,11 @@ function asKind(model: Model, kind: string): Model {
   return { ...Object.fromEntries(kept), ...(kind !== model.kind && FIRST_SHAPES[kind]), kind } as Model;
 }
 
-/** Parameter groups name the old model's tensors, so they go with it. */
+/** Parameter groups name the old model's tensors, so they go with it, as do runs' own settings for it. */
 export function setKind(context: Context, problem: NetworkProblem, kind: string): void {
-  const runs = context.draft.runs?.map(({ groups: _groups, ...run }) => run);
+  const runs = context.draft.runs?.map(({ groups: _groups, ...run }) =>
+    run.problem ? withValue(run, ["problem", "model"], undefined) : run,
+  );
   const fresh = { ...context.draft, problem: { ...problem, model: asKind(problem.model, kind) }, runs };
   switchPart(context, [], [problem.model.kind ?? "mlp", kind], fresh);
 }

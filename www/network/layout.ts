@@ -1,6 +1,7 @@
 // The one layout of every network: the loss as the stage, with what the model does beside it, and tabs of details below.
 
 import { html, nothing } from "lit-html";
+import { comparing } from "../controls/compare-entry.js";
 import { signposts } from "../controls/signposts.js";
 import { transport } from "../controls/transport.js";
 import { segmented } from "../controls/widgets.js";
@@ -37,7 +38,7 @@ function details(context: Context, { run }: Training, { tabs, className }: Arran
   if (!chosen || !content) return nothing;
   const [choices, { runs }] = [offered.map(([, name]) => [name, say(name)] as const), context.frame];
   const bar = html`<div class="heading">${segmented(t`Details`, choices, chosen, (name) => openTab(context, name))}
-    ${runs.length > 1 ? html`<small>${badge(lookOf(context.shown.runs?.[run], run))}${runs[run]?.label}</small>` : nothing}</div>`;
+    ${runs.length > 1 && chosen !== "Results" ? html`<small>${badge(lookOf(context.shown.runs?.[run], run))}${runs[run]?.label}</small>` : nothing}</div>`;
   return html`<section class="details ${className}" role="group" aria-label=${t`Details`}>
     ${offered.length > 1 ? bar : nothing}
     <div class="tab of-${chosen.toLowerCase()}" data-measure=${chosen}>${content()}</div>
@@ -46,7 +47,9 @@ function details(context: Context, { run }: Training, { tabs, className }: Arran
 
 export function arrange(context: Context, training: Training, shows: Shows, own: Arrangement): [Markup, ...Markup[]] {
   const bars: Markup[] = [transport(context, progress(context, training)), signposts(shows, t`Data`)];
-  const tabs = details(context, training, own);
+  const results: Tab = [shows("results"), phrase("Results"), () => comparing(context)?.resultsTable(context)];
+  const withResults = (context.shown.seeds ?? 1) > 1 ? [results, ...own.tabs] : [...own.tabs, results];
+  const tabs = details(context, training, { ...own, tabs: withResults });
   const inspector = trainingInspector(context, training, shownInside(shows), own.lead);
   const outputs =
     own.outputs && shows("network")

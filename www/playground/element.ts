@@ -1,6 +1,7 @@
 // The custom element: attributes, lifecycle and public methods.
 
 import { nothing, render } from "lit-html";
+import { comparing } from "../controls/compare-entry.js";
 import { surroundingsAreDark, watchTheme } from "../display/theme.js";
 import { fromFault, toFault } from "../engine/errors.js";
 import { speak } from "../engine/language.js";
@@ -239,6 +240,7 @@ const elementClass = (connection: Connection) =>
       if (strings && !strings.loaded && this.#loader.wanted) this.#session.loadPart(strings);
       speak(strings?.loaded);
       const context = this.#context();
+      if (context) comparing(context)?.nameRuns(context);
       const inside = context
         ? (this.#guide?.view(context, framing) ?? contents(context, framing))
         : placeholder(this.#session.refusal, this.#view.dark);

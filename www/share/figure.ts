@@ -1,6 +1,7 @@
 // A picture that stands alone: with its title, its legend and the names of its axes.
 
 import { html, nothing, render, type TemplateResult } from "lit-html";
+import { showCount } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
 import { phrase, say, t } from "../engine/language.js";
 import { type Path, valueAt } from "../engine/paths.js";
@@ -9,7 +10,7 @@ import type { Chart, Series } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
 import { drawing } from "../views/chart.js";
 import type { Subject } from "../views/save.js";
-import { isTimed, seriesName } from "../views/summaries.js";
+import { acrossName, seriesName } from "../views/summaries.js";
 import type { Pair, Wants } from "../worker/protocol.js";
 import { paint, tag, xmlText } from "./svg.js";
 import { Tracing } from "./tracing.js";
@@ -43,13 +44,15 @@ export async function enlarged({ session, view, frame }: Context, chart: Chart, 
   return (valueAt(await session.frameWith((wants) => resized(wants) as Wants), path) as Chart | undefined) ?? chart;
 }
 
-export const acrossName = (context: Context): string => (isTimed(context) ? t`time in ms` : t`step`);
-
 function runEntry({ shown, frame }: Context, run: number, part = "main"): TemplateResult {
   const look = lookOf(shown.runs?.[run], run);
-  const { label, diverged_at } = frame.runs[run] ?? {};
+  const { label, diverged_at, seeds } = frame.runs[run] ?? {};
   const name =
-    part === "ema" ? t`${label} average` : diverged_at == null ? label : t`${label}, diverged at step ${diverged_at}`;
+    part === "ema"
+      ? t`${label} average`
+      : diverged_at == null || seeds?.[1]
+        ? label
+        : t`${label}, diverged at step ${diverged_at}`;
   return html`<span>${badge({ ...look, className: `${look.className} ${part}` })}<span>${name}</span></span>`;
 }
 
@@ -73,6 +76,8 @@ function chartLegend(context: Context, { series }: Chart, earlier: Series[], omi
   });
   const strokes = [
     series.some(({ part }) => part === "train") && stroke("", t`test`),
+    series.some(({ part }) => part === "low") &&
+      stroke("band", t`range of ${showCount(context.shown.seeds ?? 1, "seed")}`),
     ...extrasOf(series, earlier).map(([part, name]) => !omitted.has(part) && stroke(part, name)),
   ];
   return [entries, html`<span class="kinds">${strokes.filter(Boolean)}</span>`];

@@ -8,10 +8,9 @@ import type { Chart, Series } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
 import { addStyles } from "../styles/sheet.js";
 import type { Cell, Subject } from "../views/save.js";
-import { namedCurves } from "../views/summaries.js";
+import { acrossName, namedCurves } from "../views/summaries.js";
 import type { Landscape, Pair } from "../worker/protocol.js";
 import { bufferRows, curveRows } from "./csv.js";
-import { acrossName } from "./figure.js";
 import styles from "./picture-table.css?inline";
 
 addStyles(styles);
@@ -27,6 +26,7 @@ export type Rows = () => Iterable<Cell[]>;
 /** A path has a point for each sample of its run's loss, and takes its steps from those. */
 function pathColumns(context: Context, { paths, loss }: Landscape): [string, Series][] {
   return (loss ? namedCurves(context, loss) : []).flatMap(([name, series]) => {
+    if (series.part !== "main" && series.part !== "ema") return [];
     const points = paths[series.run]?.[series.part === "ema" ? "ema" : "main"] ?? [];
     const column = (axis: string, index: number): [string, Series] => [
       `${name} ${axis}`,

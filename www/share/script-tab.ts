@@ -1,6 +1,7 @@
 // The scene as a PyTorch or MindSpore script.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { labelOf } from "../controls/run-edits.js";
 import { numberBox, segmented } from "../controls/widgets.js";
 import { toFault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
@@ -25,9 +26,11 @@ function inF32<Part extends { device?: DeviceSettings }>(part: Part): Part {
   return part.device ? { ...part, device: Object.fromEntries(kept) } : part;
 }
 
-export function scriptTab(dialog: Dialog, scene: Scene, session: Session): () => TemplateResult {
+export function scriptTab(dialog: Dialog, shown: Scene, session: Session): () => TemplateResult {
+  // The script prints each run's name as the page has it.
+  const scene = { ...shown, runs: shown.runs?.map((run) => ({ ...run, label: labelOf(run).slice(0, 200) })) };
   let framework: Dialect = scene.runs?.some((run) => run.dialect === "mindspore") ? "mindspore" : "torch";
-  let written = scene;
+  let written: Scene = scene;
   let steps: unknown = session.lastStep;
   let asked: Promise<string> | undefined;
   /** It stays until the next is written, since a button that goes when the Steps box is left would lose its click. */
@@ -67,6 +70,7 @@ export function scriptTab(dialog: Dialog, scene: Scene, session: Session): () =>
         <label>${t`Steps`} ${numberBox(t`Steps in the script`, steps, false, (typed) => change(() => (steps = typed)))}</label>
       </div>
       ${written === scene ? nothing : html`<p class="help">${t`This script is in f32, with no loss scaling, so its numbers differ from those on screen.`}</p>`}
+      ${(scene.seeds ?? 1) > 1 ? html`<p class="help">${t`The script repeats the first seed only.`}</p>` : nothing}
       ${outcome(result)}`;
   };
 }

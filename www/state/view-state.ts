@@ -25,6 +25,14 @@ const FEWEST_STEPS_KEPT = 20;
 /** Restarts nearer together than this come from one drag, or from typing one number. */
 const ONE_DRAG_MS = 1000;
 
+/** What a network's charts have along their horizontal axis. */
+export interface Across {
+  key: Wants["against"] & string;
+  name: string;
+  /** Words a place along it. */
+  moment(at: number): string;
+}
+
 export class ViewState {
   /** Controls are made afresh for each, so that nothing half typed carries over. */
   scenesLoaded = 0;
@@ -61,7 +69,8 @@ export class ViewState {
   stateCell: { slot: number | undefined; cell: number } | undefined;
   /** What a language model is asked to write. */
   writing: WritingWants | undefined;
-  byTime = false;
+  /** Unset for steps. */
+  across: Across | undefined;
   /** The test losses of the runs that were last restarted, from before that. */
   earlier: Series[] = [];
   #restartedAt = -Infinity;
@@ -105,7 +114,7 @@ export class ViewState {
     const restarted = (run: number) => old.positions.length === now.length && old.positions[run]?.id !== now[run]?.id;
     const curves = old.loss?.series.filter(({ part, run }) => part === "main" && restarted(run)) ?? [];
     const worthKeeping =
-      !this.byTime && before.frame.step >= FEWEST_STEPS_KEPT && time - this.#restartedAt > ONE_DRAG_MS;
+      !this.across && before.frame.step >= FEWEST_STEPS_KEPT && time - this.#restartedAt > ONE_DRAG_MS;
     if (curves.length && worthKeeping) this.earlier = curves;
     if (curves.length) [this.#restartedAt, this.hoveredCell] = [time, undefined];
     if (valueAt(before.scene, DATA) !== valueAt(after.scene, DATA)) this.earlier = [];
@@ -122,7 +131,7 @@ export class ViewState {
       logLoss: this.logLoss,
       tensor: this.tensor,
       cell: this.cell,
-      byTime: this.byTime,
+      against: this.across?.key,
       specialties: this.sizes.has("Experts"),
       outputs: this.sizes.has("Outputs"),
       writing: this.writing,

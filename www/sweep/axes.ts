@@ -6,8 +6,9 @@ import { t } from "../engine/language.js";
 import type { SweepAxis, SweepRequest } from "../engine/sweep.js";
 import type { Run } from "../engine/types.js";
 import type { Context } from "../state/context.js";
+import { pathDials, shortName } from "./paths.js";
 
-export type Span = Pick<SweepAxis, "from" | "to" | "scale">;
+export type Span = Pick<SweepAxis, "from" | "to" | "scale" | "multiple">;
 
 export interface Dial {
   name: string;
@@ -26,7 +27,8 @@ const SECOND_AXES = ["momentum", "betas[0]", "beta1", "beta", "alpha", "rho", "s
 
 const short = (value: number) => Number(value.toPrecision(2));
 
-export function dialsOf({ catalog, shown, frame, view }: Context, run: Run): Dial[] {
+export function dialsOf(context: Context, run: Run): Dial[] {
+  const { catalog, shown, frame, view } = context;
   const numbers = variantOf(catalog, run)?.options.filter(({ kind }) => kind === "number" || kind === "integer") ?? [];
   const options = numbers.flatMap((spec) =>
     entriesOf(spec, run.options ?? {}).map((given, entry, { length }): Dial => {
@@ -48,7 +50,7 @@ export function dialsOf({ catalog, shown, frame, view }: Context, run: Run): Dia
         } as Run;
       };
       const name = length > 1 ? `${spec.name}[${entry}]` : spec.name;
-      return { name, aliases: spec.aliases.slice(entry, entry + 1), span, value, set };
+      return { name, aliases: [`options.${name}`, ...spec.aliases.slice(entry, entry + 1)], span, value, set };
     }),
   );
   const start = frame.landscape?.start;
@@ -58,16 +60,30 @@ export function dialsOf({ catalog, shown, frame, view }: Context, run: Run): Dia
       ...other,
       start: [...(other.start ?? start ?? [])].with(axis, value),
     });
-    return { name: `start[${axis}]`, aliases: [], span: { from, to }, value: run.start?.[axis] ?? own, set };
+    return {
+      name: `start[${axis}]`,
+      aliases: [`problem.start[${axis}]`],
+      span: { from, to },
+      value: run.start?.[axis] ?? own,
+      set,
+    };
   });
-  return [...options, ...starts];
+  return [...options, ...starts, ...pathDials(context, run, [shown.sweep?.x, shown.sweep?.y])];
 }
 
 export const dialFor = (dials: Dial[], axis: SweepAxis | undefined): Dial | undefined =>
   axis && dials.find(({ name, aliases }) => name === axis.option || aliases.includes(axis.option));
 
+export const BATCH = "problem.batch_size";
+
+/** A batch holds at most the whole training split. */
+export function batchOf(context: Context, run: Run): number {
+  const asked = dialsOf(context, run).find(({ name }) => name === BATCH)?.value ?? 1;
+  return Math.min(asked, context.frame.training?.summary?.train.rows ?? Infinity);
+}
+
 export function titleOf({ option }: SweepAxis): string {
-  return option === "start[0]" ? t`start x` : option === "start[1]" ? t`start y` : option;
+  return option === "start[0]" ? t`start x` : option === "start[1]" ? t`start y` : shortName(option);
 }
 
 export const axisOf = ({ name, span }: Dial, count: number): SweepAxis => ({ option: name, ...span, count });

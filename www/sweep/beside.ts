@@ -32,6 +32,8 @@ const bold = (text: string) => html`<b>${text}</b>`;
 
 function hint({ request }: Job, onSurface: boolean): string {
   if (byTouch()) return t`Tap the picture to read one whole run, which you can then add to the race.`;
+  if (request.y && !onSurface)
+    return t`Each cell is a whole run. Point at one to read it, or click to add it to the race.`;
   if (request.y)
     return t`Each pixel is a whole run. Point at one to see its path, click to add it to the race, or drag to zoom in.`;
   return onSurface

@@ -78,6 +78,13 @@ export function lossScale(
   return { from: 10 ** low, to: 10 ** high, scale: "log", floor, title };
 }
 
+/** A network's losses often lie well within a decade, so this spans only the better ones. */
+export function testLossScale(losses: ArrayLike<number>, share: number): Scale {
+  const [least = 1, most = 1] = spanOf(losses, [0, share]).map((loss) => Math.max(loss, 1e-10));
+  const room = Math.max(1.002, (most / least) ** 0.04);
+  return { from: least / room, to: most * room, scale: "log", floor: 0, title: () => t`Test loss` };
+}
+
 export function stepsScale(steps: ArrayLike<number>, last: number): Scale {
   const from = Math.max(1, Math.min(last / 2, spanOf(steps, [0.005, 1])[0] ?? 1));
   return { from, to: Math.max(2, last), scale: "log", floor: 0, title: () => t`Steps to converge` };
@@ -88,8 +95,11 @@ function shadeBy({ from, to, floor }: Scale): (value: number) => number {
   return (value) => Math.min(SHADES - 1, Math.log(Math.max(1, (value - floor) / from)) * factor) | 0;
 }
 
-export function colouringOf(show: Show, { loss, steps, minimum }: Cells, facts: SweepFacts): Colouring {
-  const scale = show === "loss" ? lossScale(loss, facts.minima) : stepsScale(steps, facts.steps);
+export function colouringOf(show: Show, cells: Cells, facts: SweepFacts): Colouring {
+  // On a surface the two losses are one.
+  const { test_loss: loss, steps, minimum } = cells;
+  const byLoss = () => (loss === cells.loss ? lossScale(loss, facts.minima) : testLossScale(loss, 0.85));
+  const scale = show === "loss" ? byLoss() : stepsScale(steps, facts.steps);
   const [shade, slate] = [shadeBy(scale), packed(SLATE)];
   const unlessDiverged = (pixel: (cell: number) => number | undefined) => (cell: number) =>
     loss[cell] === Infinity ? 0 : (pixel(cell) ?? slate);

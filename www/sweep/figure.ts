@@ -25,7 +25,10 @@ const SHOWS = [
 function status(context: Context, job: Job, state: SweepState): unknown {
   const { facts, workers, fallback } = job;
   if (job.fault) return nothing;
-  const runs = t`${showCount(job.total, "run")} of ${showCount(job.request.steps ?? 0, "step")}`;
+  const { examples, steps = 0 } = job.request;
+  const cells = showCount(job.total, "run");
+  const length = examples === undefined ? showCount(steps, "step") : showCount(examples, "example");
+  const runs = t`${facts && facts.seeds > 1 ? `${cells} × ${showCount(facts.seeds, "seed")}` : cells} of ${length}`;
   const gpu = facts?.device.adapter?.software ? t`a software WebGPU adapter` : "WebGPU";
   const where = facts?.device.target === "webgpu" ? gpu : showCount(workers, "CPU thread");
   const isAlone = facts && !facts.in_lanes && job.scene.problem.kind === "surface";
@@ -63,7 +66,7 @@ export function sweepFigure(context: Context): TemplateResult {
   const { y } = job.request;
   const onSurface = job.scene.problem.kind === "surface";
   const shows = SHOWS.slice(0, y ? 3 : 2).map(([name, text]) => [name, say(text)] as const);
-  const [show] = shows.find(([name]) => name === request.show) ?? SHOWS[0];
+  const [show] = shows.find(([name]) => onSurface && name === request.show) ?? SHOWS[0];
   const zoomOut = () => context.edit(["sweep"], { ...request, ...state.wider.pop() });
   const title = t`Sweep of ${labelOf(context.shown.runs?.[request.run ?? 0] ?? job.run)}`;
   const busy = !job.complete && !job.fault;

@@ -12,6 +12,7 @@ import { gradientOf } from "../views/pixels.js";
 import { place } from "../views/trails.js";
 import { titleOf } from "./axes.js";
 import { type Colouring, colouringOf, minimumColours, type Show } from "./colours.js";
+import { cellMarks } from "./grid.js";
 import type { Job } from "./job.js";
 import { axes, type Plane, plot, runMarks } from "./plot.js";
 import { MOST_BASINS, showMinimum } from "./summary.js";
@@ -19,6 +20,11 @@ import { ticksOf } from "./ticks.js";
 
 /** While cells are arriving, painting takes at most this share of the page's time. */
 const PAINTING_SHARE = 0.2;
+
+/** The grey of a network's cell that is yet to come. */
+const PENDING = 0xff9c948e;
+
+const isOfNetwork = ({ scene }: Job) => scene.problem.kind === "network";
 
 interface Picture {
   show: Show;
@@ -32,14 +38,21 @@ interface Picture {
 const pictures = new WeakMap<Job, Picture>();
 const painted = new WeakMap<Element, ImageData>();
 
-/** A cell that is yet to come takes the colour of the nearest coarser one. */
-function draw(losses: ArrayLike<number>, { pixelOf }: Colouring, width: number, height: number): ImageData {
+/** A cell that is yet to come takes the colour of the nearest coarser one, or is left `blank`. */
+function draw(
+  losses: ArrayLike<number>,
+  { pixelOf }: Colouring,
+  width: number,
+  height: number,
+  blank?: number,
+): ImageData {
   const image = new ImageData(width, height);
   const pixels = new Uint32Array(image.data.buffer);
   for (let row = 0; row < height; row++) {
     for (let column = 0; column < width; column++) {
       const [cell, at] = [row * width + column, (height - 1 - row) * width + column];
       if (!Number.isNaN(losses[cell])) pixels[at] = pixelOf(cell);
+      else if (blank) pixels[at] = blank;
       else if (cell) {
         const grain = (column | row) & -(column | row);
         pixels[at] = pixels[(height - 1 - (row & ~grain)) * width + (column & ~grain)] ?? 0;
@@ -52,9 +65,11 @@ function draw(losses: ArrayLike<number>, { pixelOf }: Colouring, width: number, 
 function pictureOf(job: Job, show: Show, settled: boolean): Picture | undefined {
   const [{ cells, facts, done }, known, began] = [job, pictures.get(job), performance.now()];
   if (!cells || !facts || !done) return undefined;
-  if (known?.show === show && (known.done === done || (began < known.due && !settled))) return known;
+  if (known?.show === show && (known.done === done || (began < known.due && !settled && !isOfNetwork(job))))
+    return known;
   const colouring = colouringOf(show, cells, facts);
-  const image = draw(cells.loss, colouring, facts.x.length, facts.y.length);
+  const blank = isOfNetwork(job) ? PENDING : undefined;
+  const image = draw(cells.loss, colouring, facts.x.length, facts.y.length, blank);
   const picture = { show, done, colouring, image, due: began + (performance.now() - began) / PAINTING_SHARE };
   pictures.set(job, picture);
   return picture;
@@ -94,6 +109,8 @@ function key(job: Job, { show, colouring: { scale, ramp, neutral } }: Picture): 
     ${show === "minimum" ? basinKey(facts?.minima ?? []) : nothing}
     ${neutral ? html`<span>${chip(neutral[1])}${say(neutral[0])}</span>` : nothing}
     <span><i class="chip hatched"></i>${t`diverged`}</span>
+    ${isOfNetwork(job) ? html`<span><i class="chip ringed"></i>${t`best in its row`}</span>` : nothing}
+    ${isOfNetwork(job) && !job.complete ? html`<span>${chip([142, 148, 156])}${t`to come`}</span>` : nothing}
     ${theory ? html`<span><i class="dashes"></i>${t`theory: ${boundaryEquation(job)}, L = ${showNumber(theory.sharpness)}`}</span>` : nothing}`;
 }
 
@@ -110,7 +127,12 @@ export function heatmap(context: Context, job: Job, y: SweepAxis, show: Show, ca
   const [width = 0, height = 0] = context.view.sizes.get("sweep") ?? [];
   const crisp = 2 * Math.max(x.count, y.count) <= devicePixelRatio * Math.min(width, height);
   const canvas = html`<canvas class="hatched ${picture ? "" : "stale"} ${crisp ? "crisp" : ""}" aria-hidden="true" ${ref(paint)}></canvas>`;
-  const over = (plane: Plane) => [axes(plane, x, y, titleOf(y)), boundary(job, plane), runMarks(context, job, plane)];
+  const over = (plane: Plane) => [
+    axes(plane, x, y, titleOf(y), job.facts),
+    boundary(job, plane),
+    picture && isOfNetwork(job) ? cellMarks(job, plane, picture.colouring) : nothing,
+    runMarks(context, job, plane),
+  ];
   return html`${plot(context, job, t`A heatmap over ${titleOf(x)} and ${titleOf(y)}`, canvas, over)}
     <div class="sweep-key">${picture ? key(job, picture) : nothing}</div>`;
 }

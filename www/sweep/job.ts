@@ -6,7 +6,7 @@ import type { Run, Scene } from "../engine/types.js";
 import type { SweepCells, SweepFacts } from "../generated/optiscope.js";
 import type { Session } from "../state/session.js";
 import type { SweepOrder, TileOrder } from "../worker/sweeper.js";
-import { POOL_SIZE, withWorker } from "./pool.js";
+import { POOL_MEMORY, POOL_SIZE, withWorker } from "./pool.js";
 import { tilesOf } from "./tiles.js";
 
 const MEASURES = ["loss", "steps", "minimum", "test_loss"] as const;
@@ -85,11 +85,14 @@ export class Job {
       this.fault ??= toFault(error);
     };
     if (!this.facts)
-      await withWorker(parts, async (it) => this.#goesOn && this.#plan(await it.call("sweepFacts", this.#order))).catch(
-        refuse,
-      );
+      await withWorker(
+        parts,
+        0,
+        async (it) => this.#goesOn && this.#plan(await it.call("sweepFacts", this.#order)),
+      ).catch(refuse);
     // One Worker keeps a GPU busy.
-    this.workers = Math.min(this.facts?.device.target === "webgpu" ? 1 : POOL_SIZE, this.#queue.length);
+    const fitting = this.facts?.device.target === "webgpu" ? 1 : POOL_MEMORY / (this.facts?.memory_share ?? 0);
+    this.workers = Math.min(Math.max(1, Math.floor(fitting)), POOL_SIZE, this.#queue.length);
     const began = performance.now();
     await Promise.all(Array.from({ length: this.workers }, () => this.#takeTiles().catch(refuse)));
     this.seconds += (performance.now() - began) / 1000;
@@ -116,7 +119,7 @@ export class Job {
 
   async #takeTiles(): Promise<void> {
     while (this.#goesOn && this.#queue.length) {
-      await withWorker(this.session.connection.parts, async (connection) => {
+      await withWorker(this.session.connection.parts, this.facts?.memory_share ?? 0, async (connection) => {
         const tile = this.#queue.shift();
         if (!tile) return;
         let reply: SweepCells | number = 0;

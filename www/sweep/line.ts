@@ -5,7 +5,7 @@ import { t } from "../engine/language.js";
 import type { Context } from "../state/context.js";
 import { place } from "../views/trails.js";
 import { titleOf } from "./axes.js";
-import { lossScale, type Scale, type Show, stepsScale } from "./colours.js";
+import { lossScale, type Scale, type Show, stepsScale, testLossScale } from "./colours.js";
 import type { Job } from "./job.js";
 import { axes, type Plane, plot, runMarks } from "./plot.js";
 import { shareOf, ticksOf } from "./ticks.js";
@@ -41,7 +41,9 @@ export function lineChart(context: Context, job: Job, show: Show): TemplateResul
     if (!cells || !facts) return nothing;
     const scale = bySteps
       ? stepsScale(cells.steps, facts.steps)
-      : lossScale([...cells.loss, ...cells.test_loss], facts.minima, [0, 0.9]);
+      : onSurface
+        ? lossScale(cells.loss, facts.minima, [0, 0.9])
+        : { ...testLossScale([...cells.loss, ...cells.test_loss], 0.9), title: () => t`Final loss` };
     const [width, height] = plane.size;
     const grid = ticksOf(scale, height / 45).map(({ share }) => `M0 ${(1 - share) * height}H${width}`);
     const gap = width / cells.loss.length;

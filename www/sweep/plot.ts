@@ -2,9 +2,11 @@
 
 import { html, nothing, type SVGTemplateResult, svg, type TemplateResult } from "lit-html";
 import { haveSameRule } from "../controls/run-edits.js";
+import { showNumber } from "../display/format.js";
 import { lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
 import type { SweepAxis } from "../engine/sweep.js";
+import type { SweepFacts } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
 import { ARROWS, pixelOf } from "../views/gestures.js";
 import { place } from "../views/trails.js";
@@ -47,10 +49,24 @@ export class Plane {
   }
 }
 
-export function axes(plane: Plane, x: SweepAxis, y: Span, yTitle: string): SVGTemplateResult {
+/** Where cells are few, each is labelled with its own value. */
+function labelsOf(span: Span, most: number, values: ArrayLike<number> = []) {
+  if (values.length < 2 || values.length > 1.5 * most) return ticksOf(span, most);
+  const textOf = (value: number) => showNumber(value, Number.isInteger(value) ? 6 : 2);
+  const labels = Array.from(values, (value, at) => ({ share: at / (values.length - 1), text: textOf(value) }));
+  return new Set(labels.map(({ text }) => text)).size === new Set(Array.from(values)).size
+    ? labels
+    : ticksOf(span, most);
+}
+
+export function axes(plane: Plane, x: SweepAxis, y: Span, yTitle: string, cells?: SweepFacts): SVGTemplateResult {
   const [width, height] = plane.size;
-  const across = ticksOf(x, width / 70).map(({ share, text }) => [plane.pixelFromShares([share, 0])[0], text] as const);
-  const up = ticksOf(y, height / 45).map(({ share, text }) => [plane.pixelFromShares([0, share])[1], text] as const);
+  const across = labelsOf(x, width / 70, cells?.x).map(
+    ({ share, text }) => [plane.pixelFromShares([share, 0])[0], text] as const,
+  );
+  const up = labelsOf(y, height / 45, cells?.y).map(
+    ({ share, text }) => [plane.pixelFromShares([0, share])[1], text] as const,
+  );
   const marks = [...across.map(([at]) => `M${place([at, height])}v4`), ...up.map(([at]) => `M${place([0, at])}h-4`)];
   return svg`<path class="ticks" d=${marks.join("")} />
     ${across.map(([at, text]) => svg`<text class="below" x=${at} y=${height + 7}>${text}</text>`)}
@@ -68,7 +84,10 @@ export function runMarks(context: Context, job: Job, plane: Plane): unknown {
     const shares: Pair = [share(job.request.x), share(job.request.y)];
     if (!shares.every((it) => it > -1e-6 && it < 1 + 1e-6)) return nothing;
     const { className, marker } = lookOf(run, index);
-    const at = place(plane.pixelFromShares(shares));
+    const [x, y] = plane.pixelFromShares(shares);
+    // In a network's heatmap, the middle of a cell holds its number.
+    const lift = job.request.y && context.frame.training ? Math.min(15, plane.size[1] / plane.counts[1] / 3) : 0;
+    const at = place([x, y - lift]);
     // Over a curve only its place along the axis means anything.
     const plumb = job.request.y ? nothing : svg`<path class="plumb ${className}" d="M${at}V${plane.size[1]}" />`;
     return svg`${plumb}<path class="marker ${className}" d=${marker} transform="translate(${at}) scale(1.15)" />`;

@@ -7,15 +7,19 @@ const IDLE_MS = 20_000;
 /** One core is left for the page. */
 export const POOL_SIZE = Math.max(2, Math.min(8, (globalThis.navigator?.hardwareConcurrency ?? 2) - 1));
 
+/** The share of the memory budget that the pool's work may take at once. The rest is for the figures. */
+export const POOL_MEMORY = 0.5;
+
 const free: Connection[] = [];
-const waiting: ((connection: Connection) => void)[] = [];
+/** Work that waits for a Worker or for memory, in order. */
+const waiting: { memory: number; start(): void }[] = [];
+/** The memory of each piece of work that is under way. */
+const working: number[] = [];
 const threads: { terminate(): void }[] = [];
-let members = 0;
 let module: Promise<WebAssembly.Module> | undefined;
 let idleTimer: ReturnType<typeof setTimeout> | undefined;
 
 function connect(parts: Parts): Connection {
-  members++;
   return new Connection({
     ...parts,
     compileWasm() {
@@ -33,19 +37,35 @@ function connect(parts: Parts): Connection {
 
 function disband(): void {
   for (const thread of threads.splice(0)) thread.terminate();
-  free.length = members = 0;
+  free.length = 0;
 }
 
-/** Lends a Worker to `work` alone. The last one used goes out first, since it still holds its sweep. */
-export async function withWorker<T>(parts: Parts, work: (connection: Connection) => Promise<T>): Promise<T> {
+/** Work that is too large to share the pool's memory has the pool to itself. */
+function admit(): void {
+  for (let next = waiting[0]; next && working.length < POOL_SIZE; next = waiting[0]) {
+    if (working.length && working.reduce((sum, memory) => sum + memory, next.memory) > POOL_MEMORY) return;
+    working.push(next.memory);
+    waiting.shift()?.start();
+  }
+}
+
+/**
+ * Lends a Worker to `work` alone, once its share of the `memory` budget fits beside the others'. The last one used goes
+ * out first, since it still holds its sweep.
+ */
+export async function withWorker<T>(parts: Parts, memory: number, work: (it: Connection) => Promise<T>): Promise<T> {
   clearTimeout(idleTimer);
-  const connection =
-    free.pop() ?? (members < POOL_SIZE ? connect(parts) : await new Promise<Connection>((lend) => waiting.push(lend)));
+  await new Promise<void>((start) => {
+    waiting.push({ memory, start });
+    admit();
+  });
+  const connection = free.pop() ?? connect(parts);
   try {
     return await work(connection);
   } finally {
-    const next = waiting.shift();
-    if (next) next(connection);
-    else if (free.push(connection) === members) idleTimer = setTimeout(disband, IDLE_MS);
+    free.push(connection);
+    working.splice(working.indexOf(memory), 1);
+    admit();
+    if (!working.length) idleTimer = setTimeout(disband, IDLE_MS);
   }
 }

@@ -4,11 +4,12 @@ import { insertRun } from "../controls/run-list-edits.js";
 import type { SweepRequest } from "../engine/sweep.js";
 import type { Run } from "../engine/types.js";
 import type { Context } from "../state/context.js";
-import { hashOfPart } from "../state/hash.js";
+import { hashOf, hashOfPart } from "../state/hash.js";
 import type { Session } from "../state/session.js";
 import type { Pair } from "../worker/protocol.js";
-import { firstRequest, runWith } from "./axes.js";
+import { batchOf, firstRequest, runWith } from "./axes.js";
 import { Job } from "./job.js";
+import { lasting } from "./paths.js";
 import { Previewer } from "./preview.js";
 
 export class SweepState {
@@ -28,12 +29,15 @@ export class SweepState {
     const { session, shown, frame } = context;
     // Its place in the list decides nothing, so the cells are kept when other runs come and go.
     const { show: _show, run: index = 0, ...asked } = requestOf(context);
-    const request = { ...asked, steps: asked.steps ?? session.lastStep };
+    const request = asked.examples === undefined ? { ...asked, steps: asked.steps ?? session.lastStep } : asked;
     const run = shown.runs?.[index];
     const numbers = run && unswept(context, run, request);
     const sources = JSON.stringify([
       hashOfPart(shown.problem),
       shown.seed,
+      shown.seeds,
+      // A schedule may go by them.
+      run?.schedule && asked.examples === undefined && shown.steps,
       shown.device,
       numbers,
       request,
@@ -63,10 +67,18 @@ export class SweepState {
   /** The timeline then goes to the cell's last step, where the run has the loss that the cell shows. */
   async addPointedRun(context: Context): Promise<void> {
     const { session, player, draft, catalog } = context;
-    const [pointed, steps, count] = [this.pointedRun(context), this.job?.request.steps ?? 0, draft.runs?.length ?? 0];
+    const [pointed, { examples, steps: asked = 0 } = {}] = [
+      this.pointedRun(context),
+      this.job?.request as Partial<SweepRequest>,
+    ];
+    const count = draft.runs?.length ?? 0;
     if (!pointed || count >= catalog.most_runs) return;
     const { ghost: _ghost, ...run } = pointed;
-    insertRun(context, count, run);
+    const steps = examples === undefined ? asked : Math.ceil(examples / batchOf(context, run));
+    // A longer timeline would stretch a schedule that goes by it, which the cell's did not.
+    const scheduled = examples === undefined ? (draft.steps ?? steps) : steps;
+    const keepsLength = scheduled === Math.max(steps, session.lastStep);
+    insertRun(context, count, keepsLength ? run : lasting(context, run, scheduled));
     if (steps > session.lastStep) context.edit(["steps"], steps);
     // The timeline is as long as the scene on show, which this one is only once it has been accepted.
     const added = session.draft;
@@ -79,7 +91,7 @@ export class SweepState {
 /** All that decides a run's cells: everything but its looks, and the numbers that the axes set. */
 function unswept(context: Context, run: Run, request: SweepRequest): string {
   const { label: _label, color: _color, ...numbers } = runWith(context, run, request, []);
-  return JSON.stringify(numbers);
+  return hashOf(numbers);
 }
 
 /** The index among `runs` of one whose sweep is the same picture as the draft's, such as a run added from it. */

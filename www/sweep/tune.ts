@@ -24,6 +24,8 @@ const RATES: Record<string, SweepAxis> = {
 
 interface Verdict {
   lr?: number;
+  /** Which end of the range it is at, if either. */
+  edge?: "lowest" | "highest";
   why(): string;
 }
 
@@ -42,7 +44,7 @@ interface Tuning {
   done?: boolean;
 }
 
-const conditionsOf = ({ problem, seed, steps, device }: Scene) => [problem, seed, steps, device];
+const conditionsOf = ({ problem, seed, seeds, steps, device }: Scene) => [problem, seed, seeds, steps, device];
 
 /** The same wherever the run moves in the list, and whatever it is called. Its colour tells it from a copy. */
 function identityOf({ label: _label, color, ...recipe }: Run, index: number): string {
@@ -65,8 +67,15 @@ function verdictOf({ cells, facts, fault, scene }: Job): Verdict {
       ? t`lr ${showNumber(lr)} ends lowest, at ${loss}.`
       : t`lr ${showNumber(lr)} ends at a test loss of ${loss}.`;
   };
-  const isAtEdge = best === 0 || best === losses.length - 1;
-  return { lr, why: () => (isAtEdge ? `${why()} ${t`That is the end of the range, so try beyond it.`}` : why()) };
+  return { lr, why, edge: best === 0 ? "lowest" : best === losses.length - 1 ? "highest" : undefined };
+}
+
+function finding(run: Run, { why, edge }: Verdict): TemplateResult {
+  const warning =
+    edge === "lowest"
+      ? t`That is the lowest rate tried, so a better one may lie below it.`
+      : t`That is the highest rate tried, so a better one may lie above it.`;
+  return html`<p>${t`${labelOf(run)}: ${why()}`}</p>${edge ? html`<p class="diverged">${warning}</p>` : nothing}`;
 }
 
 export async function tune(context: Context): Promise<void> {
@@ -140,6 +149,6 @@ export function tuningNote(context: Context): TemplateResult | typeof nothing {
   };
   return html`<div class="tuning help" role="status" ${ref(reveal)}>
     <p>${t`The best of ${job.total} rates, over ${showCount(job.request.steps ?? 0, "step")}:`}</p>
-    ${runs.map((run, index) => found[index] && html`<p>${t`${labelOf(run)}: ${found[index].verdict?.why()}`}</p>`)}${textButton(t`Undo`, undo)}
+    ${runs.map((run, index) => found[index]?.verdict && finding(run, found[index].verdict))}${textButton(t`Undo`, undo)}
   </div>`;
 }

@@ -9,7 +9,7 @@ import type { Context } from "../state/context.js";
 import type { Pair } from "../worker/protocol.js";
 import { pixelOf } from "./gestures.js";
 import { saveButton } from "./save.js";
-import { chartSummary, isTimed, moment, namedCurves } from "./summaries.js";
+import { acrossName, acrossOf, chartSummary, moment, namedCurves } from "./summaries.js";
 import { place } from "./trails.js";
 
 /** The step and value of the sample nearest the cursor, or of the latest. */
@@ -45,7 +45,7 @@ export function drawing(context: Context, { backdrop, series }: Chart, earlier: 
     const [step, value] = readSeries(context, one);
     if (
       !Number.isFinite(value) ||
-      ["limit", "batch", "train", "repeat"].includes(one.part) ||
+      ["limit", "batch", "train", "repeat", "low", "high"].includes(one.part) ||
       (frame.runs[one.run]?.divergence && view.cursor === undefined)
     )
       return nothing;
@@ -94,13 +94,13 @@ export function chartView(
     if (!way) return;
     event.preventDefault();
     keyed.set(view, label);
-    moveTo((view.cursor ?? latest) + way * (event.shiftKey ? 10 : 1));
+    moveTo(
+      (view.cursor ?? latest) + way * (event.shiftKey ? 10 : 1) * (acrossOf(context) ? Math.ceil(latest / 200) : 1),
+    );
   };
   const leave = (event: Event) =>
     (event as PointerEvent).pointerType === "touch" || context.glance({ cursor: undefined });
-  const name = isTimed(context)
-    ? t`${label} by time. Arrow keys read off values.`
-    : t`${label} by step. Arrow keys read off values.`;
+  const name = t`${label} by ${acrossName(context)}. Arrow keys read off values.`;
   const summary = chart && chartSummary(context, chart);
   const spoken = chart && view.cursor !== undefined && keyed.get(view) === label ? reading(context, chart) : nothing;
   return html`<div class="chart" data-measure=${measure} tabindex="0" role="group" aria-label=${name} aria-description=${summary ?? nothing}

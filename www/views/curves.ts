@@ -1,19 +1,23 @@
 // Every run's loss, with its learning rate underneath.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { comparing } from "../controls/compare-entry.js";
 import { segmented } from "../controls/widgets.js";
 import { showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
 import type { Chart, Part, Series } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
+import type { Shows } from "../state/kinds.js";
 import type { Landscape } from "../worker/protocol.js";
 import { chartView, readSeries } from "./chart.js";
 
 export function legendButton(context: Context, run: number, part: Part, value: string): TemplateResult {
   const report = context.frame.runs[run];
   const look = lookOf(context.shown.runs?.[run], run);
-  const stopped = report?.diverged_at != null && (context.view.cursor ?? Infinity) >= report.diverged_at;
+  // With several seeds, the report is of the first alone.
+  const stopped =
+    report?.diverged_at != null && !report.seeds?.[1] && (context.view.cursor ?? Infinity) >= report.diverged_at;
   return html`<button type="button" aria-pressed=${run === context.inspected && part === "main"}
     @click=${() => context.look({ selected: run })}>
     ${badge({ ...look, className: `${look.className} ${part}` })}<span>${report?.label}${part === "ema" ? ` ${t`average`}` : ""}</span>
@@ -48,7 +52,7 @@ export function rateChart(context: Context, lr: Chart | undefined): Markup {
     ${chartView(context, lr, "lr", t`Learning rate`)}`;
 }
 
-export function curves(context: Context, { loss, lr }: Landscape): TemplateResult {
+export function curves(context: Context, { loss, lr }: Landscape, shows: Shows): TemplateResult {
   const { view } = context;
   const earlier = view.ghostOn(context.shown)?.loss?.series;
   const longest = loss?.series.reduce<Series | undefined>(
@@ -62,8 +66,8 @@ export function curves(context: Context, { loss, lr }: Landscape): TemplateResul
       ${earlier ? html`<small><i class="swatch earlier"></i>${t`before the device change`}</small>` : nothing}
       ${scaleSwitch(context)}
     </div>
-    <div class="legend">${loss?.series.filter(({ part }) => part !== "skipped").map((series) => legendButton(context, series.run, series.part, showNumber(readSeries(context, series)[1], 3)))}</div>
+    <div class="legend">${loss?.series.filter(({ part }) => part === "main" || part === "ema").map((series) => legendButton(context, series.run, series.part, showNumber(readSeries(context, series)[1], 3)))}</div>
     ${chartView(context, loss, "loss", t`Loss`, earlier)}${skipKey(context)}
-    ${rateChart(context, lr)}
+    ${rateChart(context, lr)}${shows("results") ? comparing(context)?.resultsTable(context) : nothing}
   </section>`;
 }

@@ -12,10 +12,13 @@ const PART_NAMES: Record<string, string> = {
   limit: "2/lr",
   batch: phrase("each batch"),
   train: phrase("training"),
+  low: phrase("lowest"),
+  high: phrase("highest"),
 };
 
-/** Whether a chart's other axis is computing time, and not steps. */
-export const isTimed = ({ view, frame }: Context): boolean => Boolean(frame.training && view.byTime);
+/** What a chart's horizontal axis has, if not steps. */
+export const acrossOf = ({ view, frame }: Context) => frame.training && view.across;
+export const acrossName = (context: Context): string => say(acrossOf(context)?.name ?? phrase("step"));
 
 export function seriesName({ frame }: Context, { run, part }: Series): string {
   if (part === "repeat") return String(run + 1);
@@ -44,7 +47,7 @@ export function extremes(values: ArrayLike<number>, first = 0, stride = 1): [lea
 }
 
 export function moment(context: Context, at: number): string {
-  return isTimed(context) ? t`${showNumber(at, 3)} ms` : t`step ${at}`;
+  return acrossOf(context)?.moment(at) ?? t`step ${at}`;
 }
 
 function course(context: Context, [name, { samples }]: [string, Series]): string {
@@ -68,7 +71,7 @@ export function divergences({ frame }: Context, runs: Iterable<number>): string[
 export function chartSummary(context: Context, chart: Chart): string {
   const curves = namedCurves(context, chart);
   if (!curves.length) return t`There are no values yet.`;
-  const sampled = curves.some(([, { samples }]) => isTimed(context) || (samples.at(-2) ?? 0) > samples.length / 2);
+  const sampled = curves.some(([, { samples }]) => acrossOf(context) || (samples.at(-2) ?? 0) > samples.length / 2);
   const runs = chart.series.flatMap(({ run, part }) => (part === "repeat" ? (context.inspected ?? []) : run));
   return [
     ...curves.map((curve) => course(context, curve)),

@@ -25,7 +25,7 @@ export const pictures: Panels["pictures"] = (context, shows) => {
     shows("surface") ? surfaceView(context, landscape) : nothing,
     transport(context),
     signposts(shows, t`Surface`),
-    shows("loss") ? curves(context, landscape) : nothing,
+    shows("loss") || shows("results") ? curves(context, landscape, shows) : nothing,
     inside?.inspector(context, landscape, inside.shownInside(shows)) ?? nothing,
   ];
 };

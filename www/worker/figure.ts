@@ -4,6 +4,7 @@ import { startExperiment } from "../engine/engine.js";
 import { type Fault, failure, toFault } from "../engine/errors.js";
 import { despiteLoss, reportOf } from "../engine/experiment.js";
 import { Owned } from "../engine/owned.js";
+import { resultsOf } from "../engine/results.js";
 import type { Runtime } from "../engine/runtime.js";
 import type { SavedRun } from "../engine/saved-run.js";
 import { travel } from "../engine/travel.js";
@@ -53,7 +54,7 @@ export class Figure {
   ) {}
 
   frame(position: Position, wants: Wants): Promise<Frame> {
-    return this.#at(position, PATIENCE_MS, async (experiment, { problem, steps }) => {
+    return this.#at(position, PATIENCE_MS, async (experiment, { problem, steps, seeds, target_loss }) => {
       const { step, runs, routing } = await reportOf(experiment, false, false);
       const frame: Frame = {
         step,
@@ -76,7 +77,11 @@ export class Figure {
         if (training && wants.wholeTestSplit && step === Math.min(position.step, steps ?? Infinity)) {
           frame.runs = (await this.#painter?.testedRuns(training, PATIENCE_MS)) ?? runs;
         }
-        return { ...frame, training };
+        return {
+          ...frame,
+          training,
+          results: training && !IN_LIGHT_WORKER ? resultsOf(experiment, frame.runs) : undefined,
+        };
       }
       const landscape = experiment.use((handle) => {
         const time = handle.changesWithTime() && step;
@@ -85,6 +90,7 @@ export class Figure {
         this.#fieldSent = key;
         return drawLandscape(handle, runs.length, { ...wants, field }, this.engine.runtime.wasm);
       });
+      if (!IN_LIGHT_WORKER && (seeds ?? target_loss) != null) frame.results = resultsOf(experiment, runs);
       return { ...frame, landscape };
     });
   }

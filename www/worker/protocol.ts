@@ -32,6 +32,7 @@ import type {
   OptimizerDialect,
   Probe,
   Recovery,
+  Results,
   RoundingView,
   RoutingFile,
   RoutingReport,
@@ -62,7 +63,8 @@ export interface Wants {
   logLoss: boolean;
   tensor: number;
   cell: number;
-  byTime?: boolean;
+  /** In place of steps. */
+  against?: "examples" | "gradients" | "time";
   /** Whether a network's runs are to be scored on all test rows, once they have reached the step. */
   wholeTestSplit?: boolean;
   /** Which of a mixture's pictures is open, of the two that take a pass through the model. */
@@ -170,6 +172,8 @@ export interface Frame {
   recovery?: Recovery | null;
   /** What the lines of the inspected run's rule gave. */
   lines?: LineView | null;
+  /** For a network, and for a surface with seeds or a target. */
+  results?: Results;
   landscape?: Landscape;
   training?: Training;
   routing?: RoutingReport;

@@ -95,7 +95,7 @@ export class TrainingPainter {
     for (let busy: unknown = runs; busy; await busy) busy = this.experiment.use((it) => it.openTensor(run, tensor));
     const training = this.experiment.use((handle): Training => {
       const chart = (topic: string, size: Pair | undefined, log: boolean, of?: string) =>
-        size && handle.trainingChart(topic, of, [...size, wants.lastStep], log, wants.byTime ? "time" : "steps");
+        size && handle.trainingChart(topic, of, [...size, wants.lastStep], log, wants.against ?? "steps");
       const view = (runs && handle.tensorView(run, tensor, wants.cell)) || undefined;
       const opened = this.#summary.tensors[tensor]?.name;
       const sizes = ["grad", "update_ratio", ...(view?.panels.flatMap(({ buffer }) => buffer?.[0] ?? []) ?? [])];

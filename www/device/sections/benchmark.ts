@@ -66,7 +66,7 @@ function start(context: Context): void {
   // Playing would share the machine with what is being timed.
   context.player.pause();
   context.glance();
-  withWorker(context.session.connection.parts, (connection) => measure(context, results, connection));
+  withWorker(context.session.connection.parts, 0, (connection) => measure(context, results, connection));
 }
 
 function cell(timed: Timed | undefined): unknown {

@@ -1,9 +1,10 @@
 // Reading a lesson's numbers off an experiment, in one pass forwards.
 
 import type { ExperimentHandle } from "../../generated/optiscope.js";
-import { failure } from "../errors.js";
+import { failure, fromFault } from "../errors.js";
 import { reportOf } from "../experiment.js";
 import type { Owned } from "../owned.js";
+import { resultsOf } from "../results.js";
 import { nextTask, SLICE_MS, travel } from "../travel.js";
 import type { Report, Scene } from "../types.js";
 import type { Reading } from "./format.js";
@@ -92,8 +93,11 @@ export async function takeReadings(
     const { runs, routing } = (await reportOf(
       experiment,
       reads(/^(params|state|sharpness)/),
-      reads(/test_/),
+      reads(/test_|^results/),
     )) as Report;
+    if (IN_LIGHT_WORKER && reads(/^results/))
+      throw fromFault({ kind: "StateError", code: "needs_full_build", path: "", args: [] });
+    const results = !IN_LIGHT_WORKER && reads(/^results/) ? resultsOf(experiment, runs) : undefined;
     const readable = (index: number, read: string) => {
       const run = runs[index];
       if (!run) return routing && { ...routing, ...routing.outputs };
@@ -105,13 +109,15 @@ export async function takeReadings(
         diverged: run.status === "diverged",
         diverged_at: run.diverged_at ?? Infinity,
         sharpness,
+        results: results?.runs[index],
         dispatches,
       };
     };
     for (const gatherer of due) {
       const { read, run = 0, versus } = gatherer.reading;
       const sources = versus === undefined ? [run] : [run, versus];
-      const diverged = !read.startsWith("scene.") && sources.some((index) => runs[index]?.status === "diverged");
+      const diverged =
+        !/^(scene|results|seeds)\b/.test(read) && sources.some((index) => runs[index]?.status === "diverged");
       const found = sources
         .map((index) => lookUp({ ...readable(index, read), scene }, read))
         .filter((it) => it !== undefined);

@@ -1,0 +1,14 @@
+// Where comparing joins the panels. Everything behind this loads on demand.
+
+import type { Context } from "../state/context.js";
+import { isLight } from "../state/kinds.js";
+import { Lazy } from "../state/lazy.js";
+
+const part = new Lazy(() => import("../compare/index.js"));
+
+/** Nothing until it has arrived. Unless it is `needed`, a plain race between runs of different names does without. */
+export function comparing(context: Context, needed?: boolean) {
+  const { draft, frame } = context;
+  const hasTwins = new Set(frame.runs.map(({ label }) => label)).size < frame.runs.length;
+  return needed || hasTwins || (frame.runs[0] && !isLight(draft)) ? context.part(part) : part.loaded;
+}

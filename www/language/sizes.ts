@@ -1,0 +1,8 @@
+// The sizes that a transformer's controls offer.
+
+/** These are menus, since a slider would pass through sizes that do not divide. Every pair here does. */
+export const SIZES: Record<string, number[]> = {
+  hidden_size: [16, 32, 48, 64, 96, 128, 192, 256],
+  num_hidden_layers: [1, 2, 3, 4, 6, 8, 12],
+  num_attention_heads: [1, 2, 4, 8],
+};
