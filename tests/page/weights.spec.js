@@ -26,7 +26,10 @@ async function drop(page, files) {
 
 const stepOf = (page) => page.locator("optiscope-playground").evaluate((it) => it.currentStep);
 
-test("a saved run opens at its step, carries on, and is not trained again after a reload", async ({ page, site }) => {
+test("a saved run opens at its step, carries on, and is not trained again after a reload @cpu", async ({
+  page,
+  site,
+}) => {
   const model = { kind: "moe", experts: 2, hidden: [3], balance: "bias" };
   const runs = [{ optimizer: "SGD" }, { optimizer: "NAdam" }];
   await site.show({ problem: { kind: "network", data: { name: "iris" }, batch_size: 8, model }, runs }, 5);

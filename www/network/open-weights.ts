@@ -79,13 +79,21 @@ async function recallSavedRun(context: Context): Promise<void> {
   session.refresh();
 }
 
+function complaintAboutTensor(context: Context): Markup {
+  const { code, path = "" } = context.session.fault ?? {};
+  const name = path.slice(`${WEIGHTS.join(".")}.`.length);
+  const complaint = context.complaint(WEIGHTS, name && `${name}: `);
+  // The engine's message lists every tensor, which would fill the column.
+  return complaint !== nothing && code === "unknown_key"
+    ? html`<p class="complaint" role="alert">${t`The model has no tensor called ${name}.`}</p>`
+    : complaint;
+}
+
 /** Make it before the model's own controls, so that a complaint about a tensor comes with its name. */
 export function givenWeights(context: Context, { weights }: Model): Markup {
   recallSavedRun(context).catch(() => {});
   if (!weights) return nothing;
-  const { session, frame } = context;
-  const [count, all] = [Object.keys(weights).length, frame.training?.summary?.tensors.length ?? 0];
-  const name = session.fault?.path.slice(`${WEIGHTS.join(".")}.`.length);
+  const [count, all] = [Object.keys(weights).length, context.frame.training?.summary?.tensors.length ?? 0];
   const advice =
     "model.embed_tokens.weight" in weights
       ? t`Open the config.json that goes with these weights, or change the model to fit them.`
@@ -96,7 +104,7 @@ export function givenWeights(context: Context, { weights }: Model): Markup {
       : t`Every run starts from these ${showCount(count)} given tensors.`;
   return html`<section role="group" aria-label=${t`Given weights`}>
     <div class="heading"><h2>${t`Given weights`}</h2>${textButton(t`Remove`, () => context.edit(WEIGHTS, undefined))}</div>
-    ${context.complaint(WEIGHTS, `${name}: `)}
+    ${complaintAboutTensor(context)}
     <p class="help">${context.isFaulty(["problem", "model"]) ? advice : summary}</p>
   </section>`;
 }
