@@ -49,7 +49,7 @@ def record_saved_models() -> Json:
 
 
 def load_model(config: str, weights: bytes) -> torch.nn.Module:
-    """As a user would, from a folder. Every tensor must find its place, and every place its tensor."""
+    """From a folder, as a user would. No tensor may be missing or left over."""
     transformers.logging.disable_progress_bar()
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "config.json").write_text(config, encoding="utf-8")
