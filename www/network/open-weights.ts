@@ -6,7 +6,8 @@ import { textButton } from "../controls/widgets.js";
 import { showCount } from "../display/format.js";
 import { failure } from "../engine/errors.js";
 import { t } from "../engine/language.js";
-import type { NetworkProblem, Scene } from "../engine/types.js";
+import type { NetworkProblem } from "../engine/types.js";
+import { LANGUAGE_SCENE } from "../language/opening-scene.js";
 import { Connection } from "../state/connection.js";
 import type { Context, Markup } from "../state/context.js";
 import { forgetRefusal, store, stored } from "../state/storage.js";
@@ -16,14 +17,6 @@ type Model = NetworkProblem["model"];
 const WEIGHTS = ["problem", "model", "weights"];
 /** The saved run that was opened last is in the browser's storage under this key. A tab that has opened one notes it too. */
 const SAVED_RUN = "optiscope.saved-run";
-
-/** For a transformer that is opened in a scene that has none. */
-const LANGUAGE_SCENE: Scene = {
-  version: 1,
-  steps: 1000,
-  problem: { kind: "network", data: { name: "shakespeare" }, batch_size: 16, model: { kind: "transformer" } },
-  runs: [{ optimizer: "AdamW", options: { lr: 0.001 } }],
-};
 
 /** It is an edit, so that a file that does not fit yet waits in the controls for the one that it goes with. */
 async function changeModel(context: Context, isTransformer: boolean, change: (model: Model) => Model): Promise<void> {
