@@ -74,6 +74,8 @@ test("a transformer's files open in either order, outlast a reload and are saved
   await site.show(sceneOf({ hidden_size: 8 }, { sequences: llama.sequences }), 2);
   await drop(page, weightsOf(llama));
   await expect(given.getByRole("alert")).toContainText("model.embed_tokens.weight: Expected shape [23, 8]");
+  await drop(page, configOf({ config: { ...llama.config, attention_dropout: 0.1 } }));
+  await expect(page.getByRole("alert").filter({ hasText: "attention_dropout: 0.1 asks for" })).toBeVisible();
   await drop(page, configOf(llama));
   await expectLossOf(llama);
 

@@ -4,7 +4,7 @@ import { html, nothing } from "lit-html";
 import { perSession } from "../controls/per-session.js";
 import { textButton } from "../controls/widgets.js";
 import { showCount } from "../display/format.js";
-import { failure } from "../engine/errors.js";
+import { failure, fromFault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
 import type { NetworkProblem } from "../engine/types.js";
 import { LANGUAGE_SCENE } from "../language/opening-scene.js";
@@ -15,6 +15,8 @@ import { forgetRefusal, store, stored } from "../state/storage.js";
 type Model = NetworkProblem["model"];
 
 const WEIGHTS = ["problem", "model", "weights"];
+/** Faults that another file or other data can mend. A config with any other is refused, as it may have no control. */
+const CAN_BE_MENDED = /^problem\.model\.(weights|characters|vocab_size)/;
 /** The saved run that was opened last is in the browser's storage under this key. A tab that has opened one notes it too. */
 const SAVED_RUN = "optiscope.saved-run";
 
@@ -28,6 +30,12 @@ async function changeModel(context: Context, isTransformer: boolean, change: (mo
   if (!model || !context.editable("network")) throw failure("weights_need_a_model");
   player.seek(0);
   session.edit(["problem", "model"], change(model));
+  await session.settled();
+  const { fault } = session;
+  if (!fault?.path.startsWith("problem.model") || CAN_BE_MENDED.test(fault.path)) return;
+  session.edit(["problem", "model"], model);
+  await session.settled();
+  throw fromFault(fault);
 }
 
 export const openConfig = (context: Context, config: object): Promise<void> =>
@@ -98,6 +106,6 @@ export function givenWeights(context: Context, { weights }: Model): Markup {
   return html`<section role="group" aria-label=${t`Given weights`}>
     <div class="heading"><h2>${t`Given weights`}</h2>${textButton(t`Remove`, () => context.edit(WEIGHTS, undefined))}</div>
     ${complaintAboutTensor(context)}
-    <p class="help">${context.isFaulty(["problem", "model"]) ? advice : summary}</p>
+    <p class="help">${context.isFaulty(WEIGHTS) ? advice : context.session.fault ? nothing : summary}</p>
   </section>`;
 }
