@@ -12,6 +12,7 @@ import { pathToFileURL } from "node:url";
  *   choices: string[], aliases: string[], per_group: boolean, range: Range }} Option
  * @typedef {{ name: string, summary: string, options: Option[] }} Named
  * @typedef {Record<"clip" | "ema" | "sam" | "gradient" | "noise" | "model" | "mixture" | "training", Option[]> &
+ *   Record<"transformer" | "context", Option[]> &
  *   Record<"device" | "aclnn_cache", { option: Option }[]> & Record<"surfaces" | "datasets", Named[]> & {
  *   schedules: (Named & { form: string })[], most_runs: number,
  *   optimizers: { name: string, dialects: { dialect: string, options: Option[] }[] }[] }} Catalog
