@@ -32,11 +32,13 @@ pub struct RunKey {
 impl RunKey {
     /// The last step at which the other run has this one's numbers, if they have any in common.
     pub fn shared_steps(&self, Self { figure, identity, placement }: &Self) -> Option<u32> {
-        let alike = *figure == self.figure
-            && placement.target() == self.placement.target()
-            && placement.settings().same_arithmetic(self.placement.settings())
-            && placement.check().is_ok();
-        self.identity.shared_steps(identity).filter(|_| alike)
+        let alike = |_: &u32| {
+            *figure == self.figure
+                && placement.target() == self.placement.target()
+                && placement.settings().same_arithmetic(self.placement.settings())
+                && placement.check().is_ok()
+        };
+        self.identity.shared_steps(identity).filter(alike)
     }
 
     /// Where the retired run is that `worth` puts highest, and its steps in common, which `worth` is also given.
@@ -88,9 +90,11 @@ pub fn trim() {
     RETIRED.with_borrow_mut(|retired| {
         loop {
             let too_large = retired.iter().map(|(it, _)| it.bytes).sum::<f64>() > room;
+            let figures = retired.iter().map(|(it, _)| it.key.figure);
             let crowded =
-                |figure| retired.iter().filter(|(it, _)| it.key.figure == figure).count() > MOST_RUNS;
-            let spare = retired.iter().enumerate().filter(|(_, (it, _))| too_large || crowded(it.key.figure));
+                figures.clone().find(|own| figures.clone().filter(|it| it == own).count() > MOST_RUNS);
+            let spare =
+                retired.iter().enumerate().filter(|(_, (it, _))| too_large || Some(it.key.figure) == crowded);
             let Some((at, _)) = spare.min_by(|a, b| worth(a.1).total_cmp(&worth(b.1))) else { return };
             retired.remove(at);
         }

@@ -224,7 +224,15 @@ test("a surface's sweep takes the median of its seeds, and paths too", async () 
 
 test("a sweep's bad path or oversized cell is refused before any run", async () => {
   const sweep = (x, rest) => refusal(engine.sweep(sceneOf(IRIS, [ADAM]), { x, ...rest }));
-  for (const option of ["problem.batchsize", "problem.shuffle", "problem.model.hidden[3]", "problem", "label", "a..b"])
+  for (const option of [
+    "problem.batchsize",
+    "problem.shuffle",
+    "problem.model.hidden[3]",
+    "problem",
+    "label",
+    "a..b",
+    "groups[0].lr",
+  ])
     expect(await sweep(axis(option, 1, 2)), option).toMatchObject({ name: "ValueError", path: "x.option" });
   expect(await sweep(axis("problem.batch_size", 0, 8))).toMatchObject({ name: "ValueError", path: "x.from" });
   expect(await sweep(axis("problem.model.hidden", 8, 1e7))).toMatchObject({ name: "LimitError", path: "x.to" });

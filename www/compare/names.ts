@@ -13,7 +13,7 @@ import { defaultOf, leavesOf, problemOf, settingsOf } from "./settings.js";
 const UNSAID = ["label", "color", "ghost"];
 /** What a run works under. Where only these differ, the rule goes without saying. */
 const CONDITIONS = ["problem", "device"];
-/** Past this many differences, a name gives only those that are needed to tell the runs apart. */
+/** The most differences that a name gives, unless more are needed to tell the runs apart. */
 const MOST_SAID = 3;
 /** Values of these keys speak for themselves. */
 const SELF_EXPLAINING = [
@@ -81,27 +81,29 @@ function namesOf(catalog: SceneCatalog, scene: Scene): string[] {
   const runs = scene.runs ?? [];
   const kinds = (among: readonly Run[], paths: Path[]) =>
     new Set(among.map((run) => paths.map((path) => keyOf(valueIn(catalog, scene, run, path))).join())).size;
+  /** Those that are needed to tell the runs apart come first. */
   const differing = (among: readonly Run[], roots?: string[]) => {
     const all = pathsOf(among, roots).filter((path) => kinds(among, [path]) > 1);
     const needed = all.filter((_, at) => kinds(among, all.slice(0, at + 1)) > kinds(among, all.slice(0, at)));
-    return all.length > MOST_SAID ? needed : all;
+    return { all: [...new Set([...needed, ...all])], needed };
   };
   // Runs under different rules are told apart by those, but a difference in what they run on must not go unseen.
-  const conditions = differing(runs, CONDITIONS);
-  const labels = [...new Set(runs.map(stemOf))];
-  const twinsBy = new Map(labels.map((label) => [label, differing(runs.filter((run) => stemOf(run) === label))]));
+  const conditions = differing(runs, CONDITIONS).all;
+  const stems = [...new Set(runs.map(stemOf))];
+  const twinsBy = new Map(stems.map((stem) => [stem, differing(runs.filter((run) => stemOf(run) === stem))]));
   const names = runs.map((run) => {
-    const paths = [...(run.label == null && labels.length > 1 ? conditions : []), ...(twinsBy.get(stemOf(run)) ?? [])];
-    const wordsOf = (said: Path[]) =>
-      [...new Set(said.map((path) => wordsFor(path, valueIn(catalog, scene, run, path))))].filter(Boolean);
+    const { all = [], needed = [] } = twinsBy.get(stemOf(run)) ?? {};
+    const paths = [...all, ...(run.label == null ? conditions : [])];
+    const said = (path: Path) => wordsFor(path, valueIn(catalog, scene, run, path));
     // What a run leaves as it is goes without saying, unless there is nothing else to call it.
-    const own = paths.flatMap((path) => {
-      const given = valueAt(run, path);
-      return given === false ? `${wordsFor(path, true)} off` : given == null ? [] : wordsOf([path]);
-    });
+    const own = paths.filter((path) => valueAt(run, path) !== undefined);
+    const most = Math.max(MOST_SAID, own.filter((path) => needed.includes(path)).length);
     const isImplied =
-      labels.length === 1 && run.label == null && paths.every(([root]) => CONDITIONS.includes(`${root}`));
-    const words = [...new Set(isImplied && !own.length ? wordsOf(paths) : own)];
+      stems.length === 1 && run.label == null && paths.every(([root]) => CONDITIONS.includes(`${root}`));
+    const words =
+      isImplied && !own.length
+        ? needed.map(said).filter(Boolean)
+        : [...new Set(own.map((path) => said(path) || `${wordsFor(path, true)} off`))].slice(0, most);
     return [...(isImplied && words.length ? [] : [stemOf(run)]), ...words].join(", ");
   });
   const taken = new Set<string>();

@@ -41,7 +41,8 @@ function modelOptions(catalog: Catalog, { model }: NetworkProblem): OptionSpec[]
     return [...own, ...(kind === "moe" ? catalog.mixture : [])];
   }
   const mixture = catalog.mixture.filter(({ name }) => model.num_local_experts && !NOT_IN_TRANSFORMER.includes(name));
-  return [...catalog.transformer.filter(({ name }) => !FIXED_BY_DATA.includes(name)), ...mixture];
+  const mup = catalog.model.filter(({ name }) => name.startsWith("mup"));
+  return [...catalog.transformer.filter(({ name }) => !FIXED_BY_DATA.includes(name)), ...mup, ...mixture];
 }
 
 /** Those that the catalog describes. */

@@ -52,8 +52,8 @@ export function minimumColours(minima: Minimum[]): Rgb[] {
   return minima.map((minimum) => colour(order.indexOf(minimum)));
 }
 
-/** The finite values at two shares of the way up, from a sample. */
-function spanOf(values: ArrayLike<number>, shares: [number, number]): number[] {
+/** The finite values at some shares of the way up, from a sample. */
+function spanOf(values: ArrayLike<number>, shares: number[]): number[] {
   const sample: number[] = [];
   // The coarsest grid comes first, and a stride of one more than a power of two keeps crossing it.
   const stride = values.length > 1 << 16 ? 17 : 1;
@@ -78,9 +78,10 @@ export function lossScale(
   return { from: 10 ** low, to: 10 ** high, scale: "log", floor, title };
 }
 
-/** A network's losses often lie well within a decade, so this spans only the better ones. */
+/** A network's losses often lie well within a decade, and those that nearly diverged far above, so this spans only the better ones. */
 export function testLossScale(losses: ArrayLike<number>, share: number): Scale {
-  const [least = 1, most = 1] = spanOf(losses, [0, share]).map((loss) => Math.max(loss, 1e-10));
+  const [least = 1, middle = 1, high = 1] = spanOf(losses, [0, 0.5, share]).map((loss) => Math.max(loss, 1e-10));
+  const most = Math.min(high, least * Math.max(1.5, (middle / least) ** 2.5));
   const room = Math.max(1.002, (most / least) ** 0.04);
   return { from: least / room, to: most * room, scale: "log", floor: 0, title: () => t`Test loss` };
 }

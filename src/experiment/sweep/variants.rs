@@ -176,7 +176,9 @@ impl Variants {
             path.set(&mut run, tried).ok_or_else(not_a_number)?;
             match self.read(&run, path.is_in_problem(), 0) {
                 Err(error) if path.learn_from(&error) => continue,
-                Err(error) if error.0.code == Code::WrongType => return Err(not_a_number()),
+                Err(error) if matches!(error.0.code, Code::WrongType | Code::Missing) => {
+                    return Err(not_a_number());
+                }
                 Err(mut error) if matches!(error.0.code, Code::UnknownKey | Code::NotForModel) => {
                     error.0.path = at;
                     return Err(error);
