@@ -17,6 +17,8 @@ mod experts;
 mod held;
 mod incoming;
 #[cfg(feature = "full")]
+mod instruments;
+#[cfg(feature = "full")]
 mod kernels;
 #[cfg(feature = "full")]
 mod language;

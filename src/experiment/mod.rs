@@ -4,6 +4,8 @@ mod divergence;
 mod history;
 mod identity;
 #[cfg(feature = "full")]
+pub mod instruments;
+#[cfg(feature = "full")]
 pub mod network;
 mod recovery;
 mod report;

@@ -102,6 +102,15 @@ impl Pass {
         })
     }
 
+    /// The gradient of one row's own loss. A mixture drops none of its tokens, and adds no penalty.
+    pub fn for_example(model: &Model, loss: Loss, backend: &mut Backend) -> Self {
+        Self::with_ending(model, 1, Layers::default(), backend, &|layers, outputs, counted, backward| {
+            let [mean, totals] = score(loss, outputs, Part::Targets.input(&outputs.shape()[..1]), counted);
+            layers.kept.push((Part::Totals, totals));
+            backward(mean)
+        })
+    }
+
     /// For one row of a transformer's tokens, with no targets.
     pub fn for_reading(model: &Model, backend: &mut Backend) -> Self {
         let layers = Layers { reading: true, ..Layers::default() };

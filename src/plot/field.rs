@@ -124,9 +124,12 @@ fn contours(heights: &[f32], columns: usize) -> Vec<f32> {
 
 impl ContourField {
     pub fn new(surface: &Surface, request: &FieldRequest) -> Self {
-        let FieldRequest { window, grid, .. } = *request;
-        let losses = sample(surface, request);
-        let relief = Relief::fitted(&losses);
+        Self::of_losses(&sample(surface, request), request.window, request.grid)
+    }
+
+    /// Row by row, from the lowest y.
+    pub(super) fn of_losses(losses: &[f64], window: [[f64; 2]; 2], grid: [usize; 2]) -> Self {
+        let relief = Relief::fitted(losses);
         let heights: Vec<_> =
             losses.iter().map(|loss| if loss.is_nan() { f32::NAN } else { relief.height(*loss) }).collect();
         let ticks = |axis: usize| {

@@ -6,6 +6,8 @@ mod backend;
 mod bands;
 mod chart;
 mod field;
+#[cfg(feature = "full")]
+mod instruments;
 mod lines;
 #[cfg(feature = "full")]
 mod skips;
@@ -18,3 +20,5 @@ pub use chart::{Chart, ChartRequest, Topic};
 pub use field::{ContourField, FieldRequest};
 #[cfg(feature = "full")]
 pub use training::{TrainingChartRequest, TrainingTopic};
+#[cfg(feature = "full")]
+pub use {chart::Part, instruments::Curve};

@@ -15,7 +15,7 @@ impl Chart {
         self
     }
 
-    fn mark_skips(&mut self, run: usize, places: impl Iterator<Item = f64>) {
+    pub(super) fn mark_skips(&mut self, run: usize, places: impl Iterator<Item = f64>) {
         let (backdrop, mut path, mut samples) = (&self.backdrop, String::new(), Vec::new());
         let row = self.series.iter().filter(|series| matches!(series.part, Part::Skipped)).count() % ROWS;
         let ([left, top, right, _], units) = (backdrop.area, backdrop.units);

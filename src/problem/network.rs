@@ -204,6 +204,18 @@ impl Network {
         }
     }
 
+    /// All of `rows` if they are no more than `size`. Else a seeded row from each of so many equal stretches, as
+    /// data may come sorted.
+    pub fn spread_rows(&self, rows: usize, size: usize) -> Vec<usize> {
+        let size = size.min(rows);
+        let boundary = |stretch: usize| (stretch as u64 * rows as u64 / size as u64) as usize;
+        let pick = |stretch: usize| {
+            let (from, to) = (boundary(stretch), boundary(stretch + 1));
+            from + (uniform(self.seed, Purpose::ScoredRows, 0, stretch as u32) * (to - from) as f64) as usize
+        };
+        (0..size).map(pick).collect()
+    }
+
     /// The training rows' indices, shuffled.
     pub fn order(&self, epoch: u32) -> Vec<f64> {
         let mut order = vec![0.0; self.data.train.rows];

@@ -27,6 +27,11 @@ impl Noise {
         Ok(Self { seed, scale: options.number("scale"), probability })
     }
 
+    /// Along each axis, over all steps.
+    pub fn variance(&self) -> f64 {
+        self.probability * self.scale * self.scale
+    }
+
     /// What is added to the gradient in update `count`.
     pub fn at(&self, count: u32) -> [f64; 2] {
         if uniform(self.seed, Purpose::SpikeTiming, count, 0) > self.probability {

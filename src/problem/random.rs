@@ -13,6 +13,7 @@ pub enum Purpose {
     SampledLabels = 6,
     TextShift = 7,
     SampledTokens = 8,
+    Lanczos = 15,
     DataPoint = 16,
     DataNoise = 17,
     DataSplit = 18,

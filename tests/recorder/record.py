@@ -22,6 +22,7 @@ from compare import (
 )
 from features import record_features
 from fixture_files import Json, read_fixture, write_fixture
+from instruments import record_instruments
 from language import record_language
 from language_models import record_language_models, record_saved_models
 from mixed_precision import record_mixed_precision
@@ -69,6 +70,7 @@ RECIPES = {
     "transformer": Recipe(record_language_models, transformer_tolerance, compact=True),
     "saved-models": Recipe(record_saved_models, f32_tolerance),
     "networks": Recipe(record_networks, network_tolerance, compact=True),
+    "instruments": Recipe(record_instruments, network_tolerance),
 }
 
 

@@ -5,7 +5,7 @@ import { byName, Owned } from "./owned.js";
 import { resultsOf } from "./results.js";
 import { saveConfig, saveRun, saveWeights } from "./saved-run.js";
 import { nextTask, SLICE_MS, travel } from "./travel.js";
-import type { DeviceSettings, GenerationRequest, Report, Scene, Supervision } from "./types.js";
+import type { DeviceSettings, GenerationRequest, Measure, Report, Scene, Supervision } from "./types.js";
 
 type Checks = Record<string, [expected: string, holds: (value: unknown) => boolean]>;
 
@@ -85,6 +85,35 @@ async function readReport(experiment: Owned<ExperimentHandle>, tensors: boolean,
   return kind === "routing" ? { ...report, routing: await experiment.useAsync((handle) => handle.routing()) } : report;
 }
 
+/** One run's measure at the experiment's step, worked out in slices short enough to share the thread. */
+export async function measureRun(experiment: Owned<ExperimentHandle>, name: Measure, run: number): Promise<number> {
+  // Even at step 0 a network has a batch to take the gradient of.
+  await travel(
+    experiment,
+    experiment.use((handle) => handle.step()),
+    () => true,
+  );
+  const handle = await despiteLoss(experiment, () => experiment.useAsync((it) => it.measurement(name, run)));
+  const measurement = new Owned(experiment.runtime, handle, "measurement");
+  try {
+    for (let lastYield = performance.now(); ; ) {
+      const value = measurement.use((it) => it.work());
+      if (value !== undefined) return value;
+      if (performance.now() - lastYield < SLICE_MS) continue;
+      await nextTask();
+      lastYield = performance.now();
+    }
+  } finally {
+    measurement.free();
+  }
+}
+
+export async function measureRuns(experiment: Owned<ExperimentHandle>, name: Measure): Promise<number[]> {
+  const [runs, values] = [experiment.use((handle) => handle.runsToMeasure(name)), [] as number[]];
+  while (values.length < runs) values.push(await measureRun(experiment, name, values.length));
+  return values;
+}
+
 export class Experiment {
   readonly #owned: Owned<ExperimentHandle>;
   readonly #scene: Scene;
@@ -143,6 +172,11 @@ export class Experiment {
         model.free();
       }
     });
+  }
+
+  /** One value for each run, at this step. Measuring changes no run. */
+  async measure(name: Measure): Promise<number[]> {
+    return this.#inTurn(() => measureRuns(this.#owned, name));
   }
 
   /** How each run has done by this step, over the scene's seeds. */

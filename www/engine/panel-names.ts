@@ -2,10 +2,13 @@
 
 const SHARED = ["loss", "results", "moments", "equation", "controls", "device"];
 
+export const INSTRUMENTS = ["sharpness", "grad_norm", "noise_scale", "singular_values", "loss_plane"] as const;
+export type Instrument = (typeof INSTRUMENTS)[number];
+
 /** By the kind of problem. */
 export const PANELS_OF = {
   surface: ["surface", "sweep", ...SHARED],
-  network: ["network", "routing", "sweep", ...SHARED],
+  network: ["network", "routing", "sweep", ...SHARED, ...INSTRUMENTS],
   routing: ["routing", "rotary", "controls", "device"],
 };
 

@@ -346,6 +346,9 @@ export interface Report<RunPart = Tensors> {
   device_lost?: { step: number; message: string };
 }
 
+export type Measure =
+  "sharpness" | "preconditioned_sharpness" | "sharpness_limit" | "grad_norm" | "clipped" | "noise_scale";
+
 export interface Supervision {
   /** Aborting keeps the steps that have finished. */
   signal?: AbortSignal;

@@ -7,8 +7,10 @@ import { transport } from "../controls/transport.js";
 import { segmented } from "../controls/widgets.js";
 import { badge, lookOf } from "../display/palette.js";
 import { phrase, say, t } from "../engine/language.js";
+import { INSTRUMENTS } from "../engine/panel-names.js";
 import type { Context, Markup } from "../state/context.js";
 import type { Shows } from "../state/kinds.js";
+import { Lazy } from "../state/lazy.js";
 import { type Arrangement, openTab, type Tab, tabsOf } from "../views/arrangement.js";
 import { rateChart } from "../views/curves.js";
 import { shownInside } from "../views/inspector.js";
@@ -32,6 +34,16 @@ export function weightsTab(context: Context, training: Training, shows: Shows): 
   return [shows("moments"), phrase("Weights"), content];
 }
 
+const instrumentViews = new Lazy(() => import("../instruments/panels.js"));
+
+/** A figure with chosen panels has the instruments that it names. The whole playground has their switches. */
+function instrumentsTab(context: Context, training: Training, shows: Shows): Tab {
+  const isWhole = shows("any panel at all");
+  const named = isWhole ? [] : INSTRUMENTS.filter(shows);
+  const content = () => context.part(instrumentViews)?.instruments(context, training, named);
+  return [isWhole ? shows("moments") : named.length > 0, phrase("Instruments"), content];
+}
+
 function details(context: Context, { run }: Training, { tabs, className }: Arrangement): Markup {
   const offered = tabs.filter(([shown]) => shown);
   const [, chosen, content] = offered.find(([, name]) => name === tabsOf(context).tab) ?? offered[0] ?? [];
@@ -49,7 +61,7 @@ export function arrange(context: Context, training: Training, shows: Shows, own:
   const bars: Markup[] = [transport(context, progress(context, training)), signposts(shows, t`Data`)];
   const results: Tab = [shows("results"), phrase("Results"), () => comparing(context)?.resultsTable(context)];
   const withResults = (context.shown.seeds ?? 1) > 1 ? [results, ...own.tabs] : [...own.tabs, results];
-  const tabs = details(context, training, { ...own, tabs: withResults });
+  const tabs = details(context, training, { ...own, tabs: [...withResults, instrumentsTab(context, training, shows)] });
   const inspector = trainingInspector(context, training, shownInside(shows), own.lead);
   const outputs =
     own.outputs && shows("network")

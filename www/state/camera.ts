@@ -44,10 +44,15 @@ export class Camera {
       const [at = (from + to) / 2, margin] = [start?.[axis], (to - from) / 10];
       return [Math.min(from, at - margin), Math.max(to, at + margin)];
     }) as Window;
-    [this.#startHeight, this.#shift, this.#zoom] = [start?.[1] ?? -Infinity, [0, 0], 1];
+    this.#startHeight = start?.[1] ?? -Infinity;
+    this.recentre();
     this.#least = this.home;
     if (problem.formula !== this.#formula) [this.#formula, this.#minimum] = [undefined, []];
     this.#hold([this.#minimum]);
+  }
+
+  protected recentre(): void {
+    [this.#shift, this.#zoom] = [[0, 0], 1];
   }
 
   /** Widens home, with a margin, along each axis on which one of `points` lies outside it. */

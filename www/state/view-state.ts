@@ -135,6 +135,7 @@ export class ViewState {
       specialties: this.sizes.has("Experts"),
       outputs: this.sizes.has("Outputs"),
       writing: this.writing,
+      spectraSize: this.sizes.get("spectra"),
       logitSize: this.sizes.get("logit"),
       lines: this.sizes.has("rule"),
       accuracySize: this.sizes.get("accuracy"),

@@ -22,7 +22,8 @@ export const acrossName = (context: Context): string => say(acrossOf(context)?.n
 
 export function seriesName({ frame }: Context, { run, part }: Series): string {
   if (part === "repeat") return String(run + 1);
-  return [frame.runs[run]?.label, part !== "main" && say(PART_NAMES[part] ?? part)].filter(Boolean).join(" ");
+  const kind = part === "limit" && frame.training ? t`limit` : say(PART_NAMES[part] ?? part);
+  return [frame.runs[run]?.label, part !== "main" && kind].filter(Boolean).join(" ");
 }
 
 /** Marks along the axis have steps but no values, and are left out. */

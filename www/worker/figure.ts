@@ -54,7 +54,7 @@ export class Figure {
   ) {}
 
   frame(position: Position, wants: Wants): Promise<Frame> {
-    return this.#at(position, PATIENCE_MS, async (experiment, { problem, steps, seeds, target_loss }) => {
+    return this.#at(position, wants, async (experiment, { problem, steps, seeds, target_loss }) => {
       const { step, runs, routing } = await reportOf(experiment, false, false);
       const frame: Frame = {
         step,
@@ -101,7 +101,7 @@ export class Figure {
 
   /** Goes all the way to a position, however long that takes, and reads something there. */
   read<T>(position: Position, read: (experiment: Owned<ExperimentHandle>, scene: Scene) => Promise<T>): Promise<T> {
-    return this.#at(position, Infinity, read);
+    return this.#at(position, undefined, read);
   }
 
   async release(): Promise<void> {
@@ -124,11 +124,13 @@ export class Figure {
     return new Owned(runtime, await startExperiment(runtime, checked), "experiment");
   }
 
+  /** Without `wants` it is for a report, which waits for its step however long that takes. */
   #at<T>(
     position: Position,
-    patience: number,
+    wants: Wants | undefined,
     read: (experiment: Owned<ExperimentHandle>, scene: Scene) => Promise<T>,
   ): Promise<T> {
+    const patience = wants ? PATIENCE_MS : Infinity;
     const attempt = async (scene: Scene, fallback?: Fault) => {
       if (!this.#experiment || fallback || position.revision !== this.#revision) {
         const started = await this.#start(scene);
@@ -140,7 +142,8 @@ export class Figure {
       const step = Math.min(position.step, scene.steps ?? Infinity);
       if (!IN_LIGHT_WORKER) this.saved?.offerTo(experiment, scene);
       experiment.use((handle) => handle.headFor(step));
-      await (this.#painter?.travel(step, patience) ?? travel(experiment, step, () => performance.now() < deadline));
+      await (this.#painter?.travel(step, patience, wants) ??
+        travel(experiment, step, () => performance.now() < deadline));
       return despiteLoss(experiment, () => read(experiment, scene));
     };
     const result = this.#last.then(() => {

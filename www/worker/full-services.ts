@@ -10,6 +10,7 @@ import { editorServices } from "./editor.js";
 import { withExaminations } from "./examine.js";
 import type { Figure } from "./figure.js";
 import { fusionServices } from "./fusion.js";
+import { instrumentServices } from "./instruments.js";
 import type { LightServices, Services } from "./protocol.js";
 import { sweepServices } from "./sweeper.js";
 import { weightServices } from "./weights.js";
@@ -27,6 +28,7 @@ export function fullServices(
     ...benchmarkServices(runtime),
     ...fusionServices(engine),
     ...editorServices(engine),
+    ...instrumentServices(engine),
     ...weightServices(engine, figureOf),
     readText: async (file) => (await decode(new Uint8Array(await file.arrayBuffer()))).text,
     readRouting: async (source, holds) => readRouting(runtime, await contentsOf(source), holds),

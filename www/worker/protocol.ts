@@ -38,6 +38,7 @@ import type {
   RoutingReport,
   RunPosition,
   RunReport,
+  Spectra,
   Tensor,
   TensorSizes,
   TensorView,
@@ -47,6 +48,7 @@ import type { DeviceServices } from "./device.js";
 import type { EditorServices } from "./editor.js";
 import type { Examination } from "./examine.js";
 import type { FusionServices } from "./fusion.js";
+import type { InstrumentServices } from "./instruments.js";
 import type { SweepServices } from "./sweeper.js";
 import type { WeightServices } from "./weights.js";
 import type { Writing, WritingWants } from "./writer.js";
@@ -72,6 +74,7 @@ export interface Wants {
   outputs?: boolean;
   writing?: WritingWants;
   logitSize?: Pair;
+  spectraSize?: Pair;
   /** Whether the rule editor is open. */
   lines?: boolean;
   accuracySize?: Pair;
@@ -138,6 +141,8 @@ export interface Training {
   predictions: Prediction[];
   sizes?: TensorSizes | null;
   view?: TensorView;
+  /** Of the open tensor, if it is a matrix. Each curve is over its largest value. */
+  spectra?: Spectra & { chart: Chart };
   experts?: ExpertView;
   /** A transformer's, as is the chart of its largest attention logit. */
   writing?: Writing;
@@ -195,6 +200,7 @@ export interface Services
   extends EditorServices,
     LightServices,
     FusionServices,
+    InstrumentServices,
     DeviceServices,
     SweepServices,
     WeightServices,

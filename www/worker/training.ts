@@ -4,7 +4,7 @@ import { failure } from "../engine/errors.js";
 import { reportOf } from "../engine/experiment.js";
 import type { Owned } from "../engine/owned.js";
 import { nextTask, travel } from "../engine/travel.js";
-import type { ExperimentHandle, NetworkSummary, RunReport } from "../generated/optiscope.js";
+import type { ExperimentHandle, NetworkSummary, RunReport, Spectra } from "../generated/optiscope.js";
 import type { Pair, Plane, Prediction, Training, Wants } from "./protocol.js";
 import { Writer } from "./writer.js";
 
@@ -12,6 +12,8 @@ import { Writer } from "./writer.js";
 const MOST_PICTURES = 6;
 /** Multiplications that a frame may spend on one decision boundary. */
 const BOUNDARY_WORK = 2e7;
+/** Singular values are drawn down to this share of the largest, under which rounding soon takes over. */
+const LEAST_SHARE = 1e-4;
 /** How many times the usual patience a frame has for a step that is under way. */
 const PATIENCE_WITHIN_STEP = 2;
 
@@ -39,6 +41,7 @@ export class TrainingPainter {
   readonly #writer: Writer;
   /** Pointing at a picture asks for a frame too, and must not run a large model again. They go by run. */
   #predictions = new Map<number, Prediction & { step: number | undefined }>();
+  #spectra: { key: string; spectra: Spectra | undefined } | undefined;
   #tested: { key: string; runs: RunReport[] } | undefined;
 
   constructor(readonly experiment: Owned<ExperimentHandle>) {
@@ -54,7 +57,8 @@ export class TrainingPainter {
    * Goes towards `step` for about `patience` ms. Within a slow step there is no frame to give, so it fails as
    * `aborted`, which lets the page ask for something else. Asked again, it carries on.
    */
-  travel(step: number, patience: number): Promise<void> {
+  travel(step: number, patience: number, wants: Wants | undefined): Promise<void> {
+    if (wants) this.experiment.use((handle) => handle.prepareSpectra(wants.spectraSize && wants.run));
     const began = performance.now();
     // A step that has kept the page waiting is shown as soon as it ends.
     const deadline = this.experiment.use((handle) => handle.isMidway()) && patience < Infinity ? 0 : began + patience;
@@ -118,6 +122,7 @@ export class TrainingPainter {
       };
     });
     this.#summarySent = true;
+    if (runs && wants.spectraSize) training.spectra = await this.#drawSpectra(training, wants.spectraSize);
     const asked = wants.specialties ? this.#inputs : new Float32Array();
     const { writing, lastStep } = wants;
     if (runs)
@@ -138,6 +143,23 @@ export class TrainingPainter {
       peers.slice(first, first + count).map((peer) => this.#predict(peer, training)),
     );
     return training;
+  }
+
+  async #drawSpectra({ run, tensor, positions }: Training, size: Pair): Promise<Training["spectra"]> {
+    const [key, { runtime }] = [String([run, tensor, positions[run]?.step]), this.experiment];
+    if (this.#spectra?.key !== key || !this.#spectra.spectra)
+      this.#spectra = { key, spectra: await this.experiment.useAsync((handle) => handle.spectra(run, tensor)) };
+    const { spectra } = this.#spectra;
+    if (!spectra) return undefined;
+    const chart = runtime.call(() => {
+      const curves = new runtime.wasm.CurvesHandle();
+      [spectra.gradient, spectra.momentum, spectra.update].forEach((values, kind) => {
+        const shares = values.flatMap((value, at) => [at + 1, Math.max(LEAST_SHARE, value / (values[0] ?? 0))]);
+        curves.add(kind, "repeat", Float64Array.from(shares));
+      });
+      return curves.draw(...size, Math.max(1, spectra.gradient.length), true);
+    });
+    return { ...spectra, chart };
   }
 
   get #inputs(): Float32Array {

@@ -5,7 +5,7 @@ use super::NetworkRun;
 use super::experts::ExpertLog;
 use super::learner::{ENTRY, LARGEST_LOGIT, Split};
 use super::scoring::{Rows, Scoring};
-use super::snapshot::Snapshot;
+use super::snapshot::{Extras, Snapshot};
 use crate::clock;
 use crate::device::{Buffer, Download};
 use crate::error::Result;
@@ -103,26 +103,29 @@ impl NetworkRun {
     pub(super) fn enqueue(&mut self, flight: &mut Flight<Outgoing>) -> bool {
         flight.aside += flight.put_off_at.take().map_or(0.0, |then| clock::now() - then);
         let tensors = self.learner.optimizer.parameters.len();
-        let histograms =
-            flight.is_sampled && self.monitor.as_ref().is_some_and(|it| it.wants_histograms(tensors));
-        let is_done = self.enqueue_steps(flight, histograms) && self.enqueue_sample(flight, histograms);
+        let extras = Extras {
+            histograms: flight.is_sampled
+                && self.monitor.as_ref().is_some_and(|it| it.wants_histograms(tensors)),
+            whole_matrices: self.monitor.as_ref().is_some_and(|it| it.keeps_whole_matrices),
+        };
+        let is_done = self.enqueue_steps(flight, extras) && self.enqueue_sample(flight, extras);
         flight.put_off_at = self.learner.slice.filter(|_| !is_done).map(|_| clock::now());
         is_done
     }
 
-    fn enqueue_sample(&mut self, flight: &mut Flight<Outgoing>, histograms: bool) -> bool {
+    fn enqueue_sample(&mut self, flight: &mut Flight<Outgoing>, extras: Extras) -> bool {
         let (Flight { capture, scorings, is_watched, aside, .. }, learner) = (flight, &mut self.learner);
         clock::timed(aside, || {
             if *is_watched && capture.is_none() {
                 capture
-                    .insert(Snapshot::begin(&mut learner.optimizer, histograms))
+                    .insert(Snapshot::begin(&mut learner.optimizer, extras))
                     .finish(&mut learner.optimizer);
             }
             scorings.iter_mut().all(|scoring| scoring.advance(learner, learner.slice))
         })
     }
 
-    fn enqueue_steps(&mut self, flight: &mut Flight<Outgoing>, histograms: bool) -> bool {
+    fn enqueue_steps(&mut self, flight: &mut Flight<Outgoing>, extras: Extras) -> bool {
         let (
             Flight { log: (log, experts), host_channels, capture, aside, first, last, is_watched, .. },
             learner,
@@ -134,8 +137,7 @@ impl NetworkRun {
                     monitor.count_curvature_pass(step);
                 }
                 if is_captured && capture.is_none() {
-                    *capture =
-                        Some(clock::timed(aside, || Snapshot::begin(&mut learner.optimizer, histograms)));
+                    *capture = Some(clock::timed(aside, || Snapshot::begin(&mut learner.optimizer, extras)));
                 }
                 if !learner.update() {
                     return false;

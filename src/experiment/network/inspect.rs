@@ -68,6 +68,17 @@ impl NetworkRun {
         PendingReport(report, scorings, self.learner.network.classifies())
     }
 
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.learner.optimizer.parameters
+    }
+
+    /// Asks for the gradient that the next update is given, end to end.
+    pub fn request_gradient(&self) -> Download {
+        Download::of(
+            &self.parameters().iter().map(|it| (&it[Slot::GRADIENT], it.plan.len())).collect::<Vec<_>>(),
+        )
+    }
+
     pub fn read(&self) -> Reading {
         self.learner.optimizer.read()
     }

@@ -17,6 +17,7 @@ mod saved;
 mod scoring;
 mod sheet;
 mod snapshot;
+mod spectra;
 mod statistics;
 mod subset;
 mod tensors;

@@ -50,6 +50,8 @@ pub struct Monitor {
     /// The updates that took a pass through the model to estimate its curvature, in order.
     pub curvature_passes: Vec<u32>,
     pub latest: Option<Latest>,
+    /// Set while the page shows singular values.
+    pub keeps_whole_matrices: bool,
     pub last_update: Option<LastUpdate>,
     /// The steps between samples, once under way and at first.
     gap: u32,
@@ -71,6 +73,7 @@ impl Monitor {
             samples: Vec::new(),
             curvature_passes: Vec::new(),
             latest: None,
+            keeps_whole_matrices: false,
             last_update: None,
             gap,
             first_gap: if is_slow { gap.min(5) } else { 1 },
@@ -92,6 +95,7 @@ impl Monitor {
             samples,
             curvature_passes: self.curvature_passes.iter().copied().take_while(|at| *at <= step).collect(),
             latest: None,
+            keeps_whole_matrices: false,
             last_update: None,
             gap: self.gap,
             first_gap: self.first_gap,

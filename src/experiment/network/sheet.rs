@@ -59,7 +59,7 @@ pub enum Part {
 }
 
 pub struct Sheet<Values = Vec<f64>> {
-    /// Its parts, with how each is sampled and where it starts. The weights come first.
+    /// Its parts, with how each is sampled and where it starts. The weights come first, and then the gradient.
     index: Vec<(Part, Sampling, usize)>,
     pub values: Values,
 }

@@ -36,9 +36,19 @@ impl Place {
     }
 }
 
+/// What a snapshot notes besides the usual.
+#[derive(Clone, Copy)]
+pub struct Extras {
+    pub histograms: bool,
+    /// The whole weights and gradient of each matrix that its sheet has only part of.
+    pub whole_matrices: bool,
+}
+
 pub struct Snapshot {
     /// For each tensor, what it began the update with.
     before: Vec<(Sheet<Buffer>, Plan, Progress)>,
+    /// As [`Extras::whole_matrices`], for each tensor. Empty if they were not asked for.
+    whole: Vec<Option<[Buffer; 2]>>,
     /// The update's number. It has not been made if the run is at step 0.
     count: u32,
     is_updated: bool,
@@ -69,9 +79,16 @@ fn places_of(optimizer: &Optimizer, with_histograms: bool) -> (Vec<Vec<Place>>, 
     (places, end)
 }
 
+pub fn is_thinned_matrix(shape: &[usize]) -> bool {
+    shape.len() > 1 && Sampling::of(shape).gaps != [1, 1]
+}
+
 impl Snapshot {
     /// Call just before an update.
-    pub fn begin(optimizer: &mut Optimizer, with_histograms: bool) -> Self {
+    pub fn begin(
+        optimizer: &mut Optimizer,
+        Extras { histograms: with_histograms, whole_matrices }: Extras,
+    ) -> Self {
         let (places, len) = places_of(optimizer, with_histograms);
         let Optimizer { parameters, backend, steps, .. } = optimizer;
         let (count, mut numbers, mut before) = (*steps + 1.0, backend.device.alloc(len), Vec::new());
@@ -100,7 +117,24 @@ impl Snapshot {
                 }
             }
         }
-        Self { before, count: count as u32, is_updated: false, places, numbers, pending: None }
+        let whole = parameters.iter().filter(|_| whole_matrices).map(|parameter| {
+            is_thinned_matrix(&parameter.plan.shape).then(|| {
+                [Slot::PARAMETER, Slot::GRADIENT].map(|slot| {
+                    let mut copy = backend.device.alloc(parameter.plan.len());
+                    backend.layers.pick(parameter[slot].as_row(), &mut copy, 0);
+                    copy
+                })
+            })
+        });
+        Self {
+            before,
+            whole: whole.collect(),
+            count: count as u32,
+            is_updated: false,
+            places,
+            numbers,
+            pending: None,
+        }
     }
 
     /// Call once the update has been made, or at once if there is none to make.
@@ -154,6 +188,24 @@ impl Snapshot {
             sizes: self.places.iter().map(|places| places.iter().map(size).collect()).collect(),
             histograms: self.places.iter().map_while(histograms).collect(),
         })
+    }
+
+    /// Asks for the weights and the gradient that a matrix of `shape` began the update with, end to end, if they
+    /// were kept whole.
+    pub fn request_whole(&self, tensor: usize, shape: &[usize]) -> Option<Download> {
+        let len = shape.iter().product();
+        match is_thinned_matrix(shape) {
+            true => self
+                .whole
+                .get(tensor)?
+                .as_ref()
+                .map(|[old, gradient]| Download::of(&[(old, len), (gradient, len)])),
+            false => Some(Download::of(&[(&self.before[tensor].0.values, 2 * len)])),
+        }
+    }
+
+    pub fn has_whole_matrices(&self) -> bool {
+        !self.whole.is_empty()
     }
 
     /// Asks for one tensor from both sides. `optimizer` must be as the update left it.

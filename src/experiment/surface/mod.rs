@@ -43,6 +43,10 @@ pub struct SurfaceRun {
 }
 
 impl SurfaceRun {
+    pub fn surface(&self) -> &Surface {
+        &self.surface
+    }
+
     /// What its history comes to at the limit on steps.
     pub(super) fn most_bytes(setup: &RunSetup) -> f64 {
         let row = RowLayout::new(&setup.layouts[0]).width() * (size_of::<f64>() + size_of::<[f32; 2]>());

@@ -2,14 +2,16 @@
 
 import type { ExperimentHandle } from "../../generated/optiscope.js";
 import { failure, fromFault } from "../errors.js";
-import { reportOf } from "../experiment.js";
+import { measureRuns, reportOf } from "../experiment.js";
 import type { Owned } from "../owned.js";
 import { resultsOf } from "../results.js";
 import { nextTask, SLICE_MS, travel } from "../travel.js";
-import type { Report, Scene } from "../types.js";
+import type { Measure, Report, Scene } from "../types.js";
 import type { Reading } from "./format.js";
 
 type Numbers = number | ArrayLike<number>;
+
+const MEASURES = /^((preconditioned_)?sharpness(_limit)?|grad_norm|clipped|noise_scale)$/;
 
 /** Follows a path whose keys, such as `fc1.weight`, may have dots of their own. */
 function lookUp(holder: unknown, path: string): Numbers | undefined {
@@ -98,6 +100,13 @@ export async function takeReadings(
     if (IN_LIGHT_WORKER && reads(/^results/))
       throw fromFault({ kind: "StateError", code: "needs_full_build", path: "", args: [] });
     const results = !IN_LIGHT_WORKER && reads(/^results/) ? resultsOf(experiment, runs) : undefined;
+    // The light build has a surface's sharpness, and no other measure.
+    const measured: Record<string, number[]> = {};
+    for (const { read } of due.map(({ reading }) => reading)) {
+      if (!MEASURES.test(read) || (read === "sharpness" && scene.problem.kind === "surface") || routing) continue;
+      if (IN_LIGHT_WORKER) throw fromFault({ kind: "StateError", code: "needs_full_build", path: "", args: [] });
+      measured[read] ??= await measureRuns(experiment, read as Measure);
+    }
     const readable = (index: number, read: string) => {
       const run = runs[index];
       if (!run) return routing && { ...routing, ...routing.outputs };
@@ -111,6 +120,7 @@ export async function takeReadings(
         sharpness,
         results: results?.runs[index],
         dispatches,
+        ...(measured[read] && { [read]: measured[read][index] }),
       };
     };
     for (const gatherer of due) {
