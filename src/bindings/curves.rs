@@ -10,5 +10,5 @@ use wasm_bindgen::prelude::*;
 pub fn draw_curves(curves: Vec<Float64Array>, size: &[u32], log: bool) -> JsValue {
     let given = curves.iter().map(Float64Array::to_vec).enumerate();
     let curves: Vec<_> = given.filter(|(_, samples)| !samples.is_empty()).collect();
-    to_js(&Chart::of_curves(&curves, [size[0], size[1]], size[2].into(), log))
+    to_js(&Chart::of_given(&curves, [size[0], size[1]], size[2].into(), log))
 }

@@ -8,6 +8,8 @@ mod chart;
 mod field;
 #[cfg(feature = "full")]
 mod given;
+#[cfg(feature = "full")]
+mod instruments;
 mod lines;
 #[cfg(feature = "full")]
 mod skips;
@@ -20,3 +22,5 @@ pub use chart::{Chart, ChartRequest, Topic};
 pub use field::{ContourField, FieldRequest};
 #[cfg(feature = "full")]
 pub use training::{TrainingChartRequest, TrainingTopic};
+#[cfg(feature = "full")]
+pub use {chart::Part, instruments::Curve};

@@ -3,7 +3,7 @@
 import { expect, test } from "@playwright/test";
 import { createEngine } from "../../dist/index.js";
 import { refusal } from "../support/drive.js";
-import { EXAMPLE, fileOf, opening, PARTS, record } from "../support/recording.js";
+import { example, fileOf, opening, PARTS, record } from "../support/recording.js";
 
 const engine = await createEngine();
 const small = fileOf(PARTS);
@@ -57,10 +57,16 @@ test("it says what is wrong", async () => {
 });
 
 test("the example has its spike, and every slot of its routers", async () => {
-  const { scalars, tensors, routers, spikes } = await engine.readRecording(EXAMPLE);
+  const { scalars, tensors, routers, spikes } = await engine.readRecording(example());
   expect(scalars.loss.step).toHaveLength(240);
   expect(spikes.map(({ step }) => step)).toEqual([158]);
-  expect(Object.keys(tensors["lm_head.weight"].rms).sort()).toEqual(["exp_avg", "exp_avg_sq", "grad", "param", "update"]);
+  expect(Object.keys(tensors["lm_head.weight"].rms).sort()).toEqual([
+    "exp_avg",
+    "exp_avg_sq",
+    "grad",
+    "param",
+    "update",
+  ]);
   const totals = Object.values(routers).flatMap(({ load }) => load.map((slots) => slots.reduce((a, b) => a + b)));
   expect(totals).toEqual(Array(26).fill(16 * 32 * 2));
 });
@@ -70,7 +76,16 @@ test("a routing scene picks from a stack of logits or ids, or pools it", async (
     const experiment = await engine.experiment({ version: 1, problem: { kind: "routing", ...problem } });
     return [...(await experiment.report()).routing.expert_idx.data];
   };
-  const ids = [[[[0], [1]], [[2], [3]]], [[[3], [3]], [[1], [0]]]];
+  const ids = [
+    [
+      [[0], [1]],
+      [[2], [3]],
+    ],
+    [
+      [[3], [3]],
+      [[1], [0]],
+    ],
+  ];
   const oneHot = (list) => (list.length === 1 ? [0, 1, 2, 3].map((id) => Number(id === list[0])) : list.map(oneHot));
   for (const given of [{ expert_idx: ids }, { logits: oneHot(ids), top_k: 1 }]) {
     expect(await routed(given)).toEqual([0, 1]);

@@ -1,6 +1,6 @@
 // A recording in the page, and stepping through a stack of logits.
 
-import { EXAMPLE, fileOf, PARTS } from "../support/recording.js";
+import { example, fileOf, PARTS } from "../support/recording.js";
 import { expect, test } from "./site.js";
 
 function drop(page, name, bytes) {
@@ -15,7 +15,7 @@ function drop(page, name, bytes) {
 test("recordings show the spike, replay routing, share charts and outlast a reload @cpu", async ({ page, site }) => {
   const link = (name) => page.getByRole("link", { name, exact: true });
   await expect(link("Recording")).toBeHidden();
-  await drop(page, "mine.optiscope", EXAMPLE);
+  await drop(page, "mine.optiscope", example());
   // The example's script raises the rate of this module alone, from its 152nd update.
   const spike = page.getByRole("group", { name: "Spike", exact: true });
   await expect(spike).toContainText(/layers\.1\.self_attn\.\S+ and 3 more moved first, at step 152/);
@@ -31,7 +31,7 @@ test("recordings show the spike, replay routing, share charts and outlast a relo
 
   await drop(page, "<b>other.optiscope", fileOf(PARTS));
   await expect(page.locator('[data-measure="loss"] .line')).toHaveCount(2);
-  await drop(page, "broken.optiscope", Buffer.concat([EXAMPLE.subarray(0, 500), EXAMPLE.subarray(501)]));
+  await drop(page, "broken.optiscope", Buffer.concat([example().subarray(0, 500), example().subarray(501)]));
   await expect(page.getByRole("alert")).toContainText("damaged at byte");
 
   await link("Routing").click();

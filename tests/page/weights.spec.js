@@ -26,7 +26,10 @@ async function drop(page, files) {
 
 const stepOf = (page) => page.locator("optiscope-playground").evaluate((it) => it.currentStep);
 
-test("a saved run opens at its step, carries on, and is not trained again after a reload", async ({ page, site }) => {
+test("a saved run opens at its step, carries on, and is not trained again after a reload @cpu", async ({
+  page,
+  site,
+}) => {
   const model = { kind: "moe", experts: 2, hidden: [3], balance: "bias" };
   const runs = [{ optimizer: "SGD" }, { optimizer: "NAdam" }];
   await site.show({ problem: { kind: "network", data: { name: "iris" }, batch_size: 8, model }, runs }, 5);
@@ -71,6 +74,8 @@ test("a transformer's files open in either order, outlast a reload and are saved
   await site.show(sceneOf({ hidden_size: 8 }, { sequences: llama.sequences }), 2);
   await drop(page, weightsOf(llama));
   await expect(given.getByRole("alert")).toContainText("model.embed_tokens.weight: Expected shape [23, 8]");
+  await drop(page, configOf({ config: { ...llama.config, attention_dropout: 0.1 } }));
+  await expect(page.getByRole("alert").filter({ hasText: "attention_dropout: 0.1 asks for" })).toBeVisible();
   await drop(page, configOf(llama));
   await expectLossOf(llama);
 

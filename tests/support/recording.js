@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { crc32 } from "node:zlib";
 
-export const EXAMPLE = readFileSync(new URL("../../www/site/static/example.optiscope", import.meta.url));
+export const example = () => readFileSync(new URL("../../www/site/static/example.optiscope", import.meta.url));
 
 const words = (...values) => Buffer.from(Uint32Array.from(values).buffer);
 
@@ -34,13 +34,41 @@ export const PARTS = [
   [{ kind: "series", series: [{ tensor: "__proto__", buffer: "param", shape: [4], grid: [1, 2], gaps: [1, 2] }] }],
   [
     { kind: "statistics", step: 2, log: [] },
-    packed({ statistics: [[1, 5], [2, 1, -1, 3, 0]], spans: [[1, 2], [-1, 3]], counts: [[1, 24], Array(24).fill(1)] }),
+    packed({
+      statistics: [
+        [1, 5],
+        [2, 1, -1, 3, 0],
+      ],
+      spans: [
+        [1, 2],
+        [-1, 3],
+      ],
+      counts: [[1, 24], Array(24).fill(1)],
+    }),
   ],
   [{ kind: "loads", step: 2, routers: [{ name: "gate", top_k: 1, tokens: 4, load: [3, 1] }] }],
-  [{ kind: "samples", step: 2 }, packed({ values: [[2], [-1, 3]], "logits.gate": [[1, 2], [0.5, 0]] })],
+  [
+    { kind: "samples", step: 2 },
+    packed({
+      values: [[2], [-1, 3]],
+      "logits.gate": [
+        [1, 2],
+        [0.5, 0],
+      ],
+    }),
+  ],
   [
     { kind: "spike", step: 2, tensors: ["__proto__"], steps: [1, 2] },
-    packed({ grad: [[1, 2], [1, 9]], update: [[1, 2], [1, 1]] }),
+    packed({
+      grad: [
+        [1, 2],
+        [1, 9],
+      ],
+      update: [
+        [1, 2],
+        [1, 1],
+      ],
+    }),
   ],
   [{ kind: "from a later writer" }],
 ];

@@ -1,13 +1,16 @@
 // The names that `panels` may hold.
 
-const SHARED = ["loss", "moments", "equation", "controls", "device"];
+const SHARED = ["loss", "results", "moments", "equation", "controls", "device"];
+
+export const INSTRUMENTS = ["sharpness", "grad_norm", "noise_scale", "singular_values", "loss_plane"] as const;
+export type Instrument = (typeof INSTRUMENTS)[number];
 
 /** By the kind of problem. */
 export const PANELS_OF = {
   surface: ["surface", "sweep", ...SHARED],
-  network: ["network", "routing", "sweep", ...SHARED],
+  network: ["network", "routing", "sweep", ...SHARED, ...INSTRUMENTS],
   routing: ["routing", "rotary", "controls", "device"],
-  recording: ["routing", ...SHARED],
+  recording: ["routing", "loss", "moments", "controls"],
 };
 
 export const PANELS = [...new Set(Object.values(PANELS_OF).flat())];

@@ -94,12 +94,7 @@ function blockView({ family, columns, rows }: Block, cell: (tensor: number) => T
   </div>`;
 }
 
-export function modelMap(
-  context: Context,
-  tensors: TensorSummary[],
-  sizes: Sizes,
-  opened: number,
-): TemplateResult {
+export function modelMap(context: Context, tensors: TensorSummary[], sizes: Sizes, opened: number): TemplateResult {
   const [state, ramp] = [stateOf(context), magnitudeRamp(context.view.dark)];
   const blocks = grids.get(tensors) ?? mapGrid(tensors.map(({ name }) => name));
   grids.set(tensors, blocks);

@@ -4,9 +4,10 @@ import { html, nothing } from "lit-html";
 import { perSession } from "../controls/per-session.js";
 import { textButton } from "../controls/widgets.js";
 import { showCount } from "../display/format.js";
-import { failure } from "../engine/errors.js";
+import { failure, fromFault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
-import type { NetworkProblem, Scene } from "../engine/types.js";
+import type { NetworkProblem } from "../engine/types.js";
+import { LANGUAGE_SCENE } from "../language/opening-scene.js";
 import { Connection } from "../state/connection.js";
 import type { Context, Markup } from "../state/context.js";
 import { forgetRefusal, store, stored } from "../state/storage.js";
@@ -14,16 +15,10 @@ import { forgetRefusal, store, stored } from "../state/storage.js";
 type Model = NetworkProblem["model"];
 
 const WEIGHTS = ["problem", "model", "weights"];
+/** Faults that another file or other data can mend. A config with any other is refused, as it may have no control. */
+const CAN_BE_MENDED = /^problem\.model\.(weights|characters|vocab_size)/;
 /** The saved run that was opened last is in the browser's storage under this key. A tab that has opened one notes it too. */
 const SAVED_RUN = "optiscope.saved-run";
-
-/** For a transformer that is opened in a scene that has none. */
-const LANGUAGE_SCENE: Scene = {
-  version: 1,
-  steps: 1000,
-  problem: { kind: "network", data: { name: "shakespeare" }, batch_size: 16, model: { kind: "transformer" } },
-  runs: [{ optimizer: "AdamW", options: { lr: 0.001 } }],
-};
 
 /** It is an edit, so that a file that does not fit yet waits in the controls for the one that it goes with. */
 async function changeModel(context: Context, isTransformer: boolean, change: (model: Model) => Model): Promise<void> {
@@ -35,6 +30,12 @@ async function changeModel(context: Context, isTransformer: boolean, change: (mo
   if (!model || !context.editable("network")) throw failure("weights_need_a_model");
   player.seek(0);
   session.edit(["problem", "model"], change(model));
+  await session.settled();
+  const { fault } = session;
+  if (!fault?.path.startsWith("problem.model") || CAN_BE_MENDED.test(fault.path)) return;
+  session.edit(["problem", "model"], model);
+  await session.settled();
+  throw fromFault(fault);
 }
 
 export const openConfig = (context: Context, config: object): Promise<void> =>
@@ -79,13 +80,21 @@ async function recallSavedRun(context: Context): Promise<void> {
   session.refresh();
 }
 
+function complaintAboutTensor(context: Context): Markup {
+  const { code, path = "" } = context.session.fault ?? {};
+  const name = path.slice(`${WEIGHTS.join(".")}.`.length);
+  const complaint = context.complaint(WEIGHTS, name && `${name}: `);
+  // The engine's message lists every tensor, which would fill the column.
+  return complaint !== nothing && code === "unknown_key"
+    ? html`<p class="complaint" role="alert">${t`The model has no tensor called ${name}.`}</p>`
+    : complaint;
+}
+
 /** Make it before the model's own controls, so that a complaint about a tensor comes with its name. */
 export function givenWeights(context: Context, { weights }: Model): Markup {
   recallSavedRun(context).catch(() => {});
   if (!weights) return nothing;
-  const { session, frame } = context;
-  const [count, all] = [Object.keys(weights).length, frame.training?.summary?.tensors.length ?? 0];
-  const name = session.fault?.path.slice(`${WEIGHTS.join(".")}.`.length);
+  const [count, all] = [Object.keys(weights).length, context.frame.training?.summary?.tensors.length ?? 0];
   const advice =
     "model.embed_tokens.weight" in weights
       ? t`Open the config.json that goes with these weights, or change the model to fit them.`
@@ -96,7 +105,7 @@ export function givenWeights(context: Context, { weights }: Model): Markup {
       : t`Every run starts from these ${showCount(count)} given tensors.`;
   return html`<section role="group" aria-label=${t`Given weights`}>
     <div class="heading"><h2>${t`Given weights`}</h2>${textButton(t`Remove`, () => context.edit(WEIGHTS, undefined))}</div>
-    ${context.complaint(WEIGHTS, `${name}: `)}
-    <p class="help">${context.isFaulty(["problem", "model"]) ? advice : summary}</p>
+    ${complaintAboutTensor(context)}
+    <p class="help">${context.isFaulty(WEIGHTS) ? advice : context.session.fault ? nothing : summary}</p>
   </section>`;
 }

@@ -83,6 +83,6 @@ export const pictures: Panels["pictures"] = (context, shows) => {
     const { cursor } = context.view;
     if (cursor !== undefined && (target as Element).closest(".chart")) context.player.seek(cursor);
   };
-  const stage = html`<div class="overview recorded" @click=${seek}>${curves(context, training)}</div>`;
+  const stage = html`<div class="overview recorded" @click=${seek}>${curves(context, training, () => false)}</div>`;
   return [shows("loss") ? stage : nothing, transport(context), tabbed, inspector];
 };

@@ -32,11 +32,13 @@ import type {
   OptimizerDialect,
   Probe,
   Recovery,
+  Results,
   RoundingView,
   RoutingFile,
   RoutingReport,
   RunPosition,
   RunReport,
+  Spectra,
   Tensor,
   TensorSizes,
   TensorView,
@@ -46,6 +48,7 @@ import type { DeviceServices } from "./device.js";
 import type { EditorServices } from "./editor.js";
 import type { Examination } from "./examine.js";
 import type { FusionServices } from "./fusion.js";
+import type { InstrumentServices } from "./instruments.js";
 import type { RecordingServices } from "./recording.js";
 import type { SweepServices } from "./sweeper.js";
 import type { WeightServices } from "./weights.js";
@@ -63,7 +66,8 @@ export interface Wants {
   logLoss: boolean;
   tensor: number;
   cell: number;
-  byTime?: boolean;
+  /** In place of steps. */
+  against?: "examples" | "gradients" | "time";
   /** Whether a network's runs are to be scored on all test rows, once they have reached the step. */
   wholeTestSplit?: boolean;
   /** Which of a mixture's pictures is open, of the two that take a pass through the model. */
@@ -71,6 +75,7 @@ export interface Wants {
   outputs?: boolean;
   writing?: WritingWants;
   logitSize?: Pair;
+  spectraSize?: Pair;
   /** Whether the rule editor is open. */
   lines?: boolean;
   accuracySize?: Pair;
@@ -137,6 +142,8 @@ export interface Training {
   predictions: Prediction[];
   sizes?: TensorSizes | null;
   view?: TensorView;
+  /** Of the open tensor, if it is a matrix. Each curve is over its largest value. */
+  spectra?: Spectra & { chart: Chart };
   experts?: ExpertView;
   /** A transformer's, as is the chart of its largest attention logit. */
   writing?: Writing;
@@ -173,6 +180,8 @@ export interface Frame {
   recovery?: Recovery | null;
   /** What the lines of the inspected run's rule gave. */
   lines?: LineView | null;
+  /** For a network, and for a surface with seeds or a target. */
+  results?: Results;
   landscape?: Landscape;
   training?: Training;
   routing?: RoutingReport;
@@ -194,6 +203,7 @@ export interface Services
   extends EditorServices,
     LightServices,
     FusionServices,
+    InstrumentServices,
     DeviceServices,
     RecordingServices,
     SweepServices,

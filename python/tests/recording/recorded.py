@@ -13,7 +13,8 @@ READ = """
 const { createEngine } = await import(process.argv[1]);
 const bytes = (await import("node:fs")).readFileSync(process.argv[2]);
 const plain = (_, it) =>
-  ArrayBuffer.isView(it) ? [...it] : typeof it === "number" && !Number.isFinite(it) ? `<${it}>` : it;
+  ArrayBuffer.isView(it) ? [...it]
+  : typeof it === "number" && !Number.isFinite(it) ? `<${it}>` : it;
 const text = JSON.stringify(await (await createEngine()).readRecording(bytes), plain);
 process.stdout.write(text.replace(/"<(NaN|-?Infinity)>"/g, "$1"));
 """

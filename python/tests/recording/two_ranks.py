@@ -33,7 +33,8 @@ def tensor_parallel():
 
 MODELS = {
     "ddp": lambda: nn.parallel.DistributedDataParallel(network()),
-    "fsdp": lambda: fully_shard(network(), mesh=mesh),
+    # The lone weight of PReLU leaves one shard empty.
+    "fsdp": lambda: fully_shard(nn.Sequential(*network(), nn.PReLU()), mesh=mesh),
     "tensor parallel": tensor_parallel,
 }
 

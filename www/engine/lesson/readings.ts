@@ -1,14 +1,17 @@
 // Reading a lesson's numbers off an experiment, in one pass forwards.
 
 import type { ExperimentHandle } from "../../generated/optiscope.js";
-import { failure } from "../errors.js";
-import { reportOf } from "../experiment.js";
+import { failure, fromFault } from "../errors.js";
+import { measureRuns, reportOf } from "../experiment.js";
 import type { Owned } from "../owned.js";
+import { resultsOf } from "../results.js";
 import { nextTask, SLICE_MS, travel } from "../travel.js";
-import type { Report, Scene } from "../types.js";
+import type { Measure, Report, Scene } from "../types.js";
 import type { Reading } from "./format.js";
 
 type Numbers = number | ArrayLike<number>;
+
+const MEASURES = /^((preconditioned_)?sharpness(_limit)?|grad_norm|clipped|noise_scale)$/;
 
 /** Follows a path whose keys, such as `fc1.weight`, may have dots of their own. */
 function lookUp(holder: unknown, path: string): Numbers | undefined {
@@ -92,8 +95,18 @@ export async function takeReadings(
     const { runs, routing } = (await reportOf(
       experiment,
       reads(/^(params|state|sharpness)/),
-      reads(/test_/),
+      reads(/test_|^results/),
     )) as Report;
+    if (IN_LIGHT_WORKER && reads(/^results/))
+      throw fromFault({ kind: "StateError", code: "needs_full_build", path: "", args: [] });
+    const results = !IN_LIGHT_WORKER && reads(/^results/) ? resultsOf(experiment, runs) : undefined;
+    // The light build has a surface's sharpness, and no other measure.
+    const measured: Record<string, number[]> = {};
+    for (const { read } of due.map(({ reading }) => reading)) {
+      if (!MEASURES.test(read) || (read === "sharpness" && scene.problem.kind === "surface") || routing) continue;
+      if (IN_LIGHT_WORKER) throw fromFault({ kind: "StateError", code: "needs_full_build", path: "", args: [] });
+      measured[read] ??= await measureRuns(experiment, read as Measure);
+    }
     const readable = (index: number, read: string) => {
       const run = runs[index];
       if (!run) return routing && { ...routing, ...routing.outputs };
@@ -105,13 +118,16 @@ export async function takeReadings(
         diverged: run.status === "diverged",
         diverged_at: run.diverged_at ?? Infinity,
         sharpness,
+        results: results?.runs[index],
         dispatches,
+        ...(measured[read] && { [read]: measured[read][index] }),
       };
     };
     for (const gatherer of due) {
       const { read, run = 0, versus } = gatherer.reading;
       const sources = versus === undefined ? [run] : [run, versus];
-      const diverged = !read.startsWith("scene.") && sources.some((index) => runs[index]?.status === "diverged");
+      const diverged =
+        !/^(scene|results|seeds)\b/.test(read) && sources.some((index) => runs[index]?.status === "diverged");
       const found = sources
         .map((index) => lookUp({ ...readable(index, read), scene }, read))
         .filter((it) => it !== undefined);

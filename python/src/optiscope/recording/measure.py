@@ -140,7 +140,7 @@ class Subject:
         found = self._less_before(
             values[where], None if self.before is None else self.before[where]
         )
-        cells = torch.zeros(len(held), device=values.device)
+        cells = values.new_zeros(len(held), dtype=torch.float32)
         return cells.index_copy_(0, held.nonzero()[:, 0].to(values.device), found.float())
 
 

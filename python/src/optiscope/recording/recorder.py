@@ -144,6 +144,8 @@ class Recorder:
         if not self._records or not self._is_active():
             return
         self._records.scalars(self.step, values)
+        # A step that raised an error never came to its second hook.
+        self._depth = 0
         update = self._update
         if "loss" in values and self._watches and update.stepped:
             update.is_judged = True

@@ -4,6 +4,7 @@ import math
 import statistics
 from collections import deque
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -46,13 +47,15 @@ class Detector:
         if len(self._recent) < FEWEST_LOSSES:
             return False
         latest = list(self._recent)[-FEWEST_LOSSES:]
+        # Ten losses may lie close by chance, so the noise also comes from the window's jumps.
+        noise = statistics.median(abs(new - old) for old, new in pairwise(self._recent))
         # The latest alone see a spike on a steep descent, and the whole window a slow climb.
         for losses, spreads in ((latest, 12), (list(self._recent), 8)):
             middle = statistics.median(losses)
             spread = 1.4826 * statistics.median(abs(one - middle) for one in losses)
             # Noise with a long tail has gone far before.
             reach = max(losses[: len(losses) // 2]) - middle
-            bar = middle + max(spreads * spread, 0.2 * abs(middle), 2 * reach)
+            bar = middle + max(spreads * spread, 8 * noise, 0.2 * abs(middle), 2 * reach)
             if loss > max(bar, *latest):
                 return True
         return False
@@ -91,12 +94,13 @@ class LeadUp:
         """The steps, and root mean squares by buffer, tensor and step. NaN stands for none, and
         infinity for values that are not finite. In a sharded model every process must call this."""
         places = {parameter: at for at, parameter in enumerate(parameters)}
-        totals = torch.zeros(2, 2, len(parameters), len(self._steps), dtype=torch.float64)
+        shape = 2, 2, len(parameters), len(self._steps)
+        totals = torch.zeros(shape, dtype=torch.float64, device="cpu")
         for column, (_, parts) in enumerate(self._steps):
             for buffer, keys, norms, sizes in parts:
                 rows = [places[key] for key in keys]
                 squares = torch.cat(to_host(norms)).square()
                 totals[0, buffer, rows, column] = squares.nan_to_num(math.inf, math.inf)
-                totals[1, buffer, rows, column] = torch.tensor(sizes, dtype=torch.float64)
+                totals[1, buffer, rows, column] = totals.new_tensor(sizes)
         squares, sizes = self._ranks.add(totals)
         return [step for step, _ in self._steps], (squares / sizes).sqrt().float()
