@@ -7,11 +7,13 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createEngine } from "../../dist/index.js";
 import { root } from "../../tools/shell.js";
+import { dist } from "../../tools/sizes.js";
 import { cargoTarget } from "../../tools/wasm.js";
 import { examplesOf } from "../support/manual.js";
 import { BOWL, commitSources, copySources, expect, expectBowl, figureIn, installWheel, run, test } from "./support.js";
 
 const { HOSTS_PYTHON, WHEEL } = process.env;
+const PINS = ["tests/embed/requirements-hosts.txt", "python/tests/recording/requirements-torch.txt"];
 
 /** Runs a server while `use` has the address that it printed. */
 async function serving(cwd, program, args, env, use) {
@@ -37,7 +39,7 @@ async function serving(cwd, program, args, env, use) {
 
 /** Each gives what `pip install` is told. */
 const WAYS = {
-  "a wheel": () => ["--constraint", join(root, "tests/embed/requirements-hosts.txt"), WHEEL],
+  "a wheel": () => [...PINS.flatMap((file) => ["--constraint", join(root, file)]), WHEEL],
   "a git URL"(folder) {
     const sources = join(folder, "sources");
     copySources(sources);
@@ -59,7 +61,8 @@ for (const [way, publish] of Object.entries(WAYS)) {
       npm_config_prefer_offline: "true",
       npm_config_audit: "false",
     });
-    if (way === "a wheel") run(folder, python, ["-c", "import optiscope.schema; optiscope.show_routing([[0, 1]])"]);
+    if (way === "a wheel")
+      run(folder, python, ["-c", "import safetensors, optiscope.schema; optiscope.show_routing([[0, 1]])"]);
 
     const file = "my bowl #1.json";
     writeFileSync(join(folder, file), JSON.stringify(BOWL));
@@ -83,6 +86,7 @@ test("JupyterLab shows the manual's figures, and Python reads the edits back", a
   const cells = [
     ...examplesOf("notebook").map(({ source }) => source),
     `linked = optiscope.show("${link}", panels="loss")\nlinked`,
+    `optiscope.show(${JSON.stringify(join(dist, "site/example.optiscope"))}, panels="loss")`,
     'print("Read", figure.scene["runs"][0]["options"], linked.scene["steps"])\nfigure.scene = scene',
   ].map((source, at) => ({
     id: `c${at}`,
@@ -123,6 +127,11 @@ test("JupyterLab shows the manual's figures, and Python reads the edits back", a
     await expectBowl(bowl);
     await expect(routing.getByRole("textbox", { name: "capacity_factor" })).toHaveValue("1.25");
     await expect(linked.locator(".curves")).toBeVisible();
+    await expect(
+      figureIn(await runCell(3))
+        .locator(".curves")
+        .first(),
+    ).toBeVisible();
 
     // In a notebook, B adds a cell.
     await bowl.getByRole("button", { name: "Step", exact: true }).press("b");
@@ -134,7 +143,7 @@ test("JupyterLab shows the manual's figures, and Python reads the edits back", a
     await expect(bowl.locator(".root")).toHaveCSS("color-scheme", "dark");
     await expect(page.locator("#jupyterlab-splash")).toHaveCount(0);
 
-    await expect((await runCell(3)).locator(".jp-OutputArea")).toContainText("Read {'lr': 0.25} 77");
+    await expect((await runCell(4)).locator(".jp-OutputArea")).toContainText("Read {'lr': 0.25} 77");
     await expect(bowl.getByRole("textbox", { name: "lr", exact: true })).toHaveValue("0.4");
     await page.goto("about:blank");
   });

@@ -45,6 +45,22 @@ test("a routing figure shows expanded_x, and switches drop_pad_mode @cpu", async
   expect(await figure.evaluate((it) => it.scene.problem.drop_pad_mode)).toBe(0);
 });
 
+test("a figure's control steps through a stack of expert ids @cpu", async ({ page, server }) => {
+  const problem = {
+    kind: "routing",
+    x: [[5], [6]],
+    expert_idx: [
+      [[0], [1]],
+      [[1], [0]],
+    ],
+  };
+  const figure = await host({ page, server }, tag({ version: 1, problem }, 'controls="problem.index[0]"'));
+  const rows = figure.getByRole("list", { name: "expanded_x" }).getByRole("listitem");
+  await expect(rows).toHaveText(["5", "6"]);
+  await box(figure, "axis 0").fill("1");
+  await expect(rows).toHaveText(["6", "5"]);
+});
+
 test("an equation panel shows its last line, and of most rules every line @cpu", async ({ page, server }) => {
   await page.setViewportSize({ width: 800, height: 1000 });
   const figure = await host({ page, server }, tag(racing({ optimizer: "SGD" }), 'step="5" controls="seed"'));

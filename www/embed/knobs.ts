@@ -62,9 +62,7 @@ function catalogControl(context: Context, path: Path): unknown {
   if (!spec) return undefined;
   if (name !== spec.name)
     return entry === undefined ? entryControl(context, spec, holder, spec.aliases.indexOf(name), name) : undefined;
-  const own =
-    (path[0] === "problem" && panelsOf(context.draft.problem.kind)?.loaded?.holder?.(context)) ||
-    holderAt(context, holder);
+  const own = holderAt(context, holder);
   const inherited = shapeOf(holder) === "runs[].device" ? context.draft.device : {};
   if (entry === undefined)
     return optionControl(context, spec, { ...own, values: { ...inherited, ...own.values } }, false);
@@ -149,7 +147,8 @@ export function keysUnder(context: Context, path: Path): (string | number)[] {
 export function knobsAt(context: Context, path: Path): Knob[] {
   if (FIXED.includes(shapeOf(path))) return [];
   const special = heldAt(specialControls(context, path), [shapeOf(path)]) as (() => unknown) | undefined;
-  const control = special?.() ?? catalogControl(context, path);
+  const own = panelsOf(context.draft.problem.kind)?.loaded?.knob?.(context, path);
+  const control = own ?? special?.() ?? catalogControl(context, path);
   if (control !== undefined) return [{ path, control }];
   const keys = keysUnder(context, path);
   if (keys.length) return keys.flatMap((key) => knobsAt(context, [...path, key]));

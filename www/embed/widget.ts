@@ -36,14 +36,26 @@ function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
 
   const releaseFile = () => URL.revokeObjectURL(element.getAttribute("src") ?? "");
 
+  /** A recording's scene only names its file, so the file is read before any edits are put back. */
+  function loadFile(edited: Scene | undefined): void {
+    element.setAttribute("src", URL.createObjectURL(new Blob([model.get("_file")])));
+    const edits = known;
+    const restore = () => {
+      if (known === edits && element.lesson === undefined) element.scene = edited;
+    };
+    // The element says what was wrong.
+    if (edited) element.ready.then(restore, () => {});
+  }
+
   function load(): void {
     const text = model.get("_scene");
     clearTimeout(timer);
     [known, timer] = [model.get("_edits"), undefined];
     given = text.startsWith("{") ? readScene(text) : {};
     releaseFile();
-    if (!text) element.setAttribute("src", URL.createObjectURL(new Blob([model.get("_file")])));
-    else element.scene = known.startsWith("{") ? (patched(given, readScene(known)) as Scene) : text;
+    const edited = known.startsWith("{") ? (patched(given, readScene(known)) as Scene) : undefined;
+    if (text) element.scene = edited ?? text;
+    else loadFile(edited);
   }
 
   function send(): void {
@@ -69,6 +81,8 @@ function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
   // Python has undone the edits, or another view of this figure has made some.
   model.on("change:_edits", () => model.get("_scene") && ![known, TOO_LARGE].includes(model.get("_edits")) && load());
   load();
+  // The figure's frame is an outline, which the cell would clip.
+  el.style.padding = "1px";
   el.append(element);
   return () => {
     clearTimeout(timer);

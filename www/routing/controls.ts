@@ -5,6 +5,7 @@ import { type Holder, holderAt, optionControl } from "../controls/option.js";
 import { checkbox, menu, segmented } from "../controls/widgets.js";
 import { showCount, showNumber } from "../display/format.js";
 import { marked, phrase, say, t } from "../engine/language.js";
+import type { Path } from "../engine/paths.js";
 import type { RoutingProblem } from "../engine/types.js";
 import type { Mode, OptionSpec, RoutingReport } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
@@ -13,6 +14,7 @@ import { batchOf } from "./batch.js";
 import { routingInput } from "./input.js";
 import { holdsOf } from "./intake.js";
 import { sized } from "./sized.js";
+import { stackDials } from "./stack.js";
 import { tallyOf } from "./tally.js";
 
 const MODES: Record<Mode, [string, string]> = {
@@ -80,16 +82,18 @@ function withPadding(problem: RoutingProblem, on: boolean): RoutingProblem {
   return { ...(Object.fromEntries(kept) as RoutingProblem), drop_pad_mode: on ? 1 : 0 };
 }
 
-/** The problem's options. `drop_pad_mode` is a switch, though the operator spells it 0 or 1. */
-export function routingHolder(context: Context): Holder {
-  const { path, values, set } = holderAt(context, ["problem"]);
-  const problem = () => context.session.draft?.problem as RoutingProblem;
-  return {
-    path,
-    values: { ...values, drop_pad_mode: isPadded(problem()) },
-    set: (spec, value) =>
-      spec.name === "drop_pad_mode" ? context.edit(path, withPadding(problem(), Boolean(value))) : set(spec, value),
-  };
+/** The operator spells `drop_pad_mode` 0 or 1, but it is a switch. */
+export function routingKnob(context: Context, path: Path): unknown {
+  const [{ problem }, [part, key, axis, ...rest]] = [context.draft, path];
+  if (problem.kind !== "routing" || part !== "problem" || rest.length) return undefined;
+  if (key === "index") {
+    const dials = stackDials(context, problem).map((dial) => html`${dial}${context.complaint([part, key])}`);
+    return axis === undefined && dials.length ? dials : dials.find((_, at) => at === axis);
+  }
+  if (key !== "drop_pad_mode" || axis !== undefined || !context.frame.routing) return undefined;
+  const set: Holder["set"] = (_, on) => context.edit([part], withPadding(problem, Boolean(on)));
+  const holder = { path: [part], values: { drop_pad_mode: isPadded(problem) }, set };
+  return optionControl(context, dialsOf(context.frame.routing).padded, holder, false);
 }
 
 /** The factor and the capacity are two views of one number: moving either takes the other out of the scene. */

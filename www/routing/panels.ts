@@ -22,7 +22,7 @@ addStyles(styles + rotaryStyles + figureStyles);
 
 const stateOf = perSession((): { tab?: string } => ({}));
 
-export { routingHolder as holder } from "./controls.js";
+export { routingKnob as knob } from "./controls.js";
 export { shortcut } from "./shortcut.js";
 
 export const controls: Panels["controls"] = (context) => {

@@ -9,10 +9,11 @@ import { holdsOf } from "./intake.js";
 import { sized } from "./sized.js";
 import { sidesOf } from "./tensors.js";
 
-export function stackControls(context: Context, problem: RoutingProblem): Markup {
-  const sides = sidesOf(problem[holdsOf(problem)] as TensorLike);
-  const leading = sides.slice(0, -2);
-  if (!leading.length) return nothing;
+const sidesIn = (problem: RoutingProblem) => sidesOf(problem[holdsOf(problem)] as TensorLike);
+
+/** One for each axis before the tokens'. */
+export function stackDials(context: Context, problem: RoutingProblem): Markup[] {
+  const leading = sidesIn(problem).slice(0, -2);
   const index = leading.map((_, axis) => (problem.index ? problem.index[axis] : 0));
   const dial = (side: number, axis: number) => {
     const spec = sized(t`axis ${axis}`, "", side - 1, 0, false);
@@ -23,6 +24,12 @@ export function stackControls(context: Context, problem: RoutingProblem): Markup
     };
     return optionControl(context, { ...spec, slider: { scale: "whole", from: 0, to: Math.max(1, side - 1) } }, holder);
   };
-  return html`${leading.map(dial)}${context.complaint(["problem", "index"])}
+  return leading.map(dial);
+}
+
+export function stackControls(context: Context, problem: RoutingProblem): Markup {
+  const sides = sidesIn(problem);
+  if (sides.length < 3) return nothing;
+  return html`${stackDials(context, problem)}${context.complaint(["problem", "index"])}
     <p class="help">${t`The array is ${sides.join(" × ")}. Step along an axis of steps or layers, or untick it to pool its tokens.`}</p>`;
 }

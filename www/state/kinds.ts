@@ -1,6 +1,6 @@
 // What each kind of problem must provide, and which wasm it needs.
 
-import type { Holder } from "../controls/option.js";
+import type { Path } from "../engine/paths.js";
 import type { Scene } from "../engine/types.js";
 import type { OptionSpec } from "../generated/optiscope.js";
 import type { Frame, Wants } from "../worker/protocol.js";
@@ -13,8 +13,8 @@ export interface Panels {
   controls(context: Context): unknown;
   /** The problem's own options, where the catalog cannot know their spans. */
   options?(context: Context): OptionSpec[];
-  /** How those options are read from the scene and written to it. */
-  holder?(context: Context): Holder;
+  /** The control that an author gets for `path`, if the problem has one of its own. */
+  knob?(context: Context, path: Path): unknown;
   /** A cheaper scene, whose frame `complete` makes into that of `scene` with what `frame` has already. */
   shortcut?(scene: Scene, shown: Scene, frame: Frame): { scene: Scene; complete(frame: Frame): Frame } | undefined;
   /** Makes the frames of a kind that no experiment runs. A scene that `isNew` may open at a step of its own. */

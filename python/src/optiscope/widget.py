@@ -131,6 +131,10 @@ def _kinds_in(values: list[Any]) -> set[type]:
     return (kinds - {list}).union(*inner)
 
 
+def _rank_of(values: object) -> int:
+    return 1 + _rank_of(values[0]) if isinstance(values, list) and values else 0
+
+
 def show_routing(
     tensor: object,
     *,
@@ -156,8 +160,7 @@ def show_routing(
         "capacity_factor": capacity_factor,
     }
     given = {key: value for key, value in problem.items() if value is not None}
-    usual: Options = {
-        "panels": "routing",
-        "controls": ["problem.capacity_factor", *([] if are_ids else ["problem.top_k"])],
-    }
+    keys = ["capacity_factor", *([] if are_ids else ["top_k"])]
+    keys += [f"index[{axis}]" for axis in range(_rank_of(values) - 2)]
+    usual: Options = {"panels": "routing", "controls": [f"problem.{key}" for key in keys]}
     return Figure({"version": 1, "problem": given}, **(usual | options))
