@@ -132,8 +132,13 @@ impl Tokens {
             false => prompt.split_whitespace().map(str::to_owned).collect(),
         };
         let id_of = |token: &String| {
-            let id = self.vocabulary.iter().position(|known| known == token);
-            id.map(|id| id as u32)
+            // Characters are in order. Other tokens are their own ids, but for a last one such as "=".
+            let id = match self.is_text {
+                true => self.vocabulary.partition_point(|known| known < token),
+                false => token.parse().unwrap_or(self.vocabulary.len() - 1),
+            };
+            (self.vocabulary.get(id) == Some(token))
+                .then_some(id as u32)
                 .ok_or_else(|| Field::new(&Value::Text(token.clone()), path).error(Code::UnknownToken))
         };
         tokens.iter().map(id_of).collect()
