@@ -101,6 +101,8 @@ pub enum Symptom {
     Update(Divisor),
     /// Only the loss is. It `is_undefined` where no overflow explains a NaN.
     Loss { is_undefined: bool },
+    /// A network's loss is, though its weights are not.
+    Activation,
 }
 
 impl Divergence {
@@ -117,7 +119,8 @@ impl Divergence {
             _ if plan.schedule.is_some() && !lr.is_finite() => Cause::BadRate,
             Symptom::Singular => Cause::SingularHessian,
             Symptom::Loss { is_undefined: true } => Cause::NoLoss,
-            Symptom::Loss { .. } => Cause::Growth,
+            Symptom::Activation if plan.precision.dtype == Dtype::F16 => Cause::F16Overflow,
+            Symptom::Loss { .. } | Symptom::Activation => Cause::Growth,
             _ if value.is_finite() => Cause::Growth,
             Symptom::Update(divisor) if divisor.is_zero && plan.loses_eps() => Cause::LostEps,
             Symptom::Update(divisor) if divisor.is_zero && plan.options.get("eps") == Some(0.0) => {

@@ -46,6 +46,8 @@ test("in a network, an overflow is not taken for a lost eps or a negative varian
   const cases = [
     ["f16_overflow", { ...centered(), ...huge }],
     ["f16_overflow", { optimizer: "Adam", ...huge }],
+    // These weights fit in f16, and the activations that they give do not.
+    ["f16_overflow", { optimizer: "Lion", options: { lr: 1000 }, device: f16 }],
     // A digit's corner is always blank, so its weights have no gradient.
     ["lost_eps", { optimizer: "Adam", device: { ...f16, fused: false } }],
     ["division_by_zero", { optimizer: "Adadelta", options: { eps: 0 } }],

@@ -89,6 +89,18 @@ test.describe("on the CPU", () => {
     await expect(page.getByRole("group", { name: "Memory" })).toContainText("this run hold 180 B more");
   });
 
+  test("memory is counted as the real formats would take it", async ({ page, site }) => {
+    const problem = { kind: "network", data: { name: "digits" }, model: { kind: "logistic" } };
+    const memory = page.getByRole("group", { name: "Memory" });
+    // 10 × 64 weights with their scales, and 10 biases at 2 bytes each.
+    for (const [matmul_format, bytes] of Object.entries({ fp8: 640 + 4 + 20, mxfp4: 320 + 20 + 20 })) {
+      await site.show({ problem, runs: [{ optimizer: "SGD" }], device: { dtype: "bf16", matmul_format } }, 1);
+      await expect(memory).toContainText(`weights take ${bytes} B`);
+    }
+    await expect(memory).toContainText("emulated");
+    await expect(memory.locator(".memory b")).toHaveText("+1.28 kB");
+  });
+
   test("the panel shown alone has every setting, and disables those that others overrule", async ({ page, site }) => {
     const tuned = { deterministic: false, aoe_tune_mode: "online", aoe_job_type: "1" };
     await site.show({ problem: iris, runs, device: { dtype: "bf16", master_weights: true, ...tuned } });

@@ -125,7 +125,7 @@ mod tests {
     use Op::*;
 
     #[rustfmt::skip]
-    const OPS: [Op; 32] = [
+    const OPS: [Op; 33] = [
         Neg, Sqrt, Abs, Sign, Floor, RoundBf16, RoundF16, Exp, Expm1, Log, Log1p, Sin, Cos, Sinh, Cosh, Tanh, Sigmoid, Softplus,
         Asin, Acos, Add, Sub, Mul, Div, Max, Min, Pow, Mod, Atan2, Less, LessEqual, Equal, Select,
     ];

@@ -248,7 +248,7 @@ impl NetworkRun {
         let plan = &self.learner.optimizer.parameters[0].plan;
         let (symptom, quantity, value) = match entry {
             [_, 0.0, 0.0, 0.0] if !is_out_of_range(loss) => return None,
-            [_, 0.0, 0.0, 0.0] => (Symptom::Loss { is_undefined: false }, "loss", loss),
+            [_, 0.0, 0.0, 0.0] => (Symptom::Activation, "loss", loss),
             [_, 0.0, ..] => (Symptom::Update(Divisor::default()), "state", f64::INFINITY),
             [_, _, 0.0, _] => {
                 (Symptom::Update(Divisor::suspected(plan, step, loss)), "params", f64::INFINITY)
