@@ -51,8 +51,9 @@ impl Case {
 
     /// Gives a function from the inputs' values to those of `kept`. Results start as NaN, to show any left unwritten.
     fn prepare(&self, kept: &[Expr], placement: Placement) -> impl FnMut(&Inputs) -> Vec<Vec<f64>> {
-        let request =
-            Request { bound: BOUND, kept, for_gpu: placement.gpu().is_some(), ..Request::default() };
+        // The only number from the host is a router's loss scale.
+        let (coefficients, for_gpu) = (&self.graph.hoisted(kept), placement.gpu().is_some());
+        let request = Request { bound: BOUND, kept, coefficients, for_gpu, ..Request::default() };
         let (executable, mut frame) = (Executable::new(&self.graph, request), Frame::default());
         let mut backend = Backend::new(&placement);
         executable.prepare(&mut frame, &mut backend);
@@ -64,7 +65,7 @@ impl Case {
                 buffer.write(&vec![f64::NAN; buffer.len()]);
             }
             inputs.iter().for_each(|(at, values)| frame.buffers[*at].write(values));
-            executable.run(&mut frame, &[], &mut backend, &mut || Rounding::nearest(Dtype::F64));
+            executable.run(&mut frame, &[1.0], &mut backend, &mut || Rounding::nearest(Dtype::F64));
             let downloads: Vec<_> = places.iter().map(|at| frame.buffers[*at].download()).collect();
             placement.gpu().into_iter().for_each(|gpu| pollster::block_on(gpu.settled()));
             downloads.into_iter().map(|download| download.take().unwrap().into_f64()).collect()

@@ -188,6 +188,12 @@ impl Plan {
         if is_narrow { f64::from(option as f32) } else { option }
     }
 
+    /// What μP multiplies this tensor's rate by.
+    #[cfg(feature = "full")]
+    pub fn rate_factor(&self) -> f64 {
+        self.scaled.iter().find(|it| Some(it.0) == self.scheduled[0]).map_or(1.0, |(_, factor)| *factor)
+    }
+
     /// An entry of the options as this tensor's update is given it. Schedules and charts go by the run's own rate.
     fn for_update(&self, entry: usize) -> f64 {
         let value = self.options.entries[entry];

@@ -32,7 +32,7 @@ test("a network takes many steps to a submit, and reads back only its log", asyn
   await experiment.advance(8);
   // These steps lie within one epoch, and before the first checkpoint.
   const counts = await countsOf(engine, () => experiment.advance(8));
-  expect(counts).toMatchObject({ submits: 1, buffers: 0, pipelines: 0, bytes_uploaded: 0, bytes_read: 8 * 16 });
+  expect(counts).toMatchObject({ submits: 1, buffers: 0, pipelines: 0, bytes_uploaded: 0, bytes_read: 8 * 20 });
 });
 
 test("a long training makes no buffer, and waits for the GPU only once in many steps", async ({ engine }) => {
@@ -42,7 +42,7 @@ test("a long training makes no buffer, and waits for the GPU only once in many s
   await experiment.advance(33);
   const counts = await countsOf(engine, () => experiment.advance(32));
   const checkpointBytes = 3 * 4 * (65 * 300 + 301 * 10);
-  expect(counts).toMatchObject({ buffers: 0, pipelines: 0, bytes_read: 32 * 16 + checkpointBytes });
+  expect(counts).toMatchObject({ buffers: 0, pipelines: 0, bytes_read: 32 * 20 + checkpointBytes });
   // Each readback submits: a log for every eight steps or more, one cut short, and the checkpoint.
   expect(counts.submits).toBeLessThanOrEqual(32 / 8 + 2);
 });

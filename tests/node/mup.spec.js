@@ -151,6 +151,19 @@ test("μP keeps the product of the rate and the decay", async () => {
   expect([...after.params["fc2.weight"].data]).toEqual(scaled([...before.params["fc2.weight"].data], 0.5));
 });
 
+test("the sharpness that is held against the limit counts each tensor's own rate", async () => {
+  // At 4 times the width, SGD's rate is 4 times as high for all but the last bias, and the group makes that up.
+  const run = { optimizer: "SGD", options: { lr: 0.01 }, groups: [{ params: "fc2.bias", lr: 0.04 }] };
+  const own = { hidden: [8], activation: "tanh", mup: true, mup_base_width: 2 };
+  const experiment = await engine.experiment(sceneOf("mlp", 8, own, [run]));
+  const [[plain], [rescaled]] = [
+    await experiment.measure("sharpness"),
+    await experiment.measure("preconditioned_sharpness"),
+  ];
+  expect(rescaled / plain).toBeCloseTo(4, 3);
+  await experiment.dispose();
+});
+
 test("what μP cannot scale is refused", async () => {
   const wide = (run) => sceneOf("mlp", 8, { mup: true }, [run]);
   for (const [call, path, words] of [

@@ -143,10 +143,11 @@ mod tests {
         for (at, output) in program.outputs.iter().enumerate() {
             _ = writeln!(body, "results[id.x][{at}] = v{output};");
         }
+        let count = OPS.len();
         let source = format!(
             "{PRELUDE}
             @group(0) @binding(1) var<storage> pairs: array<vec2<f32>>;
-            @group(0) @binding(2) var<storage, read_write> results: array<array<f32, 32>>;
+            @group(0) @binding(2) var<storage, read_write> results: array<array<f32, {count}>>;
             fn without_nan(x: f32) -> f32 {{ return select(x, 0.0, is_nan(x)); }}
             @compute @workgroup_size({WORKGROUP})
             fn main(@builtin(global_invocation_id) id: vec3<u32>) {{ {body} }}"

@@ -15,6 +15,8 @@ pub struct Stability {
     /// For the sharpness, after any preconditioning. It leaves out weight decay.
     pub limit: f64,
     divisor: Option<Divisor>,
+    /// Under μP, the tensor's rate over the run's.
+    rate_factor: f64,
     step: u32,
 }
 
@@ -48,7 +50,7 @@ impl Stability {
             }
             _ => return None,
         };
-        Some(Self { limit: 2.0 * reach / plan.rate(), divisor, step })
+        Some(Self { limit: 2.0 * reach / plan.rate(), divisor, rate_factor: plan.rate_factor(), step })
     }
 
     /// The buffers that `gains` asks for, in order.
@@ -59,13 +61,15 @@ impl Stability {
     /// What the latest update multiplied each of `len` weights' steps by, besides the rate. It is NaN for an
     /// adaptive rule that has yet to make one.
     pub fn gains(&self, len: usize, read: &mut dyn FnMut(Slot) -> Vec<f64>) -> Vec<f64> {
-        let Some(Divisor { v, a, factor, correction, eps }) = self.divisor else { return vec![1.0; len] };
+        let Some(Divisor { v, a, factor, correction, eps }) = self.divisor else {
+            return vec![self.rate_factor; len];
+        };
         if self.step == 0 {
             return vec![f64::NAN; len];
         }
         let (squares, means) = (read(v), a.map_or_else(|| vec![0.0; len], read));
         let gain = |(square, mean): (f64, f64)| {
-            1.0 / (factor * (((square - mean * mean) / correction).sqrt() + eps))
+            self.rate_factor / (factor * (((square - mean * mean) / correction).sqrt() + eps))
         };
         squares.into_iter().zip(means).map(gain).collect()
     }
