@@ -6,6 +6,8 @@ use crate::experiment::Span;
 
 /// The picture of a plane has this many samples for each gap between two computed ones.
 const FINER: usize = 8;
+/// A chart with limits reaches at least this many times the highest.
+const HEADROOM: f64 = 5.0;
 
 /// A run's curve on an instrument's chart.
 pub struct Curve {
@@ -21,16 +23,18 @@ impl Chart {
     pub fn of_curves(curves: Vec<Curve>, size: [u32; 2], end: f64, log: bool) -> Self {
         let (ticks, lines): (Vec<_>, Vec<_>) =
             curves.into_iter().partition(|it| matches!(it.part, Part::Skipped));
-        let source = |Curve { run, part, samples }| {
-            let points = samples.chunks(2).filter(|point| point[1].is_finite());
-            Source {
-                run,
-                part,
-                spans: points.map(|point| Span::point(point[0], point[1])).collect(),
-                escaped: false,
-            }
+        // An adaptive rule's sharpness is enormous while some weights have seen no gradient, which would flatten the
+        // rest. So a run that has a limit is drawn up to a ceiling above all limits, and its values stay as they are.
+        let limits = || lines.iter().filter(|it| matches!(it.part, Part::Limit) && !it.samples.is_empty());
+        let highest = limits().flat_map(|it| it.samples.iter().skip(1).step_by(2)).fold(0.0, |a, b| b.max(a));
+        let ceiling = libm::pow(10.0, libm::log10(HEADROOM * highest).ceil());
+        let source = |&Curve { run, part, ref samples }| {
+            let most = if limits().any(|limit| limit.run == run) { ceiling } else { f64::INFINITY };
+            let span = |point: &[f64]| Span { value: point[1], ..Span::point(point[0], point[1].min(most)) };
+            let spans = samples.chunks(2).filter(|point| point[1].is_finite()).map(span).collect();
+            Source { run, part, spans, escaped: false }
         };
-        let sources = lines.into_iter().map(source).filter(|source| !source.spans.is_empty()).collect();
+        let sources = lines.iter().map(source).filter(|source| !source.spans.is_empty()).collect();
         let mut chart = Self::draw(sources, size, end, log, Scaling::FromZero);
         for Curve { run, samples, .. } in ticks {
             chart.mark_skips(run, samples.chunks(2).filter(|point| point[1] > 0.0).map(|point| point[0]));

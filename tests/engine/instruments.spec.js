@@ -108,3 +108,17 @@ test("measuring changes no run, in any format, and a diverged run gives NaN @cpu
   await Promise.all([measured.advance(3), left.advance(15)]);
   expect(await measured.report()).toEqual(await left.report());
 });
+
+test("a lesson reads that descent settles at the edge of stability @cpu", async ({ engine }) => {
+  const model = { hidden: [16], activation: "tanh" };
+  const problem = { kind: "network", data: { name: "iris" }, batch_size: 120, loss: "mse", model };
+  const step = {
+    title: "The edge",
+    scene: { version: 1, steps: 200, problem, runs: [{ optimizer: "SGD", options: { lr: 0.45 } }] },
+    panels: "loss sharpness",
+    values: { sharpness: { read: "sharpness" }, limit: { read: "sharpness_limit" } },
+    checks: ["sharpness", "limit"].map((value) => ({ value, near: 2 / 0.45, within: 0.1 })),
+  };
+  const verdicts = await engine.checkLesson({ lesson: 1, id: "edge", title: "The edge", steps: [step] });
+  expect(verdicts.map(({ holds }) => holds)).toEqual([true, true]);
+});

@@ -1,4 +1,4 @@
-"""instruments.json: what the instruments should read, for cases of networks.json and transformer.json.
+"""instruments.json: the measures of some cases of networks.json and transformer.json.
 
 Hessians come from autograd's own second derivatives, in f64, on the whole training set.
 """
@@ -60,12 +60,13 @@ def _sharpness(
         return scales * _flat(product)
 
     vector = torch.arange(1, len(gradient) + 1, dtype=torch.float64).sin()
-    basis, products = [], []
+    basis: list[torch.Tensor] = []
+    products = []
     for _ in range(min(KRYLOV_VECTORS, len(gradient))):
         basis.append(torch.linalg.qr(torch.stack([*basis, vector], 1)).Q[:, -1])
         vector = times(basis[-1])
         products.append(vector)
-    return torch.linalg.eigvalsh(torch.stack(basis) @ torch.stack(products).T)[-1].item()
+    return float(torch.linalg.eigvalsh(torch.stack(basis) @ torch.stack(products).T)[-1])
 
 
 def _noise_scale(loss: Loss, params: list[torch.Tensor], rows: int) -> float:
@@ -73,7 +74,7 @@ def _noise_scale(loss: Loss, params: list[torch.Tensor], rows: int) -> float:
         return _flat(torch.autograd.grad(loss(slice(row, row + 1)), params, materialize_grads=True))
 
     each = torch.stack([gradient(row) for row in range(rows)])
-    return (each.var(0, correction=0).sum() / each.mean(0).square().sum()).item()
+    return float(each.var(0, correction=0).sum() / each.mean(0).square().sum())
 
 
 def _network(scene: Json) -> Json:
@@ -86,7 +87,8 @@ def _network(scene: Json) -> Json:
 
     for done in range(STEPS + 1):
         trainer.optimizer.zero_grad()
-        loss((done * problem["batch_size"] + torch.arange(problem["batch_size"])) % len(x)).backward()
+        size = problem["batch_size"]
+        loss((done * size + torch.arange(size)) % len(x)).backward()
         if done < STEPS:
             trainer.update()
     expected = {

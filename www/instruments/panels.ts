@@ -25,10 +25,15 @@ const TITLES: Record<Instrument, string> = {
   loss_plane: phrase("Loss plane"),
 };
 
-/** The most steps that each measures in a whole run. One of a large model takes a second or more. */
-const POINTS = { sharpness: [100, 25], grad_norm: [2000, 2000], noise_scale: [100, 25], loss_plane: [50, 25] };
-/** The multiplications in a batch's forward pass, from which a model counts as large. */
-const LARGE = 1e7;
+/** The most steps that each measures in a whole run: of a tiny model, a small one and a large one. */
+const POINTS = {
+  sharpness: [100, 50, 25],
+  grad_norm: [2000, 2000, 2000],
+  noise_scale: [100, 50, 25],
+  loss_plane: [50, 50, 25],
+};
+/** The multiplications for one example from which a model counts as small, and as large. */
+const SIZES = [1e3, 1e5];
 
 const stateOf = perSession((session) => ({ on: new Set<Instrument>(), observer: new Observer(session) }));
 
@@ -36,16 +41,19 @@ const stateOf = perSession((session) => ({ on: new Set<Instrument>(), observer: 
 export function instruments(context: Context, training: Training, named: Instrument[]): TemplateResult {
   const [{ on, observer }, { view, session, player, frame }] = [stateOf(context), context];
   const shown = named.length ? named : INSTRUMENTS.filter((name) => on.has(name));
-  const { most_work = 0, batch = 0, peers = [] } = training.summary ?? {};
+  const { most_work = 0, peers = [] } = training.summary ?? {};
   const gapOf = (name: keyof typeof POINTS) =>
-    roundUp(Math.max(1, session.lastStep / (POINTS[name][Number(most_work * batch > LARGE)] ?? 1)));
+    roundUp(Math.max(1, session.lastStep / (POINTS[name][SIZES.filter((least) => most_work > least).length] ?? 1)));
   const traces = shown.flatMap((name) => {
     const size = view.sizes.get(name);
     return size && name !== "singular_values" && name !== "loss_plane" ? { name, gap: gapOf(name), size } : [];
   });
   const framing = shown.includes("loss_plane") ? planeWants(context) : undefined;
   const runs = peers.filter((run) => !frame.runs[run]?.divergence);
-  if (traces.length || framing) {
+  const observed = shown.filter((name) => name !== "singular_values").length;
+  if (!observed) observer.close();
+  // A chart has no size until it has been laid out, and asking without it would drop what is known of it.
+  else if (observed === traces.length + (framing ? 1 : 0)) {
     observer.follow(context, {
       step: frame.step,
       isAtRest: !player.playing && !session.busy,
@@ -53,7 +61,7 @@ export function instruments(context: Context, training: Training, named: Instrum
       traces,
       plane: framing && { ...framing, gap: gapOf("loss_plane"), runs },
     });
-  } else observer.close();
+  }
   const { observation, fault } = observer;
   const card = (name: Instrument) => {
     const title = say(TITLES[name]);

@@ -28,7 +28,7 @@ export function spectraCard(
 ): TemplateResult {
   const context = apart(shared, cursorOf(shared));
   const matrices = (summary?.tensors ?? []).flatMap(({ name, shape }, index) =>
-    shape.length > 1 || index === tensor ? [[index, name] as const] : [],
+    shape.length > 1 || index === tensor ? [[index, name.replace(/^model\.|\.weight$/g, "")] as const] : [],
   );
   const count = spectra?.gradient.length ?? 0;
   const rank = Math.min(context.view.cursor ?? 1, count);
@@ -70,7 +70,7 @@ export function spectraCard(
   return html`<figure class="instrument spectra ${lookOf(context.shown.runs?.[run], run).className.replace("ghost", "")}">
     <figcaption><h3>${title}</h3>${menu(t`Matrix`, matrices, tensor, (chosen) => shared.look({ tensor: chosen, cell: 0 }))}
       <span class="values" aria-live=${context.view.cursor === undefined ? "off" : "polite"}>
-        ${count ? html`<span>σ<sub>${rank}</sub></span>` : nothing}
+        ${count ? html`<span><span>σ<sub>${rank}</sub></span></span>` : nothing}
         ${kinds.map(({ name, values, kind }) => html`<span><i class="swatch kind${kind}"></i>${name} <b>${showNumber(values[rank - 1] ?? NaN, 3)}</b></span>`)}
       </span></figcaption>
     <div class="chart" data-measure="spectra" tabindex="0" role="group" aria-label=${t`${title}. Arrow keys read off values.`} aria-description=${told}

@@ -75,7 +75,7 @@ function blockView({ family, columns, rows }: Block, cell: (tensor: number) => T
     groups.map(
       (group) =>
         html`<div class="module" .style=${`flex:${totalWidth(group)}`}>
-          ${named ? html`<b title=${group[0]?.group ?? ""}>${group[0]?.group}</b>` : nothing}${group.map(content)}</div>`,
+          ${named ? html`<b title=${group[0]?.group ?? ""}>${totalWidth(group) > 1 ? group[0]?.group : ""}</b>` : nothing}${group.map(content)}</div>`,
     );
   const label = (column: Column) =>
     html`<span class=${columns.length <= LEVEL_COLUMNS || widthOf(column) >= 2 ? "level" : ""} .style=${`flex:${widthOf(column)}`}><i>${column.label}</i></span>`;

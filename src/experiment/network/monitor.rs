@@ -15,6 +15,8 @@ use crate::problem::Network;
 
 /// A model with more tensors than this has histograms in only some samples, which bounds their memory.
 const TENSORS_WITH_HISTOGRAMS: usize = 64;
+/// The first few samples have them in any model.
+const FIRST_WITH_HISTOGRAMS: usize = 16;
 /// These steps after a bad batch are sampled too, so that the moments' jump and its decay both show.
 const AFTER_BAD_BATCH: [u32; 7] = [0, 1, 2, 4, 8, 16, 32];
 /// Multiplications in scoring one split, which take about 10 ms.
@@ -125,7 +127,8 @@ impl Monitor {
 
     /// Whether the next sample is to have histograms.
     pub fn wants_histograms(&self, tensors: usize) -> bool {
-        self.samples.len().is_multiple_of(tensors.div_ceil(TENSORS_WITH_HISTOGRAMS))
+        self.samples.len() < FIRST_WITH_HISTOGRAMS
+            || self.samples.len().is_multiple_of(tensors.div_ceil(TENSORS_WITH_HISTOGRAMS))
     }
 
     /// Takes in a step that was watched. With `scores` it becomes a sample: those of the test rows, the training
