@@ -32,5 +32,6 @@ export async function fuzz(bytes) {
     for (const [at, logits] of samples.logits.entries())
       strictEqual(logits.length % load[step.indexOf(samples.step[at])].length, 0);
   }
-  return true;
+  // Or the search would drift to files that hold nothing.
+  return [recording.tensors, recording.routers, recording.spikes].every((all) => Object.keys(all).length);
 }

@@ -20,7 +20,9 @@ function faultsIn(scene) {
 
 test("released scenes, the site's and the recorded ones all fit", () => {
   const recorded = [...read("../fixtures/surfaces.json").runs, ...read("../fixtures/networks.json").cases];
-  const scenes = [...VIEWS.values(), ...[...RELEASED, ...CASES, ...recorded].map(({ scene }) => scene)];
+  // A recording's scene only names files, and no engine runs it.
+  const views = [...VIEWS.values()].filter(({ problem }) => problem.kind !== "recording");
+  const scenes = [...views, ...[...RELEASED, ...CASES, ...recorded].map(({ scene }) => scene)];
   // The schema has no null: a scene leaves such a key out.
   const recipes = JSON.parse(JSON.stringify(read("../fixtures/recipes.json")), (_, value) => value ?? undefined);
   const runs = [...recipes.cases.map(({ run }) => run), ...recipes.pasted.map(({ pasted }) => pasted)];
