@@ -6,6 +6,7 @@ from collections.abc import Callable
 from html import escape
 from pathlib import Path
 from typing import Any, ClassVar
+from urllib.parse import quote
 
 from docutils import nodes
 from docutils.parsers.rst import directives
@@ -26,6 +27,8 @@ FOLDER = "_static/optiscope"
 # A key of a document's metadata, which Sphinx keeps between builds and merges across processes.
 BROKEN = "optiscope_broken"
 USUAL_ALT = "An interactive figure."
+# Some themes give a figure no margins, and browsers indent it.
+STYLES = "figure:has(> optiscope-playground) { margin: 1em 0; }\n"
 
 # The options that become attributes of the element.
 ATTRIBUTES: dict[str, Callable[[str], Any]] = {
@@ -87,7 +90,7 @@ class OptiscopeDirective(SphinxDirective):
             self.env.note_dependency(str(path))
             if path.suffix == ".optiscope":
                 digest = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-                node["recording"] = (str(path), f"{FOLDER}/recordings/{digest}.optiscope")
+                node["recording"] = (str(path), f"{FOLDER}/recordings/{digest}/{path.name}")
                 return node
             text = path.read_text(encoding="utf-8-sig")
         check_scene(text)
@@ -113,7 +116,7 @@ def visit_playground(writer: HTML5Translator, node: Playground) -> None:
         (builder.outdir / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, builder.outdir / place)
         page = builder.get_target_uri(builder.current_docname)
-        attributes = attributes | {"src": relative_uri(page, place)}
+        attributes = attributes | {"src": relative_uri(page, quote(place))}
     listed = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items())
     writer.body.append(f"<optiscope-playground{listed}>")
 
@@ -127,6 +130,7 @@ def add_script(
 ) -> None:
     if doctree is not None and doctree.next_node(Playground) is not None:
         app.add_js_file("optiscope/either.js", loading_method="defer")
+        app.add_css_file("optiscope/figure.css")
 
 
 def finish(app: Sphinx, error: Exception | None) -> None:
@@ -138,6 +142,7 @@ def finish(app: Sphinx, error: Exception | None) -> None:
         folder = app.outdir / FOLDER
         shutil.copytree(asset("site"), folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
         shutil.copyfile(asset("either.js"), folder / "either.js")
+        (folder / "figure.css").write_text(STYLES, "utf-8")
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
