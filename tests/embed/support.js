@@ -85,5 +85,5 @@ export async function expectBowl(figure, lr = 0.4) {
 export async function expectDigits(figure) {
   await figure.evaluate((it, scene) => Object.assign(it, { scene }).ready, DIGITS);
   expect((await runAfter(figure, 30)).accuracy).toBeGreaterThan(0.6);
-  await expect(figure.locator(".pair")).toHaveCSS("display", "grid");
+  await expect(figure.locator(".pair")).toHaveCSS("display", "flex");
 }

@@ -80,7 +80,7 @@ export function instruments(context: Context, training: Training, named: Instrum
     : reached === undefined
       ? t`Measuring`
       : t`Measuring step ${showCount(reached)}`;
-  return html`${named.length ? nothing : html`<div class="switches">${INSTRUMENTS.map(toggle)}</div>`}
+  return html`${named.length ? nothing : html`<div class="instrument-switches">${INSTRUMENTS.map(toggle)}</div>`}
     <small class="measuring unsaved">${observer.isWorking ? work : ""}</small>
     ${fault ? complaintAbout(fault) : nothing}
     ${

@@ -65,7 +65,7 @@ export function arrange(context: Context, training: Training, shows: Shows, own:
   const inspector = trainingInspector(context, training, shownInside(shows), own.lead);
   const outputs =
     own.outputs && shows("network")
-      ? html`<div class="outputs" data-measure="Outputs">${own.outputs()}</div>`
+      ? html`<div class="model-outputs" data-measure="Outputs">${own.outputs()}</div>`
       : nothing;
   const accuracy = accuracyChart(context, training);
   const rate = rateChart(context, training.lr);

@@ -78,7 +78,7 @@ function blockView({ family, columns, rows }: Block, cell: (tensor: number) => T
           ${named ? html`<b title=${group[0]?.group ?? ""}>${totalWidth(group) > 1 ? group[0]?.group : ""}</b>` : nothing}${group.map(content)}</div>`,
     );
   const label = (column: Column) =>
-    html`<span class=${columns.length <= LEVEL_COLUMNS || widthOf(column) >= 2 ? "level" : ""} .style=${`flex:${widthOf(column)}`}><i>${column.label}</i></span>`;
+    html`<span class=${columns.length <= LEVEL_COLUMNS || widthOf(column) >= 2 ? "unturned" : ""} .style=${`flex:${widthOf(column)}`}><i>${column.label}</i></span>`;
   const line = ({ label, cells }: Block["rows"][number]) => {
     const members = (column: Column) =>
       html`<span .style=${`flex:${widthOf(column)};--across:${across(column)}`}>${cells[columns.indexOf(column)]?.map(cell)}</span>`;

@@ -12,7 +12,10 @@ function everythingShown(element) {
   const look = (node, place) => {
     if (node instanceof Text && node.data.trim()) shown.push(`${place}: ${node.data.trim()}`);
     // These hold timings, or work that runs beside the figure's own, or only the lines that are scrolled to.
-    if (!(node instanceof Element) || node.matches("style, dialog, .device-panel, .sweep, .tuning, .guide, .rule-code"))
+    if (
+      !(node instanceof Element) ||
+      node.matches("style, dialog, .device-panel, .sweep, .tuning, .of-instruments, .guide, .rule-code")
+    )
       return;
     const here = node.classList[0] ? `${place.split(" ").at(-1)} ${node.classList[0]}` : place;
     if (node.matches("canvas")) shown.push(`${here}: pixels ${hash(node.toDataURL())}`);
@@ -76,7 +79,7 @@ export async function expectTruth(page) {
   await expect(element.locator(":is(.stage, .rule-editor)[aria-busy=true], .notice.restart")).toHaveCount(0);
   const engine = await createEngine();
   const scene = await expectFreshNumbers(element, engine);
-  const againstTime = await element.locator('.curves [aria-pressed="true"]', { hasText: /^(Time|时间)$/ }).count();
+  const againstTime = await element.locator('.curves option[value="time"]:checked').count();
   if (!mayVary(scene) && !againstTime) await expectFreshPictures(element);
 
   const addressed = async () => {
