@@ -93,7 +93,7 @@ export function surfaceSummary(context: Context, { paths }: Landscape): string {
   return [
     t`${spec ? say(spec.label) : formula}, at step ${frame.step}.`,
     ...(spec?.minima.length ? [t`The loss is least at ${spec.minima.map(point).join(", ")}.`] : []),
-    ...journeys,
+    ...journeys.filter((_, run) => paths[run]?.main.length),
     ...divergences(context, paths.keys()),
   ].join("\n");
 }
