@@ -83,6 +83,7 @@ pub enum Code {
     OtherName,
     NotDivisible,
     OddHeadSize,
+    TiedButDifferent,
     VocabularyTooSmall,
     TextTooShort,
     OneCharacter,

@@ -50,6 +50,11 @@ pub struct Transformer {
 }
 
 impl Transformer {
+    /// Where a padding token's embedding lies, among all the weights end to end.
+    pub fn padding_row(&self) -> Option<std::ops::Range<usize>> {
+        self.pad_token_id.map(|id| id * self.hidden_size..(id + 1) * self.hidden_size)
+    }
+
     /// From ids, rows × context, to logits, (rows × predicted) × vocabulary.
     pub(super) fn forward(&self, layers: &mut Layers, ids: Expr) -> Result<Expr> {
         layers.path.clone_from(&self.path);

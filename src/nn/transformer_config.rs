@@ -71,6 +71,7 @@ pub static TRANSFORMER_OPTIONS: &[OptionSpec] = &[
         "A token whose embedding starts at zero, and gets no gradient.",
     )
     .optional(&[0.0])
+    .within(Range::ANY)
     .linear(0.0, 255.0),
     OptionSpec::flag("output_router_logits", "Add Mixtral's own balance loss, which pools all layers."),
     OptionSpec::number("router_aux_loss_coef", &[""], "The weight of Mixtral's own balance loss.")
@@ -81,7 +82,7 @@ pub static TRANSFORMER_OPTIONS: &[OptionSpec] = &[
 
 /// Keys that can ask for other maths, each with the values, as JSON, that do not.
 const FIXED: &[(&str, &[&str])] = &[
-    ("model_type", &["\"llama\"", "\"mixtral\"", "\"qwen3\"", "\"qwen3_moe\""]),
+    ("model_type", &["\"llama\"", "\"mistral\"", "\"mixtral\"", "\"qwen3\"", "\"qwen3_moe\""]),
     ("hidden_act", &["\"silu\"", "\"swish\""]),
     ("attention_bias", &["false"]),
     ("mlp_bias", &["false"]),
@@ -100,6 +101,8 @@ const FIXED_LISTS: &[(&str, &[&str])] = &[
         "architectures",
         &[
             "\"LlamaForCausalLM\"",
+            "\"LLaMAForCausalLM\"",
+            "\"MistralForCausalLM\"",
             "\"MixtralForCausalLM\"",
             "\"Qwen3ForCausalLM\"",
             "\"Qwen3MoeForCausalLM\"",
@@ -115,6 +118,8 @@ const OTHER_KEYS: &[&str] = &[
     "bos_token_id", "eos_token_id", "dtype", "torch_dtype", "max_position_embeddings", "pretraining_tp",
     "transformers_version", "use_cache", "_name_or_path", "max_window_layers",
 ];
+/// Published files have other keys that are spelled much like these, such as `unk_token_id` and `top_p`.
+const LOOKALIKES: [&str; 2] = ["pad_token_id", "top_k"];
 /// Only Qwen3 with experts has these.
 const QWEN_MOE_KEYS: [&str; 3] = ["num_experts", "moe_intermediate_size", "norm_topk_prob"];
 /// A mixture's own names for what Mixtral calls otherwise.
@@ -149,7 +154,10 @@ fn check_keys(field: &Field, context: usize) -> Result<()> {
         return Err(window.error(Code::OtherMaths).text("allowed", &format!("null, ≥ {context}")));
     }
     for [ours, theirs] in RENAMED {
-        if let Some(given) = field.get(ours).given() {
+        // Older files list the defaults for sampling, which have a `top_k` of 50.
+        if let Some(given) =
+            field.get(ours).given().filter(|it| ours != "top_k" || it.value.describe() != "50")
+        {
             return Err(given.error(Code::OtherName).text("other", theirs));
         }
     }
@@ -158,7 +166,10 @@ fn check_keys(field: &Field, context: usize) -> Result<()> {
     let of_qwen = QWEN_MOE_KEYS.into_iter().filter(|_| model_type(field) == "qwen3_moe");
     let known: Vec<_> = options.chain(fixed).chain(OTHER_KEYS.iter().copied()).chain(of_qwen).collect();
     // Published files carry keys of their own, which transformers ignores. One that looks misspelled is not let by.
-    let is_ignored = |key: &str| field.get("model_type").is_given() && nearest(key, &known).is_none();
+    let is_misspelled = |key: &str| {
+        nearest(key, &known).is_some_and(|it| !OTHER_KEYS.contains(&it) && !LOOKALIKES.contains(&it))
+    };
+    let is_ignored = |key: &str| field.get("model_type").is_given() && !is_misspelled(key);
     match field.keys()?.into_iter().find(|key| !known.contains(key) && !is_ignored(key)) {
         Some(key) => Err(field.get(key).unknown(Code::UnknownKey, key, &known)),
         None => Ok(()),
@@ -198,8 +209,8 @@ fn read_mixture(field: &Field, options: &Options, sizes: [usize; 4]) -> Result<O
         _ => None,
     };
     let Some(experts) = options.optional("num_local_experts").or(usual) else {
-        let mut keys = MIXTURE_OPTIONS.iter().map(|option| option.name).chain(["num_experts_per_tok"]);
-        let stray = keys.find_map(|key| field.get(key).given());
+        let keys = MIXTURE_OPTIONS.iter().map(|option| option.name).chain(["num_experts_per_tok"]);
+        let stray = keys.filter(|key| *key != "top_k").find_map(|key| field.get(key).given());
         return stray.map_or(Ok(None), |stray| Err(stray.error(Code::NeedsLocalExperts)));
     };
     let experts = limits::TRAINED_EXPERTS.check(experts, &field.get("num_local_experts").path)?;
@@ -254,7 +265,9 @@ impl Transformer {
             .check(options.number("num_hidden_layers"), &field.get("num_hidden_layers").path)?;
         let mixture = read_mixture(field, &options, [layers, context, hidden_size, inner])?;
         let pad_token_id = options.optional("pad_token_id").map(|id| {
-            Range::closed(0.0, vocab_size as f64).below().check(id, &field.get("pad_token_id").path)
+            // As in PyTorch, a negative id counts from the end.
+            let (size, path) = (vocab_size as f64, field.get("pad_token_id").path);
+            Range::closed(-size, size).below().check(id, &path).map(|id| id.rem_euclid(size))
         });
         let (eps, theta) = if mixture.is_some() && !is_qwen { (1e-5, 1e6) } else { (1e-6, 1e4) };
         let width_ratio = mup::base_width(&options).map(|base| hidden_size as f64 / base);

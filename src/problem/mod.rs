@@ -13,6 +13,8 @@ pub mod shape;
 mod surface;
 #[cfg(feature = "full")]
 pub mod table;
+#[cfg(feature = "full")]
+mod weights;
 
 pub use catalog::{SURFACES, SurfaceSpec};
 #[cfg(feature = "full")]

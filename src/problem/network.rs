@@ -2,11 +2,12 @@
 
 use super::data::{DataSpec, Dataset, Ids, Task, USUAL_CONTEXT, check_f32};
 use super::random::{Purpose, gumbel, normal, uniform};
+use super::weights::read_weights;
 use crate::device::layers::Loss;
 use crate::error::{Code, Result};
 use crate::input::{Dialect, Field, OptionSpec, Options, Range, TensorInput};
 use crate::lane::Dtype;
-use crate::nn::{Cost, Model, ParameterSpec, Sequence, Start, qwen_name};
+use crate::nn::{Cost, Model, Sequence, Start};
 use std::cell::RefCell;
 
 pub static TRAINING_OPTIONS: &[OptionSpec] = &[
@@ -59,26 +60,6 @@ fn read_model(problem: &Field, data: &Dataset) -> Result<Model> {
         }
     };
     problem.get("context").given().map_or(Ok(model), |context| Err(context.error(Code::NeedsTransformer)))
-}
-
-/// For each parameter, its first values if the model's `field` gives them.
-fn read_weights(field: &Field, model: &Model, data: &Dataset) -> Result<Vec<Option<Vec<f64>>>> {
-    let Some(weights) = field.get("weights").given() else { return Ok(vec![None; model.parameters.len()]) };
-    if let (Some(theirs), Some(ours)) = (field.get("characters").given(), data.characters())
-        && theirs.text()? != ours
-    {
-        return Err(Code::OtherCharacters.at(&theirs.path));
-    }
-    let is_qwen = model.mixture().is_some() && weights.keys()?.iter().any(|name| name.contains(".mlp."));
-    let name_of = |it: &ParameterSpec| if is_qwen { qwen_name(&it.name) } else { it.name.clone() };
-    let names: Vec<_> = model.parameters.iter().map(name_of).collect();
-    weights.only(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
-    let values = |(name, parameter): (&String, &ParameterSpec)| {
-        let Some(tensor) = weights.get(name).given() else { return Ok(None) };
-        let tensor = TensorInput::read(&tensor)?;
-        tensor.expect_shape(&parameter.shape).and_then(|()| tensor.to_f64()).map(Some)
-    };
-    names.iter().zip(&model.parameters).map(values).collect()
 }
 
 pub struct Network {

@@ -12,7 +12,16 @@ pub fn own_problem(scene: &Field, run: &Field) -> Result<Option<Value>> {
     let problem = scene.get("problem");
     let kind = problem.get("kind").text()?;
     own.get("kind").given().map(|own| own.choice(&[kind])).transpose()?;
-    Ok(Some(problem.value.merged(own.value)))
+    let mut merged = problem.value.merged(own.value);
+    // Other data shares no keys with the scene's.
+    let (theirs, ours) = (problem.get("data"), own.get("data"));
+    let is_new = |key: &&str| ours.get(key).is_given() && !theirs.get(key).is_given();
+    let is_renamed =
+        ours.get("name").text().is_ok_and(|name| theirs.get("name").text().is_ok_and(|it| it != name));
+    if is_renamed || ["name", "columns", "x", "text", "sequences"].iter().any(is_new) {
+        *merged.under("data") = Value::Null.merged(ours.value);
+    }
+    Ok(Some(merged))
 }
 
 /// The problems that have been read for one seed. Runs with the same settings share one.

@@ -43,12 +43,15 @@ test("eight experts read held-out digits", async () => {
   expect(mean(reached.map(([{ test_accuracy }]) => test_accuracy))).toBeGreaterThanOrEqual(0.94);
 });
 
-test("every optimizer trains a mixture, and so does every data set", async () => {
+test("every optimizer trains a mixture, and so does every table", async () => {
   const engine = await createEngine();
   const { optimizers, datasets } = await engine.catalog();
   const model = { kind: "moe", experts: 3, top_k: 2, hidden: [4], capacity_factor: 1 };
   const able = optimizers.filter(({ dialects }) => !dialects[0].surface_only);
-  const trials = [...able.map(({ name }) => ["iris", name]), ...datasets.map(({ name }) => [name, "Adam"])];
+  const trials = [
+    ...able.map(({ name }) => ["iris", name]),
+    ...datasets.filter(({ features }) => features).map(({ name }) => [name, "Adam"]),
+  ];
   for (const [name, optimizer] of trials) {
     const problem = { kind: "network", data: { name }, model };
     const experiment = await engine.experiment({ version: 1, problem, runs: [{ optimizer }] });

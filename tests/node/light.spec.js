@@ -49,7 +49,7 @@ function switchesOf({ name, kind, default: given, example, choices }) {
 
 test("the light build lists the same optimizers", async () => {
   const withoutRanges = JSON.stringify(optimizers, (key, value) =>
-    /^(range|per_group|surface_only)$/.test(key) ? undefined : value,
+    /^(range|per_group|surface_only|leaves_\w+)$/.test(key) ? undefined : value,
   );
   const listed = (await light("catalog")).result.optimizers;
   expect(listed.filter(isLight)).toEqual(JSON.parse(withoutRanges));

@@ -207,3 +207,40 @@ test("what does not fit is refused, with its numbers", async () => {
     sceneOf({ model: { model_type: "llama", is_llama_config: true, rope_scaling: null, sliding_window: 8 } }),
   );
 });
+
+test("published configs and checkpoints open as they are", async () => {
+  const tied = { tie_word_embeddings: true };
+  const [{ params, loss }] = await after(5, sceneOf({ model: tied, shuffle: false, batch_size: 99 }));
+  const spare = {
+    "lm_head.weight": params["model.embed_tokens.weight"],
+    "model.layers.0.self_attn.rotary_emb.inv_freq": [1],
+  };
+  const config = {
+    model_type: "mistral",
+    sliding_window: 4096,
+    top_k: 50,
+    top_p: 1,
+    unk_token_id: 0,
+    pad_token_id: -1,
+  };
+  const opened = (weights) =>
+    after(0, sceneOf({ model: { ...tied, ...config, weights }, shuffle: false, batch_size: 99 }));
+  expect((await opened({ ...params, ...spare }))[0].loss).toBeCloseTo(loss, 5);
+  const other = { ...params, "lm_head.weight": (await after(0, sceneOf()))[0].params["lm_head.weight"] };
+  await expect(opened(other)).rejects.toThrow("tie_word_embeddings");
+
+  const [averaged] = await after(2, sceneOf({ runs: [{ ...ADAMW, ema: { tau: 0.1 } }] }));
+  const [again] = await after(0, sceneOf({ model: { weights: averaged.params } }));
+  expect(again.params["lm_head.weight"]).toEqual(averaged.params["0.lm_head.weight"]);
+});
+
+test("a run may bring its own text, and a padding token adds no sharpness", async () => {
+  const own = sceneOf({ data: { name: "shakespeare" }, runs: [{ ...ADAMW, problem: { data: { text: TEXT } } }] });
+  expect((await after(1, own))[0].loss).toBe((await after(1, sceneOf()))[0].loss);
+  // The Hessian without a row and its column has no larger eigenvalue, by Cauchy's interlacing theorem.
+  const [{ params: weights }] = await after(5, sceneOf());
+  const sharpness = (model) => after(0, sceneOf({ model }), (experiment) => experiment.measure("sharpness"));
+  const [[free], [padded]] = [await sharpness({ weights }), await sharpness({ weights, pad_token_id: 1 })];
+  expect(padded).toBeLessThan(1.01 * free);
+  expect(padded).toBeGreaterThan(0.1 * free);
+});

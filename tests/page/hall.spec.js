@@ -68,7 +68,7 @@ test("keys drive the site, except while typing", async ({ page, server }) => {
 
   await page.getByRole("textbox", { name: "lr", exact: true }).first().press("4");
   await expect(page.getByRole("link", { name: "Landscape" })).toHaveAttribute("aria-current", "page");
-  await button(page, "Reset").press("4");
+  await button(page, "Reset").press("5");
   await expect(page.getByRole("link", { name: "Routing" })).toHaveAttribute("aria-current", "page");
 });
 

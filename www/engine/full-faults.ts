@@ -42,6 +42,7 @@ addFullFaults({
     t`${a.whole} must be a multiple of ${a.part}, but ${a.value} is not a multiple of ${a.divisor}.`,
   odd_head_size: (a) =>
     t`Rotary embedding turns pairs of numbers, so a head's size must be even, but it is ${a.value}.`,
+  tied_but_different: () => t`This head differs from the embeddings, but tie_word_embeddings makes them one tensor.`,
   vocabulary_too_small: (a) => t`The data has ${grouped(a.kinds)} kinds of token, which is more than ${a.value}.`,
   text_too_short: (a) =>
     t`This text is too short: it has ${grouped(a.value)} characters, and a context of ${a.context} needs ${grouped(a.needed)}, as a tenth is held out. Give more text, or a shorter context.`,

@@ -35,7 +35,7 @@ export function listenForKeys(playground: Playground, links: HTMLElement[]): voi
     [[" "], "Space", phrase("Play or pause"), () => (playing ? playground.pause() : playground.play())],
     [["ArrowLeft", "ArrowRight"], "← →", phrase("One step, or ten with Shift"), step],
     [["Home"], "Home", phrase("Back to step 0"), () => playground.step(-playground.currentStep)],
-    [[..."123456"], "1 … 6", phrase("Go to a view"), ({ key }) => links[Number(key) - 1]?.click()],
+    [[..."1234567"], "1 … 7", phrase("Go to a view"), ({ key }) => links[Number(key) - 1]?.click()],
     [["n"], "N", phrase("The lesson's next step"), () => press(".guide .next")],
     [["b"], "B", phrase("The lesson's step before"), () => press(".dots > :has(+ [aria-current])")],
     [["p"], "P", phrase("Presentation mode"), togglePresenting],

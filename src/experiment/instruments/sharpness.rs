@@ -5,7 +5,7 @@ use super::probe::Probe;
 use super::{dot, norm};
 use crate::error::Result;
 use crate::lane::Dtype;
-use crate::nn::Pass;
+use crate::nn::{Pass, Transformer};
 use crate::problem::{Network, Purpose, uniform};
 use nalgebra::{DMatrix, SymmetricEigen};
 use std::rc::Rc;
@@ -39,6 +39,7 @@ impl Sharpness {
     /// `weights` is as [`Probe::load_weights`] takes it. With `gains`, the Hessian's rows are multiplied by those.
     pub fn new(network: Rc<Network>, mut weights: Vec<f64>, gains: Vec<f64>) -> Result<Self> {
         let (size, seed) = (network.model.size(), network.seed);
+        let padding = network.model.transformer().and_then(Transformer::padding_row).unwrap_or_default();
         let mut probe = Probe::on_sample(network, (Dtype::F64, 8), |network, rows, backend| {
             Pass::new(&network.model, network.loss, rows, true, backend)
         })?;
@@ -48,8 +49,10 @@ impl Sharpness {
         weights.truncate(size);
         let mut gradient = vec![0.0; size];
         probe.gradient(&mut gradient);
-        let scales =
+        let mut scales =
             if gains.is_empty() { vec![1.0; size] } else { gains.into_iter().map(f64::sqrt).collect() };
+        // A padding token's row is given no gradient, so moving it would make the matrix lopsided.
+        scales[padding].fill(0.0);
         let mut current: Vec<_> =
             (0..size as u32).map(|at| uniform(seed, Purpose::Lanczos, 0, at) - 0.5).collect();
         let length = norm(&current);
