@@ -63,6 +63,7 @@ const FIGURES = [
   { scene: scene(network("iris", { hidden: [8] }), "cpu") },
   { scene: scene(network("iris", { hidden: [8] }), "webgpu"), panels: "loss moments" },
   { scene: scene(network("moons", { kind: "moe", experts: 4, top_k: 2, hidden: [4] }), "cpu") },
+  { scene: scene(network("modular_addition", { kind: "transformer", hidden_size: 8, num_hidden_layers: 1 }), "cpu") },
   { scene: { version: 1, problem: { kind: "routing", expert_idx: [[0], [2], [1]] } } },
   { scene: scene(surface, "cpu", { sweep: { x: axis("lr", 0.01, 1, 16), y: axis("betas[0]", 0, 0.9, 16) } }) },
   { scene: scene(surface, "cpu"), panels: "device" },

@@ -11,6 +11,11 @@ const WAVES = {
   formula: "sin(3x) cos(y + t/40) + tanh(xy) + log(1 + exp(x)) + (1 + y^2)^0.7 + atan(x - y) + sqrt(2 + x^2)",
   noise: { scale: 0.3 },
 };
+const LANGUAGE = {
+  ...network("shakespeare", { kind: "transformer", hidden_size: 16, qk_norm: true, num_local_experts: 3 }, 4),
+  data: { text: "now is the winter of our discontent. ".repeat(4) },
+  context: 7,
+};
 const LOW_PRECISION = [
   { dtype: "bf16", stochastic_rounding: true },
   { dtype: "f16", master_weights: true, loss_scaling: "dynamic" },
@@ -58,6 +63,7 @@ function scenesOf({ optimizers, surfaces }) {
     ["convolutions", 3, network("digits", { kind: "cnn", channels: [2, 3] }, 4), under(...convolutions)],
     ["switch experts", 30, network("moons", experts("switch")), [adam]],
     ["biased experts", 30, network("iris", experts("bias")), [adam]],
+    ["a transformer", 5, LANGUAGE, under({}, { dtype: "bf16", master_weights: true }, { matmul_format: "fp8" })],
   ];
 }
 

@@ -37,6 +37,7 @@ test.skip(!process.env.WEBKIT_DRIVER, "It needs WebKitGTK's driver and Xvfb.");
 for (const [view, picture] of Object.entries({
   landscape: ".surface canvas",
   network: ".stage canvas",
+  language: ".continuation p",
   experts: ".trends svg",
   routing: ".stages-picture",
   sweep: ".stage canvas",
