@@ -34,8 +34,8 @@ fn assert_standard(values: impl Iterator<Item = f64> + Clone) {
 }
 
 #[test]
-fn every_named_set_matches_its_hints_and_depends_on_the_seed_alone() {
-    for spec in DATASETS {
+fn every_named_table_matches_its_hints_and_depends_on_the_seed_alone() {
+    for spec in DATASETS.iter().filter(|spec| spec.features > 0) {
         let [first, again, other] =
             [0, 0, 1].map(|seed| try_build(json!({ "name": spec.name }), seed).unwrap());
         assert!(first == again && first.train != other.train, "{}", spec.name);
@@ -47,6 +47,18 @@ fn every_named_set_matches_its_hints_and_depends_on_the_seed_alone() {
             assert_eq!((split.x.len(), split.y.len()), (split.rows * first.features, split.rows));
             assert!(split.x.iter().chain(&split.y).all(|value| value.abs() <= 10.0));
         }
+    }
+}
+
+#[test]
+fn sums_are_right_and_none_is_in_both_splits() {
+    let options = json!({ "modulus": 7, "train_fraction": 0.3 });
+    let Dataset { train, test, .. } = build(json!({ "name": "modular_addition", "options": options }));
+    assert_eq!((train.rows, test.rows), (15, 34));
+    let mut pairs = std::collections::BTreeSet::new();
+    for (row, sum) in [&train, &test].iter().flat_map(|split| split.x.chunks(3).zip(&split.y)) {
+        assert_eq!((row[0] + row[1]) % 7.0, *sum);
+        assert!(pairs.insert([row[0] as u8, row[1] as u8]));
     }
 }
 
