@@ -76,6 +76,6 @@ with tempfile.TemporaryDirectory() as folder:
         records.scalars(step, {"lr": 5e-5 * (1 - step / 10_001)})
         records.scalars(step, {"loss": loss.item()})
         if step % 10 == 0:
-            records.capture(step, measured, {}, False)
+            records.capture(step, measured, {})
     records.close()
     print(f"{records.file.size / 1e6:.1f} MB for 10,000 steps")

@@ -94,6 +94,37 @@ def test_samples_thin_out_but_the_last_are_kept(tmp_path, monkeypatch):
     assert 3 < len(sampled) < 12
 
 
+def test_a_spike_keeps_its_samples_though_its_step_was_due_anyway(tmp_path, monkeypatch):
+    monkeypatch.setattr(records, "FIRST_ALLOWANCE", -(10**6))
+    model = network()
+    optimizer = torch.optim.SGD(model.parameters())
+    with optiscope.record(tmp_path / "run", model, optimizer) as run:
+        for step in range(1, 41):
+            optimizer.step()
+            run.log(loss={20: 9, 25: 99}.get(step, 1))
+    weights = read(tmp_path / "run")["tensors"]["0.weight"]["buffers"]["param"]
+    assert weights["samples"]["step"] == [20, 25, 40]
+
+
+def test_what_the_reader_would_refuse_is_left_out(tmp_path):
+    model = torch.nn.Linear(8, 5)
+    optimizer = torch.optim.SGD(model.parameters())
+    run = optiscope.record(tmp_path / "run", model, optimizer, every=1)
+    with pytest.warns(RuntimeWarning, match="leaves out") as warned, run:
+        for step in range(1, 71):
+            optimizer.state[model.bias]["history"] = torch.ones(step)
+            # As when a pattern also matches a wide layer, such as `gate_proj`.
+            run.log_routing("wide", torch.zeros(1, 5000))
+            run.log_routing("narrow", torch.zeros(1, 4))
+            loss_of(model).backward()
+            optimizer.step()
+        run.log(**{"x" * 1001: 1}, **{str(number): 1 for number in range(5000)})
+    assert len(warned) == 3
+    recording = read(tmp_path / "run")
+    assert (list(recording["routers"]), len(recording["scalars"])) == (["narrow"], 4096)
+    assert recording["tensors"]["bias"]["rms"]["grad"][69] > 0
+
+
 @pytest.mark.parametrize("options", [{"every": 0}, {"every": 2.5}, {"sample": 257}, {"start": -1}])
 def test_a_bad_argument_makes_no_file(options, tmp_path):
     with pytest.raises((TypeError, ValueError), match=next(iter(options))):

@@ -147,6 +147,21 @@ def test_it_captures_a_spike_and_a_loss_that_is_not_finite(tmp_path):
     assert spike["tensors"]["3.weight"]["update"][-1] == pytest.approx(update, rel=1e-5)
 
 
+def test_a_spike_may_be_followed_by_a_skipped_step(tmp_path):
+    model, scaler = network(), torch.amp.GradScaler("cpu")
+    [optimizer] = adamw(model)
+    with optiscope.record(tmp_path / "run", model, optimizer) as run:
+        for batch in range(1, 31):
+            loss = loss_of(model, {23: 30.0, 24: math.nan}.get(batch, 1.0))
+            scaler.scale(loss).backward()
+            scaler.step(optimizer)
+            scaler.update()
+            model.zero_grad()
+            run.log(loss=loss)
+    recording = read(tmp_path / "run")
+    assert (recording["steps"], [spike["step"] for spike in recording["spikes"]]) == (29, [23])
+
+
 class Mixture(nn.Module):
     def __init__(self):
         super().__init__()
@@ -206,6 +221,7 @@ def test_noise_is_no_spike_and_a_climb_is_one():
     noise = [(1 + 4 * 0.99**step) * dice.gammavariate(16, 1 / 16) for step in range(3000)]
     assert spikes(noise) == []
     assert spikes([1.0] * 60 + [2.0, 4.0, 8.0, math.inf, math.nan]) == [60, 63]
+    assert spikes([3.5 - 0.1 * step for step in range(33)] + [2.4, 0.1]) == [33]
     # Once there have been too many, only a much higher one counts.
     assert spikes(([1.0] * 59 + [3.0]) * 40 + [1.0, 9.0])[-1] == 40 * 60 + 1
     assert len(spikes(([1.0] * 59 + [3.0]) * 100)) <= 20 + 6000 // 200

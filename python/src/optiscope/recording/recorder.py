@@ -133,7 +133,7 @@ class Recorder:
     def close(self) -> None:
         self._close(settle=True)
 
-    def log(self, **scalars: SupportsFloat) -> None:
+    def log(self, /, **scalars: SupportsFloat) -> None:
         """Keeps numbers for the latest update. `loss` is watched for spikes."""
         values = {}
         for name, value in scalars.items():
@@ -276,7 +276,7 @@ class Recorder:
         gradients = {it.tensor: it for it in update.measured}.values()
         measured = [*measure(subjects, self._ranks, self._side), *gradients]
         if self._records:
-            self._records.capture(update.step, measured, update.routed, update.is_spike)
+            self._records.capture(update.step, measured, update.routed)
 
     def _settle(self) -> None:
         """Captures the latest update if it was a spike, and lets go of its tensors."""
@@ -342,6 +342,6 @@ def snapshot(
     if file := _open(target, overwrite, ranks):
         records, step = Records(file, 0, torch.float32), whole.steps_taken()
         records.scalars(step, whole.rates())
-        records.capture(step, measured, {}, False)
+        records.capture(step, measured, {})
         records.close()
     return target

@@ -19,6 +19,16 @@ LEAD_UP = 24
 UPDATE_PROBE = 4096
 
 
+def _spread(losses: Sequence[float]) -> float:
+    """A robust standard deviation. A steady descent is no noise, so it is taken out."""
+    changes = [new - old for old, new in pairwise(losses)]
+    is_descent = sum(change >= 0 for change in changes) <= 1
+    slope = statistics.median(changes) if is_descent else 0.0
+    level = [loss - slope * at for at, loss in enumerate(losses)]
+    middle = statistics.median(level)
+    return 1.4826 * statistics.median(abs(one - middle) for one in level)
+
+
 class Detector:
     """A spike stands far above the recent losses, both by their spread and by their size."""
 
@@ -52,10 +62,9 @@ class Detector:
         # The latest alone see a spike on a steep descent, and the whole window a slow climb.
         for losses, spreads in ((latest, 12), (list(self._recent), 8)):
             middle = statistics.median(losses)
-            spread = 1.4826 * statistics.median(abs(one - middle) for one in losses)
             # Noise with a long tail has gone far before.
             reach = max(losses[: len(losses) // 2]) - middle
-            bar = middle + max(spreads * spread, 8 * noise, 0.2 * abs(middle), 2 * reach)
+            bar = middle + max(spreads * _spread(losses), 8 * noise, 0.2 * abs(middle), 2 * reach)
             if loss > max(bar, *latest):
                 return True
         return False
