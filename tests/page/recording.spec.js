@@ -58,6 +58,27 @@ test("src takes a lone checkpoint from any address @cpu", async ({ page, site })
   await expect(site.button("Play")).toBeHidden();
 });
 
+test("an embed's panels keep clear of each other, and say if no loss was logged @cpu", async ({ page, site }) => {
+  await site.goTo(0);
+  const rates = [1, 2].map((step) => [{ kind: "scalars", step, values: { lr: 0.1 } }]);
+  const embed = (bytes) => {
+    const figure = document.createElement("optiscope-playground");
+    figure.setAttribute("src", URL.createObjectURL(new Blob([Uint8Array.from(atob(bytes), (it) => it.charCodeAt(0))])));
+    figure.style.cssText = "width: 900px; --optiscope-height: 760px";
+    document.body.replaceChildren(figure);
+    return figure.ready;
+  };
+  await page.evaluate(embed, example().toString("base64"));
+  const [header, stage, details] = await Promise.all(
+    ["header", ".stage", ".details"].map((name) => page.locator(`.root > ${name}`).boundingBox()),
+  );
+  expect(header.height).toBe(0);
+  expect(stage.y + stage.height).toBeLessThanOrEqual(details.y + 0.5);
+  await page.evaluate(embed, fileOf(rates).toString("base64"));
+  await expect(page.locator(".stage")).toContainText("No loss was logged");
+  await expect(page.locator(".stage")).not.toContainText("below zero");
+});
+
 test("Routing steps through a stack of logits, or pools it @cpu", async ({ page, site }) => {
   const even = "[[1.5, 0], [0, 1.5]]";
   await drop(page, "steps.json", Buffer.from(`[${even}, ${even}, [[1.5, 0], [1.5, 0]]]`));

@@ -2,7 +2,7 @@
 
 import { html, nothing } from "lit-html";
 import { transport } from "../controls/transport.js";
-import { phrase, t } from "../engine/language.js";
+import { marked, phrase, t } from "../engine/language.js";
 import type { Recording } from "../engine/recording/types.js";
 import { loadByLayer, loadOverTime } from "../experts/over-time.js";
 import "../experts/panels.js";
@@ -83,6 +83,9 @@ export const pictures: Panels["pictures"] = (context, shows) => {
     const { cursor } = context.view;
     if (cursor !== undefined && (target as Element).closest(".chart")) context.player.seek(cursor);
   };
-  const stage = html`<div class="overview recorded" @click=${seek}>${curves(context, training, () => false)}</div>`;
+  const hasLoss = recordings.some(({ scalars }) => scalars.loss);
+  const charts = curves(context, { loss: hasLoss ? training.loss : undefined, lr: training.lr }, () => false);
+  const advice = html`<p class="help unlogged">${marked`No loss was logged. Call ${html`<code>run.log(loss=loss)</code>`} after each step.`}</p>`;
+  const stage = html`<div class="overview recorded" @click=${seek}>${charts}${hasLoss ? nothing : advice}</div>`;
   return [shows("loss") ? stage : nothing, transport(context), tabbed, inspector];
 };
