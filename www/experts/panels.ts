@@ -5,6 +5,7 @@ import { phrase } from "../engine/language.js";
 import type { ExpertView } from "../generated/optiscope.js";
 import type { RoutedBatch } from "../routing/batch.js";
 import { expertLoad, expertParallel, routingStages } from "../routing/batch-views.js";
+import { loadOf } from "../routing/tally.js";
 import type { Context, Markup } from "../state/context.js";
 import type { Shows } from "../state/kinds.js";
 import { addStyles } from "../styles/sheet.js";
@@ -25,7 +26,9 @@ const batches = new WeakMap<ExpertView, RoutedBatch>();
 export function batchOf({ frame }: Context, { run, summary }: Training, view: ExpertView): RoutedBatch {
   const classes = summary?.classes ?? [];
   const [probabilities = [], ids = [], gates = [], rows = [], targets = []] = view.batch;
-  const batch = batches.get(view) ?? {
+  const known = batches.get(view);
+  if (known) return known;
+  const batch: RoutedBatch = {
     ...view,
     metrics: frame.runs[run]?.metrics ?? {},
     expert_idx: Int32Array.from(ids),
@@ -34,6 +37,8 @@ export function batchOf({ frame }: Context, { run, summary }: Training, view: Ex
     gates: Float32Array.from(gates),
     token_classes: classes.length ? Array.from(targets, (target) => classes[target] ?? "") : undefined,
   };
+  // The run's metrics are over all its layers, and this batch is one layer's.
+  if (view.peaks.length > 1 && ids.length) batch.metrics = loadOf(batch);
   batches.set(view, batch);
   return batch;
 }

@@ -7,7 +7,7 @@ import { showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
 import { pointableGrid } from "../experts/grid-pointer.js";
-import type { Chart, PromptView } from "../generated/optiscope.js";
+import type { Chart, NetworkSummary, PromptView } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
 import { chartView, readSeries } from "../views/chart.js";
 import { colourAt, gradientOf, magnitudeRamp, pixels } from "../views/pixels.js";
@@ -33,7 +33,7 @@ export function numberPicker(
   return html`<div class="picker"><small>${label}</small>${(count > MOST_SIDE_BY_SIDE ? menu : segmented)(label, choices, chosen, choose)}</div>`;
 }
 
-export function attentionMap(context: Context, view: PromptView | undefined): Markup {
+export function attentionMap(context: Context, summary: NetworkSummary, view: PromptView | undefined): Markup {
   if (!view) return html`<p class="help">${t`Type a prompt to see what each of its tokens attends to.`}</p>`;
   const { tokens, attention, layer, head } = view;
   const [pointer, count, ramp] = [pointerOf(context), tokens.length, magnitudeRamp(context.view.dark)];
@@ -70,7 +70,7 @@ export function attentionMap(context: Context, view: PromptView | undefined): Ma
     <div class="about unsaved">
       ${numberPicker(t`layer`, view.layers, layer, (layer) => ask(context, { layer }))}
       ${numberPicker(t`head`, view.heads, head, (head) => ask(context, { head }))}
-      <p class="shaded" aria-hidden="true" translate="no">${shaded}</p>
+      <p class="shaded ${summary.tokens?.is_text ? "" : "spaced"}" aria-hidden="true" translate="no">${shaded}</p>
       <output>${reading}</output>
       <p class="help">${t`Each row is a token of the prompt, and shows how it shares its attention among those so far.`}</p>
       <div class="key"><i .style=${gradientOf(ramp)}></i><span>0</span><span>25%</span><span>100%</span></div>

@@ -41,7 +41,11 @@ export function languagePanels(
   const outputs = () => samples(context, summary, writing);
   const tabs: Tab[] = [
     weights,
-    [shows("network"), phrase("Attention"), () => [attentionMap(context, writing?.view), largestLogit(context, logit)]],
+    [
+      shows("network"),
+      phrase("Attention"),
+      () => [attentionMap(context, summary, writing?.view), largestLogit(context, logit)],
+    ],
   ];
   if (!experts) return { outputs, tabs, className: "experts language" };
   const batch = batchOf(context, training, experts);
@@ -60,6 +64,6 @@ export function languagePanels(
     outputs,
     tabs,
     className: "experts language",
-    lead: shows("routing") ? expertLoad(context, batch) : nothing,
+    lead: shows("routing") ? expertLoad(context, batch, experts.layer) : nothing,
   };
 }

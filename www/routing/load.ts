@@ -36,7 +36,8 @@ function barsOf(tally: Tally, dark: boolean): Bar[] {
   }));
 }
 
-export function expertLoad(context: Context, batch: RoutedBatch): TemplateResult {
+/** `layer` is given where the model has a router in each. */
+export function expertLoad(context: Context, batch: RoutedBatch, layer?: number): TemplateResult {
   const { pointed, dark } = context.view;
   const tally = tallyOf(batch);
   const { lanes, slots, kept } = tally;
@@ -62,7 +63,7 @@ export function expertLoad(context: Context, batch: RoutedBatch): TemplateResult
   const merged = lanes[0]?.first !== lanes[0]?.last;
   return html`<section class="expert-load" role="group" aria-label=${t`Load`}
     @pointerover=${on.over} @pointerleave=${on.out} @focusin=${on.over} @focusout=${on.out} @keydown=${on.key}>
-    <h2>${t`Load`} <small>${merged ? t`slots for each group of experts` : t`slots for each expert`}</small></h2>
+    <h2>${layer === undefined ? t`Load` : t`Load in layer ${layer}`} <small>${merged ? t`slots for each group of experts` : t`slots for each expert`}</small></h2>
     ${bars({ label: title, list, line: [level, line], lit })}
     <p class="help reading">${own ? laneStory(batch, own) : keys[batch.mode]}</p>
     ${figures(figuresOf(tally))}

@@ -82,6 +82,16 @@ const tallies = perBatch<Tally>();
 
 export const tallyOf = (batch: RoutedBatch): Tally => tallies(batch, 0, () => count(batch));
 
+export function loadOf(batch: RoutedBatch): RoutedBatch["metrics"] {
+  const [{ slots, kept, busiest }, { experts, rows, tokens, probabilities }] = [tallyOf(batch), batch];
+  return {
+    max_load: busiest / (slots / experts),
+    dropped: (slots - kept) / slots,
+    padding: (rows - kept) / rows,
+    router_entropy: probabilities?.reduce((sum, share) => (share ? sum - (share * Math.log(share)) / tokens : sum), 0),
+  };
+}
+
 export const laneWith = ({ lanes }: Tally, expert: number): number =>
   lanes.findIndex(({ first, last }) => first <= expert && expert <= last);
 
