@@ -7,6 +7,7 @@ import { iconButton, menu } from "../controls/widgets.js";
 import { t } from "../engine/language.js";
 import { type Path, pathText, valueAt } from "../engine/paths.js";
 import type { Run } from "../engine/types.js";
+import { withImplied } from "../experts/implied.js";
 import { SIZES } from "../language/sizes.js";
 import type { Context } from "../state/context.js";
 import { defaultOf, leavesOf, problemOf, type Setting, settingsOf, withOwnSetting } from "./settings.js";
@@ -15,7 +16,8 @@ import { defaultOf, leavesOf, problemOf, type Setting, settingsOf, withOwnSettin
 const titleOf = (path: Path) => pathText(path.filter((key) => key !== "model" && key !== "options"));
 
 export function ownProblem(context: Context, run: Run, index: number): TemplateResult {
-  const problem = problemOf(context.draft, run);
+  const given = problemOf(context.draft, run);
+  const problem = given.kind === "network" && given.model ? { ...given, model: withImplied(given.model) } : given;
   const settings = settingsOf(context.catalog, problem);
   const set = (path: Path, value: unknown) =>
     context.edit(["runs", index], withOwnSetting(context.session.draft?.runs?.[index] ?? run, path, value));
@@ -38,7 +40,7 @@ export function ownProblem(context: Context, run: Run, index: number): TemplateR
   const row = (path: Path) => {
     const setting = settings.find((it) => String(it.path) === String(path));
     const value = valueAt(run.problem, path);
-    return html`<div class="own-setting">
+    return html`<div class="own-problem-setting">
       ${setting ? control(setting) : html`<p><code>${titleOf(path)}</code> ${typeof value === "object" ? nothing : String(value)}</p>`}
       ${iconButton("remove", t`Use the scene's ${titleOf(path)}`, () => set(path, undefined))}</div>`;
   };

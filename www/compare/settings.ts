@@ -4,6 +4,7 @@ import { entriesOf, exampleOf } from "../controls/option.js";
 import { type Path, valueAt, withValue } from "../engine/paths.js";
 import type { Catalog, NetworkProblem, Run, Scene } from "../engine/types.js";
 import type { OptionSpec } from "../generated/optiscope.js";
+import { hasContext } from "../language/sizes.js";
 import { optionsOfKind } from "../network/edits.js";
 
 type Problem = Scene["problem"];
@@ -41,8 +42,7 @@ function modelOptions(catalog: Catalog, { model }: NetworkProblem): OptionSpec[]
     return [...own, ...(kind === "moe" ? catalog.mixture : [])];
   }
   const mixture = catalog.mixture.filter(({ name }) => model.num_local_experts && !NOT_IN_TRANSFORMER.includes(name));
-  const mup = catalog.model.filter(({ name }) => name.startsWith("mup"));
-  return [...catalog.transformer.filter(({ name }) => !FIXED_BY_DATA.includes(name)), ...mup, ...mixture];
+  return [...catalog.transformer.filter(({ name }) => !FIXED_BY_DATA.includes(name)), ...mixture];
 }
 
 /** Those that the catalog describes. */
@@ -58,7 +58,7 @@ export function settingsOf(catalog: Catalog, problem: Problem): Setting[] {
   return [
     ...under([], catalog.training.slice(0, 1)),
     ...under(["model"], modelOptions(catalog, problem)),
-    ...under([], problem.model?.kind === "transformer" ? catalog.context : []),
+    ...under([], hasContext(problem) ? catalog.context : []),
     ...under([], catalog.training.slice(1)),
     ...under(["data", "options"], data?.options),
   ];

@@ -7,6 +7,7 @@ import { segmented } from "../controls/widgets.js";
 import { t } from "../engine/language.js";
 import type { NetworkProblem } from "../engine/types.js";
 import type { Context, Markup } from "../state/context.js";
+import { withImplied } from "./implied.js";
 
 type Model = NetworkProblem["model"];
 
@@ -48,7 +49,7 @@ function routerRate(context: Context, router: string): Markup {
 
 export function mixtureControls(context: Context, model: Model): TemplateResult {
   const [isMixtral, given] = [model.kind === "transformer", holderAt(context, MODEL)];
-  const holder = isMixtral ? { ...given, values: { renorm: true, ...given.values } } : given;
+  const holder = isMixtral ? { ...given, values: { renorm: true, ...withImplied(model) } } : given;
   const option = (name: string, withHelp = false) => {
     const spec = [...context.catalog.mixture, ...context.catalog.transformer].find((other) => other.name === name);
     // The mode decides whether there is a capacity factor, so it needs no box to tick.

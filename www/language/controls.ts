@@ -8,10 +8,11 @@ import { showCount } from "../display/format.js";
 import { say, t } from "../engine/language.js";
 import type { NetworkProblem } from "../engine/types.js";
 import { mixtureControls } from "../experts/controls.js";
+import { QWEN_MOE_KEYS, withImplied } from "../experts/implied.js";
 import type { Context, Markup } from "../state/context.js";
 import { badBatchControls } from "./bad-batch.js";
 import { intakeOf, setData, textSource } from "./own-text.js";
-import { SIZES } from "./sizes.js";
+import { hasContext, SIZES } from "./sizes.js";
 
 const MODEL = ["problem", "model"];
 const OF_EXPERTS = ["num_local_experts", "num_experts_per_tok", "output_router_logits", "router_aux_loss_coef"];
@@ -57,9 +58,10 @@ function setExperts(context: Context, problem: NetworkProblem, on: boolean): voi
     "model_type",
     "architectures",
     ...OF_EXPERTS,
+    ...QWEN_MOE_KEYS,
     ...context.catalog.mixture.map(({ name }) => name),
   ];
-  const kept = Object.entries(problem.model).filter(([name]) => !leaving.includes(name));
+  const kept = Object.entries(withImplied(problem.model)).filter(([name]) => !leaving.includes(name));
   const model = { ...Object.fromEntries(kept), ...(on && { num_local_experts: 4, num_experts_per_tok: 2 }) };
   const runs = context.draft.runs?.map(({ groups: _groups, ...run }) => run);
   switchPart(context, [], [!on, on], { ...context.draft, problem: { ...problem, model }, runs });
@@ -73,9 +75,9 @@ export function languageControls(
   more: () => unknown,
 ): unknown[] {
   const { catalog } = context;
-  const [model, training] = [holderAt(context, MODEL), holderAt(context, ["problem"])];
-  const hasExperts = problem.model.num_local_experts != null;
-  const hasContext = "text" in problem.data || ("name" in problem.data && problem.data.name === "shakespeare");
+  const values = { ...withImplied(problem.model) };
+  const [model, training] = [{ ...holderAt(context, MODEL), values }, holderAt(context, ["problem"])];
+  const hasExperts = values.num_local_experts != null;
   const data = dataSection(context, problem);
   const router = hasExperts ? mixtureControls(context, problem.model) : nothing;
   const isIdle = (name: string) => name === "mup_base_width" && !problem.model.mup;
@@ -92,7 +94,7 @@ export function languageControls(
       <div class="name">${checkbox(t`experts`, hasExperts, (on) => setExperts(context, problem, on))}</div></div>
     <details>
       <summary>${t`Batches, other sizes and seed`}</summary>
-      ${[...catalog.training.slice(0, 1), ...(hasContext ? catalog.context : [])].map((spec) => optionControl(context, spec, training))}
+      ${[...catalog.training.slice(0, 1), ...(hasContext(problem) ? catalog.context : [])].map((spec) => optionControl(context, spec, training))}
       ${finer?.map((spec) => optionControl(context, spec, model))}${more()}
     </details>
     ${context.complaint(MODEL)}

@@ -53,11 +53,13 @@ export function pathDials(context: Context, run: Run, axes: (SweepAxis | undefin
   const { catalog, shown } = context;
   const under = (holder: Path, specs: OptionSpec[] = []) =>
     valueAt(run, holder.slice(0, 1)) ? specs.map((spec) => ({ spec, path: [...holder, spec.name] })) : [];
+  const problem = problemOf(shown, run);
+  const isIdle = (name: string) => name === "mup_base_width" && !valueAt(problem, ["model", "mup"]);
   const known = [
-    ...settingsOf(catalog, problemOf(shown, run)).map(({ spec, path }) => ({ spec, path: ["problem", ...path] })),
+    ...settingsOf(catalog, problem).map(({ spec, path }) => ({ spec, path: ["problem", ...path] })),
     ...under(["schedule", "options"], catalog.schedules.find(({ name }) => name === run.schedule?.schedule)?.options),
     ...(["clip", "ema", "sam"] as const).flatMap((key) => under([key], catalog[key])),
-  ].filter(({ spec }) => NUMERIC.includes(spec.kind) && spec.name !== "milestones");
+  ].filter(({ spec }) => NUMERIC.includes(spec.kind) && spec.name !== "milestones" && !isIdle(spec.name));
   const dials = known.map(({ spec, path }) => dialAt(context, run, path, spec));
   const others = axes.flatMap((axis) => {
     const isPath = axis && /^(?!options\.|problem\.start)(\w+(\[\d+\])?\.|loss_scale$)/.test(axis.option);
