@@ -65,6 +65,9 @@ test("instruments read what the engine measures, follow the timeline, and have a
   await expect(card(page, "Sharpness").locator(".line.limit")).toHaveCount(2);
   await expect(card(page, "Loss plane").locator(".trail")).toHaveCount(2);
   expect(await violations(page, { fromShadowDom: ["optiscope-playground", ".details"] })).toEqual([]);
+  await page.reload();
+  await site.button("Instruments").click();
+  await expect(card(page, "Gradient norm")).toBeVisible();
   for (const title of titles) await turn(page, title, false);
   await expect.poll(() => page.workers().length).toBe(1);
 });

@@ -7,6 +7,8 @@ import { roundUp, showCount } from "../display/format.js";
 import { phrase, say, t } from "../engine/language.js";
 import { INSTRUMENTS, type Instrument } from "../engine/panel-names.js";
 import { type Context, complaintAbout } from "../state/context.js";
+import { remember, remembered } from "../state/tab-memory.js";
+import { placeOf } from "../state/view-name.js";
 import { addStyles } from "../styles/sheet.js";
 import type { Training } from "../worker/protocol.js";
 import styles from "./instruments.css?inline";
@@ -35,11 +37,21 @@ const POINTS = {
 /** The multiplications for one example from which a model counts as small, and as large. */
 const SIZES = [1e3, 1e5];
 
-const stateOf = perSession((session) => ({ on: new Set<Instrument>(), observer: new Observer(session) }));
+const stateOf = perSession((session): { on?: Set<Instrument>; observer: Observer } => ({
+  observer: new Observer(session),
+}));
+
+const storageKey = ({ shown }: Context) => `optiscope.instruments ${placeOf(shown)}`;
+
+function switchedOn(context: Context): Set<Instrument> {
+  const state = stateOf(context);
+  state.on ??= new Set(INSTRUMENTS.filter((name) => [remembered(storageKey(context))].flat().includes(name)));
+  return state.on;
+}
 
 /** `named` are the instruments that an author has chosen. Without any, the reader has the switches. */
 export function instruments(context: Context, training: Training, named: Instrument[]): TemplateResult {
-  const [{ on, observer }, { view, session, player, frame }] = [stateOf(context), context];
+  const [on, { observer }, { view, session, player, frame }] = [switchedOn(context), stateOf(context), context];
   const shown = named.length ? named : INSTRUMENTS.filter((name) => on.has(name));
   const { most_work = 0, peers = [] } = training.summary ?? {};
   const gapOf = (name: keyof typeof POINTS) =>
@@ -66,12 +78,13 @@ export function instruments(context: Context, training: Training, named: Instrum
   const card = (name: Instrument) => {
     const title = say(TITLES[name]);
     if (name === "singular_values") return spectraCard(context, training, title);
-    if (name === "loss_plane") return planeCard(context, title, observation?.plane);
+    if (name === "loss_plane") return planeCard(context, title, observation?.plane, observer.isWorking);
     return traceCard(context, name, title, observation?.charts[name], gapOf(name));
   };
   const toggle = (name: Instrument) =>
     checkbox(say(TITLES[name]), on.has(name), (isOn) => {
       on[isOn ? "add" : "delete"](name);
+      remember(storageKey(context), [...on]);
       context.glance();
     });
   const reached = observation?.reached;

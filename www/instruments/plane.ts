@@ -41,7 +41,12 @@ export function planeWants(context: Context): PlaneWants | undefined {
   return plot && { size: plot, probe, window: camera.isMoved ? camera.window(plot) : undefined };
 }
 
-export function planeCard(shared: Context, title: string, picture: PlanePicture | undefined): TemplateResult {
+export function planeCard(
+  shared: Context,
+  title: string,
+  picture: PlanePicture | undefined,
+  isWorking: boolean,
+): TemplateResult {
   const own = viewOf(shared);
   if (picture && !own.camera.isMoved) own.camera.home = picture.home;
   const shown = { ...shared.shown, problem: { kind: "surface" as const, formula: title } };
@@ -49,7 +54,9 @@ export function planeCard(shared: Context, title: string, picture: PlanePicture 
   const captured = picture && marked`holds ${html`<b>${(100 * picture.captured).toFixed(1)}%</b>`} of the movement`;
   const help = picture
     ? t`x and y are the two main directions of the paths up to step ${showCount(picture.step)}. The loss is that of ${showCount(picture.rows)} training rows on the plane, which the runs only pass near.`
-    : t`It appears once the runs have moved.`;
+    : isWorking
+      ? t`Measuring…`
+      : t`It appears once the runs have moved.`;
   return html`<figure class="instrument loss-plane">
     <figcaption><h3>${title}</h3><span class="values"><span>${captured}</span></span></figcaption>
     <div data-measure="plane">${picture ? surfaceView(context, picture) : nothing}</div>
