@@ -62,16 +62,34 @@ test("tokens are coloured by expert in the chosen layer, and the drops are those
 }) => {
   await site.show(sceneWith({ num_local_experts: 4, num_experts_per_tok: 1, capacity_factor: 0.5 }), 3);
   await site.button("Tokens").click();
-  const dropped = [];
+  const [dropped, figures] = [[], []];
   for (const layer of [0, 1]) {
     await site.button(new RegExp(`^Layer ${layer},`)).click();
     await expect(page.locator(".batch-text figcaption")).toHaveText(`This batch, in layer ${layer}`);
     await expect(page.locator(".batch-text i")).toHaveCount(32);
     dropped.push(await page.locator(".batch-text .dropped").count());
+    const load = page.locator(".expert-load");
+    await expect(load).toContainText(`Load in layer ${layer}`);
+    figures.push((await load.textContent()).match(/mean([\d.]+)×/)[1]);
   }
   expect((dropped[0] + dropped[1]) / 64).toBe((await site.report()).runs[0].metrics.dropped);
+  // Each layer shows its own imbalance, and the run reports the worst.
+  expect(figures[0]).not.toBe(figures[1]);
+  expect(Math.max(...figures)).toBeCloseTo((await site.report()).runs[0].metrics.max_load, 1);
   await site.button("Stages").click();
   await expect(page.getByRole("group", { name: "Routing", exact: true })).toContainText(`${dropped[1]} dropped`);
+});
+
+test("the switches show what a Qwen3 config implies, and every tab fits a phone @cpu", async ({ page, site }) => {
+  await page.setViewportSize({ width: 360, height: 740 });
+  await site.show(sceneWith({ model_type: "qwen3_moe", num_experts: 2, moe_intermediate_size: 4 }), 1);
+  const box = (name) => page.getByRole("checkbox", { name, exact: true });
+  const { x, width } = await site.button("Instruments").boundingBox();
+  expect(x + width).toBeLessThan(360);
+  await expect(box("experts")).toBeChecked();
+  await box("experts").uncheck();
+  await expect(site.button("Tokens")).toHaveCount(0);
+  await expect(box("qk_norm")).toBeChecked();
 });
 
 test("one's own text, dropped as it was saved, outlasts a change of view and a reload @cpu", async ({ page, site }) => {

@@ -7,7 +7,7 @@ import type { Job } from "./job.js";
 import type { Plane } from "./plot.js";
 
 /** The least width and height, in pixels, of a cell that has room for its number. */
-const ROOM = [38, 16] as const;
+export const ROOM = [38, 16] as const;
 
 /** Takes the four bytes of a pixel. */
 const isDark = (pixel: number) => 3 * (pixel & 255) + 6 * ((pixel >> 8) & 255) + ((pixel >> 16) & 255) < 1400;

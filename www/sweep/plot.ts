@@ -12,6 +12,7 @@ import { ARROWS, pixelOf } from "../views/gestures.js";
 import { place } from "../views/trails.js";
 import type { Pair } from "../worker/protocol.js";
 import { dialFor, dialsOf, type Span, titleOf } from "./axes.js";
+import { ROOM } from "./grid.js";
 import type { Job } from "./job.js";
 import { requestOf, stateOf } from "./state.js";
 import { summaryOf } from "./summary.js";
@@ -121,12 +122,19 @@ function dragged(context: Context, plane: Plane): [Pair, Pair] | undefined {
   return Math.hypot(to[0] - from[0], to[1] - from[1]) > SHORTEST_DRAG ? [from, to] : undefined;
 }
 
+/** A large cell gets a frame instead, since lines would strike out the numbers in its row and column. */
+function crossAt({ size: [width, height], counts }: Plane, [x, y]: Pair): string {
+  const [across, up] = [width / counts[0], height / counts[1]];
+  if (across >= ROOM[0] && up >= ROOM[1]) return `M${x - across / 2} ${y - up / 2}h${across}v${up}h${-across}z`;
+  return `M${x} 0V${y - 5}m0 10V${height}M0 ${y}H${x - 5}m10 0H${width}`;
+}
+
 function cursor(context: Context, plane: Plane): unknown {
-  const [{ cell }, [width, height], box] = [stateOf(context), plane.size, dragged(context, plane)];
+  const [{ cell }, [, height], box] = [stateOf(context), plane.size, dragged(context, plane)];
   if (!cell) return nothing;
   const [x, y] = plane.pixelFromCell(cell);
   const flat = plane.counts[1] === 1;
-  const cross = flat ? `M${x} 0V${height}` : `M${x} 0V${y - 5}m0 10V${height}M0 ${y}H${x - 5}m10 0H${width}`;
+  const cross = flat ? `M${x} 0V${height}` : crossAt(plane, [x, y]);
   const d = box ? `M${box[0][0]} ${flat ? 0 : box[0][1]}H${x}V${flat ? height : y}H${box[0][0]}z` : cross;
   return svg`<path class="under unsaved" d=${d} /><path class="over unsaved" d=${d} />`;
 }
