@@ -92,7 +92,9 @@ export class ViewState {
 
   reset(scene: Scene, catalog: Catalog): void {
     this.scenesLoaded++;
-    this.selected = this.tensor = 0;
+    this.selected = 0;
+    // A transformer's first matrix that Muon trains itself comes after its embeddings and a norm.
+    this.tensor = "model" in scene.problem && scene.problem.model?.kind === "transformer" ? 2 : 0;
     this.importing = false;
     [this.earlier, this.#restartedAt] = [[], -Infinity];
     this.pasted = this.pointed = this.probe = this.cursor = undefined;
