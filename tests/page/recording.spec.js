@@ -56,6 +56,7 @@ test("src takes a lone checkpoint from any address @cpu", async ({ page, site })
   await expect(page.getByRole("group", { name: "Statistics" }).getByRole("cell")).toHaveText(["", "2", "1", "−1", "3"]);
   await expect(page.locator(".map")).toBeVisible();
   await expect(site.button("Play")).toBeHidden();
+  await expect(site.report()).rejects.toThrow("does not apply");
 });
 
 test("an embed's panels keep clear of each other, and say if no loss was logged @cpu", async ({ page, site }) => {

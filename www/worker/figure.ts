@@ -1,7 +1,7 @@
 // One element's experiment, kept in step with its scene.
 
 import { startExperiment } from "../engine/engine.js";
-import { type Fault, failure, toFault } from "../engine/errors.js";
+import { type Fault, failure, fromFault, toFault } from "../engine/errors.js";
 import { despiteLoss, reportOf } from "../engine/experiment.js";
 import { Owned } from "../engine/owned.js";
 import { resultsOf } from "../engine/results.js";
@@ -95,7 +95,9 @@ export class Figure {
     });
   }
 
-  report(position: Position): Promise<Report<object>> {
+  async report(position: Position): Promise<Report<object>> {
+    if (!IN_LIGHT_WORKER && String(position.scene?.problem.kind) === "recording")
+      throw fromFault({ kind: "StateError", code: "wrong_problem", path: "problem", args: [] });
     return this.read(position, (experiment) => reportOf(experiment, true));
   }
 
