@@ -14,7 +14,9 @@ function everythingShown(element) {
     // These hold timings, or work that runs beside the figure's own, or only the lines that are scrolled to.
     if (
       !(node instanceof Element) ||
-      node.matches("style, dialog, .device-panel, .sweep, .tuning, .of-instruments, .guide, .rule-code")
+      node.matches(
+        "style, dialog, .device-panel, .sweep, .sweep-controls > .help, .tuning, .of-instruments, .guide, .rule-code",
+      )
     )
       return;
     const here = node.classList[0] ? `${place.split(" ").at(-1)} ${node.classList[0]}` : place;
@@ -78,13 +80,15 @@ export async function expectTruth(page) {
   await element.evaluate(rest);
   await expect(element.locator(":is(.stage, .rule-editor)[aria-busy=true], .notice.restart")).toHaveCount(0);
   const engine = await createEngine();
-  const scene = await expectFreshNumbers(element, engine);
+  // A recording has no numbers to compute.
+  const shown = await element.evaluate((it) => it.scene);
+  const scene = shown.problem.kind === "recording" ? shown : await expectFreshNumbers(element, engine);
   const againstTime = await element.locator('.curves option[value="time"]:checked').count();
   if (!mayVary(scene) && !againstTime) await expectFreshPictures(element);
 
   const addressed = async () => {
     const { hash } = new URL(page.url());
-    return hash.startsWith("#v1.") ? engine.fromLink(hash) : scene;
+    return hash.startsWith("#v1.") && scene.problem.kind !== "recording" ? engine.fromLink(hash) : scene;
   };
   await expect.poll(addressed, "the address").toEqual(scene);
   await engine.dispose();
