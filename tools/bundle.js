@@ -2,6 +2,7 @@
 
 import { copyFileSync, cpSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { writeManual } from "./manual.js";
 import { mathFont } from "./math-font.js";
 import { offlineFiles } from "./offline.js";
 import { writeSchema } from "./schema.js";
@@ -148,6 +149,8 @@ export async function buildPackage() {
   cpSync(join(root, "www/site/static"), join(dist, "site"), { recursive: true });
   const EMBEDDED_OFFLINE = JSON.stringify(offlineFiles(join(dist, "site")));
   await bundle("site/offline-worker.ts", { file: "site/offline-worker.js", constants: { EMBEDDED_OFFLINE } });
+  // After the service worker has listed its files, so that no visitor downloads the manual unasked.
+  await writeManual(join(dist, "site/manual"));
 
   // For the Python package: its notebook widget, and the script of its Sphinx extension.
   await bundle("embed/widget.ts", { file: "widget.js" });

@@ -1,9 +1,20 @@
 // The manual: its programs print what they say, and whatever it points to exists.
 
 import { spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect, test } from "@playwright/test";
 import { createEngine } from "../../dist/index.js";
 import { root } from "../../tools/shell.js";
@@ -94,8 +105,28 @@ test("links lead to files and headings that exist", () => {
       : !existsSync(join(root, target));
   });
   expect(broken).toEqual([]);
-  const listed = links.filter(([page]) => page === "README.md").map(([, link]) => link);
-  expect([...PAGES.keys()].filter((page) => !listed.includes(page))).toEqual(["README.md"]);
+  const listed = links.filter(([page]) => page === "docs/README.md").map(([, link]) => `docs/${link}`);
+  expect([...PAGES.keys()].filter((page) => !listed.includes(page))).toEqual(["README.md", "docs/README.md"]);
+});
+
+test("the site's copy has every page, and its links stay on the site and lead somewhere", () => {
+  const folder = pathToFileURL(join(root, "dist/site/manual/"));
+  const pages = readdirSync(folder).filter((name) => name.endsWith(".html"));
+  // The changelog is there, and the project's README is not.
+  expect(pages).toHaveLength(PAGES.size);
+  const broken = pages.flatMap((page) => {
+    const address = new URL(page, folder);
+    const html = readFileSync(address, "utf8").replace(/<a href="https:/g, "");
+    return matchesIn(html, /<(?:a|img|link|script) [^>]*(?:href|src)="([^"]*)"/g)
+      .map((link) => new URL(link, address))
+      .filter((link) => {
+        if (!link.href.startsWith(new URL("..", folder).href) || !existsSync(link)) return true;
+        return link.hash && !readFileSync(link, "utf8").includes(`id="${decodeURIComponent(link.hash.slice(1))}"`);
+      })
+      .map((link) => `${page}: ${link}`);
+  });
+  expect(broken).toEqual([]);
+  expect(readFileSync(new URL("../offline-worker.js", folder), "utf8")).not.toContain("manual/");
 });
 
 test("the source files that it names exist", () => {

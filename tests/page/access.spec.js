@@ -216,3 +216,18 @@ test.describe("on a phone", () => {
     expect(await page.getByRole("dialog").evaluate((it) => it.scrollWidth - it.clientWidth)).toBe(0);
   });
 });
+
+test("the manual opens from its contents, fits a phone and breaks no rule in either theme", async ({
+  page,
+  server,
+}) => {
+  await page.setViewportSize({ width: 360, height: 720 });
+  await page.goto(`${server.origin}/dist/site/manual/`);
+  await page.getByRole("main").getByRole("link", { name: "The Rust crate" }).click();
+  await expect(page).toHaveTitle("The Rust crate · Optiscope");
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+  for (const colorScheme of ["dark", "light"]) {
+    await page.emulateMedia({ colorScheme });
+    expect(await violations(page), colorScheme).toEqual([]);
+  }
+});
