@@ -1,10 +1,10 @@
-//! The shape of a lesson file, which `docs/lessons.md` defines. Its scenes are checked as any others.
+//! The shape of a lesson file, which `docs/lesson-format.md` defines. Its scenes are checked as any others.
 
 use crate::error::{Code, Result};
 use crate::input::{Field, Range, Value};
 use crate::limits::{self, LESSON_ENTRIES, LESSON_TEXT};
 
-const VERSION: f64 = 1.0;
+const VERSION: f64 = 2.0;
 const STEP_KEYS: &[&str] = &[
     "title",
     "scene",
@@ -34,29 +34,17 @@ fn each(list: &Field, check: impl FnMut(&Field) -> Result<()>) -> Result<()> {
     items.iter().try_for_each(check)
 }
 
-/// A string, or one for each language. It may show the `values` named, as `{name}` or `{name:%}`.
-fn check_text(field: &Field, values: &[&str]) -> Result<()> {
-    if matches!(field.value, Value::Map(_)) {
-        let languages = field.keys()?;
-        if languages.is_empty() {
-            return Err(field.error(Code::Empty));
-        }
-        return languages.iter().map(|language| field.get(language)).try_for_each(|text| {
-            text.text()?;
-            check_text(&text, values)
-        });
+/// A string, or one for each language. The values that it shows are checked beside the reader of its markup.
+fn check_text(field: &Field) -> Result<()> {
+    let check = |text: &Field| LESSON_TEXT.check(text.text()?.chars().count() as f64, &text.path).map(drop);
+    if !matches!(field.value, Value::Map(_)) {
+        return check(field);
     }
-    let text = field.text()?;
-    LESSON_TEXT.check(text.chars().count() as f64, &field.path)?;
-    let outside_code = text.split('`').step_by(2);
-    let inside_braces = outside_code
-        .flat_map(|prose| prose.split('{').skip(1))
-        .filter_map(|rest| Some(rest.split_once('}')?.0));
-    let names = inside_braces.map(|inside| inside.strip_suffix(":%").unwrap_or(inside));
-    match names.filter(|name| is_name(name)).find(|name| !values.contains(name)) {
-        Some(name) => Err(field.unknown(Code::UnknownName, name, values)),
-        None => Ok(()),
+    let languages = field.keys()?;
+    if languages.is_empty() {
+        return Err(field.error(Code::Empty));
     }
+    languages.iter().try_for_each(|language| check(&field.get(language)))
 }
 
 fn is_name(text: &str) -> bool {
@@ -83,13 +71,19 @@ fn check_edits(edits: &Field) -> Result<()> {
     paths.iter().try_for_each(|path| check_path(path, edits))
 }
 
-/// `earlier` are the names that it may build on.
-fn check_value(value: &Field, earlier: &[&str]) -> Result<()> {
+/// `earlier` are the names that it may build on, and `reference` is the challenge's, if there is one.
+fn check_value(value: &Field, earlier: &[&str], reference: Option<&Field>) -> Result<()> {
     value.only(VALUE_KEYS)?;
     value.get("read").text()?;
     let steps = Range::closed(0.0, limits::STEPS.most as f64);
-    for key in ["run", "versus"] {
-        value.get(key).integer_or(0.0, Range::closed(0.0, limits::RUNS.most as f64).below())?;
+    let runs = Range::closed(0.0, limits::RUNS.most as f64).below();
+    value.get("run").integer_or(0.0, runs)?;
+    let versus = value.get("versus");
+    if let (Some(reference), Ok(_)) = (reference, versus.text()) {
+        versus.choice(&["reference"])?;
+        reference.keys()?;
+    } else {
+        versus.integer_or(0.0, runs)?;
     }
     value.get("at").integer_or(0.0, steps)?;
     value.get("change").flag_or(false)?;
@@ -122,7 +116,7 @@ fn check_value(value: &Field, earlier: &[&str]) -> Result<()> {
 }
 
 fn check_claim(claim: &Field, values: &[&str], others: &[&str]) -> Result<()> {
-    claim.only(&[&["value", "near", "within", "above", "below"], others].concat())?;
+    claim.only(&[&["value", "near", "within", "above", "below", "set"], others].concat())?;
     claim.get("value").choice(values)?;
     optional(claim.get("set"), check_edits)?;
     for key in ["above", "below"] {
@@ -138,22 +132,32 @@ fn check_claim(claim: &Field, values: &[&str], others: &[&str]) -> Result<()> {
 
 fn check_prediction(predict: &Field) -> Result<()> {
     predict.only(&["question", "choices", "answer"])?;
-    check_text(&predict.get("question"), &[])?;
-    each(&predict.get("choices"), |choice| check_text(choice, &[]))?;
+    check_text(&predict.get("question"))?;
+    each(&predict.get("choices"), check_text)?;
     let choices = predict.get("choices").items(LESSON_ENTRIES)?.len() as f64;
     predict.get("answer").integer(Range::closed(0.0, choices - 1.0)).map(drop)
 }
 
 fn check_challenge(challenge: &Field, values: &[&str], controls: &[&str]) -> Result<()> {
-    challenge.only(&["goal", "hint", "checks", "solution"])?;
-    check_text(&challenge.get("goal"), values)?;
-    optional(challenge.get("hint"), |hint| check_text(hint, values))?;
-    each(&challenge.get("checks"), |claim| {
-        check_claim(claim, values, &["label"])?;
-        check_text(&claim.get("label"), &[])
-    })?;
+    challenge.only(&["goal", "hint", "checks", "solution", "reference", "withheld"])?;
+    check_text(&challenge.get("goal"))?;
+    optional(challenge.get("hint"), check_text)?;
+    optional(challenge.get("reference"), |run| run.keys().map(drop))?;
+    let (checks, withheld) = (challenge.get("checks"), challenge.get("withheld"));
+    // A handout may be left with no checks of its own.
+    if withheld.integer_or(0.0, Range::at_least(0.0))? == 0.0 || !checks.items(LESSON_ENTRIES)?.is_empty() {
+        each(&checks, |claim| {
+            check_claim(claim, values, &["label", "hidden"])?;
+            claim.get("hidden").flag_or(false)?;
+            check_text(&claim.get("label"))
+        })?;
+    }
+    let solution = challenge.get("solution");
+    if withheld.is_given() && !solution.is_given() {
+        return Ok(());
+    }
     // A reader has only the step's controls to solve it with.
-    challenge.get("solution").only(controls)
+    solution.only(controls)
 }
 
 fn check_step(step: &Field, first: bool) -> Result<()> {
@@ -173,15 +177,16 @@ fn check_step(step: &Field, first: bool) -> Result<()> {
     let values = step.get("values");
     let names = if values.is_given() { values.keys()? } else { Vec::new() };
     LESSON_ENTRIES.check(names.len() as f64, &values.path)?;
+    let reference = step.get("challenge").given().map(|challenge| challenge.get("reference"));
     for (index, name) in names.iter().enumerate() {
-        check_value(&values.get(name), &names[..index])?;
+        check_value(&values.get(name), &names[..index], reference.as_ref())?;
     }
-    check_text(&step.get("title"), &[])?;
+    check_text(&step.get("title"))?;
     for key in ["text", "try", "explain"] {
-        optional(step.get(key), |text| check_text(text, &names))?;
+        optional(step.get(key), check_text)?;
     }
     optional(step.get("predict"), check_prediction)?;
-    optional(step.get("checks"), |checks| each(checks, |claim| check_claim(claim, &names, &["set"])))?;
+    optional(step.get("checks"), |checks| each(checks, |claim| check_claim(claim, &names, &[])))?;
     optional(step.get("challenge"), |challenge| check_challenge(challenge, &names, &controls))
 }
 
@@ -198,9 +203,9 @@ pub fn check(lesson: &Field) -> Result<()> {
     if !is_name(&id.text()?.replace('-', "_")) {
         return Err(id.error(Code::NotAnId));
     }
-    check_text(&lesson.get("title"), &[])?;
+    check_text(&lesson.get("title"))?;
     for key in ["summary", "source"] {
-        optional(lesson.get(key), |text| check_text(text, &[]))?;
+        optional(lesson.get(key), check_text)?;
     }
     let mut first = true;
     each(&lesson.get("steps"), |step| check_step(step, std::mem::take(&mut first)))

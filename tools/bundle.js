@@ -3,7 +3,7 @@
 import { copyFileSync, cpSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeManual } from "./manual.js";
-import { mathFont } from "./math-font.js";
+import { mathFont, TEX_GLYPHS } from "./math-font.js";
 import { offlineFiles } from "./offline.js";
 import { writeSchema } from "./schema.js";
 import { root } from "./shell.js";
@@ -133,7 +133,10 @@ export async function buildPackage() {
   copyFileSync(join(generated, "decoder/optiscope_decoder_bg.wasm"), join(dist, "data/decoder.wasm"));
   const engineFiles = ["optiscope.wasm", ...readdirSync(join(dist, "data")).map((file) => `data/${file}`)];
   const elementFiles = [...engineFiles, "optiscope-light.wasm", "worker-light.js", "worker.js"];
-  const font = { EMBEDDED_MATH_FONT: JSON.stringify(await mathFont()) };
+  const font = {
+    EMBEDDED_MATH_FONT: JSON.stringify(await mathFont()),
+    EMBEDDED_TEX_FONT: JSON.stringify(await mathFont(TEX_GLYPHS)),
+  };
 
   await bundle("worker.ts", { file: "worker-light.js", light: true });
   await bundle("worker.ts", { file: "worker.js" });

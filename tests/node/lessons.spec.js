@@ -134,6 +134,6 @@ test("a broken file is refused with its lesson, step and field", async () => {
     expect.soft(error.path).toContain(`steps[1].${path}`);
     expect.soft(error.message).toContain('Lesson "momentum", step 2');
   }
-  await expect(engine.checkLesson({ lesson: 2 })).rejects.toThrow(/newer/);
+  await expect(engine.checkLesson({ lesson: 3 })).rejects.toThrow(/newer/);
   await expect(engine.checkLesson(null)).rejects.toThrow(/Lesson file/);
 });

@@ -104,6 +104,33 @@ test("a teacher's file opens by src, and its text stays text", async ({ page, se
   expect(await element.evaluate((it) => it.scene.problem)).toEqual(first.scene.problem);
 });
 
+test("version 2 has Markdown and maths, and version 1 reads as typed", async ({ page, server }) => {
+  const { scene } = momentum.steps[0];
+  const show = (version, text) => {
+    const step = { title: "1. A step", scene, text, values: { at_0: { read: "scene.version" } } };
+    server.pages.set(`/v${version}.json`, JSON.stringify({ lesson: version, id: "v", title: "V", steps: [step] }));
+    return open({ page, server }, `src="/v${version}.json"`);
+  };
+  const typed = [
+    "*One $a*b$* **two** _{at_0}_ `{x}` $\\beta_1$ [a](https://example.org/a) [b](javascript:c) <i>&amp;</i> $5, $6",
+    "- first\n- second",
+    "2. third \\* \\",
+  ].join("\n\n");
+  const words = page.locator(".before .prose:not(a)");
+
+  await show(1, typed);
+  await expect(words).toHaveText(typed.replace("{at_0}", "1").replaceAll("`", "").split("\n\n"));
+  await expect(page.locator(".before :is(em, strong, a, li, math, i)")).toHaveCount(0);
+
+  await show(2, `${typed}\n\n$\\frac{m}{\\sqrt{v}}$`);
+  await expect(page.locator(".guide h2")).toHaveText("1. A step");
+  await expect(page.locator(".before em")).toHaveText(["One a∗b", "1"]);
+  await expect(page.locator(".before li")).toHaveText(["first", "second", "third * \\"]);
+  await expect(page.locator(".before mfrac > msqrt")).toHaveText(/^v/);
+  await expect(page.locator(".before a")).toHaveAttribute("href", "https://example.org/a");
+  await expect(words.first()).toContainText("[b](javascript:c) <i>&amp;</i> $5, $6");
+});
+
 test("a broken file or place is explained", async ({ page, server }) => {
   const broken = structuredClone(momentum);
   broken.steps[1].predict.answer = 9;

@@ -19,6 +19,7 @@ import { contentsPage } from "./contents.js";
 import lessonStyles from "./lessons.css?inline";
 import { isStored, ownLesson, type Place, readerOn, readPlace, writePlace } from "./place.js";
 import { keep } from "./progress.js";
+import { prepareProse } from "./prose.js";
 import stepStyles from "./step-page.css?inline";
 import { focusWanted, stepPage } from "./step-page.js";
 import { Visit } from "./visit.js";
@@ -55,7 +56,7 @@ export class Guide {
   static async #to(place: Place, host: Host, address?: string): Promise<Guide> {
     const visit = new Visit(place, readerOn(host.connection), host.changed);
     // An author who picks the panels wants the scene as it is written.
-    if (!host.framing().panels.length) await visit.resume();
+    if (!host.framing().panels.length) await Promise.all([visit.resume(), prepareProse(place.lesson)]);
     return new Guide(host, visit, address ?? (await writePlace(place)));
   }
 

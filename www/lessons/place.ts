@@ -5,6 +5,7 @@ import { failure } from "../engine/errors.js";
 import { accept } from "../engine/lesson/check.js";
 import type { Edits, Lesson } from "../engine/lesson/format.js";
 import type { Reader } from "../engine/lesson/steps.js";
+import { upgraded } from "../engine/lesson/texts.js";
 import { decodeLink, encodeLink } from "../engine/link.js";
 import type { Connection } from "../state/connection.js";
 import { hashOf } from "../state/hash.js";
@@ -16,6 +17,7 @@ import { TITLES } from "./titles.js";
 const SHARED_ID = "my-lesson";
 
 export interface Place {
+  /** In the newest format. */
   lesson: Lesson;
   /** Its id if it is built in, its link if not, and `stored-HASH` if it is too large for one. */
   name: string;
@@ -43,7 +45,7 @@ export async function ownLesson(given: unknown, connection: Connection): Promise
   const byId = `own:${lesson.id}`;
   const progressKey = lesson.id === SHARED_ID ? `${byId}:${hashOf(lesson)}` : byId;
   if (progressKey !== byId) claimProgress(byId, progressKey, lesson);
-  return { lesson, name, progressKey, step: 0 };
+  return { lesson: upgraded(lesson), name, progressKey, step: 0 };
 }
 
 async function storedLesson(name: string, connection: Connection): Promise<Place> {
@@ -57,7 +59,7 @@ async function builtIn(id: string, connection: Connection): Promise<Place> {
   if (!TITLES.has(id))
     throw failure("no_such_lesson", "lesson", { value: id.slice(0, 60), allowed: [...TITLES.keys()].join(", ") });
   const bytes = await connection.parts.loadFile(`data/lesson-${id}.json`);
-  return { lesson: JSON.parse(new TextDecoder().decode(bytes)), name: id, progressKey: id, step: 0 };
+  return { lesson: upgraded(JSON.parse(new TextDecoder().decode(bytes))), name: id, progressKey: id, step: 0 };
 }
 
 export async function readPlace(text: string, connection: Connection): Promise<Place> {

@@ -1,41 +1,143 @@
-// A lesson's text on the page. It only ever becomes text nodes.
+// A lesson's Markdown on the page. Its tokens become elements of our own choosing, and its words only text nodes.
 
-import { html, type TemplateResult } from "lit-html";
-import { showCount, showNumber } from "../display/format.js";
-import { t } from "../engine/language.js";
+import { html, nothing } from "lit-html";
+import { guard } from "lit-html/directives/guard.js";
+import { Marked, type MarkedToken, type Token, type TokenizerExtension } from "marked";
+import type { Lesson } from "../engine/lesson/format.js";
+import { MATHS, VALUE, withTexts } from "../engine/lesson/texts.js";
+import { Lazy } from "../state/lazy.js";
+import { addStyles } from "../styles/sheet.js";
+import styles from "./prose.css?inline";
+import { showReading } from "./values.js";
 import type { Visit } from "./visit.js";
 
-export function showValue(value: number | undefined, percent = false): string {
-  if (value === undefined) return "…";
-  if (percent && Number.isFinite(value)) return `${showNumber(100 * value, 3)}%`;
-  return Number.isInteger(value) && value > 0 && value < 1e6 ? showCount(value) : showNumber(value);
+addStyles(styles);
+
+const tex = new Lazy(() => import("./tex.js"));
+
+interface OwnToken {
+  type: "maths" | "value";
+  raw: string;
+  /** The groups of its pattern. */
+  parts: (string | undefined)[];
 }
 
-/** One of a step's values. Infinity stands for a run that diverged, or for a step that the scene did not reach. */
-export function showReading(visit: Visit | undefined, name: string, percent = false): string {
-  const [value, reading] = [visit?.values?.get(name), visit?.step.values?.[name]];
-  if (!visit || !reading || value === undefined || Number.isFinite(value)) return showValue(value, percent);
-  const { read, over, at, settles_below, minus, per } = reading;
-  if (read.startsWith("scene.")) return Number.isNaN(value) ? t`not set` : showValue(value);
-  if (settles_below === undefined && read !== "diverged_at")
-    return value === Infinity && typeof per !== "string" ? t`n/a (diverged)` : t`n/a`;
-  if (minus !== undefined || per !== undefined) return t`n/a`;
-  return t`more than ${showCount(over?.[1] ?? at ?? visit.scene.steps ?? 0)}`;
+function extension(name: OwnToken["type"], pattern: RegExp): TokenizerExtension {
+  const leading = new RegExp(`^(?:${pattern.source})`, pattern.flags);
+  return {
+    name,
+    level: "inline",
+    start: (source) => pattern.exec(source)?.index,
+    tokenizer(source) {
+      const [raw, ...parts] = leading.exec(source) ?? [];
+      return raw === undefined ? undefined : { type: name, raw, parts };
+    },
+  };
 }
 
-/** One line, with its code and its live numbers. */
-export function inline(text: string, visit?: Visit): unknown[] {
-  return text.split(/(`[^`]+`|\{\w+(?::%)?\})/).map((piece, index) => {
-    if (index % 2 === 0) return piece;
-    const inside = piece.slice(1, -1);
-    if (piece.startsWith("`")) return html`<code>${inside}</code>`;
-    return html`<b class="live">${showReading(visit, inside.replace(":%", ""), inside.endsWith(":%"))}</b>`;
+const never = () => undefined;
+const reader = new Marked({
+  gfm: false,
+  extensions: [extension("maths", MATHS), extension("value", VALUE)],
+  // HTML is only text here. Nor does an indent make code, or a line of dashes a heading.
+  tokenizer: { html: never, tag: never, code: never, lheading: never, def: never },
+  // A star or an underscore in maths or in a value's name must not pair with one outside it.
+  hooks: {
+    emStrongMask: (source) =>
+      source.replace(new RegExp(`${MATHS.source}|${VALUE.source}`, "gs"), (raw) => "a".repeat(raw.length)),
+  },
+});
+
+/** The page is drawn many times a second, and its texts seldom change. */
+const parsed = new Map<string, Token[]>();
+const MOST_PARSED = 200;
+
+function tokensOf(text: string): Token[] {
+  if (parsed.size > MOST_PARSED) parsed.clear();
+  const tokens = parsed.get(text) ?? reader.lexer(text);
+  parsed.set(text, tokens);
+  return tokens;
+}
+
+/** Fetches the typesetter, if the lesson has maths. Without it, maths is shown as its TeX. */
+export async function prepareProse({ steps, source = "" }: Lesson): Promise<void> {
+  const texts = typeof source === "string" ? [source] : Object.values(source);
+  const note = (text: string) => {
+    texts.push(text);
+    return text;
+  };
+  for (const step of steps) withTexts(step, note);
+  if (texts.some((text) => MATHS.test(text.replaceAll("\\$", "")))) await tex.load().catch(never);
+}
+
+function maths([display, ...inline]: OwnToken["parts"]): unknown {
+  const source = display ?? inline.join("");
+  const typeset = () => tex.loaded?.typeset(source, display !== undefined) ?? html`<code>${source}</code>`;
+  return guard([source, display, tex.loaded], typeset);
+}
+
+function render(tokens: readonly Token[] = [], visit?: Visit): unknown[] {
+  return (tokens as (MarkedToken | OwnToken)[]).map((token) => {
+    const inner = () => render((token as { tokens?: Token[] }).tokens, visit);
+    switch (token.type) {
+      case "paragraph":
+        return html`<p class="prose">${inner()}</p>`;
+      case "heading":
+        return html`<p class="prose"><strong>${inner()}</strong></p>`;
+      case "blockquote":
+        return html`<blockquote class="prose">${inner()}</blockquote>`;
+      case "list": {
+        const items = token.items.map((item) => html`<li>${render(item.tokens, visit)}</li>`);
+        return token.ordered
+          ? html`<ol class="prose" start=${token.start}>${items}</ol>`
+          : html`<ul class="prose">${items}</ul>`;
+      }
+      case "code":
+        return html`<pre class="prose"><code>${token.text}</code></pre>`;
+      case "codespan":
+        return html`<code>${token.text}</code>`;
+      case "em":
+        return html`<em>${inner()}</em>`;
+      case "strong":
+        return html`<strong>${inner()}</strong>`;
+      case "br":
+        return html`<br />`;
+      case "link":
+        if (!/^https:\/\/[^/]/i.test(token.href)) return token.raw;
+        return html`<a class="prose" href=${token.href} target="_blank" rel="noopener noreferrer">${inner()}</a>`;
+      case "maths":
+        return maths(token.parts);
+      case "value": {
+        const [name = "", percent] = token.parts;
+        if (!visit?.step.values?.[name]) return token.raw;
+        return html`<b class="live">${showReading(visit, name, visit.outcome?.values.get(name), Boolean(percent))}</b>`;
+      }
+      case "text":
+        return token.tokens ? inner() : token.text;
+      case "escape":
+        return token.text;
+      case "space":
+        return nothing;
+      default:
+        return token.raw;
+    }
   });
 }
 
-export function paragraphs(text: string, visit?: Visit): TemplateResult[] {
-  return text
-    .split(/\n\s*\n/)
-    .filter(Boolean)
-    .map((paragraph) => html`<p>${inline(paragraph, visit)}</p>`);
+/** A title or a choice is one line, even where it starts as a list does. */
+function lineOf(text: string): Token[] {
+  const line = text.trim().replace(/\s*\n\s*/g, " ");
+  const [first] = tokensOf(line.replace(/^[#>+-]|^\*(?= )|(?<=^\d+)[.)](?= )/, "\\$&"));
+  return first?.type === "paragraph" ? (first.tokens ?? []) : [{ type: "text", raw: line, text: line }];
+}
+
+export const paragraphs = (text: string, visit?: Visit): unknown[] => render(tokensOf(text), visit);
+
+export const inline = (text: string): unknown[] => render(lineOf(text));
+
+/** One line without its markup, for a label or a tooltip. */
+export function plain(text: string): string {
+  const words = (token: Token): string =>
+    "tokens" in token && token.tokens ? token.tokens.map(words).join("") : "text" in token ? token.text : token.raw;
+  return lineOf(text).map(words).join("");
 }

@@ -6,15 +6,15 @@ import { ref } from "lit-html/directives/ref.js";
 import { leadTo, rootOf } from "../controls/signposts.js";
 import { textButton } from "../controls/widgets.js";
 import { fromFault } from "../engine/errors.js";
-import { t } from "../engine/language.js";
-import type { Challenge, Claim, Wording } from "../engine/lesson/format.js";
-import { meets } from "../engine/lesson/steps.js";
+import { marked, t } from "../engine/language.js";
+import type { Challenge, Check, Claim, Wording } from "../engine/lesson/format.js";
 import type { Context, Markup } from "../state/context.js";
 import type { Guide } from "./guide.js";
 import { isStored } from "./place.js";
 import { solvedSteps, wasRefused } from "./progress.js";
-import { inline, paragraphs, showReading, showValue } from "./prose.js";
+import { inline, paragraphs, plain } from "./prose.js";
 import { TITLES, worded } from "./titles.js";
+import { showReading, showValue } from "./values.js";
 import type { Visit } from "./visit.js";
 
 /** For the element that takes the focus when the one that had it is gone. */
@@ -77,7 +77,8 @@ function challenge(
   home: URL | undefined,
 ): TemplateResult {
   const { language } = context.view;
-  const { values, stale, reviewing } = visit;
+  const { stale, reviewing } = visit;
+  const results = visit.outcome?.results;
   const { progressKey, step } = visit.place;
   const solved = visit.solved && !stale;
   const solvedEarlier = solvedSteps(progressKey).includes(step + 1);
@@ -85,18 +86,23 @@ function challenge(
     visit.returnToSolution();
     guide.goToStep(step);
   };
-  const row = (claim: Challenge["checks"][number]) => {
-    const met = values !== undefined && meets(claim, values);
-    return html`<li class=${met ? "met" : ""}><span>${inline(worded(claim.label, language))}</span>
-      <b>${showReading(visit, claim.value)}</b><small>${met ? "✓" : "✗"} ${target(claim)}</small></li>`;
+  const row = (check: Check, index: number) => {
+    if (check.hidden) return nothing;
+    const { met, value } = results?.[index] ?? {};
+    return html`<li class=${met ? "met" : ""}><span>${inline(worded(check.label, language))}</span>
+      <b>${showReading(visit, check.value, value)}</b><small>${met ? "✓" : "✗"} ${target(check)}</small></li>`;
   };
+  const hidden = checks.filter((check) => check.hidden).length;
+  const hiddenMet = results?.filter(({ check, met }) => check.hidden && met).length ?? 0;
+  const hiddenRow = html`<li class=${hiddenMet === hidden ? "met" : ""}><span>${t`Hidden checks`}</span>
+    <small>${hiddenMet === hidden ? "✓" : "✗"} ${t`${hiddenMet} of ${hidden} passed`}</small></li>`;
   const outcome = reviewing
     ? [t`The answer handed in was run again, and it fails.`, t`The answer handed in was run again, and it passes.`]
     : [solvedEarlier ? t`Solved earlier, but not with these settings.` : t`Not yet.`, t`Solved.`];
   return html`<div class="part challenge ${solved ? "solved" : ""}" role="group" aria-label=${t`Challenge`}>
     <h3>${t`Challenge`}</h3>${paragraphs(worded(goal, language), visit)}
-    <ul>${checks.map(row)}</ul>
-    <p class="outcome" role="status">${stale || !values ? t`Checking…` : outcome[Number(solved)]}</p>
+    <ul class="checks">${checks.map(row)}${hidden ? hiddenRow : nothing}</ul>
+    <p class="outcome" role="status">${stale ? t`Checking…` : outcome[Number(solved)]}</p>
     ${reviewing ? nothing : handIn(visit, home)}
     ${visit.solution && !reviewing && !visit.solved ? textButton(t`Bring back the settings that solved it`, bringBack) : nothing}
     ${hint && !solved ? html`<details><summary>${t`Hint`}</summary>${paragraphs(worded(hint, language), visit)}</details>` : nothing}
@@ -128,7 +134,7 @@ function heading(context: Context, guide: Guide, visit: Visit): TemplateResult {
   const solved = solvedSteps(visit.place.progressKey);
   const dot = ({ title }: Visit["step"], index: number) =>
     html`<button type="button" class=${solved.includes(index + 1) ? "solved" : ""} aria-current=${index === step ? "step" : nothing}
-      aria-label=${t`Step ${index + 1}: ${worded(title, language)}`} title=${worded(title, language)} @click=${() => guide.goToStep(index)}>${index + 1}</button>`;
+      aria-label=${t`Step ${index + 1}: ${plain(worded(title, language))}`} title=${plain(worded(title, language))} @click=${() => guide.goToStep(index)}>${index + 1}</button>`;
   return html`<div class="crumbs">${textButton(t`Lessons`, () => guide.goToLesson(""))}<span>${worded(lesson.title, language)}</span>
       <div class="dots" role="group" aria-label=${t`Steps of the lesson`}>${lesson.steps.map(dot)}</div></div>
     <h2 tabindex="-1" ${focusWanted(guide)}>${inline(worded(visit.step.title, language))}</h2>`;
@@ -167,7 +173,7 @@ export function stepPage(context: Context, guide: Guide, visit: Visit, home: URL
         ${phase === "explained" ? explanation() : nothing}
         ${fault ? html`<p class="complaint" role="alert">${fromFault(fault).message}</p>` : nothing}
         ${onwards(context, guide, visit)}
-        ${source ? html`<p class="help">${t`Source: ${worded(source, context.view.language)}`}</p>` : nothing}
+        ${source ? html`<p class="help">${marked`Source: ${inline(worded(source, context.view.language))}`}</p>` : nothing}
       </div>
     </div>`,
   );

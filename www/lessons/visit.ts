@@ -5,18 +5,10 @@
 // The phase, the prediction and the settings are kept as they change, and the next visit starts from them.
 
 import { type Fault, toFault } from "../engine/errors.js";
-import type { Edits, LessonStep, Reading } from "../engine/lesson/format.js";
-import {
-  edited,
-  inLesson,
-  meets,
-  type Reader,
-  reachOf,
-  sceneOf,
-  type Values,
-  valuesOf,
-} from "../engine/lesson/steps.js";
-import { pathOf, valueAt } from "../engine/paths.js";
+import { Freedom } from "../engine/lesson/answers.js";
+import type { Edits, LessonStep } from "../engine/lesson/format.js";
+import { Meter, type Outcome } from "../engine/lesson/meter.js";
+import { inLesson, type Reader, sceneOf } from "../engine/lesson/steps.js";
 import type { Scene } from "../engine/types.js";
 import { hashOf } from "../state/hash.js";
 import { type Place, writePlace } from "./place.js";
@@ -30,7 +22,7 @@ export class Visit {
   scene: Scene;
   phase: Attempt["phase"];
   choice: number | undefined;
-  values: Values | undefined;
+  outcome: Outcome | undefined;
   fault: Fault | undefined;
   /** The last settings with which the reader solved the challenge, and their place to hand in, if a link can hold it. */
   solution: { answer: Edits; handIn: string | undefined } | undefined;
@@ -38,8 +30,7 @@ export class Visit {
   reviewing: boolean;
   /** What the reader has made of `scene` with all of the playground's controls. */
   explored: Scene | undefined;
-  /** The paths that the reader may change. */
-  readonly #paths: string[];
+  readonly #freedom: Freedom;
   /** Names the step and its task, so that work on a step that has since been rewritten is not taken for work on this one. */
   readonly #key: string;
   #wanted: Scene | undefined;
@@ -54,14 +45,11 @@ export class Visit {
     this.step = place.lesson.steps[place.step] as LessonStep;
     this.written = sceneOf(place.lesson, place.step);
     const { controls = [], predict, challenge } = this.step;
-    this.#paths = controls.flatMap((control) => reachOf(control, this.written));
+    this.#freedom = new Freedom(this.written, controls);
     const goals = challenge?.checks.map((claim) => ({ ...claim, label: "", value: this.step.values?.[claim.value] }));
     this.#key = `${place.progressKey}/${place.step + 1}/${hashOf([this.written, controls, predict?.answer, goals])}`;
     this.reviewing = place.answer !== undefined;
-    // A link may give a whole object of which the controls reach only a part.
-    const reached = ([given]: [string, unknown]) => this.#paths.some((path) => `${path}.`.startsWith(`${given}.`));
-    const handedIn = edited(this.written, Object.fromEntries(Object.entries(place.answer ?? {}).filter(reached)));
-    this.scene = this.#sceneWith(this.#answerIn(handedIn));
+    this.scene = this.#freedom.sceneHandedIn(place.answer ?? {});
     this.phase = this.reviewing ? "explained" : predict ? "predicting" : "trying";
   }
 
@@ -74,7 +62,7 @@ export class Visit {
     this.choice = attempt.choice;
     if (this.reviewing) return;
     this.phase = attempt.phase;
-    const scene = this.#sceneWith(attempt.settings);
+    const scene = this.#freedom.sceneWith(attempt.settings);
     // Settings that the engine refuses would keep the step from ever opening again.
     if (scene !== this.written && (await this.read(scene, {}).catch(() => false))) this.scene = scene;
   }
@@ -107,14 +95,17 @@ export class Visit {
   }
 
   get solved(): boolean {
-    const { values } = this;
-    return values !== undefined && this.step.challenge?.checks.every((claim) => meets(claim, values)) === true;
+    return this.step.challenge !== undefined && this.outcome?.results.every(({ met }) => met) === true;
   }
 
   /** Brings the values up to date with the scene on screen. The latest edit wins. */
   async follow(shown: Scene): Promise<void> {
     if (shown !== (this.#wanted ?? shown) && shown !== this.scene) {
-      [this.scene, this.reviewing, this.explored] = [this.#sceneWith(this.#answerIn(shown)), false, undefined];
+      [this.scene, this.reviewing, this.explored] = [
+        this.#freedom.sceneWith(this.#freedom.answerIn(shown)),
+        false,
+        undefined,
+      ];
       this.#noteAttempt();
     }
     this.#wanted = shown;
@@ -125,48 +116,23 @@ export class Visit {
     this.changed();
   }
 
-  #answerIn(scene: Scene): Edits {
-    return Object.fromEntries(this.#paths.map((path) => [path, valueAt(scene, pathOf(path)) ?? null]));
-  }
-
-  /** Only the step's own controls count, so a link to hand in gives the same numbers, and can change nothing else. */
-  #changesIn(answer: Edits): Edits {
-    const changes = ([path, value]: [string, unknown]) =>
-      this.#paths.includes(path) && value !== (valueAt(this.written, pathOf(path)) ?? null);
-    return Object.fromEntries(Object.entries(answer).filter(changes));
-  }
-
-  #sceneWith(answer: Edits): Scene {
-    return edited(this.written, this.#changesIn(answer));
-  }
-
   #noteAttempt(): void {
     const { phase, choice } = this;
-    noteAttempt(this.#key, { phase, choice, settings: this.#changesIn(this.#answerIn(this.scene)) });
+    noteAttempt(this.#key, { phase, choice, settings: this.#freedom.changesIn(this.#freedom.answerIn(this.scene)) });
   }
 
   async #holdSolution(answer: Edits): Promise<void> {
     this.solution = { answer, handIn: await writePlace({ ...this.place, answer }).catch(() => undefined) };
   }
 
-  /** A setting that the reader has switched off or emptied is no mistake in the lesson. It reads as NaN. */
-  async #valuesFor(scene: Scene): Promise<Values> {
-    const isUnset = ({ read }: Reading) => {
-      const [root, ...path] = pathOf(read);
-      return root === "scene" && valueAt(scene, path) === undefined && valueAt(this.written, path) !== undefined;
-    };
-    const readings = Object.entries(this.step.values ?? {});
-    const values = await valuesOf(this.read, scene, Object.fromEntries(readings.filter(([, it]) => !isUnset(it))));
-    return new Map(readings.map(([name]) => [name, values.get(name) ?? Number.NaN]));
-  }
-
   async #measure(shown: Scene): Promise<void> {
     const { lesson, step } = this.place;
     const handedIn = this.reviewing;
     try {
-      [this.values, this.fault] = [await this.#valuesFor(this.#sceneWith(this.#answerIn(shown))), undefined];
+      const scene = this.#freedom.sceneWith(this.#freedom.answerIn(shown));
+      [this.outcome, this.fault] = [await new Meter(this.read, this.step, this.written).measure(scene), undefined];
     } catch (error) {
-      [this.values, this.fault] = [undefined, toFault(inLesson(error, lesson, `steps[${step}]`))];
+      [this.outcome, this.fault] = [undefined, toFault(inLesson(error, lesson, `steps[${step}]`))];
     }
     if (!handedIn) await this.#noteIfSolved(shown);
     this.#measured = shown;
@@ -174,7 +140,7 @@ export class Visit {
 
   async #noteIfSolved(measured: Scene): Promise<void> {
     if (!this.solved || this.phase !== "explained") return;
-    const answer = this.#answerIn(measured);
+    const answer = this.#freedom.answerIn(measured);
     noteSolved(this.place.progressKey, this.place.step + 1);
     await Promise.all([this.#holdSolution(answer), keep(`answer:${this.#key}`, answer)]);
   }

@@ -3,14 +3,16 @@
 import { failure, fromFault, toFault } from "../errors.js";
 import { PANELS, panelNames } from "../panel-names.js";
 import type { Scene } from "../types.js";
-import type { Claim, Edits, Lesson } from "./format.js";
-import { edited, holds, inLesson, meets, type Reader, sceneOf, type Values, valuesOf } from "./steps.js";
+import type { Edits, Lesson } from "./format.js";
+import { Meter, type Outcome } from "./meter.js";
+import { edited, holds, inLesson, type Reader, sceneOf } from "./steps.js";
+import { checkShownValues } from "./texts.js";
 
 export interface Verdict {
   /** Such as `steps[1].checks[0]`. */
   path: string;
   holds: boolean;
-  /** What was measured, by name. */
+  /** What was measured, by name. A challenge's check with a `set` adds its place in the list, as in `gap[1]`. */
   values: Record<string, number>;
 }
 
@@ -42,6 +44,7 @@ export async function accept(examiner: Examiner, given: unknown): Promise<Lesson
   const refuse = (within: string) => (error: unknown) => Promise.reject(inLesson(error, given, within));
   await examiner.checkShape(given).catch(refuse(""));
   const lesson = given as Lesson;
+  checkShownValues(lesson);
   for (const [index, step] of lesson.steps.entries()) {
     const start = async (scene: () => Scene) => examiner.read(scene(), {}).then(() => needsSteps(scene()));
     const { scene: own } = step;
@@ -64,31 +67,33 @@ export async function verify(examiner: Examiner, given: unknown): Promise<Verdic
   const verdicts: Verdict[] = [];
   for (const [index, step] of lesson.steps.entries()) {
     checkPanels(lesson, index);
-    const [scene, known] = [sceneOf(lesson, index), new Map<string, Values>()];
-    const measure = async (edits: Edits | undefined, path: string) => {
+    const [scene, known] = [sceneOf(lesson, index), new Map<string, Promise<Outcome>>()];
+    const meter = new Meter(examiner.read, step, scene);
+    const measure = (edits: Edits | undefined, path: string, withChecks: boolean) => {
       const key = JSON.stringify(edits ?? {});
-      const refuse = (error: unknown) =>
-        Promise.reject(
-          inLesson(error, lesson, `steps[${index}]${toFault(error).path.startsWith("values") ? "" : `.${path}`}`),
-        );
-      const run = async (changed: () => Scene) => valuesOf(examiner.read, changed(), step.values);
-      const values = known.get(key) ?? (await run(() => edited(scene, edits)).catch(refuse));
-      known.set(key, values);
-      return values;
+      const refuse = (error: unknown) => {
+        const within = /^(values|challenge)/.test(toFault(error).path) ? "" : `.${path}`;
+        return Promise.reject(inLesson(error, lesson, `steps[${index}]${within}`));
+      };
+      const run = async () => meter.measure(edited(scene, edits), withChecks);
+      const outcome = known.get(key) ?? run().catch(refuse);
+      if (withChecks || !step.challenge) known.set(key, outcome);
+      return outcome;
     };
-    const judge = async (path: string, claims: readonly Claim[], edits?: Edits, wanted = true) => {
-      const values = await measure(edits, path);
-      verdicts.push({
-        path: `steps[${index}].${path}`,
-        holds: claims.every((claim) => (path.startsWith("challenge") ? meets : holds)(claim, values)) === wanted,
-        values: Object.fromEntries(claims.map(({ value }) => [value, values.get(value) ?? Number.NaN])),
-      });
+    const start = await measure(undefined, "values", true);
+    for (const [place, claim] of (step.checks ?? []).entries()) {
+      const { values } = await measure(claim.set, `checks[${place}]`, !step.challenge?.checks.some(({ set }) => set));
+      const measured = { [claim.value]: values.get(claim.value) ?? Number.NaN };
+      verdicts.push({ path: `steps[${index}].checks[${place}]`, holds: holds(claim, values), values: measured });
+    }
+    if (!step.challenge?.solution) continue;
+    const judge = (path: string, { results }: Outcome, wanted: boolean) => {
+      const named = results.map(({ check: { set, value: name }, value }, at) => [set ? `${name}[${at}]` : name, value]);
+      const passes = results.every(({ met }) => met);
+      verdicts.push({ path: `steps[${index}].${path}`, holds: passes === wanted, values: Object.fromEntries(named) });
     };
-    await measure(undefined, "values");
-    for (const [place, claim] of (step.checks ?? []).entries()) await judge(`checks[${place}]`, [claim], claim.set);
-    if (!step.challenge) continue;
-    await judge("challenge", step.challenge.checks, undefined, false);
-    await judge("challenge.solution", step.challenge.checks, step.challenge.solution);
+    judge("challenge", start, false);
+    judge("challenge.solution", await measure(step.challenge.solution, "challenge.solution", true), true);
   }
   return verdicts;
 }

@@ -1,8 +1,8 @@
-// A lesson file, as docs/lessons.md defines it. Rust checks its shape.
+// A lesson file, as docs/lesson-format.md defines it. Rust checks its shape.
 
 import type { Scene } from "../types.js";
 
-/** Plain text, or plain text by language tag. */
+/** A text, or a text by language tag. */
 export type Wording = string | Readonly<Record<string, string>>;
 /** New values by their paths in a scene. Null removes one. */
 export type Edits = Readonly<Record<string, unknown>>;
@@ -23,19 +23,34 @@ export interface Reading {
   per?: number | string;
 }
 
+/** A reading as a file gives it, where it may be against the challenge's reference. */
+export type StepValue = Omit<Reading, "versus"> & { versus?: number | "reference" };
+
 export interface Claim {
   value: string;
+  /** Changes to the scene for this claim alone. */
+  set?: Edits;
   near?: number;
   within?: number;
   above?: number;
   below?: number;
 }
 
+export interface Check extends Claim {
+  label: Wording;
+  hidden?: boolean;
+}
+
 export interface Challenge {
   goal: Wording;
   hint?: Wording;
-  checks: readonly (Claim & { label: Wording })[];
-  solution: Edits;
+  checks: readonly Check[];
+  /** A handout has none. */
+  solution?: Edits;
+  /** A rule that runs beside the reader's, unseen, for values with `versus: "reference"`. */
+  reference?: NonNullable<Scene["runs"]>[number];
+  /** In a handout, how many more checks the teacher's file has. */
+  withheld?: number;
 }
 
 export interface LessonStep {
@@ -48,9 +63,9 @@ export interface LessonStep {
   text?: Wording;
   predict?: { question: Wording; choices: readonly Wording[]; answer: number };
   try?: Wording;
-  values?: Readonly<Record<string, Reading>>;
+  values?: Readonly<Record<string, StepValue>>;
   explain?: Wording;
-  checks?: readonly (Claim & { set?: Edits })[];
+  checks?: readonly Claim[];
   challenge?: Challenge;
 }
 
