@@ -123,7 +123,7 @@ test("a schedule phase of no length is a clear error", async ({ engine }) => {
   expect(await refusal(engine.schedule({ schedule: "OneCycleLR", options, base_lr: 1, steps: 2 }))).toMatchObject({
     kind: "ValueError",
     path: "options.pct_start",
-    message: expect.stringContaining("a phase with no length"),
+    message: expect.stringContaining("a phase with no steps"),
   });
 });
 

@@ -75,7 +75,7 @@ const MISTAKES = {
   rule_name: [
     [body("beta = 0.9", "x = »betta * g"), 'Did you mean "beta"'],
     [body("x = torch.»sqr(g)"), 'Did you mean "sqrt"'],
-    [body("x = g.»__class__"), "docs/rules.md"],
+    [body("x = g.»__class__"), "Your own optimizer"],
     [body('x = »eval("1")'), '"eval"'],
   ],
   rule_call: [
@@ -138,7 +138,7 @@ const MISTAKES = {
     [body("x = g »if t > 1 else g.T"), "different shapes"],
     [body("»if t > 1: x = 1", "else: x = None", "y = x"), "types"],
   ],
-  rule_not_fixed: [[body("for i in »range(t): pass"), "not from t"]],
+  rule_not_fixed: [[body("for i in »range(t): pass"), "not on t"]],
   rule_recursion: [[`def f(x): return h(x)\ndef h(x): return »f(x)\n${body("p = f(p)")}`, "f calls itself"]],
   rule_result: [
     [`${HEAD}\n  »p = p - g`, "[2, 3]"],

@@ -93,7 +93,7 @@ test("a damaged or foreign file is refused, and says which it is", async () => {
     [FILE.subarray(0, -1), "ValueError", "cut short"],
     [withHeader('{"w": ['), "ValueError", "damaged"],
     [withHeader(`{"w":${"[".repeat(1e5)}`), "ValueError", "damaged"],
-    [withHeader(w([2], [4, 12]), 12), "ValueError", '"w" does not lie'],
+    [withHeader(w([2], [4, 12]), 12), "ValueError", '"w" is not where'],
     [withHeader(w([2 ** 30, 2 ** 30], [0, 0])), "ValueError", "damaged"],
     [withHeader(w([0, 2 ** 30], [0, 0])), "LimitError", "limit"],
     ...refused.map((each) => [bytesOf(each), "TypeError", `tensors.fc1.bias: The dtype is ${each.dtype}.`]),

@@ -106,7 +106,9 @@ test("it carries on in a longer scene, with later changes and other runs, and in
   await resumed.advance(5);
   deepStrictEqual(await resumed.report(), await race(engine, longer, 15));
   for (const other of [sceneOf(changed(9)), sceneOf(ADAM, { seed: 4 }), sceneOf({ ...ADAM, device: { dtype: "f64" } })])
-    expect((await refusal(engine.resume(bytes, other))).message).toContain("No run here is the saved one");
+    expect((await refusal(engine.resume(bytes, other))).message).toContain(
+      "No run in this scene matches the saved run",
+    );
 });
 
 test("what is wrong with a file is named", async () => {

@@ -132,7 +132,7 @@ test("what a framework cannot reproduce is refused with the reason", async () =>
   const mixed = { ...race, runs: [race.runs[0], { ...race.runs[1], device: { deterministic: false } }] };
   for (const [framework, scene, path, reason] of [
     ["torch", released("routing").scene, "problem.kind", "nothing to train"],
-    ["mindspore", withRun({ optimizer: "Adan" }), "runs[0].optimizer", "another algorithm"],
+    ["mindspore", withRun({ optimizer: "Adan" }), "runs[0].optimizer", "a different algorithm"],
     ["mindspore", withRun({ source: withUnreached("pass") }), "runs[0].source", "your own text"],
     ["mindspore", withRun({ sam: {} }), "runs[0].sam", "no option sam"],
     ["mindspore", withRun({ options: { eps: "1/t" } }), "runs[0].options.eps", "eps cannot"],

@@ -13,12 +13,12 @@ test("a student finds the mistake in an Adam of their own, across a reload @cpu"
   await site.button("Edit the rule of Mine").click();
   await site.menu("Compare with…").selectOption("Adam");
   const verdict = page.getByRole("status", { name: "Comparison" });
-  await expect(verdict).toContainText("Parts from Adam at step 1, in s.v.");
+  await expect(verdict).toContainText("Differs from Adam at step 1, in s.v.");
   await expect(verdict).toContainText("lr 0.5, betas (0.8, 0.99), eps 1e-8. It has no spare.");
 
   const text = page.getByRole("textbox", { name: "Rule of Mine" });
   await text.fill(ADAM.replace("g.abs()", "g * g").replace("s.m / (1 - beta1**t)", "s.m"));
-  await expect(verdict).toContainText("Parts from Adam at step 1, in the weights.");
+  await expect(verdict).toContainText("Differs from Adam at step 1, in the weights.");
   await text.fill(ADAM.replace("g.abs()", "g * g"));
   await expect(verdict).toContainText("Agrees with Adam.");
   await expect(verdict).toContainText("s.m = exp_avg, s.v = exp_avg_sq");
@@ -26,7 +26,7 @@ test("a student finds the mistake in an Adam of their own, across a reload @cpu"
   await page.reload();
   await expect(verdict).toContainText("Agrees with Adam.");
   await site.menu("Compare with…").selectOption("AdamW");
-  await expect(verdict).toContainText("Parts from AdamW at step 1, in the weights.");
+  await expect(verdict).toContainText("Differs from AdamW at step 1, in the weights.");
   await site.button("Stop comparing").click();
   await expect(verdict).toHaveCount(0);
 });

@@ -111,7 +111,7 @@ test("settings that a text has no place for are set aside, and come back @cpu", 
   await editor.open("Custom");
   await editor.write("def step(p, g, s, t, pull=0.5):\n    return p - pull * g");
   expect(await pointOf(site)).toEqual([-4.5, 2]);
-  await expect(editor.messages).toContainText(/Set aside.*schedule.*options\.beta/);
+  await expect(editor.messages).toContainText(/Not used by this text.*schedule.*options\.beta/);
   await expect(site.box("pull")).toHaveValue("0.5");
   await editor.write(HEAVY_BALL);
   expect((await site.scene()).runs).toEqual([run]);

@@ -160,7 +160,7 @@ test("the user's table is picked, previewed, shaped and learnt @cpu", async ({ p
     .setInputFiles({ name: "houses.csv", mimeType: "text/csv", buffer: Buffer.from(SAVED, "latin1") });
   await expect(page.locator(".preview tbody tr").first().locator("td")).toHaveText(["50.5", "Nord", "0", "nein"]);
   await expect(site.menu("Target")).toHaveValue("<b>teuer</b>");
-  await expect(page.locator(".notes:visible")).toContainText("the training mean");
+  await expect(page.locator(".notes:visible")).toContainText("the training rows' mean");
   await expect(page.locator("details > .notes")).toContainText("windows-1252");
   const inputs = async () => (await site.report()).runs[0].params["fc1.weight"].shape[1];
   expect(await inputs()).toBe(4);

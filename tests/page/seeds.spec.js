@@ -25,7 +25,9 @@ test("runs are named by what differs, and compared over seeds @cpu", async ({ pa
 
   await site.button("Results").click();
   await site.button("Try 5 seeds").click();
-  await expect(page.locator(".tie")).toContainText([/5 seeds don't separate Adam from .*f16, master weights/]);
+  await expect(page.locator(".tie")).toContainText([
+    /5 seeds, the difference between Adam and .*f16, master weights may be luck/,
+  ]);
   await expect(page.locator('[data-measure="loss"] path.low')).toHaveCount(3);
   const losses = (await site.report()).runs[1].seeds.map(({ metrics }) => metrics.test_loss).sort((a, b) => a - b);
   const shown = async (place) => shownNumber((await place.textContent()).split(" ")[0]);

@@ -62,5 +62,5 @@ export function ownProblem(context: Context, run: Run, index: number): TemplateR
     ${own.map((path) => keyed(pathText(path), row(path)))}
     ${context.complaint(["runs", index, "problem"])}
     ${menu(t`Setting of its own to add`, choices, "", add)}
-    ${isElsewhere ? html`<p class="help">${t`Its path is drawn over the scene's surface, which is not the one that it descends.`}</p>` : nothing}`;
+    ${isElsewhere ? html`<p class="help">${t`This run descends a surface of its own, but its path is drawn over the scene's.`}</p>` : nothing}`;
 }

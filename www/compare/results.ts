@@ -88,10 +88,12 @@ function verdict(context: Context, results: Results): unknown {
   const ties = tiesOf(results).flatMap((others, index) => {
     const list = others.map((other, at) => [at ? ` ${t`or`} ` : "", named(context, other)]);
     return others.length
-      ? html`<p class="tie">${marked`These ${results.seeds} seeds don't separate ${named(context, index)} from ${list}.`}</p>`
+      ? html`<p class="tie">${marked`With these ${results.seeds} seeds, the difference between ${named(context, index)} and ${list} may be luck.`}</p>`
       : [];
   });
-  return ties.length ? ties : html`<p>${t`These ${results.seeds} seeds separate every pair of runs.`}</p>`;
+  return ties.length
+    ? ties
+    : html`<p>${t`With these ${results.seeds} seeds, none of the differences between runs is likely to be luck.`}</p>`;
 }
 
 function rowsOf({ frame }: Context, { step, seeds, target_loss, runs }: Results): Cell[][] {
@@ -143,7 +145,7 @@ function targetBox(context: Context, { target_loss }: Results): unknown {
   if (!context.offers(["target_loss"])) return html`<b>${chosen}</b>`;
   const typed = (event: Event) => context.edit(["target_loss"], readNumber(textOf(event)));
   return html`<input class="number" type="text" autocomplete="off" aria-label=${t`Target loss`} placeholder=${chosen}
-    title=${t`Left empty, it is the lowest loss that every run has reached.`}
+    title=${t`If left empty, the target is the lowest loss that every run has reached.`}
     aria-invalid=${context.isFaulty(["target_loss"])} .value=${unlessTyping(String(context.draft.target_loss ?? ""))} @change=${typed} />`;
 }
 

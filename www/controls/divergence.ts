@@ -11,11 +11,11 @@ import { numberText } from "./widgets.js";
 
 const CAUSES: Record<Exclude<Cause, "growth" | "bad_option">, string> = {
   bad_start: phrase("the loss has no value at the start, or is past 1e30. Start somewhere else."),
-  no_gradient: phrase("the surface has no finite gradient where it stood. Move the start, or smooth the formula."),
+  no_gradient: phrase("the surface has no finite gradient at this point. Move the start, or smooth the formula."),
   no_loss: phrase("it stepped to where the formula has no value. Try a lower lr, or bounds."),
   bad_rate: phrase("its schedule gave a rate that is negative or not finite. Change the schedule."),
   division_by_zero: phrase("with eps at 0, it divided by zero. Raise eps."),
-  singular_hessian: phrase("the Hessian is singular where it stood, so no step solves for it. Raise damping."),
+  singular_hessian: phrase("the Hessian has no inverse at this point, so there is no Newton step. Raise damping."),
   lost_eps: phrase(
     "f16 holds nothing below 6e-8, so eps became 0 and it divided by zero. Raise eps to 1e-4, or use a fused update, master weights or bf16.",
   ),

@@ -39,7 +39,7 @@ function dialects(context: Context, run: Run, index: number, variant: OptimizerD
     switchPart(context, ["runs", index], [variant.dialect, dialect], inDialect(catalog, run, dialect));
   const full = (draft.runs?.length ?? 0) >= catalog.most_runs;
   return html`${segmented(t`Dialect`, choices, variant.dialect, speak)}
-    <p class="help">${spec.difference ? [say(spec.difference), " ", textButton(t`Race the two`, race, full)] : t`Both have the same equations, under other names.`}</p>`;
+    <p class="help">${spec.difference ? [say(spec.difference), " ", textButton(t`Race the two`, race, full)] : t`Both dialects have the same equations, under other names.`}</p>`;
 }
 
 /** The built-in rules, after the run's own if it has one. */
@@ -88,7 +88,7 @@ export function runEditor(
     <p class="help">${marked`Any number may be a formula in t, such as ${html`<code>min(0.95, 0.85 + t/3000)</code>`}.`}</p>
     ${comparing(context, true)?.ownProblem(context, run, index)}${more}
     ${rate ? html`<h3>${t`Schedule`}</h3>${scheduleEditor(context, [...path, "schedule"], fit)}` : nothing}
-    <h3>${t`Around the rule`}</h3>
+    <h3>${t`Clipping and other extras`}</h3>
     ${optionalSection(context, t`Clip the gradient`, [...path, "clip"], { norm: 1 }, () => optionControls(context, catalog.clip, [...path, "clip"]))}
     ${optionalSection(context, t`Moving average of the weights`, [...path, "ema"], Object.fromEntries(required), () => optionControls(context, catalog.ema, [...path, "ema"]))}
     ${optionalSection(context, t`Sharpness-aware (SAM)`, [...path, "sam"], { rho: 0.05 }, () => optionControls(context, catalog.sam, [...path, "sam"]))}

@@ -72,7 +72,7 @@ function method(scope: Scope): unknown {
   const steps = measurements.of(scope, scope.inForce)?.value?.steps ?? t`a few`;
   const again = () => measurements.forget();
   return html`<p class="help method">${marked`Measured here, on ${html`<b>${labelOf(run)}</b>`}.`}
-    ${t`Drift is the weights' relative distance from f64 after ${steps} steps of training.`}
+    ${t`Drift is how far the weights are, relatively, from those of an f64 run after ${steps} steps.`}
     ${t`Time, dispatches and bytes moved are for one step.`} ${textButton(t`Measure again`, again)}</p>`;
 }
 

@@ -54,10 +54,10 @@ function results({ context }: Scope, repeats: Repeat[]): TemplateResult {
       <td><code class="hash">${hash}</code></td><td>${showNumber(last, 8)}</td>
       <td>${showNumber(gap, 2)}</td></tr>`;
   };
-  const title = t`Loss, less the first repeat's`;
+  const title = t`Loss minus the first repeat's loss`;
   const [distinct, runs] = [showCount(hashes.size, "hash", "hashes"), showCount(repeats.length, "run")];
   return html`<table class="effects" aria-label=${t`Repeats`}>
-      <thead><tr><td></td><th scope="col">${t`Weights' hash`}</th><th scope="col">${t`Last loss`}</th><th scope="col">${t`From the first`}</th></tr></thead>
+      <thead><tr><td></td><th scope="col">${t`Weights' hash`}</th><th scope="col">${t`Last loss`}</th><th scope="col">${t`Difference from the first`}</th></tr></thead>
       <tbody>${repeats.map(row)}</tbody>
     </table>
     <p role="status">${t`${distinct} from ${runs} of ${repeats[0]?.steps.at(-1)} steps.`}</p>
@@ -71,8 +71,8 @@ export function repeats(scope: Scope): TemplateResult {
   const running = series !== undefined && !series.fault && series.repeats.length < TIMES;
   const how =
     scope.inForce.device === "webgpu"
-      ? t`Off, partial sums race to add themselves with atomics. They may happen to repeat.`
-      : t`Off is emulated on the CPU, by shuffling the terms of each sum.`;
+      ? t`With deterministic off, the GPU adds partial sums in whatever order they finish. Runs may still happen to match.`
+      : t`With deterministic off, the CPU imitates a GPU by shuffling the terms of each sum.`;
   return html`<div class="repeats">
     <p class="help">${how}</p>
     ${textButton(running ? t`Running…` : t`Run five times`, () => running || start(scope))}

@@ -7,12 +7,12 @@ import type { DeviceSettings } from "../engine/types.js";
 import type { Lack } from "../generated/optiscope.js";
 
 export const LACKS: Record<Lack, string> = {
-  runs: phrase("A routing layout trains nothing."),
+  runs: phrase("Has no effect here, as a routing scene trains nothing."),
   network: phrase("Needs a network. A surface has no layers."),
   convolution: phrase("Needs a model with a convolution."),
-  second_convolution: phrase("Needs two convolutions. The first one's input takes no gradient."),
-  gpu: phrase("Needs WebGPU. The CPU's kernels serve every shape."),
-  prepared_kernels: phrase("Needs WebGPU or a convolution. Nothing else prepares kernels."),
+  second_convolution: phrase("Needs two convolution layers, as the first computes no gradient for its input."),
+  gpu: phrase("Needs WebGPU. The CPU has no shaders to compile."),
+  prepared_kernels: phrase("Needs WebGPU or a convolution. Nothing else has kernels to cache."),
   f32: phrase("Needs the dtype f32."),
   no_f64: phrase("Needs the dtype f32, f16 or bf16."),
   no_matmul_format: phrase("matmul_format is set, and is used in its place."),
@@ -21,7 +21,7 @@ export const LACKS: Record<Lack, string> = {
   no_tf32: phrase("TF32 is on, and is used in its place."),
   loss_scaling: phrase("Needs loss scaling."),
   dynamic_scaling: phrase("Needs dynamic loss scaling."),
-  no_fusion_tuning: phrase("Online tuning of job type 1 chooses this."),
+  no_fusion_tuning: phrase("Online tuning chooses this, as aoe_job_type is 1."),
   tuning: phrase("Needs aoe_tune_mode."),
 };
 

@@ -106,12 +106,12 @@ function findings({ steps, weights, buffer, pairs, unpaired }: Comparison, name:
   }
   if (buffer)
     return [
-      html`<b>${marked`Parts from ${name} at step ${buffer.step}, in ${code(`s.${buffer.names[0]}`)}.`}</b>`,
+      html`<b>${marked`Differs from ${name} at step ${buffer.step}, in ${code(`s.${buffer.names[0]}`)}.`}</b>`,
       differs(buffer),
     ];
   const [ours, theirs] = bothValues(weights);
   return [
-    html`<b>${t`Parts from ${name} at step ${weights.step}, in the weights.`}</b>`,
+    html`<b>${t`Differs from ${name} at step ${weights.step}, in the weights.`}</b>`,
     t`Yours has ${ours} where it has ${theirs}.`,
     unpaired.length
       ? marked`Nothing in your state matches its ${listed(unpaired.map(code))}.`
@@ -139,7 +139,7 @@ export function comparison(context: Context, draft: Draft, run: Run): Markup {
       : findings(outcome, optimizer);
   const method = [
     t`Both got the same random gradients, large and small, in f64.`,
-    settings.length ? t`${optimizer} took from your arguments: ${settings.join(", ")}.` : nothing,
+    settings.length ? t`${optimizer} was run with your values: ${settings.join(", ")}.` : nothing,
     unshared.length ? t`It has no ${unshared.join(", ")}.` : nothing,
   ];
   const agrees = !("code" in outcome) && !outcome.weights;

@@ -100,7 +100,7 @@ function messages(context: Context, draft: Draft, index: number, lines: LineView
   return html`<div class="rule-messages" role="status">
     ${fault ? html`<p class="complaint">${wordingOf(fault)} <span class="help">${t`The last good rule is still running.`}</span> ${show(placeOfFault(draft))}</p>` : nothing}
     ${diverged ? html`<p class="diverged">${diverged} ${show(culprit)}</p>` : nothing}
-    ${unused.length ? html`<p class="help">${t`Set aside until the text has a place for it: ${unused.join(", ")}.`}</p>` : nothing}
+    ${unused.length ? html`<p class="help">${t`Not used by this text, and kept in case you need it again: ${unused.join(", ")}.`}</p>` : nothing}
   </div>`;
 }
 

@@ -38,7 +38,7 @@ export function valuesCaption(context: Context): Markup {
   const { landscape, training } = context.frame;
   if (landscape?.inspection) {
     const { step } = landscape.inspection.explanation;
-    const choice = segmented(t`Weight of the values`, WEIGHTS, context.view.weight, (weight) =>
+    const choice = segmented(t`Weight whose values are shown`, WEIGHTS, context.view.weight, (weight) =>
       context.look({ weight }),
     );
     return html`${marked`Values at step ${step}, for ${choice}`}`;

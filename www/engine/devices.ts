@@ -92,8 +92,10 @@ export async function listDevices(): Promise<DeviceEntry[]> {
 }
 
 const REASONS: Record<DeviceChoice, string> = {
-  asked: phrase("It was asked for."),
-  small_problem: phrase("Auto keeps to the CPU, unless a network or a product is large enough to repay a GPU."),
+  asked: phrase("The settings ask for it."),
+  small_problem: phrase(
+    "Auto uses the CPU, unless a network or a matrix product is large enough to run faster on a GPU.",
+  ),
   large_problem: phrase("Auto chose the GPU, as the problem is large."),
   cpu_setting: phrase("Auto chose the CPU, for f64 or a named convolution algorithm."),
   no_adapter: phrase("Auto chose the CPU, as there is no WebGPU adapter."),

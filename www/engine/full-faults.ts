@@ -10,7 +10,7 @@ const rowOn: Wording = ({ row, line }) => t`Row ${row}, on line ${line}`;
 addFullFaults({
   shared_option: (a) => t`${a.optimizer} needs one value of this option for all its parameters, but its groups differ.`,
   row_counts_differ: (a) =>
-    t`This has ${counted(a.value, "row")}, but x has ${a.expected}. Each token needs one of each.`,
+    t`This has ${counted(a.value, "row")}, but x has ${a.expected}. Both need one row for each token.`,
   must_stay_fixed: () => t`This option decides a loop or a shape in the rule, so it cannot be a formula in t.`,
   not_a_path: (a) => t`"${a.value}" is not a path in a scene, such as runs[0].options.lr.`,
   not_an_id: (a) => t`An id has only letters, digits, hyphens and underscores, but got ${a.value}.`,
@@ -33,10 +33,10 @@ addFullFaults({
   needs_images: (a) => t`${a.value} needs pictures, such as the digits, but this data is a plain table.`,
   needs_tokens: () => t`A transformer reads tokens, but this data is a table. Give it text, token ids or shakespeare.`,
   needs_transformer: () => t`This needs a language model: the model's kind must be "transformer", and its data tokens.`,
-  needs_local_experts: (a) => t`${a.value} was given for experts, but this model has none. Give num_local_experts.`,
+  needs_local_experts: (a) => t`${a.value} is a setting for experts, but this model has none. Set num_local_experts.`,
   no_rate_for_width: (a) =>
     t`μP scales each layer's rate, but ${a.optimizer} finds its own step. Switch mup off, or use another optimizer.`,
-  other_maths: (a) => t`${a.value} asks for maths that this model does not have. Allowed: ${a.allowed}.`,
+  other_maths: (a) => t`${a.value} asks for something that this model does not support. Allowed: ${a.allowed}.`,
   other_name: (a) => t`A transformer calls this ${a.other}.`,
   not_divisible: (a) =>
     t`${a.whole} must be a multiple of ${a.part}, but ${a.value} is not a multiple of ${a.divisor}.`,
@@ -74,12 +74,12 @@ addFullFaults({
     t`Shape ${a.shape} needs ${grouped(a.expected)} bytes, but this .npy file has ${grouped(a.value)}. Save one array in each file.`,
   not_in_transformers: ({ value }) =>
     value === "mup"
-      ? t`No model in transformers has μP's multipliers. So there is a config.json only at the base width.`
+      ? t`transformers does not support μP's multipliers, so this model has a config.json only at its base width.`
       : value === "renorm"
-        ? t`No model in transformers leaves its gates unscaled, unless it has qk_norm. So there is no config.json for this one.`
+        ? t`This model has no config.json, because transformers supports unscaled gates only together with qk_norm.`
         : value === "kind"
           ? t`Only a transformer has a config.json.`
-          : t`No model in transformers has this setting of ${value}, so there is no config.json for this one. A saved run keeps it.`,
+          : t`This model has no config.json, because transformers does not support this setting of ${value}. Save the whole run to keep it.`,
   other_characters: () =>
     t`These weights were trained on a text with other characters, so their ids mean something else here. Use that text.`,
   not_safetensors: () =>
@@ -88,11 +88,11 @@ addFullFaults({
     t`This safetensors file is not as long as its header says. It may have been cut short: copy or download it again.`,
   safetensors_damaged: ({ name }) =>
     name
-      ? t`This safetensors file is damaged: "${name}" does not lie where it should.`
+      ? t`This safetensors file is damaged: the data of "${name}" is not where it should be.`
       : t`The header of this safetensors file is damaged.`,
   not_a_saved_run: () => t`This file holds weights, but no saved run. Give its tensors as the model's weights.`,
   not_the_saved_run: (a) =>
-    t`No run here is the saved one up to its step, ${a.step}. The problem, the seed, the recipe and the device settings must be the same.`,
+    t`No run in this scene matches the saved run up to step ${a.step}. The problem, the seed, the recipe and the device settings must be the same.`,
   weights_need_a_model: () =>
     t`These weights do not say which model they are for. Set up that network, and drop them on it.`,
   not_a_recording: () => t`This is not a recording. Make one with optiscope.record, in Python.`,
@@ -116,7 +116,7 @@ addFullFaults({
       : t`Line ${a.line} holds binary data, or UTF-16 text with no byte order mark. Save the table as CSV in UTF-8, or give its encoding as "utf-16le" or "utf-16be".`,
   table_not_delimited: (a) => t`This looks like ${say(a.format ?? "")}. Save or export the table as CSV or TSV.`,
   table_delimiter: (a) =>
-    t`Line ${a.line}: "${a.value}" could be divided at "${a.one}" or at "${a.other}". Add a first line that says which, such as sep=${a.one}`,
+    t`Line ${a.line}: "${a.value}" could be split into cells at "${a.one}" or at "${a.other}". Add a first line that says which, such as sep=${a.one}`,
   table_quote: (a) =>
     t`Line ${a.line}: the quote that opens ${a.value} is not closed at the end of its cell. Close it, and double any quote inside.`,
   table_ragged: (a) =>
@@ -125,7 +125,7 @@ addFullFaults({
   table_stray_word: (a) =>
     t`Line ${a.line}: "${a.value}" is not a number, but most of column "${a.column}" is. Correct it, or empty the cell if the value is missing.`,
   table_header_as_data: (a) =>
-    t`Line ${a.line} cannot be read as data, since "${a.value}" stands over a column of numbers. Keep it as the header, or correct it.`,
+    t`Line ${a.line} cannot be read as data, since "${a.value}" is text above a column of numbers. Keep the line as the header, or correct it.`,
   table_ambiguous_number: (a) =>
     t`Line ${a.line}: "${a.value}" in column "${a.column}" could be ${a.decimal} or ${a.whole}. Save the numbers without thousands separators, or with other than three decimals.`,
   table_mixed_numbers: (a) =>
@@ -133,10 +133,10 @@ addFullFaults({
   target_as_feature: (a) => t`${a.value} is the target, so it cannot also be a feature.`,
   target_constant: (a) => t`"${a.value}" has fewer than two different values to learn from. Choose another target.`,
   target_all_different: (a) =>
-    t`Every row has its own "${a.value}", so there are no classes to learn. Choose another target, or the task "regress" for a number.`,
+    t`Every row has a different "${a.value}", so there are no classes to learn. Choose another target, or use the task "regress" to predict a number.`,
   target_not_number: (a) => t`"${a.value}" holds categories, and "regress" needs numbers. Use the task "classify".`,
   too_many_levels: (a) =>
-    t`"${a.value}" has ${grouped(a.levels)} different values in ${grouped(a.rows)} rows, like a name or an id, and each would be an input. Leave it out, or merge them into at most ${a.limit}.`,
+    t`"${a.value}" has ${grouped(a.levels)} different values in ${grouped(a.rows)} rows, like a name or an id, and each would become an input. Leave the column out, or merge its values into at most ${a.limit}.`,
   no_features: () => t`No column is left to learn from. Give at least one usable column besides the target.`,
   wrong_data_file: (a) => t`${a.value} is not the file that comes with Optiscope. Serve dist/data/ unchanged.`,
 });

@@ -71,7 +71,7 @@ const ENGINE_FAULTS = {
   given_twice: (a) => t`${a.value} repeats what ${a.other} already gives. Keep one of them.`,
   empty: () => t`This is empty. Give at least one entry.`,
   wrong_length: (a) => t`Expected ${counted(a.expected, "entry", "entries")}, but got ${a.value}.`,
-  not_ascending: (a) => t`${a.value} is out of order: it must come above ${a.before}.`,
+  not_ascending: (a) => t`${a.value} is out of order: it must be greater than ${a.before}.`,
   ragged: (a) => t`This entry has shape ${a.value}, but those before it have ${a.expected}.`,
   wrong_shape: (a) => t`Expected shape ${a.expected}, but got ${a.value}.`,
   wrong_rank: (a) => t`Expected rank ${a.expected}, but got shape ${a.value}.`,
@@ -93,8 +93,8 @@ const ENGINE_FAULTS = {
   cannot_nest: (a) =>
     a.parent === "ChainedScheduler"
       ? t`${a.value} sets the rate outright. A ChainedScheduler takes only schedules that multiply it.`
-      : t`${a.value} watches the loss, so it cannot be part of a ${a.parent}.`,
-  empty_phase: (a) => t`${a.value} of ${a.steps} steps leaves a phase with no length. Change it, or total_steps.`,
+      : t`${a.value} depends on the loss, so it cannot be part of a ${a.parent}.`,
+  empty_phase: (a) => t`${a.value} of ${a.steps} steps leaves a phase with no steps. Change it or total_steps.`,
   bad_rate: (a) =>
     t`The rate at step ${a.step} would be ${Number(Number(a.value).toPrecision(4))}. It must be finite and at least 0.`,
   wrong_problem: () => t`This does not apply to the scene's kind of problem.`,

@@ -70,8 +70,8 @@ const NOTES: Record<NoteCode, (args: Args) => string> = {
   missing_level: (a) =>
     t`In "${a.column}", missing is a category of its own, with ${counted(grouped(a.count), "row")}.`,
   filled_with_mean: (a) =>
-    t`In "${a.column}", the training mean, ${rounded(a.mean)}, fills ${counted(grouped(a.count), "missing cell")}.`,
-  standardised: () => t`Numbers are standardised by the mean and deviation of the training rows.`,
+    t`In "${a.column}", the training rows' mean, ${rounded(a.mean)}, was used to fill ${counted(grouped(a.count), "missing cell")}.`,
+  standardised: () => t`Numbers are standardised by the mean and standard deviation of the training rows.`,
   standardised_target: (a) =>
     t`The loss is in standard units of "${a.column}", whose training mean is ${rounded(a.mean)} and deviation ${rounded(a.deviation)}.`,
   constant: (a) => t`"${a.column}" does not vary in the training rows, so its input is always 0.`,

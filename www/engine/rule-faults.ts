@@ -76,14 +76,14 @@ export const RULE_FAULTS: Record<Extract<Code, `rule_${string}`>, (args: Args) =
     t`Only a name or an attribute of the state can be assigned. To change some entries, use torch.where.`,
   rule_yield: () => t`Only step can yield, as in x = yield total(y), yield curvature() or yield hessian().`,
   rule_name: (a) =>
-    `${t`Unknown name "${a.value}".`} ${a.nearest ? t`Did you mean "${a.nearest}"?` : t`docs/rules.md lists what a rule can use.`}`,
+    `${t`Unknown name "${a.value}".`} ${a.nearest ? t`Did you mean "${a.nearest}"?` : t`The manual's page "Your own optimizer" lists what a rule can use.`}`,
   rule_call: (a) =>
-    t`"${a.value}" is used the wrong way. A function or a method needs brackets, and nothing else takes them.`,
+    t`"${a.value}" is used the wrong way. Call a function or a method with brackets, as in g.sqrt(). Write anything else without them, as in p.ndim.`,
   rule_unassigned: (a) =>
     t`"${a.value}" may have no value here. Assign it first, in every branch. To keep it between steps, write s.${a.value}.`,
   rule_in_place: (a) => t`${a.value} changes a tensor in place. Assign a new one instead, as in s.m = beta * s.m + g.`,
   rule_alias: (a) =>
-    t`${a.value}= would also change another name for this tensor, which is read later. Write x = x ${a.value} y.`,
+    t`${a.value}= changes this tensor in place, and another name for the same tensor is read later. Write x = x ${a.value} y.`,
   rule_arguments: (a) => t`These arguments do not fit ${signature(a)}.`,
   rule_unpacking: (a) => t`Expected ${a.expected} values to unpack, but got ${a.value}.`,
   rule_type: (a) => `${t`Expected ${thing(a.expected)}, but got ${thing(a.value)}.`} ${typeHint(a)}`.trim(),
@@ -97,11 +97,12 @@ export const RULE_FAULTS: Record<Extract<Code, `rule_${string}`>, (args: Args) =
   rule_varying_shape: () =>
     t`This tensor has rank 0 on some steps, as state does until it is assigned. Give it a shape first, as in: if t == 1: s.m = torch.zeros_like(p)`,
   rule_branches: () =>
-    t`These branches give different shapes or types, so only options and shapes may choose between them.`,
+    t`These branches give different shapes or types, so the condition may depend only on options and shapes.`,
   rule_not_fixed: () =>
-    t`This must follow from shapes and fixed options, and not from t, state, or a scheduled or swept option.`,
+    t`This value must be known before the run starts. It may depend on shapes and fixed options, but not on t, state, or a scheduled or swept option.`,
   rule_recursion: (a) => t`${a.value} calls itself. Use for over a range instead.`,
-  rule_state_name: (a) => t`This run reports state of its own as "${a.value}". Give s.${a.value} another name.`,
+  rule_state_name: (a) =>
+    t`A feature of this run already uses the name "${a.value}" for its state. Give s.${a.value} another name.`,
   rule_result: (a) => t`step must always return the new p: a tensor of shape ${a.expected}.`,
   rule_needs_hessian: (a) =>
     a.value === "hessian"

@@ -145,7 +145,7 @@ export function loadOverTime(context: Context, view: Loads): TemplateResult {
           : t`Expert ${expert}, step ${first}: ${times}`;
       return view.bias.length ? t`${read}, bias now ${showNumber(view.bias[expert] ?? 0, 2)}` : read;
     },
-    hint: t`Slots chosen, over an even share.`,
+    hint: t`Each expert's slots, divided by an even share.`,
     ramp,
     marks: [t`starved`, t`even`, `${LOAD_REACH}×`],
   });

@@ -91,7 +91,7 @@ function onPlane(context: Context, summary: NetworkSummary, { side, reach }: Pla
     <figcaption class="unsaved">${title}</figcaption>
     ${grid(context, told, [side, side], expertAt, [picture, points])}
     <div class="ticks"><span>−${end}</span><span class="axes">${across} → ${up} ↑</span><span>${end}</span></div>
-    <output>${cell ? t`Here, expert ${expertAt(cell)} is first.` : t`Each point's first choice.`}</output>
+    <output>${cell ? t`Here, expert ${expertAt(cell)} is first.` : t`The expert that each point chooses first.`}</output>
     ${saveButton(context, { title, summary: told, table })}
   </figure>`;
 }

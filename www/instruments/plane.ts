@@ -53,7 +53,7 @@ export function planeCard(
   const context = apart(shared, own, { shown, offers: () => false });
   const captured = picture && marked`holds ${html`<b>${(100 * picture.captured).toFixed(1)}%</b>`} of the movement`;
   const help = picture
-    ? t`x and y are the two main directions of the paths up to step ${showCount(picture.step)}. The loss is that of ${showCount(picture.rows)} training rows on the plane, which the runs only pass near.`
+    ? t`x and y are the two directions in which the runs moved most, up to step ${showCount(picture.step)}. The map is the loss of ${showCount(picture.rows)} training rows on this plane. The runs pass near the plane, not exactly on it.`
     : isWorking
       ? t`Measuring…`
       : t`It appears once the runs have moved.`;

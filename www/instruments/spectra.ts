@@ -63,10 +63,10 @@ export function spectraCard(
     ...Array.from({ length: count }, (_, at) => [at + 1, ...kinds.map(({ values }) => values[at])]),
   ];
   const help = spectra?.past_limit
-    ? t`This matrix is too large to take apart: its shorter side is over ${spectra.past_limit}.`
+    ? t`This matrix is too large for its singular values to be computed: its shorter side is over ${spectra.past_limit}.`
     : summary?.tensors[tensor]?.shape.length === 1
       ? t`This tensor is a vector. Choose a matrix.`
-      : t`Largest first, each curve over its own largest. A flat curve treats all directions alike.`;
+      : t`Singular values from largest to smallest, divided by the largest. A flat curve means that all directions count alike.`;
   return html`<figure class="instrument spectra ${lookOf(context.shown.runs?.[run], run).className.replace("ghost", "")}">
     <figcaption><h3>${title}</h3>${menu(t`Matrix`, matrices, tensor, (chosen) => shared.look({ tensor: chosen, cell: 0 }))}
       <span class="values" aria-live=${context.view.cursor === undefined ? "off" : "polite"}>

@@ -18,16 +18,20 @@ function helpOf({ frame }: Context, name: Trace, chart: Chart | undefined, gap: 
   const has = (run: number, part: Part) => chart?.series.some((it) => it.run === run && it.part === part);
   if (name === "noise_scale") {
     const batch = showCount(frame.training?.summary?.batch ?? 0);
-    return t`The batch size at which a gradient is half noise. Batches far larger save few steps. This one is ${batch}.`;
+    return t`The batch size at which a gradient has as much noise as signal. Much larger batches save few steps. The batch size here is ${batch}.`;
   }
   if (name === "grad_norm") {
     const sampled = gap > 1 ? ` ${t`One step in ${showCount(gap)} is measured.`}` : "";
-    return t`Of each batch, before clipping. Ticks at the top mark the steps that were clipped.` + sampled;
+    return (
+      t`The size of each batch's gradient, before clipping. Ticks at the top mark the steps that were clipped.` +
+      sampled
+    );
   }
   const unknown = frame.runs.filter((_, run) => has(run, "main") && !has(run, "limit")).map(({ label }) => label);
   const note = unknown.length ? ` ${t`No limit is known for ${unknown.join(", ")}.`}` : "";
   return (
-    t`The largest curvature, preconditioned for adaptive rules. Above its dashed limit, a run's bounces grow.` + note
+    t`The loss's largest curvature, rescaled as an adaptive rule sees it. Above the dashed limit, each step overshoots more than the last.` +
+    note
   );
 }
 

@@ -72,7 +72,7 @@ export function attentionMap(context: Context, summary: NetworkSummary, view: Pr
       ${numberPicker(t`head`, view.heads, head, (head) => ask(context, { head }))}
       <p class="shaded ${summary.tokens?.is_text ? "" : "spaced"}" aria-hidden="true" translate="no">${shaded}</p>
       <output>${reading}</output>
-      <p class="help">${t`Each row is a token of the prompt, and shows how it shares its attention among those so far.`}</p>
+      <p class="help">${t`Each row is a token of the prompt, and shows how much it attends to itself and to each earlier token.`}</p>
       <div class="key"><i .style=${gradientOf(ramp)}></i><span>0</span><span>25%</span><span>100%</span></div>
     </div>
     ${saveButton(context, { title, summary: reading, table })}

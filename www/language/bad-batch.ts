@@ -37,6 +37,6 @@ export function badBatchControls(context: Context): TemplateResult {
   return html`<div class="bad-batches">
     <button type="button" class="plain" ?disabled=${!runs.length || session.target >= session.lastStep} @click=${inject}
       title=${t`The next batch is one rare token, repeated, as in a corrupt file.`}>${t`Feed a bad batch`}</button>
-    ${steps.length ? html`<ul>${steps.map(entry)}</ul><p class="help">${t`It is one rare token, repeated. "Sizes over time" shows what it does to the moments.`} ${mayClip ? textButton(t`Compare with clipping`, () => addClipped(chosen)) : nothing}</p>` : nothing}
+    ${steps.length ? html`<ul>${steps.map(entry)}</ul><p class="help">${t`The bad batch is one rare token, repeated. "Sizes over time" shows what it does to the optimizer's moments.`} ${mayClip ? textButton(t`Compare with clipping`, () => addClipped(chosen)) : nothing}</p>` : nothing}
   </div>`;
 }

@@ -66,8 +66,8 @@ export function batchText(
     fateOf(batch, slot) === "kept" ? t`expert ${expert_idx[slot]}` : t`expert ${expert_idx[slot]} (dropped)`;
   const droppers = Array.from({ length: tokens }, (_, token) => lostBy(token).length).filter(Boolean).length;
   const whole = droppers
-    ? t`Colour is the first choice. ${showCount(droppers, "token")} lost an expert (underlined) or all (struck out).`
-    : t`Colour is the first choice. No token was dropped.`;
+    ? t`Colour shows each token's first-choice expert. ${showCount(droppers, "token")} lost an expert (underlined) or all (struck out).`
+    : t`Colour shows each token's first-choice expert. No token was dropped.`;
   return html`<figure class="batch-text">
     <figcaption>${first ? t`The end of this batch, in layer ${view.layer}` : t`This batch, in layer ${view.layer}`}</figcaption>
     <div class="tokens-by-expert ${summary.tokens?.is_text ? "" : "spaced"}" tabindex="0" role="img" translate="no" aria-label=${t`${whole} Arrow keys read off values.`}

@@ -80,7 +80,7 @@ export function orderControls(context: Context): TemplateResult {
     <div class="row"><span class="name">${t`seed`}</span>
       ${numberBox(t`seed`, context.draft.seed ?? 0, context.isFaulty(["seed"]), (seed) => context.edit(["seed"], seed))}</div>
     ${context.complaint(["seed"])}
-    <p class="help">${t`It decides the split, the first weights and the batches, which all runs share.`}</p>`;
+    <p class="help">${t`The seed decides the test split, the initial weights and the batches, which all runs share.`}</p>`;
 }
 
 function modelSection(context: Context, problem: NetworkProblem): TemplateResult {

@@ -115,7 +115,7 @@ export function tensorPanels(context: Context, { summary, view, tensor, run, rou
   const shape = spec.shape.join(" × ");
   const mosaic = mosaicOf(view, spec.tile ?? undefined);
   const gap = view.gaps[0] * view.gaps[1];
-  const thinned = gap > 1 ? [t`All show one weight in ${showCount(gap)}, evenly spaced.`] : [];
+  const thinned = gap > 1 ? [t`Each heatmap shows one weight in ${showCount(gap)}, evenly spaced.`] : [];
   const cell = html`<code>${cellName({ ...spec, name: "" }, view, context.view.hoveredCell ?? view.cell)}</code>`;
   const isRecorded = context.frame.cursor !== undefined;
   const hint = byTouch() ? t`Tap a cell for its equations.` : t`Click a cell for its equations.`;

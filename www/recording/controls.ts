@@ -22,7 +22,7 @@ export function chooseLayer(context: Context, layer: number): void {
 export const capacityFactor = (): OptionSpec => ({
   ...sized(
     "capacity_factor",
-    t`What this capacity would have dropped. The run itself may have had another, or none.`,
+    t`Shows what this capacity would have dropped. The recorded run may have had another capacity, or none.`,
     1,
     1,
     false,

@@ -85,7 +85,7 @@ export function spikeSection(context: Context, recording: Recording): Markup {
     ${segmented(t`Order of the tensors`, orders, state.order, sort)}
     <table><thead><tr>${heads.map((head) => html`<th scope="col">${head}</th>`)}</tr></thead>
       <tbody>${movers.slice(0, MOST_LISTED).map(row)}</tbody></table>
-    <p class="help">${t`Each is a size over its usual one since step ${spike.steps[0]}. Gradients are exact, and updates are from a sample.`}</p>
+    <p class="help">${t`Each number is a multiple of that tensor's usual size since step ${spike.steps[0]}. Gradients are exact, and updates are from a sample.`}</p>
     ${saveButton(context, { title, summary, table })}
   </section>`;
 }

@@ -19,7 +19,10 @@ import { tallyOf } from "./tally.js";
 
 const MODES: Record<Mode, [string, string]> = {
   dropless: [phrase("Dropless"), phrase("Every slot gets a row, sorted by expert.")],
-  active: [phrase("Active"), phrase("Only the first active_num rows are made, so the highest experts lose theirs.")],
+  active: [
+    phrase("Active"),
+    phrase("Only the first active_num rows are kept, so the highest-numbered experts lose theirs."),
+  ],
   drop_pad: [
     phrase("Drop/Pad"),
     phrase("Every expert gets the same number of rows. Late slots are dropped, and spare rows are zeros."),
@@ -49,10 +52,16 @@ function dialsOf(routing: RoutingReport) {
       kind: "number",
       slider: { scale: "linear", from: 0.25, to: Math.max(2.25, Math.ceil(enough) + 0.25) },
     },
-    capacity: sized("expert_capacity", t`The rows that each expert gets.`, tokens, capacity),
-    active: sized("active_num", t`It counts slots, not tokens.`, slots, batch.rows),
-    experts: sized("expert_num", t`Left unset, it is the highest id plus one.`, 16, experts, false),
-    topK: sized("top_k", t`The experts that each token goes to.`, Math.min(experts, 16), choices),
+    capacity: sized("expert_capacity", t`How many rows each expert has room for.`, tokens, capacity),
+    active: sized("active_num", t`How many slots get a row, in all. It counts slots, not tokens.`, slots, batch.rows),
+    experts: sized(
+      "expert_num",
+      t`The number of experts. If unset, it is the highest id plus one.`,
+      16,
+      experts,
+      false,
+    ),
+    topK: sized("top_k", t`How many experts each token goes to.`, Math.min(experts, 16), choices),
     padded: { ...sized("drop_pad_mode", say(MODES.drop_pad[1]), 1, 0), kind: "flag" },
     renorm: { ...sized("renorm", t`Scale each token's gates to sum to 1.`, 1, 0), kind: "flag" },
   } satisfies Record<string, OptionSpec>;

@@ -61,7 +61,7 @@ function withAxis(context: Context, request: SweepRequest, side: "x" | "y", dial
 
 function headingOf(name: string): string | undefined {
   if (name.startsWith("problem.")) return t`Problem`;
-  return name.includes(".") ? t`Around the rule` : undefined;
+  return name.includes(".") ? t`Clipping and other extras` : undefined;
 }
 
 /** How long each run trains. */

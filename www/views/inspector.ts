@@ -82,7 +82,7 @@ function buffers(context: Context, inspection: Inspection): TemplateResult {
   const rate = plain(
     t`Effective step size`,
     "η_eff",
-    t`Multiplies the direction, and gives the ellipse its radii`,
+    t`The learning rate that each coordinate really gets. The dashed ellipse shows it`,
     slots.rate,
   );
   const topics = [
@@ -90,9 +90,15 @@ function buffers(context: Context, inspection: Inspection): TemplateResult {
     ...(hasRate ? [rate] : []),
     plain(t`Gradient`, "g", t`The surface's slope where each step began`, slots.gradient),
     plain(t`Weights`, "θ", t`The point on the surface`, slots.parameter),
-    ...(inspection.charts[slots.ema] ? [plain(t`Average weights`, "θ_ema", t`Their moving average`, slots.ema)] : []),
+    ...(inspection.charts[slots.ema]
+      ? [plain(t`Average weights`, "θ_ema", t`The moving average of the weights`, slots.ema)]
+      : []),
   ];
-  const sharpness = plain(t`Sharpness`, "λ_max", t`Largest curvature. Plain descent settles only under 2/lr`);
+  const sharpness = plain(
+    t`Sharpness`,
+    "λ_max",
+    t`How sharply the surface curves here. Plain descent settles only where this is below 2/lr`,
+  );
   const { cursor } = context.view;
   return html`<section class="buffers" role="group" aria-label=${t`Buffers`}>
     <div class="heading"><h2>${t`State over time`}${cursor === undefined ? nothing : html` <small>${t`near step ${cursor}`}</small>`}</h2></div>

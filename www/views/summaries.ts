@@ -78,7 +78,7 @@ export function chartSummary(context: Context, chart: Chart): string {
   return [
     ...curves.map((curve) => course(context, curve)),
     ...divergences(context, runs),
-    ...(sampled ? [t`Least and greatest are among the steps that were recorded.`] : []),
+    ...(sampled ? [t`The least and greatest values are taken over the recorded steps.`] : []),
   ].join("\n");
 }
 

@@ -51,7 +51,7 @@ export function cacheExhibit(context: Context): Markup {
     ${
       found
         ? html`<p class="help">${t`Convolutions of several shapes take turns in a cache of ${found.length}.`}
-            ${found.length ? t`With one shape too many, each is evicted just before it is wanted again.` : nothing}</p>
+            ${found.length ? t`If there is one more shape than the cache holds, each kernel is evicted just before it is needed again.` : nothing}</p>
           <ul class="cycles">${found.cycles.map(cycleView)}</ul>
           <p class="requests outcomes"><i class="hit"></i> ${t`hit`} <i class="miss"></i> ${t`miss`}</p>`
         : nothing

@@ -16,7 +16,7 @@ const ALGORITHMS: Record<Algorithm, [name: string, idea: string]> = {
   direct: [phrase("Direct"), phrase("Plain loops")],
   im2col: [phrase("im2col"), phrase("Stores the patches, then multiplies")],
   implicit_gemm: [phrase("Implicit GEMM"), phrase("The same product, with no patches stored")],
-  winograd: [phrase("Winograd"), phrase("16 products for every 36")],
+  winograd: [phrase("Winograd"), phrase("16 multiplications in place of 36")],
   fft: [phrase("FFT"), phrase("Multiplies whole spectra")],
   tiled_fft: [phrase("Tiled FFT"), phrase("Spectra of 8 × 8 tiles")],
 };
@@ -94,7 +94,7 @@ function view(context: Context): Markup {
     ${
       found
         ? html`<p class="help">${t`Timed on ${showCount(found.examples, "example")} of noise.`}
-            ${t`Error is that of one pass, relative to the direct sum in f64.`}
+            ${t`Error is measured on a single pass, relative to the direct sum in f64.`}
             ${t`Drift, above, builds up in training and can be far larger: where a blank patch should sum to exactly 0, the FFT's rounding can switch a ReLU on.`}</p>${softwareCaveat(context)}`
         : nothing
     }

@@ -52,7 +52,7 @@ function summaryOf({ dtype, loss_scale: scale, buffers, legend, skipped }: Round
   const count = (mark: Mark) => showCount(buffers[0]?.counts[legend.indexOf(mark)] ?? 0);
   const sentences = [
     scale &&
-      t`Grey is the gradient itself. In colour it is as ${dtype} holds it, multiplied by ${showNumber(scale, 7)}.`,
+      t`Grey is the true gradient. Colour is the gradient as ${dtype} stores it, multiplied by ${showNumber(scale, 7)}.`,
     t`Of its values, ${count("underflowed")} underflowed and ${count("overflowed")} overflowed.`,
     skipped && t`The step is skipped.`,
   ];
