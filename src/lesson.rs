@@ -5,10 +5,13 @@ use crate::input::{Field, Range, Value};
 use crate::limits::{self, LESSON_ENTRIES, LESSON_TEXT};
 
 const VERSION: f64 = 2.0;
+/// The farthest that a window may reach from the origin.
+const FARTHEST: f64 = 1e12;
 const STEP_KEYS: &[&str] = &[
     "title",
     "scene",
     "set",
+    "window",
     "panels",
     "controls",
     "text",
@@ -160,12 +163,25 @@ fn check_challenge(challenge: &Field, values: &[&str], controls: &[&str]) -> Res
     solution.only(controls)
 }
 
+/// The part of a surface that is in view. Without `y`, the picture is a graph of the loss along `x`.
+fn check_window(window: &Field) -> Result<()> {
+    window.only(&["x", "y"])?;
+    let check_span = |span: &Field| {
+        let ends = span.tuple(2)?;
+        let low = ends[0].number(Range::closed(-FARTHEST, FARTHEST))?;
+        ends[1].number(Range::closed(low, FARTHEST).above()).map(drop)
+    };
+    check_span(&window.get("x"))?;
+    optional(window.get("y"), check_span)
+}
+
 fn check_step(step: &Field, first: bool) -> Result<()> {
     step.only(STEP_KEYS)?;
     if first || step.get("scene").is_given() {
         step.get("scene").keys()?;
     }
     optional(step.get("set"), check_edits)?;
+    optional(step.get("window"), check_window)?;
     optional(step.get("panels"), |panels| panels.text().map(drop))?;
     let mut controls = Vec::new();
     for control in
