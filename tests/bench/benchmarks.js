@@ -37,7 +37,10 @@ function routing(tokens, must, aim) {
   };
 }
 
-/** Each module exports `measure(engine, argument)`, which runs in the page and gives each peer's times. */
+/**
+ * Each module exports `measure(engine, argument)`, which runs in the page and gives each peer's times.
+ * One that is `driven` exports `drive(browser, origin)` instead, which runs in Node and gives a table of its own.
+ */
 export const BENCHMARKS = [
   adam("1e3", 1e3),
   adam("1e5", 1e5),
@@ -76,4 +79,5 @@ export const BENCHMARKS = [
     argument: 16_384,
     remark: ofFrame,
   },
+  { title: "The site's views while they play, at 1440 × 900", module: "playing.js", driven: true },
 ];

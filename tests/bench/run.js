@@ -71,9 +71,14 @@ const chosen = BENCHMARKS.filter(({ module }) => !names.length || names.some((na
 const server = await serve();
 const browser = await chromium.launch(launchOptions({ webgpu: false }));
 try {
+  const timed = chosen.filter(({ driven }) => !driven);
+  for (const { title, module } of chosen.filter(({ driven }) => driven && !values.against)) {
+    const { drive } = await import(`./${module}`);
+    console.log(`\n${title}\n\n${markdown(await drive(browser, server.origin))}`);
+  }
   const rows = values.against
-    ? await compareBuilds(chosen, server.origin, values.against, timesOf)
-    : await againstPeers(chosen, server.origin);
+    ? await compareBuilds(timed, server.origin, values.against, timesOf)
+    : await againstPeers(timed, server.origin);
   console.log(`\nChromium ${browser.version()}, on one thread of an ${cpus()[0]?.model.trim()}.\n\n${markdown(rows)}`);
 } finally {
   await browser.close();
