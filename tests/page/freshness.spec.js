@@ -11,7 +11,7 @@ function watch(element) {
   const note = () =>
     globalThis.seen.push({
       busy: root.querySelector(".stage").ariaBusy === "true",
-      step: Number(text(".count b")),
+      step: Number(root.querySelector(".now input").value),
       loss: text(".legend b"),
       inUse: text(".device output"),
       chosen: text('.device [aria-pressed="true"]'),
@@ -32,6 +32,12 @@ const delayReplies = (page) =>
     });
 
 const DESCENT = { problem: { ...bowl, formula: "0.001 x^2" }, runs: [{ optimizer: "SGD", options: { lr: 0.1 } }] };
+
+/** At this speed the legend shows every step. */
+async function playSlowly(site) {
+  await site.menu("Steps a second").selectOption({ label: "5/s" });
+  await site.button("Play").click();
+}
 
 async function expectHonesty(page) {
   const seen = await page.evaluate(() => globalThis.seen);
@@ -62,9 +68,46 @@ test("playback is not marked as late, however slow its steps @cpu", async ({ pag
   await site.show({ ...DESCENT, steps: 5000 }, 1);
   await delayReplies(page);
   await page.locator("optiscope-playground").evaluate(watch);
-  await site.button("Play").click();
+  await playSlowly(site);
   await page.waitForFunction(() => new Set(globalThis.seen.map(({ step }) => step)).size > 5);
   expect((await expectHonesty(page)).filter(({ busy }) => busy)).toEqual([]);
+});
+
+test("in fast playback the details change a few times a second, in view alone, and a pause brings all up to date @cpu", async ({
+  page,
+  site,
+}) => {
+  await site.show({ ...DESCENT, steps: 1e6 }, 1);
+  const element = page.locator("optiscope-playground");
+  const seen = await element.evaluate(async (it) => {
+    const part = (selector) => it.shadowRoot.querySelector(selector);
+    part(".buffers").style.marginTop = "2000px";
+    const [curves, steps, cards] = [new Set(), new Set(), new Set()];
+    await it.play();
+    const began = performance.now();
+    while (steps.size < 4) {
+      await new Promise(requestAnimationFrame);
+      curves.add(part(".trail .main").getAttribute("d") + part(".curves .line").getAttribute("d"));
+      steps.add(part(".update h2").textContent);
+      cards.add(part(".buffers").textContent);
+    }
+    return { curves: curves.size, cards: cards.size, ms: performance.now() - began };
+  });
+  // Three new steps in the equations have two half seconds between their requests.
+  expect(seen.ms).toBeGreaterThan(900);
+  expect(seen.curves).toBeGreaterThanOrEqual(4);
+  expect(seen.cards).toBe(1);
+
+  await site.button("Pause").click();
+  const { step } = await site.report();
+  await expect(page.locator(".update h2")).toHaveText(`Step ${step}`);
+  const x = -5 * (1 - 0.002 * 0.1) ** step;
+  for (const [place, value] of [
+    [".legend b", 0.001 * x ** 2],
+    ['.buffer:has-text("Weights") .values b', x],
+  ]) {
+    expect(shownNumber(await page.locator(place).first().textContent()) / value).toBeCloseTo(1, 1.9);
+  }
 });
 
 test("a device that is switched in mid-step never passes off an old result as new", async ({ page, site, webgpu }) => {
@@ -72,7 +115,7 @@ test("a device that is switched in mid-step never passes off an old result as ne
   await site.show({ ...DESCENT, steps: 5000, runs: [{ optimizer: "SGD", options: { lr: 1 } }] }, 100);
   await delayReplies(page);
   await page.locator("optiscope-playground").evaluate(watch);
-  await site.button("Play").click();
+  await playSlowly(site);
   for (const device of ["CPU", "WebGPU", "CPU", "WebGPU", "CPU"]) await site.button(device).click();
   await site.scene();
   const seen = await expectHonesty(page);
@@ -119,9 +162,9 @@ for (const when of ["before", "after"]) {
     await page.keyboard.type("3");
     await site.scene();
     await page.keyboard.type("0\n");
-    await expect(page.locator(".count b")).toHaveText("30");
+    await expect(page.locator(".update h2")).toHaveText("Step 30");
     await page.keyboard.press("ArrowUp");
-    await expect(page.locator(".count b")).toHaveText("31");
+    await expect(page.locator(".update h2")).toHaveText("Step 31");
     await site.goTo(7);
     await expect(box).toHaveValue("7");
   });

@@ -138,10 +138,10 @@ test("an edit restarts training, and keeps the old curve as a ghost @cpu", async
   await site.box("hidden").fill("5, 3");
   await expect(page.locator(".chart .earlier")).toHaveCount(1);
   await expect(page.getByRole("listbox").getByRole("option")).toHaveCount(6);
-  await expect(page.locator(".count b")).toHaveText("30");
+  await expect(page.locator(".now input")).toHaveValue("30");
   await site.box("hidden").fill("5, 0");
   await expect(page.getByRole("alert")).toContainText("0 is out of range");
-  await expect(page.locator(".count b")).toHaveText("30");
+  await expect(page.locator(".now input")).toHaveValue("30");
 });
 
 const HOUSES = Array.from({ length: 40 }, (_, row) => [
@@ -213,7 +213,7 @@ test("Pause ends a long seek where it stands", async ({ page, site }) => {
   await expect(page.getByRole("button", { name: "Play", exact: true })).toBeVisible();
   const { step } = await site.report();
   expect(step).toBeLessThan(100_000);
-  await expect(page.locator(".count b")).toHaveText(String(step));
+  await expect(page.locator(".now input")).toHaveValue(String(step));
 });
 
 test("within a slow step, Pause and a change of view answer, and the step is not lost @cpu", async ({ page, site }) => {

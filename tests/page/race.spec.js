@@ -3,24 +3,24 @@ import { bowl, expect, shownNumber, test } from "./site.js";
 const sgd = (lr, more = {}) => ({ optimizer: "SGD", options: { lr, ...more } });
 
 test("play, pause, step and reset move the race, its paths and its curves", async ({ page, site, webgpu }) => {
-  const count = page.locator(".count b");
+  const count = page.locator(".now input");
   await site.button("Play").click();
-  await expect.poll(async () => Number(await count.textContent())).toBeGreaterThan(10);
+  await expect.poll(async () => Number(await count.inputValue())).toBeGreaterThan(10);
   await site.button("Pause").click();
   const { step, runs } = await site.report();
   expect(runs.map((run) => run.device)).toEqual(Array(4).fill(webgpu ? "webgpu" : "cpu"));
-  await expect(count).toHaveText(String(step));
+  await expect(count).toHaveValue(String(step));
   for (const lines of [".trail .main", ".curves .line"]) {
     await expect(page.locator(lines)).toHaveCount(4);
     for (const line of await page.locator(lines).all()) await expect(line).toHaveAttribute("d", /^M[^L]+(L[^L]+){3,}/);
   }
   await site.button("Step").click();
-  await expect(count).toHaveText(String(step + 1));
+  await expect(count).toHaveValue(String(step + 1));
   await site.button("Step back").click();
-  await expect(count).toHaveText(String(step));
+  await expect(count).toHaveValue(String(step));
   expect((await site.report()).runs).toEqual(runs);
   await site.button("Reset").click();
-  await expect(count).toHaveText("0");
+  await expect(count).toHaveValue("0");
 });
 
 test("the loss chart is logarithmic or linear, and reads off exact values @cpu", async ({ page, site }) => {

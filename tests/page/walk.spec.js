@@ -29,7 +29,7 @@ for (let seed = FIRST_SEED; seed <= LAST_SEED; seed++) {
       }
       await site.show({ problem: { kind: "surface", name: "booth" }, runs: [{ optimizer: "SGD" }] });
       await page.locator(".transport .forward").click();
-      await expect(page.locator(".count b")).toHaveText("1");
+      await expect(page.locator(".now input")).toHaveValue("1");
     } catch (error) {
       console.log(`Walk ${seed} ended at ${page.url()} after:\n  ${trail.slice(-2 * MOVES_TO_A_CHECK).join("\n  ")}`);
       throw error;

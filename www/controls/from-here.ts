@@ -66,7 +66,8 @@ function apply(context: Context, index: number, run: Run, edits: Edits): void {
 export function optionsOf(context: Context, run: Run, index: number): Holder {
   const step = context.session.target;
   const set = (spec: OptionSpec, value: unknown) => {
-    const now = context.session.draft?.runs?.[index] ?? run;
+    // Playback may have moved on since the control was drawn.
+    const [step, now] = [context.session.target, context.session.draft?.runs?.[index] ?? run];
     const [earlier, time] = [latestOf(now), performance.now()];
     const goesOn = earlier && (earlier.step === step || (!earlier.fromHere && time - earlier.time < ONE_GESTURE_MS));
     const edits = goesOn && !wereUndone(now, earlier) ? earlier : noEdits(now, step);

@@ -62,12 +62,12 @@ function stepBox({ player, session, frame }: Context): TemplateResult {
     box.value = String(step);
     player.seek(step);
   };
-  return html`<span class="now"><b aria-hidden="true">${frame.step}</b><input class="number" type="number" inputmode="numeric" min="0" max=${session.lastStep}
+  return html`<span class="now"><b aria-hidden="true">${String(frame.step).replace(/./g, "0")}</b><input class="number" type="number" inputmode="numeric" min="0" max=${session.lastStep}
     autocomplete="off" aria-label=${t`Go to step`} .value=${readyToReplace(String(frame.step))} @focus=${begin} @change=${typed} /></span>`;
 }
 
 /** `progress` is what a network says of its long work. */
-export function transport(context: Context, progress?: unknown): TemplateResult {
+export function transport({ newest: context }: Context, progress?: unknown): TemplateResult {
   const { player, session, frame, draft } = context;
   const { target, lastStep } = session;
   const speeds = SPEEDS.map((speed) => [speed, t`${showCount(speed)}/s`] as const);

@@ -65,8 +65,9 @@ function heatmap(context: Context, view: Loads, map: Heatmap): TemplateResult {
   const [rows, state] = [map.layers ?? view.experts, stateOf(context)];
   const size: Pair = [Math.min(COLUMNS, view.last_step + 1), rows];
   const stepAt = (column: number) => Math.round((column * view.last_step) / Math.max(1, size[0] - 1));
+  const samples = Array.from({ length: size[0] }, (_, column) => sampleAt(map.steps, stepAt(column)));
   const picture = pixels(size, [view, dark], (column, expert) =>
-    stepAt(column) > view.step ? undefined : map.colour(map.value(expert, sampleAt(map.steps, stepAt(column)))),
+    stepAt(column) > view.step ? undefined : map.colour(map.value(expert, samples[column] ?? 0)),
   );
   const [expert, step] = [map.layers ? state.layer : pointedExpert(context), Math.min(cursor ?? view.step, view.step)];
   const pointed = expert === undefined || expert >= rows ? undefined : expert;

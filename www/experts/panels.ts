@@ -6,7 +6,7 @@ import type { ExpertView } from "../generated/optiscope.js";
 import type { RoutedBatch } from "../routing/batch.js";
 import { expertLoad, expertParallel, routingStages } from "../routing/batch-views.js";
 import { loadOf } from "../routing/tally.js";
-import type { Context, Markup } from "../state/context.js";
+import type { Context } from "../state/context.js";
 import type { Shows } from "../state/kinds.js";
 import { addStyles } from "../styles/sheet.js";
 import type { Arrangement, Tab } from "../views/arrangement.js";
@@ -48,7 +48,7 @@ export function expertPanels(
   training: Training,
   view: ExpertView,
   shows: Shows,
-  outputs: () => Markup,
+  outputs: () => unknown,
   weights: Tab,
 ): Arrangement {
   const batch = batchOf(context, training, view);
@@ -65,6 +65,8 @@ export function expertPanels(
     [shows("routing"), phrase("Ranks"), () => expertParallel(context, batch)],
     [shows("network"), phrase("Outputs"), outputs],
   ];
-  const stage = shows("routing") ? routingStages(context, batch) : nothing;
-  return { stage, tabs, className: "experts", lead: expertLoad(context, batch) };
+  const { newest } = context;
+  const moving = newest.frame.training ?? training;
+  const stage = shows("routing") ? routingStages(newest, batchOf(newest, moving, moving.experts ?? view)) : nothing;
+  return { stage, tabs, className: "experts", lead: () => expertLoad(context, batch) };
 }

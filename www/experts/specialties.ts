@@ -64,9 +64,10 @@ function grid(
 function onPlane(context: Context, summary: NetworkSummary, { side, reach }: Plane, view: ExpertView): TemplateResult {
   const [{ dark }, lit, cell] = [context.view, pointedExpert(context), pointedCell(context, [side, side])];
   const expertAt = ([x, y]: Pair) => firstChoice(view, y * side + x);
-  const picture = pixels([side, side], [view, dark, lit], (x, y) =>
-    tint(expertAt([x, y]), view, dark, (lit ?? expertAt([x, y])) === expertAt([x, y]) ? 0.75 : 0.2),
+  const tints = Array.from({ length: view.experts }, (_, expert) =>
+    tint(expert, view, dark, (lit ?? expert) === expert ? 0.75 : 0.2),
   );
+  const picture = pixels([side, side], [view, dark, lit], (x, y) => tints[expertAt([x, y])]);
   const { x, y } = summary.train;
   const dots = ["", ""];
   y.forEach((target, row) => {

@@ -38,7 +38,7 @@ export function languagePanels(
 ): Arrangement {
   keepAsking(context, summary);
   const { writing, experts, logit } = training;
-  const outputs = () => samples(context, summary, writing);
+  const outputs = () => context.paced(() => samples(context, summary, writing));
   const tabs: Tab[] = [
     weights,
     [
@@ -64,6 +64,6 @@ export function languagePanels(
     outputs,
     tabs,
     className: "experts language",
-    lead: shows("routing") ? expertLoad(context, batch, experts.layer) : nothing,
+    lead: () => (shows("routing") ? expertLoad(context, batch, experts.layer) : nothing),
   };
 }

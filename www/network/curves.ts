@@ -19,7 +19,7 @@ export function accuracyChart(context: Context, { accuracy, summary }: Training)
 /** The loss, with room for a smaller chart `beside` it and another `below`. */
 export function trainingCurves(context: Context, training: Training, beside: Markup, below: Markup): TemplateResult {
   const { loss, accuracy, summary, positions } = training;
-  const { view, frame } = context;
+  const { view, frame, newest } = context;
   const seeds = context.shown.seeds ?? 1;
   const read = (chart: Chart | undefined, run: number, part: Part) => {
     const series = chart?.series.find((one) => one.run === run && one.part === part);
@@ -62,7 +62,7 @@ export function trainingCurves(context: Context, training: Training, beside: Mar
     </div>
     <div class="legend">${frame.runs.map((_, run) => [entry(run, "main"), entry(run, "ema")])}</div>
     <div class="pair">
-      <figure>${beside === nothing ? nothing : html`<figcaption>${t`Loss`}</figcaption>`}${chartView(context, loss, "loss", t`Loss`, view.across ? [] : view.earlier)}</figure>
+      <figure>${beside === nothing ? nothing : html`<figcaption>${t`Loss`}</figcaption>`}${chartView(newest, newest.frame.training?.loss, "loss", t`Loss`, view.across ? [] : view.earlier)}</figure>
       ${beside}
     </div>
     <p class="strokes help">

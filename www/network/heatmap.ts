@@ -95,9 +95,9 @@ export function histogramHistory({ histograms, magnitude }: PanelView, steps: nu
   const low = Math.max(Math.min(...filled.map(({ span }) => span[0])), magnitude ? high - 10 : -Infinity);
   const [width, height] = HISTORY_SIZE;
   const last = steps.at(-1) ?? 0;
-  const column = (x: number) => {
-    const { span: [from = 0, to = 0] = [], counts = [] } =
-      histograms[steps.findIndex((step) => step >= (last * x) / (width - 1))] ?? {};
+  const samples = Array.from({ length: width }, (_, x) => steps.findIndex((step) => step >= (last * x) / (width - 1)));
+  const column = (sample: number) => {
+    const { span: [from = 0, to = 0] = [], counts = [] } = histograms[sample] ?? {};
     const rows = new Float32Array(height);
     // Each bin is spread over the rows that it covers.
     const row = (bins: number) => (height * (high - from - ((to - from) * bins) / counts.length)) / (high - low || 1);
@@ -112,8 +112,9 @@ export function histogramHistory({ histograms, magnitude }: PanelView, steps: nu
   const columns: Float32Array[] = [];
   const ramp = divergingRamp(dark).slice(0, 3).reverse();
   const picture = pixels(HISTORY_SIZE, [histograms, dark], (x, y) => {
-    columns[x] ??= column(x);
-    return colourAt(ramp, filled.length ? (columns[x][y] ?? 0) : 0);
+    const sample = samples[x] ?? 0;
+    columns[sample] ??= column(sample);
+    return colourAt(ramp, filled.length ? (columns[sample][y] ?? 0) : 0);
   });
   const end = (value: number) => (filled.length ? showNumber(magnitude ? 10 ** value : value, 2) : "");
   return html`<div class="history" role="img" aria-label=${t`Histogram from step 0 to ${last}, of values from ${end(low)} to ${end(high)}`}>

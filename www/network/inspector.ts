@@ -80,11 +80,14 @@ function memory({ shown, frame }: Context, { memory, run }: Training): TemplateR
 }
 
 /** `lead` goes above the rest. */
-export function trainingInspector(context: Context, training: Training, shows: Shown, lead: Markup = nothing): Markup {
+export function trainingInspector(context: Context, training: Training, shows: Shown, lead?: () => Markup): Markup {
+  const section = (isShown: boolean, draw: (() => unknown) | undefined) =>
+    isShown && draw ? context.paced(draw) : nothing;
   return inspectorFrame(context, shows, () => [
-    shows.moments ? lead : nothing,
-    shows.equation ? update(context, training) : nothing,
-    shows.moments && training.rounding ? roundingSection(context, training.rounding) : nothing,
-    shows.moments ? [sizesOverTime(context, training), memory(context, training)] : nothing,
+    section(shows.moments, lead),
+    section(shows.equation, () => update(context, training)),
+    section(shows.moments, () => training.rounding && roundingSection(context, training.rounding)),
+    section(shows.moments, () => sizesOverTime(context, training)),
+    section(shows.moments, () => memory(context, training)),
   ]);
 }

@@ -53,12 +53,14 @@ export function details(context: Context, { run }: Training, { tabs, className }
     ${runs.length > 1 && chosen !== "Results" ? html`<small>${badge(lookOf(context.shown.runs?.[run], run))}${runs[run]?.label}</small>` : nothing}</div>`;
   return html`<section class="details ${className}" role="group" aria-label=${t`Details`}>
     ${offered.length > 1 ? bar : nothing}
-    <div class="tab of-${chosen.toLowerCase()}" data-measure=${chosen}>${content()}</div>
+    <div class="tab of-${chosen.toLowerCase()}" data-measure=${chosen}>${context.paced(content)}</div>
   </section>`;
 }
 
 export function arrange(context: Context, training: Training, shows: Shows, own: Arrangement): [Markup, ...Markup[]] {
-  const bars: Markup[] = [transport(context, progress(context, training)), signposts(shows, t`Data`)];
+  const { newest } = context;
+  const moving = newest.frame.training ?? training;
+  const bars: Markup[] = [transport(context, progress(newest, moving)), signposts(shows, t`Data`)];
   const results: Tab = [shows("results"), phrase("Results"), () => comparing(context)?.resultsTable(context)];
   const withResults = (context.shown.seeds ?? 1) > 1 ? [results, ...own.tabs] : [...own.tabs, results];
   const tabs = details(context, training, { ...own, tabs: [...withResults, instrumentsTab(context, training, shows)] });
@@ -67,8 +69,8 @@ export function arrange(context: Context, training: Training, shows: Shows, own:
     own.outputs && shows("network")
       ? html`<div class="model-outputs" data-measure="Outputs">${own.outputs()}</div>`
       : nothing;
-  const accuracy = accuracyChart(context, training);
-  const rate = rateChart(context, training.lr);
+  const accuracy = accuracyChart(newest, moving);
+  const rate = html`${context.paced(() => rateChart(context, training.lr))}`;
   if (outputs === nothing || !shows("loss")) {
     const curves = shows("loss") ? trainingCurves(context, training, accuracy, rate) : nothing;
     const middle: Markup[] = own.stage === undefined ? [curves, tabs] : [tabs, curves];

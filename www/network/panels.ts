@@ -40,7 +40,12 @@ export const controls: Panels["controls"] = (context) => {
 export const pictures: Panels["pictures"] = (context, shows) => {
   const { training } = context.frame;
   if (!training) return [nothing];
-  const outputs = () => predictions(context, training);
+  const { newest } = context;
+  // A decision boundary is a main picture, and moves with every frame.
+  const outputs = () =>
+    training.plane && !training.experts
+      ? predictions(newest, newest.frame.training ?? training)
+      : context.paced(() => predictions(context, training));
   const weights = weightsTab(context, training, shows);
   const own = training.summary?.tokens
     ? context.part(languageViews)?.languagePanels(context, training, training.summary, shows, weights)

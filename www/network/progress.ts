@@ -25,6 +25,8 @@ const startOf = perSession(() => ({ key: "", done: 0, time: 0 }));
 
 function jobOf({ session, player, frame }: Context, { tested }: Training): Job | undefined {
   const { target } = session;
+  // Playback always has its next step on order, and says so only if that is slow.
+  if (player.playing && !player.stalled) return undefined;
   if (session.changing) return { key: "change", text: t`Applying the change` };
   if (session.halting) return { key: "halt", text: t`Stopping after this step` };
   if (!session.replaying) {
@@ -54,7 +56,7 @@ export function progress(context: Context, training: Training): unknown {
   const percent = share === undefined ? undefined : Math.floor(100 * share);
   return keyed(
     key,
-    html`<div class="progress ${context.player.playing ? "playing" : ""}" role="progressbar" aria-label=${text} aria-valuenow=${percent ?? nothing}>
+    html`<div class="progress" role="progressbar" aria-label=${text} aria-valuenow=${percent ?? nothing}>
       <span>${text}</span>${percent === undefined ? nothing : html`<b>${percent}%</b><small>${left}</small>`}
       <i .style=${percent === undefined ? "" : `width:${percent}%`}></i>
     </div>`,

@@ -11,6 +11,7 @@ import { TITLES, worded } from "../lessons/titles.js";
 import { Connection, type Parts } from "../state/connection.js";
 import { Context } from "../state/context.js";
 import { Lazy } from "../state/lazy.js";
+import { Pacer } from "../state/pacer.js";
 import { Player, USUAL_SPEED } from "../state/player.js";
 import { Session } from "../state/session.js";
 import { ViewState } from "../state/view-state.js";
@@ -18,6 +19,7 @@ import { adoptStyles } from "../styles/sheet.js";
 import { contents, figure, framingOf } from "../views/figure.js";
 import { placeholder } from "../views/layout.js";
 import { panelsOf } from "../views/panels.js";
+import type { Frame } from "../worker/protocol.js";
 import { Announcer } from "./events.js";
 import { Loader } from "./loader.js";
 import { Measurer } from "./measure.js";
@@ -40,10 +42,10 @@ const elementClass = (connection: Connection) =>
     readonly #view = new ViewState();
     readonly #session: Session = new Session(connection, {
       panelsOf,
-      wants: (scene) => ({
-        ...this.#view.wants(this.#session.target, Number(scene.steps ?? this.#session.lastStep)),
-        wholeTestSplit: !this.#player.playing,
-      }),
+      wants: (scene) => {
+        const wants = this.#view.wants(this.#session.target, Number(scene.steps ?? this.#session.lastStep));
+        return this.#pacer.thinned({ ...wants, wholeTestSplit: !this.#player.playing }, scene);
+      },
       open: (scene) => {
         this.scene = scene;
         return this.ready;
@@ -60,15 +62,16 @@ const elementClass = (connection: Connection) =>
       brokeDown: () => this.#player.pause(),
       changed: () => {
         this.#announcer.compare(this.#session, this.#player);
-        this.#requestRender();
+        if (this.#pacer.changed()) this.#requestRender();
       },
     });
     readonly #announcer = new Announcer(this);
     readonly #player: Player = new Player(this.#session);
+    readonly #pacer: Pacer = new Pacer(this.#session, this.#player);
     readonly #measurer = new Measurer(this.#view.sizes, () => this.#session.refresh());
     readonly #loader: Loader = new Loader(this, this.#session, this.#player, {
       render: () => this.#render(),
-      requestRender: () => this.#requestRender(),
+      requestRender: () => this.#session.listener.changed(),
       ready: () => this.#begin(),
     });
     readonly #pressed = watchPresses(this.#root, () => this.#renderDue && this.#render());
@@ -195,7 +198,7 @@ const elementClass = (connection: Connection) =>
       else if (name === "src" && value !== null) this.#loader.openFile(value);
       else if (name === "lesson" && value !== null) this.lesson = value;
       else if ((name === "theme" || name === "lang") && this.isConnected) this.#followHost();
-      else this.#requestRender();
+      else this.#session.listener.changed();
     }
 
     #begin(): void {
@@ -216,7 +219,7 @@ const elementClass = (connection: Connection) =>
       const theme = this.getAttribute("theme");
       const dark = theme === "dark" || (theme !== "light" && surroundingsAreDark(this));
       const language = languageOf(this);
-      if (dark !== this.#view.dark || language !== this.#view.language) this.#requestRender();
+      if (dark !== this.#view.dark || language !== this.#view.language) this.#session.listener.changed();
       Object.assign(this.#view, { dark, language });
     }
 
@@ -230,7 +233,11 @@ const elementClass = (connection: Connection) =>
       const { catalog, draft, shown, frame } = this.#session;
       if (!catalog || !draft || !shown || !frame) return undefined;
       const withOwnRules = { ...catalog, ownRules: frame.ownRules };
-      return new Context(this.#session, this.#player, this.#view, withOwnRules, draft, shown, frame);
+      const of = (frame: Frame) =>
+        new Context(this.#session, this.#player, this.#pacer, this.#view, withOwnRules, draft, shown, frame);
+      const context = of(this.#pacer.detailed ?? frame);
+      if (context.frame !== frame) context.newest = of(frame);
+      return context;
     }
 
     #render(): void {
@@ -241,13 +248,13 @@ const elementClass = (connection: Connection) =>
       if (strings && !strings.loaded && this.#loader.wanted) this.#session.loadPart(strings);
       speak(strings?.loaded);
       const context = this.#context();
-      if (context) comparing(context)?.nameRuns(context);
+      if (context) for (const one of [context, context.newest]) comparing(one)?.nameRuns(one);
       const inside = context
         ? (this.#guide?.view(context, framing) ?? contents(context, framing))
         : placeholder(this.#session.refusal, this.#view.dark);
       this.#rendering = true;
       try {
-        render(figure(framing, inside), this.#root);
+        this.#pacer.render(() => render(figure(framing, inside), this.#root));
       } finally {
         this.#rendering = false;
       }

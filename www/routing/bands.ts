@@ -1,10 +1,13 @@
 // Gathering a batch's slots into the bands that are drawn.
 
+import type { Context } from "../state/context.js";
 import { fateOf, type Pointed } from "./batch.js";
 import { laneWith, perBatch, type Tally } from "./tally.js";
 
 /** Up to here each slot is a band. Past it, drawing costs the same however large the batch. */
 const MOST_SLOTS = 256;
+/** The same during playback, where each frame has a new batch, and so many threads would only flicker. */
+const MOST_MOVING_SLOTS = 64;
 const MOST_BANDS = 256;
 
 /** The slots that one group of tokens sends to one lane. The kept ones come first. */
@@ -58,9 +61,8 @@ function sharesOf({ batch, lanes }: Tally, groups: number, span: number): Float3
 
 const shared = perBatch<Bands["shares"]>("probabilities");
 
-function gather(tally: Tally): Bands {
+function gather(tally: Tally, single: boolean): Bands {
   const { batch, slots, lanes, laneOf } = tally;
-  const single = slots <= MOST_SLOTS;
   const span = single ? 1 : Math.ceil(batch.tokens / Math.max(4, Math.min(12, Math.floor(MOST_BANDS / lanes.length))));
   const groups = Math.ceil(batch.tokens / span);
   const places = new Array<Band | undefined>(single ? slots : groups * lanes.length).fill(undefined);
@@ -95,7 +97,10 @@ function gather(tally: Tally): Bands {
 
 const gathered = perBatch<Bands>();
 
-export const bandsOf = (tally: Tally): Bands => gathered(tally.batch, 0, () => gather(tally));
+export function bandsOf({ pacer }: Context, tally: Tally): Bands {
+  const single = tally.slots <= (pacer.isPacing ? MOST_MOVING_SLOTS : MOST_SLOTS);
+  return gathered(tally.batch, single, () => gather(tally, single));
+}
 
 export function litBands({ tally, list, span, single }: Bands, pointed: Pointed | undefined): Band[] {
   if (!pointed || pointed.kind === "padding") return [];

@@ -43,7 +43,7 @@ export function expertLoad(context: Context, batch: RoutedBatch, layer?: number)
   const { lanes, slots, kept } = tally;
   const place = pointed?.kind === "expert" || pointed?.kind === "padding" ? laneWith(tally, pointed.index) : -1;
   const own = lanes[place];
-  const lit = own ? [place] : [...new Set(litBands(bandsOf(tally), pointed).map(({ lane }) => lane))];
+  const lit = own ? [place] : [...new Set(litBands(bandsOf(context, tally), pointed).map(({ lane }) => lane))];
   const list = loads(batch, dark + t`Load`, () => barsOf(tally, dark));
   const level = batch.capacity ? (lanes[0]?.rows ?? 0) : slots / lanes.length;
   const line = batch.capacity ? t`capacity ${showCount(level)}` : t`mean ${showNumber(level, 3)}`;

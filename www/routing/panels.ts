@@ -49,7 +49,7 @@ export const pictures: Panels["pictures"] = (context, shows) => {
   };
   return [
     html`<div class="flow">${routingStages(context, batch)}
-      ${pointed ? html`<p class="notice at-hand" aria-hidden="true">${story(bandsOf(tallyOf(batch)), pointed)}</p>` : nothing}
+      ${pointed ? html`<p class="notice at-hand" aria-hidden="true">${story(bandsOf(context, tallyOf(batch)), pointed)}</p>` : nothing}
     </div>`,
     html`<div class="inspector routed on-${tab}" role="group" aria-label=${t`Outputs`}>
       ${segmented(t`View of the experts`, Object.entries(names), tab, choose)}

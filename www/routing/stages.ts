@@ -106,7 +106,7 @@ const geometries = perBatch<Geometry>();
 
 export function routingStages(context: Context, batch: RoutedBatch): TemplateResult {
   const { pointed, dark, sizes } = context.view;
-  const bands = bandsOf(tallyOf(batch));
+  const bands = bandsOf(context, tallyOf(batch));
   const { slots, kept } = bands.tally;
   const size = sizes.get("stages");
   const geometry = size && geometries(batch, String(size), () => geometryOf(bands, size));

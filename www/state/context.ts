@@ -7,6 +7,7 @@ import { type Path, pathText } from "../engine/paths.js";
 import type { Catalog, Scene } from "../engine/types.js";
 import type { Frame } from "../worker/protocol.js";
 import type { Lazy } from "./lazy.js";
+import type { Pacer } from "./pacer.js";
 import type { Player } from "./player.js";
 import type { Session } from "./session.js";
 import type { ViewState } from "./view-state.js";
@@ -26,11 +27,14 @@ export class Context {
   faultShown = false;
   /** Words something later, in this render's language. */
   readonly worded = keepLanguage();
+  /** The same with the newest frame, for the main picture and the loss curve. During playback it may lack details. */
+  newest: Context = this;
   readonly #scenesLoaded: number;
 
   constructor(
     readonly session: Session,
     readonly player: Player,
+    readonly pacer: Pacer,
     readonly view: ViewState,
     readonly catalog: SceneCatalog,
     readonly draft: Scene,
@@ -83,6 +87,11 @@ export class Context {
   glance(change: Partial<ViewState> = {}): void {
     Object.assign(this.view, change);
     this.session.listener.changed();
+  }
+
+  /** During playback, `draw` is called only a few times a second, and only while what it drew is in view. */
+  paced(draw: () => unknown): unknown {
+    return this.session.fault ? draw() : this.pacer.paced(draw);
   }
 
   /** A part of the page, or nothing until it has arrived. */

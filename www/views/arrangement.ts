@@ -9,14 +9,14 @@ export type Tab = [shown: boolean, name: string, content: () => unknown];
 /** What one kind of model puts in the layout. */
 export interface Arrangement {
   /** What the model does, beside the loss. It is the panel `network`. */
-  outputs?: () => Markup;
+  outputs?: () => unknown;
   /** A picture that takes the stage instead. The loss then goes under the tabs. */
   stage?: Markup;
   tabs: Tab[];
   /** A class for the tabs' section. */
   className?: string;
   /** What leads the inspector. */
-  lead?: Markup;
+  lead?: () => Markup;
 }
 
 export const tabsOf = perSession((): { tab?: string } => ({}));

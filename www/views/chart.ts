@@ -103,12 +103,12 @@ export function chartView(
   const leave = (event: Event) =>
     (event as PointerEvent).pointerType === "touch" || context.glance({ cursor: undefined });
   const name = t`${label} by ${acrossName(context)}. Arrow keys read off values.`;
-  const summary = chart && chartSummary(context, chart);
+  const summary = () => chart && chartSummary(context, chart);
   const spoken = chart && view.cursor !== undefined && keyed.get(view) === label ? reading(context, chart) : nothing;
-  return html`<div class="chart" data-measure=${measure} tabindex="0" role="group" aria-label=${name} aria-description=${summary ?? nothing}
+  return html`<div class="chart" data-measure=${measure} tabindex="0" role="group" aria-label=${name} aria-description=${context.paced(() => summary() ?? nothing)}
     @pointerdown=${point} @pointermove=${point} @pointerleave=${leave} @blur=${leave} @keydown=${key}>
     <svg aria-hidden="true">${chart ? drawing(context, chart, earlier) : nothing}</svg>
     <div class="unseen unsaved" aria-live="polite">${spoken}</div>
-    ${chart ? saveButton(context, { title: label, summary, plot: { chart, measure, earlier } }) : nothing}
+    ${chart ? context.paced(() => saveButton(context, { title: label, summary: summary(), plot: { chart, measure, earlier } })) : nothing}
   </div>`;
 }

@@ -52,8 +52,13 @@ export function rateChart(context: Context, lr: Chart | undefined): Markup {
     ${chartView(context, lr, "lr", t`Learning rate`)}`;
 }
 
+/** The charts are the newest frame's. */
 export function curves(context: Context, { loss, lr }: Pick<Landscape, "loss" | "lr">, shows: Shows): TemplateResult {
-  const { view } = context;
+  const { view, newest } = context;
+  const legend = () =>
+    loss?.series
+      .filter(({ part }) => part === "main" || part === "ema")
+      .map((series) => legendButton(newest, series.run, series.part, showNumber(readSeries(newest, series)[1], 3)));
   const earlier = view.ghostOn(context.shown)?.loss?.series;
   const longest = loss?.series.reduce<Series | undefined>(
     (a, b) => (a && a.samples.length >= b.samples.length ? a : b),
@@ -66,8 +71,8 @@ export function curves(context: Context, { loss, lr }: Pick<Landscape, "loss" | 
       ${earlier ? html`<small><i class="swatch earlier"></i>${t`before the device change`}</small>` : nothing}
       ${scaleSwitch(context)}
     </div>
-    <div class="legend">${loss?.series.filter(({ part }) => part === "main" || part === "ema").map((series) => legendButton(context, series.run, series.part, showNumber(readSeries(context, series)[1], 3)))}</div>
-    ${chartView(context, loss, "loss", t`Loss`, earlier)}${skipKey(context)}
-    ${rateChart(context, lr)}${shows("results") ? comparing(context)?.resultsTable(context) : nothing}
+    <div class="legend">${context.paced(legend)}</div>
+    ${chartView(newest, loss, "loss", t`Loss`, earlier)}${skipKey(context)}
+    ${context.paced(() => [rateChart(newest, lr), shows("results") ? comparing(context)?.resultsTable(context) : nothing])}
   </section>`;
 }

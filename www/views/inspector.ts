@@ -161,11 +161,11 @@ export function inspector(context: Context, { inspection }: Landscape, shows: Sh
     shows,
     () =>
       inspection && [
-        shows.equation ? update(context, inspection) : nothing,
+        shows.equation ? context.paced(() => update(context, inspection)) : nothing,
         shows.moments && inspection.rounding
           ? context.part(ROUNDING)?.roundingSection(context, inspection.rounding)
           : nothing,
-        shows.moments ? buffers(context, inspection) : nothing,
+        shows.moments ? context.paced(() => buffers(context, inspection)) : nothing,
       ],
   );
 }

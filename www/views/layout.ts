@@ -76,7 +76,9 @@ function controls(context: Context, chosen: string[]): TemplateResult {
 export function layout(context: Context, chosen: string[], below: unknown): TemplateResult {
   const shows: Shows = (panel) =>
     !(panel === "controls" && context.view.offered) && (!chosen.length || chosen.includes(panel));
-  const side = shows("controls") ? (context.view.inPlaceOfControls?.(context) ?? controls(context, chosen)) : nothing;
+  const side = shows("controls")
+    ? context.paced(() => context.view.inPlaceOfControls?.(context) ?? controls(context, chosen))
+    : nothing;
   const header = shows("device")
     ? html`<header><slot name="header"></slot>${fallbackNotice(context)}${context.frame.cursor === undefined ? [deviceControl(context, String(chosen) === "device"), shareButton(context)] : html`<div class="device"></div>`}</header>`
     : nothing;
@@ -89,7 +91,7 @@ export function layout(context: Context, chosen: string[], below: unknown): Temp
   ];
   const messages = notices(context, chosen, shows);
   // Playback always has its next step on order, which is no delay.
-  const late = context.player.playing ? context.session.changing : context.session.busy;
+  const late = context.player.playing ? context.session.changing : context.session.busy || context.newest !== context;
   return html`<div class="root of-${classes.join(" ")}" @keydown=${keepKeys} @keypress=${keepKeys} @keyup=${keepKeys}
     @focusout=${() => context.glance()}>
     ${header}

@@ -21,9 +21,10 @@ export const magnitudeRamp = (dark: boolean): Ramp => dark
 export function colourAt(ramp: Ramp, share: number): Rgb {
   const along = Math.max(0, Math.min(1, share || 0)) * (ramp.length - 1);
   const index = Math.min(Math.floor(along), ramp.length - 2);
-  const [from, to] = ramp.slice(index) as [Rgb, Rgb];
-  const mix = (channel: 0 | 1 | 2) => from[channel] + (to[channel] - from[channel]) * (along - index);
-  return [mix(0), mix(1), mix(2)];
+  const from = ramp[index] as Rgb;
+  const to = ramp[index + 1] as Rgb;
+  const rest = along - index;
+  return [from[0] + (to[0] - from[0]) * rest, from[1] + (to[1] - from[1]) * rest, from[2] + (to[2] - from[2]) * rest];
 }
 
 export const gradientOf = (ramp: Ramp): string =>
@@ -56,7 +57,8 @@ export function pixels(
     for (let at = 0; at < width * height; at++) {
       const rgb = colour(at % width, Math.floor(at / width));
       if (!rgb) continue;
-      data.set(rgb, 4 * at);
+      // Several times as fast as `set`.
+      for (let channel = 0; channel < 3; channel++) data[4 * at + channel] = rgb[channel] as number;
       data[4 * at + 3] = 255;
     }
   });

@@ -18,14 +18,15 @@ export const controls: Panels["controls"] = (context) => {
 };
 
 export const pictures: Panels["pictures"] = (context, shows) => {
-  const { landscape } = context.frame;
-  if (!landscape) return [nothing];
+  const { newest } = context;
+  const [{ landscape }, moving] = [context.frame, newest.frame.landscape];
+  if (!landscape || !moving) return [nothing];
   const inside = shows("equation") || shows("moments") ? context.part(insides) : undefined;
   return [
-    shows("surface") ? surfaceView(context, landscape) : nothing,
+    shows("surface") ? surfaceView(newest, moving) : nothing,
     transport(context),
     signposts(shows, t`Surface`),
-    shows("loss") || shows("results") ? curves(context, landscape, shows) : nothing,
+    shows("loss") || shows("results") ? curves(context, moving, shows) : nothing,
     inside?.inspector(context, landscape, inside.shownInside(shows)) ?? nothing,
   ];
 };

@@ -109,10 +109,10 @@ export function surfaceView(context: Context, landscape: Landscape): TemplateRes
   const label = inRelief
     ? t`The loss surface, with each run's path. Arrow keys turn it, plus and minus zoom.`
     : t`The loss surface, with each run's path. Arrow keys pan it, plus and minus zoom.`;
-  const summary = surfaceSummary(context, landscape);
+  const summary = () => surfaceSummary(context, landscape);
   return html`<figure class="surface">
     <div class="plot ${inRelief ? "relief" : "flat"}" data-measure="surface" tabindex="0" role="group"
-      aria-label=${label} aria-description=${summary}
+      aria-label=${label} aria-description=${context.paced(summary)}
       @pointerdown=${on.down} @pointermove=${on.move} @pointerup=${on.up} @pointercancel=${on.up}
       @pointerleave=${on.leave} @wheel=${on.wheel} @keydown=${on.key}>
       ${field && size ? contents(context, landscape, field, size, inRelief) : nothing}
@@ -128,6 +128,6 @@ export function surfaceView(context: Context, landscape: Landscape): TemplateRes
     </div>
     ${view.relief && view.flatOnly ? html`<output class="readout">${t`3D needs WebGL2, which is not available here. Showing contours.`}</output>` : readout(landscape)}
     ${field ? colourBar(field, view.dark) : nothing}
-    ${saveButton(context, { title: t`Loss surface`, summary, runs: true, paths: true })}
+    ${context.paced(() => saveButton(context, { title: t`Loss surface`, summary: summary(), runs: true, paths: true }))}
   </figure>`;
 }

@@ -17,7 +17,7 @@ function inspect(handle: ExperimentHandle, run: number, wants: Wants, slots: Cat
     rounding: handle.rounding?.(run, 0, 0),
     charts: {},
   };
-  if (!wants.bufferSize) return inspection;
+  if (!wants.bufferSize || wants.brief) return inspection;
   // A run that diverged early would otherwise be a sliver at the left.
   const end = Math.max(FEWEST_STEPS, handle.reports()[run]?.diverged_at ?? Infinity);
   const size = [...wants.bufferSize, Math.min(wants.lastStep, end)];

@@ -66,6 +66,8 @@ export interface Wants {
   logLoss: boolean;
   tensor: number;
   cell: number;
+  /** Whether only the main picture and the loss curve are to be drawn. */
+  brief?: boolean;
   /** In place of steps. */
   against?: "examples" | "gradients" | "time";
   /** Whether a network's runs are to be scored on all test rows, once they have reached the step. */

@@ -100,7 +100,7 @@ export class TrainingPainter {
     const training = this.experiment.use((handle): Training => {
       const chart = (topic: string, size: Pair | undefined, log: boolean, of?: string) =>
         size && handle.trainingChart(topic, of, [...size, wants.lastStep], log, wants.against ?? "steps");
-      const view = (runs && handle.tensorView(run, tensor, wants.cell)) || undefined;
+      const view = (runs && !wants.brief && handle.tensorView(run, tensor, wants.cell)) || undefined;
       const opened = this.#summary.tensors[tensor]?.name;
       const sizes = ["grad", "update_ratio", ...(view?.panels.flatMap(({ buffer }) => buffer?.[0] ?? []) ?? [])];
       return {
@@ -110,20 +110,23 @@ export class TrainingPainter {
         summary: this.#summarySent ? undefined : this.#summary,
         plane: this.#plane && { reach: this.#plane.reach, side: this.#plane.side },
         predictions: [],
-        sizes: runs ? handle.tensorSizes(run) : undefined,
+        sizes: runs && !wants.brief ? handle.tensorSizes(run) : undefined,
         view,
         rounding: handle.rounding(run, tensor, wants.cell),
         memory: handle.memoryUse(),
         loss: chart("loss", wants.lossSize, wants.logLoss),
         accuracy: chart("accuracy", wants.accuracySize, false),
         lr: chart("lr", wants.lrSize, false),
-        logit: chart("logit", wants.logitSize, true),
-        sizeCharts: Object.fromEntries(sizes.map((name) => [name, chart(name, wants.bufferSize, true, opened)])),
+        logit: wants.brief ? undefined : chart("logit", wants.logitSize, true),
+        sizeCharts: Object.fromEntries(
+          wants.brief ? [] : sizes.map((name) => [name, chart(name, wants.bufferSize, true, opened)]),
+        ),
       };
     });
     this.#summarySent = true;
-    if (runs && wants.spectraSize) training.spectra = await this.#drawSpectra(training, wants.spectraSize);
-    const asked = wants.specialties ? this.#inputs : new Float32Array();
+    if (runs && wants.spectraSize && !wants.brief)
+      training.spectra = await this.#drawSpectra(training, wants.spectraSize);
+    const asked = wants.specialties && !wants.brief ? this.#inputs : new Float32Array();
     const { writing, lastStep } = wants;
     if (runs)
       training.experts = await this.experiment.useAsync((it) =>
@@ -134,7 +137,8 @@ export class TrainingPainter {
         training.writing = await this.#writer.draw(run, training.positions, writing, Boolean(wants.wholeTestSplit));
       return training;
     }
-    if (training.experts && !wants.outputs) return training;
+    // Of the predictions, only a plane's move smoothly.
+    if ((training.experts && !wants.outputs) || (wants.brief && !this.#plane)) return training;
     // Sample pictures take the whole width, so they are the selected run's alone.
     const { image, peers } = this.#summary;
     const count = image ? 1 : MOST_PICTURES;
