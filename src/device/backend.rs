@@ -2,6 +2,7 @@
 
 use super::convolution::Convolver;
 use super::elementwise::Scratch;
+use super::gemm::Factor;
 use super::gpu::Shader;
 use super::layers::{Element, Layers};
 use super::{Buffer, Counter, Device, Kernel, Placement, Terms, strided_position};
@@ -100,6 +101,10 @@ impl Backend {
 
 fn gather<T: Element>(source: &Buffer, shape: &[usize], strides: &[usize], result: &mut Buffer) {
     let (source, last) = (T::of(source), shape.len() - 1);
+    if let (true, &[rows, columns], &[1, across]) = (cfg!(feature = "full"), shape, strides) {
+        let transposed = Factor { values: source, strides: [1, across] };
+        return T::copy_matrix(transposed, T::of_mut(result), [rows, columns]);
+    }
     for (row, values) in T::of_mut(result).chunks_exact_mut(shape[last]).enumerate() {
         let from = &source[strided_position(row, &shape[..last], &strides[..last])..];
         match strides[last] {

@@ -135,16 +135,6 @@ impl Buffer {
         }
     }
 
-    /// For working space on the CPU. It keeps its memory when it shrinks.
-    pub fn resize(&mut self, len: usize) {
-        self.len = len;
-        match &mut self.storage {
-            Storage::F32(lanes) => lanes.resize(len.div_ceil(4), F32x4([0.0; 4])),
-            Storage::F64(values) => values.resize(len, 0.0),
-            _ => on_wrong_device(),
-        }
-    }
-
     pub fn round(&mut self, rounding: Rounding) {
         match &self.storage {
             _ if rounding.changes_nothing() => {}

@@ -1,18 +1,42 @@
 //! The CPU: wasm SIMD for f32, and plain arithmetic for f64.
 
 use super::buffer::{Storage, on_wrong_device};
-use super::{Buffer, Counter, Device, Matrix, Terms, dot, gemm};
+use super::gemm::{Factor, Multiplier, Product};
+use super::layers::Element;
+use super::{Buffer, Counter, Device, Matrix, Terms};
 use crate::lane::{Dtype, F32x4, Float, Lane};
-use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder};
 
 pub struct Cpu {
     dtype: Dtype,
-    packed: gemm::Packed,
+    multiplier: Multiplier,
 }
 
 impl Cpu {
     pub fn new(dtype: Dtype) -> Self {
-        Self { dtype, packed: gemm::Packed::default() }
+        Self { dtype, multiplier: Multiplier::default() }
+    }
+
+    /// One whose products add their terms in no fixed order.
+    pub(super) fn unordered(dtype: Dtype) -> Self {
+        Self { dtype, multiplier: Multiplier::new(true) }
+    }
+
+    /// Each matrix starts so many values into its buffer. The result's rows lie `stride` apart.
+    #[inline(always)]
+    fn multiply<T: Element>(
+        &mut self,
+        [a, b]: [Matrix; 2],
+        result: &mut Buffer,
+        stride: usize,
+        starts: [usize; 3],
+    ) {
+        self.multiplier.multiply(Product {
+            left: Factor { values: &T::of(a.buffer)[starts[0]..], strides: [a.row_stride, a.column_stride] },
+            right: Factor { values: &T::of(b.buffer)[starts[1]..], strides: [b.row_stride, b.column_stride] },
+            sides: [a.rows, a.columns, b.columns],
+            result: &mut T::of_mut(result)[starts[2]..],
+            stride,
+        })
     }
 }
 
@@ -42,35 +66,23 @@ impl Device for Cpu {
 
     fn matmul(&mut self, a: Matrix, b: Matrix, product: &mut Buffer) {
         Counter::Dispatches.add(1);
-        match (&a.buffer.storage, &b.buffer.storage, &mut product.storage) {
-            (Storage::F64(left), Storage::F64(right), Storage::F64(product)) => {
-                matmul((&a, left), (&b, right), product)
-            }
-            _ => gemm::multiply(
-                (&a, a.buffer.floats()),
-                (&b, b.buffer.floats()),
-                floats_mut(product),
-                &mut self.packed,
-            ),
+        match product.storage {
+            Storage::F64(_) => self.multiply::<f64>([a, b], product, b.columns, [0; 3]),
+            _ => self.multiply::<f32>([a, b], product, b.columns, [0; 3]),
         }
     }
 
-    fn batch_matmul(&mut self, a: Matrix, b: Matrix, products: &mut Buffer) {
+    fn batch_matmul(&mut self, a: Matrix, b: Matrix, products: &mut Buffer, heads: [usize; 3]) {
         Counter::Dispatches.add(1);
-        let len = a.rows * b.columns;
+        let (widths, stride) = ([a.width(heads[0]), b.width(heads[1]), b.columns], heads[2] * b.columns);
+        let lens = [a.len(), b.len(), a.rows * b.columns];
         // Only a transformer asks for this, so the light build is spared it.
-        for index in (0..products.len / len).filter(|_| cfg!(feature = "full")) {
-            let (left, right, own) = (index * a.len().., index * b.len().., index * len..(index + 1) * len);
-            match &mut products.storage {
-                Storage::F64(all) => {
-                    matmul((&a, &a.buffer.doubles()[left]), (&b, &b.buffer.doubles()[right]), &mut all[own])
-                }
-                _ => gemm::multiply(
-                    (&a, &a.buffer.floats()[left]),
-                    (&b, &b.buffer.floats()[right]),
-                    &mut floats_mut(products)[own],
-                    &mut self.packed,
-                ),
+        for index in (0..products.len / lens[2]).filter(|_| cfg!(feature = "full")) {
+            let start = |at: usize| (index - index % heads[at]) * lens[at] + index % heads[at] * widths[at];
+            let starts = [start(0), start(1), start(2)];
+            match products.storage {
+                Storage::F64(_) => self.multiply::<f64>([a, b], products, stride, starts),
+                _ => self.multiply::<f32>([a, b], products, stride, starts),
             }
         }
     }
@@ -86,19 +98,4 @@ fn sum<T: Float>(values: &[T], factors: Option<&[T]>) -> f64 {
     };
     let [a, b, c, d] = fours.iter().zip(factor_fours).fold([0.0; 4], add);
     rest.iter().zip(factor_rest).fold((a + b) + (c + d), |sum, (value, factor)| sum + term(*value, *factor))
-}
-
-fn matmul(a: (&Matrix, &[f64]), b: (&Matrix, &[f64]), product: &mut [f64]) {
-    // Packing tiles costs more than a product this small.
-    if product.len() * a.0.columns <= 64 {
-        product.iter_mut().enumerate().for_each(|(at, value)| *value = dot(a, b, at));
-        return;
-    }
-    fn view<'a, T>((matrix, values): (&Matrix, &'a [T])) -> ArrayView2<'a, T> {
-        let shape = (matrix.rows, matrix.columns).strides((matrix.row_stride, matrix.column_stride));
-        ArrayView2::from_shape(shape, values).expect("a matrix fits its buffer")
-    }
-    let mut product =
-        ArrayViewMut2::from_shape((a.0.rows, b.0.columns), product).expect("a product fits its buffer");
-    ndarray::linalg::general_mat_mul(1.0, &view(a), &view(b), 0.0, &mut product);
 }

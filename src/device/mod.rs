@@ -7,7 +7,7 @@ pub mod convolution;
 mod counters;
 mod cpu;
 mod elementwise;
-mod gemm;
+pub mod gemm;
 pub mod gpu;
 pub mod held;
 pub mod layers;
@@ -51,6 +51,16 @@ impl<'a> Matrix<'a> {
         Self { buffer, rows: columns, columns: rows, row_stride: column_stride, column_stride: row_stride }
     }
 
+    /// The first of so many matrices that lie side by side.
+    pub fn first_head(buffer: &'a Buffer, [rows, columns]: [usize; 2], heads: usize) -> Self {
+        Self { row_stride: heads * columns, ..Self::new(buffer, rows, columns) }
+    }
+
+    /// Of a `first_head`: how far on the next head starts.
+    fn width(&self, heads: usize) -> usize {
+        self.row_stride.max(self.column_stride) / heads
+    }
+
     fn index(&self, row: usize, column: usize) -> usize {
         row * self.row_stride + column * self.column_stride
     }
@@ -66,8 +76,9 @@ pub trait Device {
 
     fn matmul(&mut self, a: Matrix, b: Matrix, product: &mut Buffer);
 
-    /// Many small products of one shape. Each buffer holds its matrices end to end, and `a` and `b` are the first.
-    fn batch_matmul(&mut self, a: Matrix, b: Matrix, products: &mut Buffer);
+    /// Many small products of one shape, of which `a` and `b` are the first. Each of the three buffers is
+    /// groups × rows × heads × columns, with its own count of `heads`, so attention's heads are read where they lie.
+    fn batch_matmul(&mut self, a: Matrix, b: Matrix, products: &mut Buffer, heads: [usize; 3]);
 
     /// Starts the work enqueued so far.
     fn submit(&mut self) {}
@@ -75,12 +86,6 @@ pub trait Device {
 
 /// Values to be reduced, and any factors that each is first multiplied by.
 pub type Terms<'a> = (&'a Buffer, Option<&'a Buffer>);
-
-/// The plain definition of `a · b` at one place.
-fn dot<L: crate::lane::Lane>((a, a_values): (&Matrix, &[L]), (b, b_values): (&Matrix, &[L]), at: usize) -> L {
-    let term = |k| a_values[a.index(at / b.columns, k)] * b_values[b.index(k, at % b.columns)];
-    (1..a.columns).fold(term(0), |sum, k| sum + term(k))
-}
 
 /// Where a row-major position in a tensor of `shape` lies, when each axis moves by its stride.
 pub fn strided_position(mut position: usize, shape: &[usize], strides: &[usize]) -> usize {

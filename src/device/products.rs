@@ -2,7 +2,7 @@
 
 use super::shortened::ShortFloat;
 use super::unordered::Unordered;
-use super::{Buffer, Device, Matrix, Placement, Terms};
+use super::{Buffer, Cpu, Device, Matrix, Placement, Terms};
 
 struct Products {
     inner: Box<dyn Device>,
@@ -20,7 +20,10 @@ pub(super) fn obeying(placement: &Placement, mut inner: Box<dyn Device>) -> Box<
     if format.is_none() && settings.deterministic {
         return inner;
     }
-    let unordered = (!settings.deterministic).then(|| Unordered::new(placement.gpu(), inner.as_mut()));
+    let unordered = (!settings.deterministic).then(|| Unordered::new(placement.gpu()));
+    if unordered.is_some() && placement.gpu().is_none() {
+        inner = Box::new(Cpu::unordered(placement.dtype()));
+    }
     let rounded = [inner.alloc(1), inner.alloc(1)];
     Box::new(Products { inner, placement: placement.clone(), format, rounded, unordered })
 }
@@ -54,9 +57,9 @@ impl Device for Products {
         })
     }
 
-    /// Their sums are too short to be cut, so they keep their order.
-    fn batch_matmul(&mut self, a: Matrix, b: Matrix, products: &mut Buffer) {
-        self.with_rounded([a, b], |inner, _, [a, b]| inner.batch_matmul(a, b, products))
+    /// Their sums are too short for a GPU to cut, so there they keep their order.
+    fn batch_matmul(&mut self, a: Matrix, b: Matrix, products: &mut Buffer, heads: [usize; 3]) {
+        self.with_rounded([a, b], |inner, _, [a, b]| inner.batch_matmul(a, b, products, heads))
     }
 
     fn sum(&mut self, terms: Terms, onto: bool, total: &mut Buffer) {

@@ -1,8 +1,7 @@
 //! Products and sums whose terms are added in no fixed order: by racing atomics on the GPU, and
-//! on the CPU, which has one thread, in a shuffled order that stands for them.
+//! on the CPU, which has one thread, in a random order that stands for them.
 
 use super::buffer::Storage;
-use super::cpu::floats_mut;
 use super::gpu::{Groups, WORKGROUP};
 use super::{Buffer, Counter, Device, Gpu, Matrix, Terms};
 use crate::clock;
@@ -12,8 +11,6 @@ use std::cell::Cell;
 pub(super) struct Unordered {
     gpu: Option<Gpu>,
     order: Vec<usize>,
-    /// Room for the factors with their terms reordered, which only grows.
-    shuffled: [Buffer; 2],
 }
 
 /// How many parts race to add to each of `cells` sums of `depth` terms.
@@ -24,23 +21,17 @@ fn parts(cells: usize, depth: usize) -> usize {
 // Unlike every other random number here, these must not follow from the scene.
 thread_local!(static ENTROPY: Cell<u64> = Cell::new(clock::now().to_bits()));
 
+pub(super) fn random_below(end: usize) -> usize {
+    // Knuth's MMIX generator, whose high bits are the good ones.
+    ENTROPY
+        .set(ENTROPY.get().wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407));
+    (ENTROPY.get() >> 33) as usize % end.max(1)
+}
+
 fn shuffle(order: &mut Vec<usize>, len: usize) {
     order.clear();
     order.extend(0..len);
-    let mut state = ENTROPY.get();
-    for last in (1..len).rev() {
-        // Knuth's MMIX generator, whose high bits are the good ones.
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        order.swap(last, (state >> 33) as usize % (last + 1));
-    }
-    ENTROPY.set(state);
-}
-
-/// Copies `matrix` row by row, with its columns in `order`.
-fn reorder<T: Copy>(matrix: &Matrix, values: &[T], order: &[usize], into: &mut [T]) {
-    for (row, line) in into.chunks_exact_mut(order.len()).take(matrix.rows).enumerate() {
-        line.iter_mut().zip(order).for_each(|(to, column)| *to = values[matrix.index(row, *column)]);
-    }
+    (1..len).rev().for_each(|last| order.swap(last, random_below(last + 1)));
 }
 
 fn sum_in<T: Float>(order: &[usize], values: &[T], factors: Option<&[T]>, start: f64) -> f64 {
@@ -70,31 +61,18 @@ fn accumulate(gpu: &Gpu, a: Matrix, b: Option<Matrix>, onto: bool, sums: &Buffer
 }
 
 impl Unordered {
-    pub fn new(gpu: Option<&Gpu>, device: &mut dyn Device) -> Self {
-        Self { gpu: gpu.cloned(), order: Vec::new(), shuffled: [device.alloc(1), device.alloc(1)] }
+    pub fn new(gpu: Option<&Gpu>) -> Self {
+        Self { gpu: gpu.cloned(), order: Vec::new() }
     }
 
-    pub fn matmul(&mut self, device: &mut dyn Device, [a, b]: [Matrix; 2], product: &mut Buffer) {
-        let depth = a.columns;
-        if depth < 2 || a.rows * b.columns == 0 {
-            return device.matmul(a, b, product);
-        } else if let Some(gpu) = &self.gpu {
-            return accumulate(gpu, a, Some(b), false, product);
-        }
-        shuffle(&mut self.order, depth);
-        for (factor, room) in [a, b.transposed()].iter().zip(&mut self.shuffled) {
-            if room.len < factor.rows * depth {
-                *room = device.alloc(factor.rows * depth);
+    /// On the CPU, `device` itself chooses the order.
+    pub fn matmul(&self, device: &mut dyn Device, [a, b]: [Matrix; 2], product: &mut Buffer) {
+        match &self.gpu {
+            Some(gpu) if a.columns > 1 && a.rows * b.columns > 0 => {
+                accumulate(gpu, a, Some(b), false, product)
             }
-            Counter::Dispatches.add(1);
-            match (&factor.buffer.storage, &mut room.storage) {
-                (Storage::F64(values), Storage::F64(into)) => reorder(factor, values, &self.order, into),
-                _ => reorder(factor, factor.buffer.floats(), &self.order, floats_mut(room)),
-            }
+            _ => device.matmul(a, b, product),
         }
-        let [left, right] = &self.shuffled;
-        let right = Matrix::new(right, b.columns, depth).transposed();
-        device.matmul(Matrix::new(left, a.rows, depth), right, product);
     }
 
     pub fn sum(&mut self, (source, factors): Terms, onto: bool, total: &mut Buffer) {

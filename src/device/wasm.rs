@@ -51,6 +51,8 @@ pub enum Vector {
     Div = 0xe7,
     Min = 0xea,
     Max = 0xeb,
+    /// Only where the host [`has_relaxed_simd`]. Its last bit differs between processors.
+    RelaxedMultiplyAdd = 0x105,
 }
 
 /// What a routine's argument starts with. Through it, operations that wasm lacks come back to Rust.
@@ -201,21 +203,21 @@ impl Code {
             code.get(x)
                 .constant(std::f32::consts::LOG2_E)
                 .vector(Vector::Mul)
-                .constant(EXP_ROUNDER as f32)
+                .constant(EXP_ROUNDER)
                 .vector(Vector::Add);
         };
         self.get(x);
         for part in LN_2_PARTS {
             shifted(self);
-            self.constant(EXP_ROUNDER as f32)
+            self.constant(EXP_ROUNDER)
                 .vector(Vector::Sub)
-                .constant(part as f32)
+                .constant(part)
                 .vector(Vector::Mul)
                 .vector(Vector::Sub);
         }
-        self.set(spare).constant(EXP_SERIES[0] as f32);
+        self.set(spare).constant(EXP_SERIES[0]);
         for term in &EXP_SERIES[1..] {
-            self.get(spare).vector(Vector::Mul).constant(*term as f32).vector(Vector::Add);
+            self.get(spare).vector(Vector::Mul).constant(*term).vector(Vector::Add);
         }
         shifted(self);
         self.bits(127).vector(Vector::AddBits).integer(23).vector(Vector::ShiftLeft).vector(Vector::Mul)
@@ -356,6 +358,13 @@ fn instantiate(module: &[u8]) -> Result<Routine, JsValue> {
     Ok(Routine(Rc::new(entry)))
 }
 
+/// Whether the host knows the instructions that may fuse a multiplication with an addition.
+pub fn has_relaxed_simd() -> bool {
+    let mut code = Code::new(1, 1);
+    code.get(1).get(1).get(1).vector(Vector::RelaxedMultiplyAdd).set(1);
+    WebAssembly::validate(&Uint8Array::from(&code.module()[..])).unwrap_or(false)
+}
+
 impl Routine {
     /// None if the host refuses, as one may that limits what is compiled synchronously.
     pub fn new(code: Code) -> Option<Self> {
@@ -372,7 +381,7 @@ impl Routine {
     }
 
     /// # Safety
-    /// `argument` starts with a [`Helper`] for the program that was printed, and every address that
+    /// If a program was printed, `argument` starts with its [`Helper`]. Every address that
     /// the code works out from it is valid for what the code does there.
     pub unsafe fn run<T>(&self, argument: &mut T) {
         // SAFETY: the entry holds a function of one pointer for as long as this routine lives.

@@ -4,11 +4,11 @@ use super::Lane;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 /// Adding 1.5 · 2²³ rounds to a whole number, and leaves it in the lowest bits.
-pub const EXP_ROUNDER: f64 = 12_582_912.0;
+pub const EXP_ROUNDER: f32 = 12_582_912.0;
 /// ln 2 is taken away in two parts, the first of which multiplies exactly.
-pub const LN_2_PARTS: [f64; 2] = [0.693_359_375, std::f64::consts::LN_2 - 0.693_359_375];
+pub const LN_2_PARTS: [f32; 2] = [355.0 / 512.0, (std::f64::consts::LN_2 - 355.0 / 512.0) as f32];
 /// Of `e^r`, from the highest power down.
-pub const EXP_SERIES: [f64; 8] =
+pub const EXP_SERIES: [f32; 8] =
     [1.0 / 5040.0, 1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
 
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
@@ -90,6 +90,42 @@ impl F32x4 {
         [w, x, y, z]
     }
 
+    /// With lane `BY` first, which is 1 or 2.
+    #[inline(always)]
+    pub fn rotated<const BY: usize>(self) -> Self {
+        #[cfg(target_arch = "wasm32")]
+        {
+            use std::arch::wasm32::i32x4_shuffle;
+            let a = bytemuck::cast(self);
+            bytemuck::cast(if BY == 1 {
+                i32x4_shuffle::<1, 2, 3, 0>(a, a)
+            } else {
+                i32x4_shuffle::<2, 3, 0, 1>(a, a)
+            })
+        }
+        #[cfg(not(target_arch = "wasm32"))]
+        Self(std::array::from_fn(|lane| self.0[(lane + BY) % 4]))
+    }
+
+    /// Two to the power of the whole number in each lane's lowest bits.
+    #[inline(always)]
+    fn power_of_two(self) -> Self {
+        #[cfg(target_arch = "wasm32")]
+        {
+            use std::arch::wasm32::{i32x4_add, i32x4_shl};
+            bytemuck::cast(i32x4_add(i32x4_shl(bytemuck::cast(self), 23), bytemuck::cast(Self::stored(&1.0))))
+        }
+        #[cfg(not(target_arch = "wasm32"))]
+        Self(self.0.map(|lane| f32::from_bits(lane.to_bits().wrapping_add(127) << 23)))
+    }
+
+    /// A constant, read from memory. Within a loop, a browser would otherwise build it anew in four instructions.
+    #[inline(always)]
+    fn stored(value: &'static f32) -> Self {
+        // SAFETY: a reference is valid to read.
+        Self([unsafe { std::ptr::read_volatile(value) }; 4])
+    }
+
     #[inline(always)]
     fn interleave(self, other: Self) -> [Self; 2] {
         #[cfg(target_arch = "wasm32")]
@@ -132,13 +168,14 @@ impl Lane for F32x4 {
     /// `2^n · e^r`, where `n` is whole and `r` small enough for a short series.
     #[inline(always)]
     fn exp(self) -> Self {
-        let c = Self::constant;
-        let shifted = self * c(std::f64::consts::LOG2_E) + c(EXP_ROUNDER);
-        let n = shifted - c(EXP_ROUNDER);
-        let r = self - n * c(LN_2_PARTS[0]) - n * c(LN_2_PARTS[1]);
-        let series = EXP_SERIES[1..].iter().fold(c(EXP_SERIES[0]), |sum, term| sum * r + c(*term));
-        let power = |lane: usize| f32::from_bits(shifted.0[lane].to_bits().wrapping_add(127) << 23);
-        series * Self([power(0), power(1), power(2), power(3)])
+        let rounder = Self::stored(&EXP_ROUNDER);
+        let shifted = self * Self::stored(&std::f32::consts::LOG2_E) + rounder;
+        let n = shifted - rounder;
+        let r = self - n * Self::stored(&LN_2_PARTS[0]) - n * Self::stored(&LN_2_PARTS[1]);
+        let [a, b, c, d, e, f, g, h] = &EXP_SERIES;
+        let series = ((Self::stored(a) * r + Self::stored(b)) * r + Self::stored(c)) * r + Self::stored(d);
+        let series = ((series * r + Self::stored(e)) * r + Self::stored(f)) * r + Self::stored(g);
+        (series * r + Self::stored(h)) * shifted.power_of_two()
     }
     #[inline(always)]
     fn less(self, b: Self) -> Self {

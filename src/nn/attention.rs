@@ -21,46 +21,52 @@ pub struct Attention {
 /// then serves a group of neighbouring query heads.
 pub fn attend(queries: Expr, keys: Expr, values: Expr, scale: f64) -> Attention {
     let [rows, positions, heads, size] = queries.shape()[..] else { panic!("queries come in heads") };
-    // A group's queries are the rows of one matrix, so its keys need no copies.
     let groups = rows * keys.shape()[2];
-    let [queries, keys, values] = [queries, keys, values]
-        .map(|x| x.permute(&[0, 2, 1, 3]).reshape(&[groups, x.len() / groups / size, size]));
-    let logits = BatchMatmul::call([queries, keys], [false, true]);
+    let is_grouped = groups < rows * heads;
+    // A group's queries are the rows of one matrix, so its keys need no copies. Other heads stay where they lie.
+    let stacked = |x: Expr| x.permute(&[0, 2, 1, 3]).reshape(&[groups, x.len() / groups / size, 1, size]);
+    let queries = if is_grouped { stacked(queries) } else { queries };
+    let logits = BatchMatmul::call([queries, keys], [false, true], 1);
     let shape = logits.shape();
     let results = Expr::call(CausalSoftmax { positions, scale }, &[logits], &[&shape, &shape[..2]]);
-    let mixed = BatchMatmul::call([results[0], values], [false, false]);
-    let by_position = mixed.reshape(&[rows, heads, positions, size]).permute(&[0, 2, 1, 3]);
+    let mut mixed = BatchMatmul::call([results[0], values], [false, false], queries.shape()[2]);
+    if is_grouped {
+        mixed = mixed.reshape(&[rows, heads, positions, size]).permute(&[0, 2, 1, 3]);
+    }
     Attention {
-        outputs: by_position.reshape(&[rows * positions, heads * size]),
+        outputs: mixed.reshape(&[rows * positions, heads * size]),
         probabilities: results[0],
         largest: results[1],
     }
 }
 
 /// The products of two stacks of matrices, either of which may be read as transposed.
+/// A stack is groups × rows × heads × columns.
 pub struct BatchMatmul {
-    /// As they are stored.
+    /// Of the factors, as they are stored.
     sides: [[usize; 2]; 2],
     transposed: [bool; 2],
+    /// Of the factors, and of the result.
+    heads: [usize; 3],
 }
 
 impl BatchMatmul {
-    fn call(factors: [Expr; 2], transposed: [bool; 2]) -> Expr {
-        let shapes = factors.map(Expr::shape);
-        let sides = shapes.each_ref().map(|shape| [shape[1], shape[2]]);
-        let shape =
-            [shapes[0][0], sides[0][usize::from(transposed[0])], sides[1][usize::from(!transposed[1])]];
-        Expr::call(Self { sides, transposed }, &factors, &[&shape])[0]
+    fn call(factors: [Expr; 2], transposed: [bool; 2], heads: usize) -> Expr {
+        let [a, b] = factors.map(Expr::shape);
+        let sides = [[a[1], a[3]], [b[1], b[3]]];
+        let (rows, columns) = (sides[0][usize::from(transposed[0])], sides[1][usize::from(!transposed[1])]);
+        let operator = Self { sides, transposed, heads: [a[2], b[2], heads] };
+        Expr::call(operator, &factors, &[&[a[0] * a[2] / heads, rows, heads, columns]])[0]
     }
 }
 
 impl Operator for BatchMatmul {
     fn run(&self, operands: Operands, results: &mut [Buffer], backend: &mut Backend) {
         let [a, b] = [0, 1].map(|at| {
-            let matrix = Matrix::new(&operands[at], self.sides[at][0], self.sides[at][1]);
+            let matrix = Matrix::first_head(&operands[at], self.sides[at], self.heads[at]);
             if self.transposed[at] { matrix.transposed() } else { matrix }
         });
-        backend.device.batch_matmul(a, b, &mut results[0]);
+        backend.device.batch_matmul(a, b, &mut results[0], self.heads);
     }
 
     fn gradients(&self, inputs: &[Expr], _: &[Expr], upstream: &[Option<Expr>]) -> Vec<Option<Expr>> {
@@ -68,9 +74,9 @@ impl Operator for BatchMatmul {
             unreachable!()
         };
         // A factor that was read as transposed gets the transpose of its gradient.
-        let da = if left { Self::call([b, dy], [right, true]) } else { Self::call([dy, b], [false, !right]) };
-        let db = if right { Self::call([dy, a], [true, left]) } else { Self::call([a, dy], [!left, false]) };
-        vec![Some(da), Some(db)]
+        let da = if left { ([b, dy], [right, true]) } else { ([dy, b], [false, !right]) };
+        let db = if right { ([dy, a], [true, left]) } else { ([a, dy], [!left, false]) };
+        vec![Some(Self::call(da.0, da.1, self.heads[0])), Some(Self::call(db.0, db.1, self.heads[1]))]
     }
 
     fn multiplications(&self) -> usize {

@@ -2,7 +2,7 @@
 
 use super::operand::rounded_values;
 use crate::device::gpu::WORKGROUP;
-use crate::device::layers::Element;
+use crate::device::layers::{Element, for_spans};
 use crate::device::{Buffer, Counter, Gpu, Placement};
 use crate::error::{Code, Result};
 use crate::input::{Field, Numbers, Range, Tensor, TensorInput, show_shape};
@@ -42,17 +42,35 @@ impl Rotation {
     }
 
     fn on_cpu<T: Element>(self, inputs: [&Buffer; 3], y: &mut Buffer) {
-        let ([x, cos, sin], [_, second, third, width]) = (inputs.map(T::of), self.shape);
-        let (step, apart) = if self.interleaved { (2, 1) } else { (1, width / 2) };
-        for (row, (x, y)) in x.chunks_exact(width).zip(T::of_mut(y).chunks_exact_mut(width)).enumerate() {
-            let indices = [row / third / second, row / third % second, row % third];
-            let start = indices.iter().zip(self.strides).map(|(index, stride)| index * stride).sum();
-            let (cos, sin) = (&cos[start..][..width], &sin[start..][..width]);
-            for (a, b) in (0..width / 2).map(|pair| (pair * step, pair * step + apart)) {
+        let ([x, cos, sin], [first, second, third, width]) = (inputs.map(T::of), self.shape);
+        let (y, mut at) = (T::of_mut(y), 0);
+        for outer in 0..first * second {
+            let start = outer / second * self.strides[0] + outer % second * self.strides[1];
+            for inner in 0..third {
+                let start = start + inner * self.strides[2];
+                let inputs = [&x[at..][..width], &cos[start..][..width], &sin[start..][..width]];
+                self.rotate_row(inputs, &mut y[at..][..width]);
+                at += width;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn rotate_row<T: Element>(self, [x, cos, sin]: [&[T]; 3], y: &mut [T]) {
+        let half = y.len() / 2;
+        if self.interleaved {
+            for (a, b) in (0..half).map(|pair| (2 * pair, 2 * pair + 1)) {
                 y[a] = x[a] * cos[a] - x[b] * sin[a];
                 y[b] = x[b] * cos[b] + x[a] * sin[b];
             }
+            return;
         }
+        for_spans!(a in half, T, {
+            let b = a.plus(half);
+            let (low, high) = (a.load(x), b.load(x));
+            a.store(y, low * a.load(cos) - high * a.load(sin));
+            b.store(y, high * b.load(cos) + low * b.load(sin));
+        })
     }
 }
 

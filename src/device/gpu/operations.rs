@@ -22,11 +22,15 @@ impl Device for Gpu {
         self.multiply(a, b, product.on_gpu());
     }
 
-    fn batch_matmul(&mut self, a: Matrix, b: Matrix, products: &mut Buffer) {
-        let sides = [products.len, a.rows, a.columns, b.columns];
-        let arguments = [sides, [a.row_stride, a.column_stride, b.row_stride, b.column_stride]];
+    fn batch_matmul(&mut self, a: Matrix, b: Matrix, products: &mut Buffer, heads: [usize; 3]) {
+        let arguments = [
+            [products.len, a.rows, a.columns, b.columns],
+            [a.row_stride, a.column_stride, heads[0], a.width(heads[0])],
+            [b.row_stride, b.column_stride, heads[1], b.width(heads[1])],
+        ];
+        let arguments = [arguments.as_flattened(), &heads[2..]].concat();
         let (shader, factors) = (include_str!("batch_matmul.wgsl"), [a.buffer, b.buffer]);
-        self.each_shaped(shader, 2 * a.columns, arguments.as_flattened(), &factors, &[products]);
+        self.each_shaped(shader, 2 * a.columns, &arguments, &factors, &[products]);
     }
 
     fn submit(&mut self) {

@@ -1,98 +1,19 @@
-//! The layer operations on the CPU. Rows of whole lanes are worked on a lane at a time.
+//! The layer operations on the CPU.
 
-use super::softmax::odds;
-use super::{CausalSoftmax, Layers, Lookup, Loss, Norm, Pooling};
-use crate::device::buffer::{Storage, on_wrong_device};
-use crate::device::cpu::floats_mut;
+use super::rows::{add_to_rows, best, cross_entropy, sum_columns};
+use super::{CausalSoftmax, Element, Layers, Lookup, Loss, Norm, Pooling};
 use crate::device::{Buffer, Counter, Matrix};
-use crate::lane::{F32x4, Float, Lane};
+use crate::lane::Float;
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
 pub struct CpuLayers<T>(pub PhantomData<T>);
-
-pub trait Element: Float<Mask = bool> {
-    fn of(buffer: &Buffer) -> &[Self];
-    fn of_mut(buffer: &mut Buffer) -> &mut [Self];
-    fn any_beyond(values: &[Self], largest: f64) -> bool;
-    /// Replaces each value by its [`odds`].
-    fn to_odds(values: &mut [Self]);
-}
-
-impl Element for f32 {
-    #[inline(always)]
-    fn of(buffer: &Buffer) -> &[Self] {
-        buffer.floats()
-    }
-
-    #[inline(always)]
-    fn of_mut(buffer: &mut Buffer) -> &mut [Self] {
-        floats_mut(buffer)
-    }
-
-    /// As bits without the sign, where NaN is simply larger still, and the maximum vectorises.
-    fn any_beyond(values: &[Self], largest: f64) -> bool {
-        values.iter().fold(0, |most, value| (value.to_bits() << 1).max(most))
-            >= (largest as f32).to_bits() << 1
-    }
-
-    fn to_odds(values: &mut [Self]) {
-        let (fours, rest) = values.as_chunks_mut();
-        fours.iter_mut().for_each(|four| odds(F32x4::load(four)).store(four));
-        rest.iter_mut().for_each(|value| *value = odds(F32x4([*value; 4])).0[0]);
-    }
-}
-
-impl Element for f64 {
-    fn of(buffer: &Buffer) -> &[Self] {
-        buffer.doubles()
-    }
-
-    fn of_mut(buffer: &mut Buffer) -> &mut [Self] {
-        let Storage::F64(values) = &mut buffer.storage else { on_wrong_device() };
-        values
-    }
-
-    fn any_beyond(values: &[Self], largest: f64) -> bool {
-        values.iter().any(|value| value.abs() > largest || value.is_nan())
-    }
-
-    fn to_odds(values: &mut [Self]) {
-        values.iter_mut().for_each(|value| *value = odds(*value));
-    }
-}
 
 /// In f64, where the square of no f32 underflows. Four sums at once vectorise.
 fn sum_of_squares<T: Float>(values: &[T]) -> f64 {
     let (square, (fours, rest)) = (|value: T| value.into() * value.into(), values.as_chunks::<4>());
     let add = |sums: [f64; 4], four: &[T; 4]| std::array::from_fn(|at| sums[at] + square(four[at]));
     fours.iter().fold([0.0; 4], add).into_iter().chain(rest.iter().copied().map(square)).sum()
-}
-
-fn mean<T: Float>(len: usize, term: impl Fn(usize) -> T) -> T {
-    (0..len).fold(T::zero(), |sum, at| sum + term(at)) / T::constant(len as f64)
-}
-
-/// This and `sum_columns` go down the columns, as a loop along a short row is mostly overhead.
-fn add_to_rows<L: Lane>(values: &mut [L], bias: &[L]) {
-    for (mut at, &term) in bias.iter().enumerate() {
-        while let Some(value) = values.get_mut(at) {
-            *value = *value + term;
-            at += bias.len();
-        }
-    }
-}
-
-fn sum_columns<L: Lane>(values: &[L], sums: &mut [L]) {
-    let width = sums.len();
-    for (mut at, sum) in sums.iter_mut().enumerate() {
-        let mut total = L::zero();
-        while let Some(value) = values.get(at) {
-            total = total + *value;
-            at += width;
-        }
-        *sum = total;
-    }
 }
 
 /// Calls `visit` with each output's place, and the place of the largest value in its square.
@@ -123,23 +44,14 @@ fn each_square<T: Element>(
     }
 }
 
-/// One row's loss, with its gradient times `scale` left in `gradient`.
-fn row_loss<T: Element>(loss: Loss, outputs: &[T], target: T, largest: T, scale: T, gradient: &mut [T]) -> T {
-    let class = target.into() as usize;
-    let wanted = |at: usize| if outputs.len() == 1 { target } else { T::constant(f64::from(at == class)) };
-    if loss == Loss::SquaredError {
-        let slope = scale * T::constant(2.0 / outputs.len() as f64);
-        gradient.iter_mut().enumerate().for_each(|(at, out)| *out = slope * (outputs[at] - wanted(at)));
-        return mean(outputs.len(), |at| (outputs[at] - wanted(at)) * (outputs[at] - wanted(at)));
+/// One row's loss against a one-hot class, with its gradient times `scale` left in `gradient`.
+fn squared_error<T: Element>(outputs: &[T], class: usize, scale: T, gradient: &mut [T]) -> T {
+    let (slope, mut squares) = (scale * T::constant(2.0 / outputs.len() as f64), T::zero());
+    for (at, (out, output)) in gradient.iter_mut().zip(outputs).enumerate() {
+        let error = *output - T::constant(f64::from(at == class));
+        (*out, squares) = (slope * error, squares + error * error);
     }
-    let mut total = T::zero();
-    for (out, output) in gradient.iter_mut().zip(outputs) {
-        // Stopping short of subnormal numbers keeps the backward pass at full speed.
-        *out = (*output - largest).max(T::constant(-60.0)).exp();
-        total = total + *out;
-    }
-    gradient.iter_mut().enumerate().for_each(|(at, out)| *out = scale * (*out / total - wanted(at)));
-    T::constant(libm::log(total.into())) + (largest - outputs[class])
+    squares / T::constant(outputs.len() as f64)
 }
 
 impl<T: Element> Layers for CpuLayers<T> {
@@ -210,25 +122,13 @@ impl<T: Element> Layers for CpuLayers<T> {
 
     fn add_bias(&self, values: &mut Buffer, bias: &Buffer) {
         Counter::Dispatches.add(1);
-        match (&mut values.storage, &bias.storage) {
-            (Storage::F32(values), Storage::F32(lanes)) if bias.len.is_multiple_of(4) => {
-                add_to_rows(values, lanes)
-            }
-            _ => add_to_rows(T::of_mut(values), T::of(bias)),
-        }
+        add_to_rows(T::of_mut(values), T::of(bias))
     }
 
     fn column_sums(&self, values: &Buffer, factors: Option<&Buffer>, sums: &mut Buffer) {
         Counter::Dispatches.add(1);
-        let Some(factors) = factors.map(T::of) else {
-            return match (&values.storage, &mut sums.storage) {
-                (Storage::F32(values), Storage::F32(lanes)) if sums.len.is_multiple_of(4) => {
-                    sum_columns(values, lanes)
-                }
-                _ => sum_columns(T::of(values), T::of_mut(sums)),
-            };
-        };
         let (values, sums) = (T::of(values), T::of_mut(sums));
+        let Some(factors) = factors.map(T::of) else { return sum_columns(values, sums) };
         sums.fill(T::zero());
         for (row, factors) in values.chunks_exact(sums.len()).zip(factors.chunks_exact(sums.len())) {
             sums.iter_mut().zip(row).zip(factors).for_each(|((sum, a), b)| *sum = *sum + *a * *b);
@@ -246,13 +146,7 @@ impl<T: Element> Layers for CpuLayers<T> {
         let rows = T::of(x).chunks_exact(width).zip(T::of_mut(y).chunks_exact_mut(width));
         let kept = T::of_mut(normalized).chunks_exact_mut(width).zip(T::of_mut(inverse_deviations));
         for ((x, y), (normalized, inverse)) in rows.zip(kept) {
-            let centre = if norm.is_centred { mean(width, |at| x[at]) } else { T::zero() };
-            *inverse = T::one()
-                / (mean(width, |at| (x[at] - centre) * (x[at] - centre)) + T::constant(norm.eps)).sqrt();
-            for at in 0..width {
-                normalized[at] = (x[at] - centre) * *inverse;
-                y[at] = normalized[at] * weight[at];
-            }
+            *inverse = norm.forward([x, weight], [y, normalized]);
         }
     }
 
@@ -268,10 +162,7 @@ impl<T: Element> Layers for CpuLayers<T> {
         for ((dy, dx), (normalized, inverse)) in
             rows.zip(T::of(normalized).chunks_exact(width).zip(T::of(inverse_deviations)))
         {
-            let scaled = |at: usize| dy[at] * weight[at];
-            let shift = if norm.is_centred { mean(width, scaled) } else { T::zero() };
-            let stretch = mean(width, |at| scaled(at) * normalized[at]);
-            (0..width).for_each(|at| dx[at] = *inverse * (scaled(at) - shift - normalized[at] * stretch));
+            norm.backward([dy, weight, normalized], *inverse, dx);
         }
     }
 
@@ -326,8 +217,11 @@ impl<T: Element> Layers for CpuLayers<T> {
         for (((outputs, gradient), target), score) in
             rows.zip(T::of(targets)).zip(scores.chunks_exact_mut(2)).take(counted)
         {
-            let best = (1..width).fold(0, |best, at| if outputs[best].less(outputs[at]) { at } else { best });
-            score[0] = row_loss(loss, outputs, *target, outputs[best], scale, gradient);
+            let (best, class) = (best(outputs), (*target).into() as usize);
+            score[0] = match loss {
+                Loss::CrossEntropy => cross_entropy(outputs, class, outputs[best], scale, gradient),
+                Loss::SquaredError => squared_error(outputs, class, scale, gradient),
+            };
             score[1] = T::constant(f64::from(best as f64 == (*target).into()));
         }
     }

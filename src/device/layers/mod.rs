@@ -2,10 +2,12 @@
 //! row for each example, and sizes not given follow from the buffers' lengths.
 
 mod cpu;
+mod element;
 mod gpu;
-mod softmax;
+pub mod rows;
 
-pub use cpu::Element;
+pub(crate) use element::for_spans;
+pub use element::{Element, Span};
 
 use super::{Buffer, Matrix, Placement};
 use crate::lane::Dtype;

@@ -155,6 +155,11 @@ impl Lowering<'_> {
         };
         let loads = loaded.iter().map(load).collect();
         let program = graph.program_from(&values, &|expr| loaded.binary_search(&&expr).ok());
-        self.push(Step::Map { kernel: Kernel::new(program, loads, stores), operands });
+        // A copy of an earlier value is always made.
+        let copies = values.iter().any(|value| members.binary_search(value).is_err());
+        let conditions = if copies { Vec::new() } else { self.shared_conditions(members) };
+        let conditions = conditions.into_iter().map(|condition| self.location_of(condition)).collect();
+        let step = Step::Map { kernel: Kernel::new(program, loads, stores), operands };
+        self.executable.steps.push((step, conditions));
     }
 }

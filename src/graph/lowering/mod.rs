@@ -36,6 +36,8 @@ struct Lowering<'a> {
     readers: Vec<Vec<Expr>>,
     /// For each node, how many reads and stores of it are still to come.
     uses: Vec<usize>,
+    /// For each node, the host's conditions without which none of its readers runs.
+    conditions: Vec<Vec<Expr>>,
     is_computed: Vec<bool>,
     /// For each node, the buffer that holds it.
     homes: Vec<Option<usize>>,
@@ -111,6 +113,7 @@ impl<'a> Lowering<'a> {
             reads: vec![Vec::new(); count],
             readers: vec![Vec::new(); count],
             uses: vec![0; count],
+            conditions: vec![Vec::new(); count],
             is_computed: graph.nodes.iter().map(|node| node.on_host).collect(),
             homes: vec![None; count],
             inputs: vec![None; request.bound],
@@ -134,7 +137,27 @@ impl<'a> Lowering<'a> {
                 }
             }
         }
+        lowering.find_conditions();
         lowering
+    }
+
+    /// Elementwise work has no guards of its own. It may be skipped whenever all that read it are.
+    fn find_conditions(&mut self) {
+        let graph = self.graph;
+        for expr in graph.exprs().rev() {
+            let (at, guards) = (expr.index(), graph[expr].guards.iter().map(|guard| graph.source(*guard)));
+            self.conditions[at] = match self.is_elementwise(expr) {
+                false => guards.filter(|guard| graph[*guard].on_host).collect(),
+                true if self.uses[at] > self.readers[at].len() => Vec::new(),
+                true => self.shared_conditions(&self.readers[at]),
+            };
+        }
+    }
+
+    fn shared_conditions(&self, exprs: &[Expr]) -> Vec<Expr> {
+        let mut shared = exprs.first().map_or(Vec::new(), |first| self.conditions[first.index()].clone());
+        shared.retain(|condition| exprs.iter().all(|expr| self.conditions[expr.index()].contains(condition)));
+        shared
     }
 
     fn push(&mut self, step: Step) {

@@ -2,7 +2,7 @@
 //! Where PyTorch would raise an error, for a singular or non-finite matrix, the results are NaN.
 
 use super::further::matrix;
-use super::{Function, LINALG, two_by_two};
+use super::{Function, LINALG, householder, two_by_two};
 use crate::error::{Code, Result};
 use crate::graph::{Expr, HostRoutine};
 use crate::language::arithmetic::{Context, misfit};
@@ -21,8 +21,10 @@ pub const FUNCTIONS: &[Function] = &[
     Function(LINALG, "qr", "A", |context, arguments| {
         let [rows, columns] = matrix(&arguments[0])?;
         let depth = rows.min(columns);
-        let results = decomposed(context, &QR, arguments, &[&[rows, depth], &[depth, columns]], 2 * depth)?;
-        Ok(Value::Tuple(results.into(), "Q R"))
+        // Each is worked out on its own, since a rule seldom uses both.
+        let q = decomposed(context, &Q, arguments, &[&[rows, depth]], 2 * depth)?;
+        let r = decomposed(context, &R, arguments, &[&[depth, columns]], 2 * depth)?;
+        Ok(Value::Tuple([q, r].concat().into(), "Q R"))
     }),
     Function(LINALG, "solve", "A B", |context, arguments| {
         let (side, shape) = (square(&arguments[0])?, arguments[1].tensor()?.shape()?);
@@ -35,7 +37,8 @@ pub const FUNCTIONS: &[Function] = &[
 ];
 
 static EIGH: HostRoutine = HostRoutine { name: "eigh", run: eigh };
-static QR: HostRoutine = HostRoutine { name: "qr", run: qr };
+static Q: HostRoutine = HostRoutine { name: "qr", run: |inputs| vec![householder::q(inputs[0])] };
+static R: HostRoutine = HostRoutine { name: "qr", run: |inputs| vec![householder::r(inputs[0])] };
 static SOLVE: HostRoutine = HostRoutine { name: "solve", run: solve };
 
 fn square(value: &Value) -> Result<usize> {
@@ -94,43 +97,6 @@ fn eigh(inputs: &[Input]) -> Vec<Vec<f64>> {
     vec![order.iter().map(|at| eigenvalues[*at]).collect(), vectors]
 }
 
-/// By Householder reflections. nalgebra's own QR makes R's diagonal positive, and PyTorch has LAPACK's signs.
-fn qr(inputs: &[Input]) -> Vec<Vec<f64>> {
-    let (rows, columns) = (inputs[0].0[0], inputs[0].0[1]);
-    let depth = rows.min(columns);
-    let mut r = finite(inputs[0]).unwrap_or_else(|| DMatrix::repeat(rows, columns, f64::NAN));
-    let mut normals = Vec::new();
-    for at in 0..depth {
-        let mut normal = r.column(at).as_slice()[at..].to_vec();
-        // Scaling keeps the squares within range.
-        let scale = normal.iter().fold(f64::MIN_POSITIVE, |most, value| value.abs().max(most));
-        normal.iter_mut().for_each(|value| *value /= scale);
-        let below: f64 = normal[1..].iter().map(|value| value * value).sum();
-        // A column that has nothing below the diagonal is left as it is.
-        if below != 0.0 {
-            let length = (normal[0] * normal[0] + below).sqrt().copysign(normal[0]);
-            normal[0] += length;
-            let norm = (length * normal[0]).sqrt();
-            normal.iter_mut().for_each(|value| *value /= norm);
-            reflect(&mut r, at, &normal);
-            normals.push((at, normal));
-        }
-    }
-    let mut q = DMatrix::identity(rows, depth);
-    normals.iter().rev().for_each(|(at, normal)| reflect(&mut q, *at, normal));
-    let upper = |at: usize| if at % columns < at / columns { 0.0 } else { r[(at / columns, at % columns)] };
-    vec![row_major(&q), (0..depth * columns).map(upper).collect()]
-}
-
-/// Reflects the rows and columns from `first` on. The `normal` has a length of √2.
-fn reflect(matrix: &mut DMatrix<f64>, first: usize, normal: &[f64]) {
-    let rows = matrix.nrows();
-    for column in matrix.as_mut_slice().chunks_exact_mut(rows).skip(first) {
-        let along: f64 = column[first..].iter().zip(normal).map(|(value, normal)| value * normal).sum();
-        column[first..].iter_mut().zip(normal).for_each(|(value, normal)| *value -= along * normal);
-    }
-}
-
 fn solve(inputs: &[Input]) -> Vec<Vec<f64>> {
     let solution = finite(inputs[0]).zip(finite(inputs[1])).and_then(|(a, b)| a.lu().solve(&b));
     vec![solution.map_or_else(|| vec![f64::NAN; inputs[1].1.len()], |solution| row_major(&solution))]
@@ -145,7 +111,7 @@ mod tests {
         for value in [f64::NAN, f64::INFINITY] {
             let broken: Input = (&[2, 2], &[1.0, 2.0, value, 4.0]);
             assert!(eigh(&[broken]).concat().iter().all(|value| value.is_nan()));
-            assert!(qr(&[broken])[0].iter().all(|value| value.is_nan()));
+            assert!(householder::q(broken).iter().all(|value| value.is_nan()));
             assert!(solve(&[broken, (&[2], &[1.0, 1.0])])[0].iter().all(|value| value.is_nan()));
         }
         let singular: Input = (&[2, 2], &[1.0, 2.0, 2.0, 4.0]);
@@ -167,7 +133,7 @@ mod tests {
             let gram = &factor * factor.transpose();
             let input: Input = (&[side, side], gram.as_slice());
             let read = |values: &[f64]| DMatrix::from_row_slice(side, side, values);
-            let (eigen, factors) = (eigh(&[input]), qr(&[input]));
+            let (eigen, factors) = (eigh(&[input]), [householder::q(input), householder::r(input)]);
             let (vectors, q) = (read(&eigen[1]), read(&factors[0]));
             let values = DMatrix::from_diagonal(&eigen[0].clone().into());
             assert!(eigen[0].is_sorted(), "case {case}");

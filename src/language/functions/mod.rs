@@ -4,6 +4,7 @@ mod common;
 #[cfg(feature = "full")]
 mod decompositions;
 mod further;
+mod householder;
 #[cfg(feature = "full")]
 mod ordering;
 #[cfg(feature = "full")]

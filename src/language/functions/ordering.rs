@@ -58,11 +58,17 @@ fn index_select(context: &mut Context, arguments: &[Value]) -> Result<Value> {
 /// Along the middle of three axes. An index that is out of range gives NaN.
 fn selected(inputs: &[Input]) -> Vec<Vec<f64>> {
     let [(&[outer, side, inner], values), (_, indices)] = *inputs else { unreachable!() };
-    let entry = |at: usize| match indices[at / inner % indices.len()] {
-        index if (0.0..side as f64).contains(&index) => {
-            values[(at / inner / indices.len() * side + index as usize) * inner + at % inner]
+    let place = |index: &f64| (0.0..side as f64).contains(index).then_some(*index as usize * inner);
+    let (places, mut picked) = (indices.iter().map(place).collect::<Vec<_>>(), Vec::new());
+    picked.reserve(outer * indices.len() * inner);
+    for block in values.chunks_exact(side * inner) {
+        for place in &places {
+            match *place {
+                Some(at) if inner == 1 => picked.push(block[at]),
+                Some(at) => picked.extend_from_slice(&block[at..][..inner]),
+                None => picked.resize(picked.len() + inner, f64::NAN),
+            }
         }
-        _ => f64::NAN,
-    };
-    vec![(0..outer * indices.len() * inner).map(entry).collect()]
+    }
+    vec![picked]
 }

@@ -1,26 +1,43 @@
 //! A mixture's kernels on the CPU.
 
 use super::{Dispatcher, Gating, Kernels, Penalties, SUMMARY, Segment};
-use crate::device::layers::{Element, Layers};
-use crate::device::{Buffer, Counter, Device, Matrix, Placement};
+use crate::device::gemm::{Factor, Multiplier, Product};
+use crate::device::layers::Element;
+use crate::device::layers::rows::{add_to_rows, dot, sum_columns};
+use crate::device::shortened::ShortFloat;
+use crate::device::{Buffer, Counter, Placement};
 use crate::routing::gating::gate_token;
 use crate::routing::{Layout, Mode, Tables};
 use std::marker::PhantomData;
 
 pub struct CpuKernels<T> {
-    device: Box<dyn Device>,
-    layers: Box<dyn Layers>,
-    /// One expert's inputs and outputs, cut to its rows so that the device's own operations serve.
-    inputs: Buffer,
-    outputs: Buffer,
-    element: PhantomData<T>,
+    multiplier: Multiplier,
+    format: Option<ShortFloat>,
+    /// Room for the factors, once rounded to that format.
+    rounded: [Vec<T>; 2],
 }
 
-impl<T> CpuKernels<T> {
+impl<T: Element> CpuKernels<T> {
     pub fn new(placement: &Placement) -> Self {
-        let mut device = placement.device();
-        let (inputs, outputs) = (device.alloc(0), device.alloc(0));
-        Self { device, layers: placement.layers(), inputs, outputs, element: PhantomData }
+        let settings = placement.settings();
+        let multiplier = Multiplier::new(!settings.deterministic);
+        Self { multiplier, format: settings.short_matmul(), rounded: Default::default() }
+    }
+
+    /// One expert's product, on its rows where they lie.
+    fn multiply(&mut self, factors: [Factor<T>; 2], sides: [usize; 3], result: &mut [T]) {
+        Counter::Dispatches.add(1);
+        let mut factors = factors;
+        if let Some(format) = self.format {
+            for (factor, room) in factors.iter_mut().zip(&mut self.rounded) {
+                let round = |value: &T| T::constant(format.round((*value).into() as f32).into());
+                room.clear();
+                room.extend(factor.values.iter().map(round));
+                factor.values = room;
+            }
+        }
+        let [left, right] = factors;
+        self.multiplier.multiply(Product { left, right, sides, result, stride: sides[2] });
     }
 }
 
@@ -33,35 +50,25 @@ fn start_of<T: Element>(row: T, width: usize, len: usize) -> Option<usize> {
     (row.into() >= 0.0 && whole(row) < len / width).then(|| whole(row) * width)
 }
 
-fn dot<T: Element>(a: &[T], b: &[T]) -> T {
-    a.iter().zip(b).fold(T::zero(), |sum, (a, b)| sum + *a * *b)
-}
-
 impl Segment<'_> {
     /// Its first row, and how many of its rows hold tokens.
     fn span<T: Element>(self) -> [usize; 2] {
         T::of(self.table).as_chunks().0[self.expert].map(whole)
     }
 
-    /// Copies its tokens' rows out of `all`.
-    fn cut<'a, T: Element>(self, all: &Buffer, part: &'a mut Buffer) -> Matrix<'a> {
+    /// Its tokens' rows of `all`.
+    fn rows_of<T: Element>(self, all: &Buffer) -> Factor<'_, T> {
         let ([first, count], width) = (self.span::<T>(), all.len() / self.layout.rows);
-        part.resize(count * width);
-        T::of_mut(part).copy_from_slice(&T::of(all)[first * width..][..count * width]);
-        Matrix::new(part, count, width)
+        Factor::row_major(&T::of(all)[first * width..][..count * width], width)
     }
 
-    /// Has `compute` fill `part` for its tokens, if it has any, and copies that to its rows of `all`.
-    fn fill<T: Element>(self, all: &mut Buffer, part: &mut Buffer, compute: impl FnOnce(&mut Buffer)) {
+    /// The same rows, to be written. Any padding after them is made zero.
+    fn room_in<T: Element>(self, all: &mut Buffer) -> &mut [T] {
         let ([first, count], width) = (self.span::<T>(), all.len() / self.layout.rows);
         let rows = &mut T::of_mut(all)[first * width..][..count.max(self.layout.capacity) * width];
         let (tokens, padding) = rows.split_at_mut(count * width);
-        if count > 0 {
-            part.resize(tokens.len());
-            compute(part);
-            tokens.copy_from_slice(T::of(part));
-        }
         padding.fill(T::zero());
+        tokens
     }
 }
 
@@ -183,11 +190,13 @@ impl<T: Element + bytemuck::Pod> Kernels for CpuKernels<T> {
     }
 
     fn linear(&mut self, segment: Segment, [x, weight, bias]: [&Buffer; 3], y: &mut Buffer) {
-        let weight = Matrix::new(weight, bias.len(), weight.len() / bias.len());
-        segment.fill::<T>(y, &mut self.outputs, |y| {
-            self.device.matmul(segment.cut::<T>(x, &mut self.inputs), weight.transposed(), y);
-            self.layers.add_bias(y, bias);
-        });
+        let ([_, count], inputs, y) = (segment.span::<T>(), weight.len() / bias.len(), segment.room_in(y));
+        let weight = Factor::row_major(T::of(weight), inputs).transposed();
+        self.multiply([segment.rows_of(x), weight], [count, inputs, bias.len()], y);
+        // A transformer's experts have no bias, and are given zeros.
+        if T::of(bias).iter().any(|value| !value.equal(T::zero())) {
+            add_to_rows(y, T::of(bias));
+        }
     }
 
     fn linear_gradients(
@@ -196,18 +205,15 @@ impl<T: Element + bytemuck::Pod> Kernels for CpuKernels<T> {
         [x, dy]: [&Buffer; 2],
         [d_weight, d_bias]: &mut [Buffer; 2],
     ) {
-        if let [_, 0] = segment.span::<T>() {
-            return [d_weight, d_bias].into_iter().for_each(|gradient| T::of_mut(gradient).fill(T::zero()));
-        }
-        let x = segment.cut::<T>(x, &mut self.inputs);
-        self.device.matmul(segment.cut::<T>(dy, &mut self.outputs).transposed(), x, d_weight);
-        self.layers.column_sums(&self.outputs, None, d_bias);
+        let ([_, count], dy) = (segment.span::<T>(), segment.rows_of(dy));
+        let sides = [d_bias.len(), count, d_weight.len() / d_bias.len()];
+        self.multiply([dy.transposed(), segment.rows_of(x)], sides, T::of_mut(d_weight));
+        sum_columns(dy.values, T::of_mut(d_bias));
     }
 
     fn linear_backward(&mut self, segment: Segment, [dy, weight]: [&Buffer; 2], dx: &mut Buffer) {
-        let weight = Matrix::new(weight, dy.len() / segment.layout.rows, dx.len() / segment.layout.rows);
-        segment.fill::<T>(dx, &mut self.inputs, |dx| {
-            self.device.matmul(segment.cut::<T>(dy, &mut self.outputs), weight, dx)
-        });
+        let ([_, count], inputs) = (segment.span::<T>(), dx.len() / segment.layout.rows);
+        let factors = [segment.rows_of(dy), Factor::row_major(T::of(weight), inputs)];
+        self.multiply(factors, [count, weight.len() / inputs, inputs], segment.room_in(dx));
     }
 }
