@@ -44,7 +44,7 @@ const WGRAD: &[&str] =
 
 pub const SETTINGS: &[SettingSpec] = &[
     mirrors(
-        choice("device", &["auto", "cpu", "webgpu"], "Where tensors live and kernels run."),
+        choice("device", &["auto", "cpu", "webgpu"], "Whether to compute on the CPU or the GPU."),
         "mindspore.set_device($)",
         "torch.set_default_device($)",
     ),
@@ -54,28 +54,28 @@ pub const SETTINGS: &[SettingSpec] = &[
         "model.to(torch.$)",
     ),
     mirrors(
-        flag("matmul_allow_tf32", "Rounds both factors of a matrix product to 10 fraction bits, of 23."),
+        flag("matmul_allow_tf32", "TF32: rounds a matrix product's inputs from 23 fraction bits to 10."),
         "device_context.gpu.op_precision.matmul_allow_tf32($)",
         "torch.backends.cuda.matmul.allow_tf32 = $",
     ),
     mirrors(
-        flag("deterministic", "Adds up every sum in a fixed order, so that a run repeats bit for bit.")
+        flag("deterministic", "Adds up every sum in a fixed order, so that a run repeats exactly.")
             .default(ON),
         "mindspore.set_deterministic($)",
         "torch.use_deterministic_algorithms($)",
     ),
     mirrors(
-        flag("conv_allow_tf32", "Rounds both factors of a convolution to 10 fraction bits, of 23."),
+        flag("conv_allow_tf32", "TF32: rounds a convolution's inputs from 23 fraction bits to 10."),
         "device_context.gpu.op_precision.conv_allow_tf32($)",
         "torch.backends.cudnn.allow_tf32 = $",
     ),
     mirrors(
-        flag("matmul_allow_hf32", "Rounds both factors of a matrix product to Ascend's 11 fraction bits."),
+        flag("matmul_allow_hf32", "Ascend's HF32: rounds a matrix product's inputs to 11 fraction bits."),
         "device_context.ascend.op_precision.matmul_allow_hf32($)",
         "",
     ),
     mirrors(
-        flag("conv_allow_hf32", "Rounds both factors of a convolution to Ascend's 11 fraction bits."),
+        flag("conv_allow_hf32", "Ascend's HF32: rounds a convolution's inputs to 11 fraction bits."),
         "device_context.ascend.op_precision.conv_allow_hf32($)",
         "",
     ),
@@ -83,7 +83,7 @@ pub const SETTINGS: &[SettingSpec] = &[
         choice(
             "matmul_format",
             &["default", "fp8", "mxfp4"],
-            "Rounds the factors of linear layers to 8 or 4 bits. Emulated: real rounding, and no speed-up.",
+            "Multiplies in 8 or 4 bits in linear layers. Emulated: real rounding, and no speed-up.",
         ),
         "",
         "torchao.float8, torchao.prototype.mx_formats",
@@ -131,27 +131,27 @@ pub const SETTINGS: &[SettingSpec] = &[
         "torch.amp.GradScaler(growth_interval=$)",
     ),
     mirrors(
-        flag("fused", "Runs the update as one kernel. Off, each operator is a pass over memory.").default(ON),
+        flag("fused", "Runs the update as one kernel, not one for each operator.").default(ON),
         "ops.AdamWeightDecay()",
         "torch.optim.AdamW(…, fused=$)",
     ),
     mirrors(
-        choice("conv_fprop_algo", FPROP, "The algorithm of a convolution's forward pass."),
+        choice("conv_fprop_algo", FPROP, "The algorithm for a convolution's forward pass."),
         "device_context.gpu.op_tuning.conv_fprop_algo($)",
         "",
     ),
     mirrors(
-        choice("conv_dgrad_algo", DGRAD, "The algorithm of the gradient of a convolution's input."),
+        choice("conv_dgrad_algo", DGRAD, "The algorithm for a convolution's input gradient."),
         "device_context.gpu.op_tuning.conv_dgrad_algo($)",
         "",
     ),
     mirrors(
-        choice("conv_wgrad_algo", WGRAD, "The algorithm of the gradient of a convolution's filter."),
+        choice("conv_wgrad_algo", WGRAD, "The algorithm for a convolution's filter gradient."),
         "device_context.gpu.op_tuning.conv_wgrad_algo($)",
         "",
     ),
     mirrors(
-        flag("op_compile", "Compiles a shader for each shape, in place of one that reads its sizes."),
+        flag("op_compile", "Compiles a shader for each tensor shape. Slower to start, maybe faster after."),
         "device_context.ascend.op_tuning.op_compile($)",
         "torch.compile(model, dynamic=False)",
     ),

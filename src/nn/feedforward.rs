@@ -19,20 +19,24 @@ pub static MODEL_OPTIONS: &[OptionSpec] = &[
     OptionSpec::choice(
         "kind",
         &["mlp", "cnn", "linear", "logistic", "moe", "transformer"],
-        "The family of the model.",
+        "The kind of model.",
     ),
-    OptionSpec::integers("channels", "Of each 3 × 3 convolution, which a 2 × 2 pooling follows.")
+    OptionSpec::integers("channels", "The channels of each 3 × 3 convolution. A 2 × 2 pooling follows each.")
         .default(&[8.0])
         .within(WIDTH),
     OptionSpec::integers("hidden", "The width of each hidden layer, such as 32, 16.")
         .optional(USUAL_HIDDEN)
         .within(WIDTH),
-    OptionSpec::choice("activation", &activation::NAMES, "What follows each hidden layer."),
+    OptionSpec::choice(
+        "activation",
+        &activation::NAMES,
+        "The function that is applied after each hidden layer.",
+    ),
     OptionSpec::flag("layer_norm", "Normalise each hidden layer before its activation."),
     OptionSpec::choice(
         "init",
         &["kaiming", "xavier"],
-        "Scale the first weights by a layer's inputs, or by its outputs too.",
+        "Scales the initial weights by a layer's number of inputs (kaiming), or its inputs and outputs (xavier).",
     ),
     MUP,
     MUP_BASE_WIDTH,

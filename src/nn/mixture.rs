@@ -29,17 +29,17 @@ pub static MIXTURE_OPTIONS: &[OptionSpec] = &[
         .linear(1.0, 8.0),
     OptionSpec::flag(
         "renorm",
-        "Scale a token's gates to sum to 1. With one choice, the task then cannot train the router.",
+        "Scale a token's gates to sum to 1. If top_k is 1, the gate is then fixed, so the router cannot learn the task.",
     ),
     OptionSpec::choice(
         "mode",
         &["auto", "dropless", "active", "drop_pad"],
-        "Auto is Drop/Pad if there is a capacity factor, and else Dropless.",
+        "Whether experts can run out of room. Auto is Drop/Pad if a capacity factor is set, and otherwise Dropless.",
     ),
     OptionSpec::number(
         "capacity_factor",
         &[""],
-        "Rows for each expert, over an even share. In Active mode, the share of slots kept.",
+        "An expert's room for tokens, as a multiple of an even share. In Active mode, the share of slots kept.",
     )
     .optional(&[1.0])
     .within(Range::POSITIVE)
@@ -47,7 +47,7 @@ pub static MIXTURE_OPTIONS: &[OptionSpec] = &[
     OptionSpec::number(
         "router_noise",
         &[""],
-        "The deviation of the noise added to the router's logits in training.",
+        "The standard deviation of the noise added to the router's logits in training.",
     )
     .default(&[0.0])
     .within(STRENGTH)
@@ -55,7 +55,7 @@ pub static MIXTURE_OPTIONS: &[OptionSpec] = &[
     OptionSpec::choice(
         "balance",
         &["none", "switch", "bias"],
-        "Even out the load by the Switch loss, or by a bias on the choice as DeepSeek does.",
+        "Spreads tokens evenly over the experts, by the Switch loss or by DeepSeek's bias for each expert.",
     ),
     OptionSpec::number("balance_weight", &[""], "The weight of the Switch loss.")
         .default(&[0.1])

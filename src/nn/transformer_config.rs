@@ -17,12 +17,15 @@ pub static TRANSFORMER_OPTIONS: &[OptionSpec] = &[
     count("hidden_size", "The model's width: how many numbers stand for each token.")
         .default(&[64.0])
         .log(16.0, 256.0),
-    count("num_hidden_layers", "How many times attention and an MLP are applied.")
+    count("num_hidden_layers", "The number of layers. Each has attention and an MLP.")
         .default(&[2.0])
         .linear(1.0, 12.0),
-    count("num_attention_heads", "Attention's heads, which share the width between them.")
-        .default(&[4.0])
-        .linear(1.0, 8.0),
+    count(
+        "num_attention_heads",
+        "The number of attention heads, which share the model's width between them.",
+    )
+    .default(&[4.0])
+    .linear(1.0, 8.0),
     OptionSpec::flag(
         "qk_norm",
         "Normalise each head's queries and keys, so that attention logits stay small.",
@@ -33,17 +36,17 @@ pub static TRANSFORMER_OPTIONS: &[OptionSpec] = &[
         .optional(&[4.0])
         .linear(1.0, 16.0),
     count("num_experts_per_tok", "How many experts each token goes to.").optional(&[2.0]).linear(1.0, 8.0),
-    count("intermediate_size", "The width inside each MLP. It is twice the model's width unless given.")
+    count("intermediate_size", "The width inside each MLP. By default, twice the model's width.")
         .optional(&[128.0])
         .log(16.0, 1024.0),
     count("num_key_value_heads", "Gives the keys and values fewer heads, each shared by a group of queries.")
         .optional(&[1.0])
         .linear(1.0, 8.0),
     OptionSpec::flag("tie_word_embeddings", "Use the table of embeddings as the output layer too."),
-    count("head_dim", "The size of each head. It is the width over the heads unless given.")
+    count("head_dim", "The size of each head. By default, the width divided by the number of heads.")
         .optional(&[16.0])
         .log(2.0, 128.0),
-    OptionSpec::number("initializer_range", &[""], "The deviation of the first weights.")
+    OptionSpec::number("initializer_range", &[""], "The standard deviation of the initial weights.")
         .default(&[0.02])
         .within(Range::closed(0.0, 1e6))
         .log(1e-3, 1.0),
@@ -62,7 +65,7 @@ pub static TRANSFORMER_OPTIONS: &[OptionSpec] = &[
     .optional(&[1e4])
     .within(Range::at_least(1.0))
     .log(10.0, 1e7),
-    count("vocab_size", "Rows in the table of embeddings. It is the data's kinds of token unless given.")
+    count("vocab_size", "How many different tokens the model knows. By default, as many as the data has.")
         .optional(&[256.0])
         .log(2.0, 1024.0),
     OptionSpec::integer(

@@ -6,11 +6,11 @@ use crate::graph::Expr;
 use crate::input::{Dialect, Field, OptionSpec, Options, Range};
 
 pub static SAM_OPTIONS: &[OptionSpec] = &[
-    OptionSpec::number("rho", &["ρ"], "How far uphill the second gradient is taken.")
+    OptionSpec::number("rho", &["ρ"], "How far uphill SAM looks before it takes the gradient.")
         .default(&[0.05])
         .within(Range::NOT_NEGATIVE)
         .log(1e-3, 10.0),
-    OptionSpec::flag("adaptive", "Measures that distance as a share of each weight's size."),
+    OptionSpec::flag("adaptive", "Measures rho relative to each weight's size."),
 ];
 
 #[derive(Clone, Copy)]

@@ -15,7 +15,7 @@ const LOSS_SCALE: OptionSpec =
 /// Keys of the optimizer or run itself.
 pub static GRADIENT_OPTIONS: &[OptionSpec] = &[
     LOSS_SCALE,
-    OptionSpec::flag("grad_centralization", "Subtracts from each row of a matrix's gradient its mean."),
+    OptionSpec::flag("grad_centralization", "Subtracts each row's mean from a matrix's gradient."),
 ];
 
 pub static CLIP_OPTIONS: &[OptionSpec] = &[

@@ -40,13 +40,17 @@ pub static SURFACES: &[SurfaceSpec] = &[
     SurfaceSpec {
         name: "quadratic",
         label: "Quadratic bowl",
-        summary: "Curvature 1 one way and the condition number the other. Turn it, and per-axis scaling stops helping.",
+        summary: "A bowl that is steep one way and gentle the other. Rotate it, and per-axis scaling stops helping.",
         formula: "((x cos(rotation π/180) + y sin(rotation π/180))² + condition (y cos(rotation π/180) − x sin(rotation π/180))²) / 2",
         options: &[
-            OptionSpec::number("condition", &["κ"], "The steepest curvature over the flattest.")
-                .default(&[20.0])
-                .within(Range::at_least(1.0))
-                .log(1.0, 1000.0),
+            OptionSpec::number(
+                "condition",
+                &["κ"],
+                "How narrow the bowl is: its largest curvature ÷ its smallest.",
+            )
+            .default(&[20.0])
+            .within(Range::at_least(1.0))
+            .log(1.0, 1000.0),
             OptionSpec::number("rotation", &["φ"], "The valley's angle to the x axis, in degrees.")
                 .default(&[20.0])
                 .within(Range::ANY)
@@ -113,7 +117,7 @@ pub static SURFACES: &[SurfaceSpec] = &[
     SurfaceSpec {
         name: "saddle",
         label: "Saddle",
-        summary: "The gradient all but vanishes at the pass. Adaptive methods find the way off first.",
+        summary: "The gradient nearly vanishes at the saddle point. Adaptive methods escape first.",
         formula: "x²/2 + (y² − 4)²/16",
         start: [-3.5, 0.001],
         window: [[-4.5, 4.0], [-3.0, 3.0]],
@@ -155,7 +159,7 @@ pub static SURFACES: &[SurfaceSpec] = &[
     SurfaceSpec {
         name: "booth",
         label: "Booth",
-        summary: "A tilted bowl, as two linear equations give when solved by least squares.",
+        summary: "A tilted bowl: the squared error of two linear equations.",
         formula: "(x + 2y − 7)² + (2x + y − 5)²",
         start: [-7.0, 1.0],
         window: [[-9.0, 8.0], [-3.0, 9.0]],
@@ -207,7 +211,7 @@ pub static SURFACES: &[SurfaceSpec] = &[
     SurfaceSpec {
         name: "moving_target",
         label: "Moving target",
-        summary: "The minimum circles as the steps go by, so a long memory lags behind.",
+        summary: "The minimum moves in a circle, so optimizers with a long memory lag behind.",
         formula: "(x − 2cos(t/40))² + (y − 2sin(t/40))²",
         start: [-3.5, -2.0],
         window: [[-4.5, 4.5], [-3.0, 3.0]],

@@ -18,7 +18,7 @@ pub static TRAINING_OPTIONS: &[OptionSpec] = &[
     OptionSpec::choice(
         "loss",
         &["auto", "cross_entropy", "mse"],
-        "Auto is cross-entropy for classes, and else squared error.",
+        "How error is measured. Auto is cross-entropy for classes, and otherwise squared error.",
     ),
     OptionSpec::flag("shuffle", "Take the examples in a new order each epoch, the same for every run.")
         .default(&[1.0]),

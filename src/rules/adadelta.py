@@ -1,5 +1,5 @@
 def step(p, g, s, t, lr=1.0, rho=0.9, eps=1e-6, weight_decay=0.0, maximize=False):
-    """Scales the gradient by the size of recent steps over the size of recent gradients.
+    """Sets each weight's rate to the size of its recent steps ÷ the size of its recent gradients.
 
     Paper: Zeiler 2012
     step {follows torch.optim; pace length 50}

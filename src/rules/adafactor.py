@@ -16,10 +16,10 @@ def step(p, g, s, t, lr=1e-2, beta2_decay=-0.8, eps=(0.0, 1e-3), d=1.0, weight_d
     step {follows torch.optim; pace length 0.3 5; update relative}
     lr {in [0, inf)}: The size of a step, as a share of the weights' own size. At most 1/√t is used.
     beta2_decay {symbol τ; in (-inf, 0]; slider linear -1 0}:
-        At step t, the new squared gradient's share of the averages is t to this power.
+        How fast the averages forget: at step t, the newest gradient's share is t to this power.
     eps {in [0, inf); slider linear 0 0.1; none_is_zero}:
-        The least that the gradient's size and the weights' size count as. A first entry of 0 stands
-        for the number format's precision.
+        Lower bounds on the gradient's size and the weights' size. A first entry of 0 means the
+        number format's precision.
     d {in [1, inf); slider linear 1 10}: Updates whose root mean square is larger are scaled down.
     weight_decay {in [0, inf)}
     s.row_var {symbol R; magnitude}: Moving average of each row's mean squared gradient

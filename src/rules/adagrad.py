@@ -3,7 +3,7 @@ import torch
 
 def step(p, g, s, t, lr=1e-2, lr_decay=0.0, initial_accumulator_value=0.0, eps=1e-10,
          weight_decay=0.0, maximize=False):
-    """Divides by the root of all squared gradients so far, so rarely moved weights move more.
+    """Slows each weight by the gradients it has had so far, so rarely updated weights move more.
 
     Paper: Duchi, Hazan and Singer 2011
     step {follows torch.optim; pace length 5}

@@ -5,7 +5,8 @@ import torch
 
 def step(p, g, s, t, lr=1e-3, betas=(0.9, 0.999), eps=1e-8, weight_decay=0.0,
          decoupled_weight_decay=False, amsgrad=False, maximize=False):
-    """Momentum, divided by the root of the second moment, both corrected for their zero start.
+    """Averages recent gradients, and divides by their typical size, so every weight moves at a
+    similar pace.
 
     Paper: Kingma and Ba 2015; Reddi, Kale and Kumar 2018
     Difference: MindSpore adds eps before the bias correction, so it acts up to 32 times larger,

@@ -2,7 +2,7 @@ import torch
 
 
 def step(p, g, s, t, lr=2e-3, betas=(0.9, 0.999), eps=1e-8, weight_decay=0.0, maximize=False):
-    """Adam with a fading maximum of the gradient's size in place of the second moment.
+    """Adam, dividing by the largest recent gradient instead of the typical one.
 
     Paper: Kingma and Ba 2015
     step {follows torch.optim; pace length 2}

@@ -5,7 +5,7 @@ import torch
 
 def step(p, g, s, t, lr=1e-3, betas=(0.9, 0.999), eps=1e-8, weight_decay=1e-2, amsgrad=False,
          maximize=False, caution=False):
-    """Adam, with a decay that shrinks the weights directly instead of joining the gradient.
+    """Adam, with weight decay that shrinks the weights directly, not through the gradient.
 
     Paper: Loshchilov and Hutter 2019
     step {follows torch.optim}

@@ -3,7 +3,7 @@ import math
 
 def step(p, g, s, t, lr=0.0025, betas=(0.9, 0.999), eps=1e-8, weight_decay=0.0, warmup_steps=0,
          r=0.0, weight_lr_power=2.0):
-    """Replaces momentum and the schedule with a running average of a fast-moving point.
+    """AdamW that averages its weights over time, so it needs no learning rate schedule.
 
     p is the point where gradients are taken, as in the package's train mode.
 
@@ -12,9 +12,9 @@ def step(p, g, s, t, lr=0.0025, betas=(0.9, 0.999), eps=1e-8, weight_decay=0.0, 
     lr, eps, weight_decay, warmup_steps, r, weight_lr_power {in [0, inf)}
     betas {in [0, 1)}: How near the average the weights stay, and how slowly squares forget.
     warmup_steps {symbol T; integer; slider linear 0 200}: Steps over which the rate rises from zero.
-    r {slider linear 0 4}: Later steps weigh more in the average, by this power of their number.
+    r {slider linear 0 4}: Each step counts in the average by its number to this power.
     weight_lr_power {symbol p; slider linear 0 4}:
-        Steps weigh in the average by this power of the rate.
+        Each step counts in the average by its rate to this power.
     k {ignored 0}
     train_mode {ignored false true}
     weight_sum {ignored 0}

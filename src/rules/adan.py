@@ -15,7 +15,7 @@ def step(p, g, s, t, lr=1e-3, betas=(0.98, 0.92, 0.99), eps=1e-8, weight_decay=0
     betas {in [0, 1)}: Weights in the averages of the gradient, its change and its square.
     no_prox: Decay before the step, as AdamW does, instead of dividing after it.
     max_grad_norm {symbol c; in [0, inf); slider linear 0 10}:
-        Clips the gradients' joint norm. Zero is off.
+        Limits the norm of all gradients together. 0 is off.
     caution {ignored false}
     s.exp_avg_diff {symbol v}: Moving average of the gradient's change
     s.exp_avg_sq {symbol n}: Moving average of the squared look-ahead gradient

@@ -5,15 +5,15 @@ import torch
 
 def step(p, g, s, t, lr=1e-3, betas=(0.9, 0.999), eps=1e-6, weight_decay=0.01, max_grad_norm=1.0,
          bias_correction=True, grad_averaging=True, trust_clip=False, always_adapt=False):
-    """Takes Adam's direction, and moves each tensor by the same share of its own size.
+    """Takes Adam's direction, and sizes each tensor's step in proportion to its weights.
 
     Paper: You et al. 2020
     step {follows timm.optim; pace length 0.1 1; update relative}
     lr, eps, weight_decay {in [0, inf)}
     betas {in [0, 1)}
     max_grad_norm {symbol c; in [0, inf); slider linear 0 10; none_is_zero}:
-        Clips the gradients' joint norm. Zero is off.
-    bias_correction: Correct both averages for their zero start.
+        Limits the norm of all gradients together. 0 is off.
+    bias_correction: Correct both averages for having started at zero.
     grad_averaging: Average the gradients. Otherwise they are summed, as in SGD's momentum.
     trust_clip: Never let the trust ratio lengthen a step.
     always_adapt: Use the trust ratio without weight decay too, as the paper does.

@@ -1,5 +1,5 @@
 def step(p, g, s, t, lr=1e-4, betas=(0.9, 0.99), weight_decay=0.0, maximize=False, caution=False):
-    """Steps by the sign of a blend of momentum and gradient, so every step has the same size.
+    """Uses only the sign of a blend of momentum and gradient, so all weights move equally far.
 
     Paper: Chen et al. 2023
     step {follows the authors' Lion; pace length 0.2}

@@ -22,8 +22,8 @@ def newton_schulz(u, rows, coefficients, steps, eps):
 
 def step(p, g, s, t, lr=1e-3, momentum=0.95, nesterov=True, weight_decay=0.1, ns_steps=5,
          ns_coefficients=(3.4445, -4.775, 2.0315), eps=1e-7, adjust_lr_fn="original"):
-    """Evens out the singular values of each matrix's momentum. A surface is one row, so only its
-    length changes.
+    """Evens out a matrix's momentum, so the step is about as large in every direction. On a
+    surface, this only fixes the step's length.
 
     Paper: Jordan et al. 2024; Liu et al. 2025
     step {follows torch.optim; pace length 0.3 4; update spectral; vectors AdamW}

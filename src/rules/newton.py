@@ -8,7 +8,7 @@ def step(p, g, s, t, lr=1.0, damping=0.0, saddle_free=False):
     step {follows the textbook; pace fixed 1}
     lr {in [0, inf)}: The share of the jump that is taken.
     damping {symbol δ; in [0, inf); slider linear 0 10}:
-        Is added to the Hessian's diagonal, which shortens the jump where the surface is flat.
+        Added to the Hessian's diagonal, to shorten the jump where the surface is flat.
     saddle_free: Takes every curvature as positive, so that it moves away from saddles.
     """
     H = yield hessian()

@@ -20,7 +20,7 @@ def step(p, g, s, t, lr=1.0, betas=(0.9, 0.999), beta3=None, eps=1e-8, weight_de
     d_coef {symbol κ; in (0, inf); slider log 0.1 10}: Scales the estimate of the distance.
     growth_rate {symbol γ; in (0, inf); example 1.02; slider linear 1 2}:
         The most that the estimate is multiplied by in one step.
-    use_bias_correction: Correct both averages for their zero start.
+    use_bias_correction: Correct both averages for having started at zero.
     safeguard_warmup: Keeps a warm-up's small rates from inflating the estimate.
     lr, betas, beta3, d0, d_coef, growth_rate, use_bias_correction {shared}
     slice_p {ignored 1}

@@ -3,7 +3,7 @@ import math
 
 def step(p, g, s, t, lr=1e-3, betas=(0.9, 0.999), eps=1e-8, weight_decay=0.0,
          decoupled_weight_decay=False, maximize=False):
-    """Plain momentum for the first few steps, then Adam, faded in as its second moment settles.
+    """Adam with a built-in warm-up: it starts as plain momentum, and fades Adam in.
 
     Paper: Liu et al. 2020
     step {follows torch.optim; pace gradient 1}

@@ -1,12 +1,12 @@
 def step(p, g, s, t, lr=1e-2, alpha=0.99, eps=1e-8, momentum=0.0, centered=False, weight_decay=0.0,
          maximize=False):
-    """Divides by the root of a moving average of squared gradients.
+    """Divides each gradient by its recent typical size, so every weight moves at a similar pace.
 
     Paper: Tieleman and Hinton 2012; Graves 2013
     step {follows torch.optim; pace length 0.3}
     lr, alpha, eps, momentum, weight_decay {in [0, inf)}
     alpha: How slowly the average of squares forgets.
-    centered: Divide by the gradient's deviation instead of its size.
+    centered: Divide by the gradient's standard deviation, not its size.
     s.square_avg {symbol v; magnitude}: Moving average of the squared gradient
     s.grad_avg {symbol a}: Moving average of the gradient
     s.momentum_buffer {symbol b; momentum}: Velocity: a fading sum of scaled gradients

@@ -2,13 +2,13 @@ import torch
 
 
 def step(p, g, s, t, lr=1e-2, etas=(0.5, 1.2), step_sizes=(1e-6, 50.0), maximize=False):
-    """Uses only the gradient's sign: steps grow while it holds, and shrink when it flips.
+    """Uses only the gradient's sign: steps grow while it stays the same, and shrink when it flips.
 
     Paper: Riedmiller and Braun 1993
     step {follows torch.optim; pace length 0.2}
     lr {in [0, inf)}
     etas {symbol η_− η_+; in (0, 1) (1, inf); slider linear 0.05 2}:
-        What a step is multiplied by after a flip, and after none.
+        The factors on a step when the sign flips, and when it stays.
     step_sizes {symbol s_min s_max; ascending; slider log 1e-8 100}:
         The smallest and the largest step.
     s.prev {symbol q}: The last gradient, or zero after a flip

@@ -1,6 +1,6 @@
 def step(p, g, s, t, lr=1e-3, momentum=0.0, dampening=0.0, nesterov=False, weight_decay=0.0,
          maximize=False):
-    """Steps straight down the gradient, with momentum if asked.
+    """Steps straight downhill. With momentum, it builds up speed like a rolling ball.
 
     Paper: Polyak 1964; Sutskever et al. 2013
     step {follows torch.optim; pace gradient 1}

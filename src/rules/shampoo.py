@@ -40,9 +40,9 @@ def step(p, g, s, t, lr=1e-3, momentum=0.0, weight_decay=0.0, weight_decouple=Fa
     momentum {in [0, 1]}: The share of the last direction that is mixed into the gradient.
     weight_decouple: Shrink the weights directly, as AdamW does, not through the gradient.
     matrix_eps {symbol ε; in [0, inf); slider log 1e-12 1}:
-        Starts each factor's diagonal, so that it has an inverse.
+        The initial diagonal of each factor, which keeps it invertible.
     preconditioning_compute_steps {symbol n; integer; in [1, inf); slider linear 1 50}:
-        The inverse roots are worked out once in this many steps. Nothing moves before the first.
+        Steps between updates of the inverse roots. No weight moves until the first.
     fixed_decay {ignored false}
     s.pre_cond_0 {symbol L}: Left factor: the sum of the products of the gradient's rows
     s.inv_pre_cond_0 {symbol P}: Inverse root of the left factor

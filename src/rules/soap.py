@@ -57,8 +57,8 @@ def followed(factor, basis, v, axis, t, every):
 def step(p, g, s, t, lr=3e-3, betas=(0.95, 0.95), shampoo_beta=None, eps=1e-8, weight_decay=0.01,
          precondition_frequency=10, max_precondition_dim=10000, precondition_1d=False,
          correct_bias=True, maximize=False):
-    """Runs Adam along the eigenvectors of Shampoo's factors. A vector, such as a surface's point, is
-    only rotated with precondition_1d.
+    """Runs Adam in rotated axes that follow how the gradients vary together. A vector, such as a
+    surface's point, is rotated only with precondition_1d.
 
     Paper: Vyas et al. 2024
     step {follows pytorch_optimizer; embeddings AdamW}
@@ -69,9 +69,9 @@ def step(p, g, s, t, lr=3e-3, betas=(0.95, 0.95), shampoo_beta=None, eps=1e-8, w
     precondition_frequency {symbol f; integer; in [1, inf); slider linear 1 50}:
         The eigenvectors are refreshed once in this many steps.
     max_precondition_dim {symbol n_max; integer; in [1, inf); slider log 1 10000}:
-        A longer side is not rotated.
+        A matrix's side is not rotated if it is longer than this.
     precondition_1d: Rotate vectors too.
-    correct_bias: Correct both averages for their zero start.
+    correct_bias: Correct both averages for having started at zero.
     merge_dims, normalize_gradient {ignored false}
     data_format {ignored}
     s.exp_avg: Moving average of the gradient

@@ -9,7 +9,7 @@ use crate::optim::inert::Inert;
 const MAX_LR: OptionSpec =
     OptionSpec::number("max_lr", &[""], "The highest rate.").required(&[0.1]).log(1e-5, 10.0).per_group();
 const CYCLE_MOMENTUM: OptionSpec =
-    OptionSpec::flag("cycle_momentum", "Move the momentum, or β₁, against the rate.")
+    OptionSpec::flag("cycle_momentum", "Lower the momentum, or β₁, as the rate rises.")
         .default(&[1.0])
         .only(Dialect::Torch);
 
@@ -24,7 +24,7 @@ const fn momentum(name: &'static str, default: &'static [f64], help: &'static st
 
 pub const CYCLIC: ScheduleSpec = ScheduleSpec {
     name: "CyclicLR",
-    summary: "Goes up and down between two rates of its own.",
+    summary: "Cycles between base_lr and max_lr.",
     form: ScheduleForm::Curve,
     options: &[
         OptionSpec::number("base_lr", &[""], "The lowest rate.")
@@ -36,7 +36,7 @@ pub const CYCLIC: ScheduleSpec = ScheduleSpec {
             .default(&[2000.0])
             .within(STEP_COUNT)
             .log(1.0, 2000.0),
-        OptionSpec::integer("step_size_down", &[""], "Steps on the way down, if not as many.")
+        OptionSpec::integer("step_size_down", &[""], "Steps on the way down, if different.")
             .optional(&[50.0])
             .log(1.0, 2000.0),
         OptionSpec::choice(
@@ -91,15 +91,15 @@ pub const ONE_CYCLE: ScheduleSpec = ScheduleSpec {
             .optional(&[500.0])
             .within(STEP_COUNT)
             .log(10.0, 1e4),
-        OptionSpec::number("pct_start", &[""], "The share of it spent rising.")
+        OptionSpec::number("pct_start", &[""], "The share of steps spent rising.")
             .default(&[0.3])
             .within(Range::UNIT),
         OptionSpec::choice("anneal_strategy", &["cos", "linear"], "The shape of each phase."),
-        OptionSpec::number("div_factor", &[""], "The peak over the first rate.")
+        OptionSpec::number("div_factor", &[""], "The peak ÷ the first rate.")
             .default(&[25.0])
             .within(Range::POSITIVE)
             .log(1.0, 1e3),
-        OptionSpec::number("final_div_factor", &[""], "The first rate over the last.")
+        OptionSpec::number("final_div_factor", &[""], "The first rate ÷ the last.")
             .default(&[1e4])
             .within(Range::POSITIVE)
             .log(1.0, 1e6),

@@ -7,13 +7,9 @@ pub const OPTIONS: &[OptionSpec] = &[
         .default(&[0.1])
         .within(Range::UNIT.below())
         .linear(0.0, 0.95),
-    OptionSpec::integer(
-        "patience",
-        &[""],
-        "Steps without improvement that are let pass. In a network, epochs.",
-    )
-    .default(&[10.0])
-    .linear(0.0, 100.0),
+    OptionSpec::integer("patience", &[""], "Steps without improvement before a cut. In a network, epochs.")
+        .default(&[10.0])
+        .linear(0.0, 100.0),
     OptionSpec::number("threshold", &[""], "The least change that counts as improvement.")
         .default(&[1e-4])
         .log(1e-8, 0.5),

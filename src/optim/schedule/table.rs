@@ -118,7 +118,8 @@ pub static SCHEDULES: &[ScheduleSpec] = &[
     chainable(
         ("MultiStepLR", "Cuts the rate at chosen steps."),
         &[
-            OptionSpec::integers("milestones", "The steps after which it is cut.").required(&[100.0, 250.0]),
+            OptionSpec::integers("milestones", "The steps after which the rate is cut.")
+                .required(&[100.0, 250.0]),
             GAMMA,
         ],
         |s, at| s.cut(at.base, s.milestone_cuts(at.taken)),
@@ -126,7 +127,7 @@ pub static SCHEDULES: &[ScheduleSpec] = &[
     ),
     chainable(
         ("ConstantLR", "Holds a lower rate at first."),
-        &[factor("factor", &[1.0 / 3.0], "The share of the rate at first."), TOTAL_ITERS],
+        &[factor("factor", &[1.0 / 3.0], "The factor on lr at the start."), TOTAL_ITERS],
         |s, at| {
             // With no step at which to drop the factor, both frameworks keep it, unless a milestone starts it.
             let for_good = s.number("total_iters") == 0.0 && s.entry != Entry::Milestone;
@@ -141,10 +142,8 @@ pub static SCHEDULES: &[ScheduleSpec] = &[
     chainable(
         ("LinearLR", "Moves the rate in a straight line: the usual warm-up."),
         &[
-            factor("start_factor", &[1.0 / 3.0], "The share of the rate at first."),
-            factor("end_factor", &[1.0], "The share of the rate at last.")
-                .within(Range::UNIT)
-                .linear(0.0, 1.0),
+            factor("start_factor", &[1.0 / 3.0], "The factor on lr at the start."),
+            factor("end_factor", &[1.0], "The factor on lr at the end.").within(Range::UNIT).linear(0.0, 1.0),
             TOTAL_ITERS,
         ],
         |s, at| {
@@ -163,7 +162,9 @@ pub static SCHEDULES: &[ScheduleSpec] = &[
         ("PolynomialLR", "Takes the rate to zero along a power curve."),
         &[
             TOTAL_ITERS,
-            OptionSpec::number("power", &[""], "1 is a straight line.").default(&[1.0]).linear(0.0, 4.0),
+            OptionSpec::number("power", &[""], "The curve's power. 1 is a straight line.")
+                .default(&[1.0])
+                .linear(0.0, 4.0),
         ],
         |s, at| at.base * pow(1.0 - s.progress(at.taken), s.number("power")),
         |s, steps, rate, _| s.in_proportion(steps, rate),

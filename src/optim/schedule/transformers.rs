@@ -14,11 +14,10 @@ const fn count(name: &'static str, help: &'static str) -> OptionSpec {
 const WARM_UP: OptionSpec =
     count("num_warmup_steps", "Steps over which the rate climbs to lr.").default(&[0.0]);
 const TRAINING: OptionSpec =
-    count(LENGTH, "The step at which it ends. Without this, the scene's last.").optional(&[500.0]);
-const CYCLES: OptionSpec =
-    OptionSpec::number("num_cycles", &[""], "Waves of the cosine. Half of one only falls.")
-        .default(&[0.5])
-        .linear(0.0, 4.0);
+    count(LENGTH, "The step at which it ends. By default, the scene's last.").optional(&[500.0]);
+const CYCLES: OptionSpec = OptionSpec::number("num_cycles", &[""], "Periods of the cosine. 0.5 only falls.")
+    .default(&[0.5])
+    .linear(0.0, 4.0);
 const SHAPES: [&str; 3] = ["linear", "cosine", "1-sqrt"];
 
 pub const LINEAR: ScheduleSpec = spec(
@@ -50,12 +49,10 @@ pub const WARMUP_STABLE_DECAY: ScheduleSpec = spec(
         WARM_UP,
         count("num_decay_steps", "Steps over which the rate falls.").required(&[100.0]),
         TRAINING,
-        count("num_stable_steps", "Steps at the full rate. Without this, all that are left.")
-            .optional(&[200.0]),
+        count("num_stable_steps", "Steps at the full rate. By default, all the rest.").optional(&[200.0]),
         OptionSpec::choice("warmup_type", &SHAPES, "The shape of the climb."),
         OptionSpec::choice("decay_type", &SHAPES, "The shape of the fall.").default(&[1.0]),
-        OptionSpec::number("min_lr_ratio", &[""], "The share of the rate at first and at last.")
-            .default(&[0.0]),
+        OptionSpec::number("min_lr_ratio", &[""], "The factor on lr at both ends.").default(&[0.0]),
         CYCLES,
     ],
     warmup_stable_decay,

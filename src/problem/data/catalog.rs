@@ -46,7 +46,7 @@ const fn noise(default: &'static [f64], help: &'static str) -> OptionSpec {
         .linear(0.0, 1.0)
 }
 
-const SCATTER: &str = "The deviation of each point from its true place.";
+const SCATTER: &str = "The standard deviation of the noise on each point.";
 
 const PLANE: DatasetSpec = DatasetSpec {
     name: "",
@@ -119,7 +119,7 @@ pub static DATASETS: &[DatasetSpec] = &[
     DatasetSpec {
         name: "circles",
         label: "Circles",
-        summary: "One ring inside another. No straight line parts them.",
+        summary: "One ring inside another. No straight line separates them.",
         origin: Origin::Generated(generated::circles),
         ..PLANE
     },
@@ -144,7 +144,7 @@ pub static DATASETS: &[DatasetSpec] = &[
         name: "regression",
         label: "Waves on a slope",
         summary: "Predict a height from two inputs. A linear model finds the slope and misses the waves.",
-        options: &[points(&[500.0]), noise(&[0.1], "The deviation of each height from the true one.")],
+        options: &[points(&[500.0]), noise(&[0.1], "The standard deviation of the noise on each height.")],
         classes: 0,
         origin: Origin::Generated(generated::regression),
         ..PLANE
