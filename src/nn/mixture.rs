@@ -29,7 +29,7 @@ pub static MIXTURE_OPTIONS: &[OptionSpec] = &[
         .linear(1.0, 8.0),
     OptionSpec::flag(
         "renorm",
-        "Scale a token's gates to sum to 1. If top_k is 1, the gate is then fixed, so the router cannot learn the task.",
+        "Scale a token's gates to sum to 1. With only one gate, the task loss then cannot train the router.",
     ),
     OptionSpec::choice(
         "mode",
