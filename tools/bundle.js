@@ -142,7 +142,11 @@ export async function buildPackage() {
   await bundle("worker.ts", { file: "worker.js" });
   const constants = { ...font, ...finding(elementFiles) };
   const chunks = await bundle("element.ts", { file: "element.js", split: true, constants });
-  await bundleClassic(engineFiles, font);
+  // The example recording would add a fifth to a script that is loaded whole.
+  await bundleClassic(
+    engineFiles.filter((file) => !file.endsWith(".optiscope")),
+    font,
+  );
   await bundle("embed/frame.ts", { file: "embed.js" });
   cpSync(join(root, "www/embed/static"), dist, { recursive: true });
 

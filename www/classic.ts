@@ -1,5 +1,6 @@
 // Registers <optiscope-playground> from one classic script, which also works from file://.
 
+import { failure } from "./engine/errors.js";
 import "./engine/full-faults.js";
 import { compileBytes } from "./engine/wasm-file.js";
 import { register } from "./playground/element.js";
@@ -12,6 +13,7 @@ declare const EMBEDDED_WORKER: () => Awaited<ReturnType<Script["open"]>>;
 const worker = EMBEDDED_WORKER;
 
 async function loadFile(name: string): Promise<Uint8Array<ArrayBuffer>> {
+  if (!(name in EMBEDDED_FILES)) throw failure("not_loaded", "", { value: name });
   const packed = new Blob([Uint8Array.from(atob(EMBEDDED_FILES[name] ?? ""), (character) => character.charCodeAt(0))]);
   return new Uint8Array(await new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer());
 }

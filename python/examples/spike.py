@@ -45,7 +45,7 @@ def faulty_schedule(step: int) -> float:
 
 
 scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, [schedule, faulty_schedule])
-path = "www/site/static/example.optiscope"
+path = "www/data/example.optiscope"
 with optiscope.record(path, model, optimizer, every=20, sample=16, overwrite=True) as run:
     for _ in range(STEPS):
         starts = torch.randint(len(tokens) - CONTEXT, (BATCH, 1))

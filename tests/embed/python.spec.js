@@ -86,7 +86,7 @@ test("JupyterLab shows the manual's figures, and Python reads the edits back", a
   const cells = [
     ...examplesOf("notebook").map(({ source }) => source),
     `linked = optiscope.show("${link}", panels="loss")\nlinked`,
-    `optiscope.show(${JSON.stringify(join(dist, "site/example.optiscope"))}, panels="loss")`,
+    `optiscope.show(${JSON.stringify(join(dist, "data/example.optiscope"))}, panels="loss")`,
     'print("Read", figure.scene["runs"][0]["options"], linked.scene["steps"])\nfigure.scene = scene',
   ].map((source, at) => ({
     id: `c${at}`,

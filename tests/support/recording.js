@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { crc32 } from "node:zlib";
 
-export const example = () => readFileSync(new URL("../../www/site/static/example.optiscope", import.meta.url));
+export const example = () => readFileSync(new URL("../../www/data/example.optiscope", import.meta.url));
 
 const words = (...values) => Buffer.from(Uint32Array.from(values).buffer);
 

@@ -1,4 +1,4 @@
-// The way from a network's controls to a recording of a real run. Only the site has the example.
+// The way from a network's controls to a recording of a real run.
 
 import { html, nothing } from "lit-html";
 import { textButton } from "../controls/widgets.js";
@@ -7,7 +7,7 @@ import { marked, t } from "../engine/language.js";
 import type { Context, Markup } from "../state/context.js";
 import { Lazy } from "../state/lazy.js";
 
-const scenes = new Lazy(() => import("../recording/scene.js"));
+const scenes = new Lazy(() => import("../engine/recording/scene.js"));
 
 export function recordingEntry({ view, session }: Context): Markup {
   if (view.offered) return nothing;

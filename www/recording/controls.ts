@@ -7,12 +7,12 @@ import { iconButton, menu } from "../controls/widgets.js";
 import { showCount } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
 import { marked, t } from "../engine/language.js";
+import { type RecordedRun, recorded } from "../engine/recording/scene.js";
 import type { OptionSpec } from "../generated/optiscope.js";
 import { sized } from "../routing/sized.js";
 import type { Context, Markup } from "../state/context.js";
 import { layers, type RecordedFrame } from "./frame.js";
 import { openRecordings } from "./open.js";
-import { type RecordedRun, recorded } from "./scene.js";
 
 export function chooseLayer(context: Context, layer: number): void {
   layers.set(context.session, layer);

@@ -1,5 +1,7 @@
 // The frame of some recordings at a step. It is what a network's experiment would give, so the same views draw it.
 
+import { checked } from "../engine/recording/scene.js";
+import { named, placeOf } from "../engine/recording/steps.js";
 import type { Recording } from "../engine/recording/types.js";
 import type { Loads } from "../experts/over-time.js";
 import type { NetworkSummary, RunReport } from "../generated/optiscope.js";
@@ -7,9 +9,7 @@ import type { Panels } from "../state/kinds.js";
 import type { Session } from "../state/session.js";
 import type { Frame, Pair, Training } from "../worker/protocol.js";
 import { loadsOf, type Replay, replayOf } from "./routers.js";
-import { checked } from "./scene.js";
 import { recordingOf } from "./shelf.js";
-import { named, placeOf } from "./steps.js";
 import { sizesAt, sizesOver, stateOf, summariesOf, viewAt } from "./tensors.js";
 
 /** For a chart that is not on screen yet. */

@@ -1,10 +1,10 @@
 // Opening a recording's file, alone or beside those on screen.
 
 import { toFault } from "../engine/errors.js";
+import { EXAMPLE, isRecorded, type RecordedRun, recorded, sceneOf } from "../engine/recording/scene.js";
 import type { Scene } from "../engine/types.js";
 import type { Connection } from "../state/connection.js";
 import type { Context } from "../state/context.js";
-import { EXAMPLE, isRecorded, type RecordedRun, recorded, sceneOf } from "./scene.js";
 import { shelve } from "./shelf.js";
 
 const labelOf = (name: string) => name.replace(/\.optiscope$/i, "").slice(0, 200) || "run";

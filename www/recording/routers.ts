@@ -1,9 +1,9 @@
 // A recording's routers, in the form in which a mixture in training gives its own.
 
+import { placeOf } from "../engine/recording/steps.js";
 import type { RecordedRouter } from "../engine/recording/types.js";
 import type { RoutingProblem } from "../engine/types.js";
 import type { Loads } from "../experts/over-time.js";
-import { placeOf } from "./steps.js";
 
 /** Each expert's slots over an even share. */
 function sharesOf(load: number[] = []): number[] {

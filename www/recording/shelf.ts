@@ -2,11 +2,11 @@
 
 import { failure } from "../engine/errors.js";
 import { checkSize } from "../engine/recording/records.js";
+import { EXAMPLE, type RecordedRun } from "../engine/recording/scene.js";
 import type { Recording } from "../engine/recording/types.js";
 import type { Connection } from "../state/connection.js";
 import { hashOf } from "../state/hash.js";
 import { forgetRefusal, store, stored } from "../state/storage.js";
-import { EXAMPLE, type RecordedRun } from "./scene.js";
 
 const INDEX = "recordings";
 const MOST_STORED = 32;
@@ -44,19 +44,16 @@ export async function shelve(connection: Connection, given: Blob, lasting: boole
   return [name, recording];
 }
 
-async function fileOf({ file, label }: RecordedRun): Promise<Blob> {
-  if (file === EXAMPLE) {
-    const response = await fetch(EXAMPLE).catch(() => undefined);
-    if (response?.ok) return response.blob();
-    throw failure("not_loaded", "runs", { value: EXAMPLE, status: String(response?.status ?? "") });
-  }
+async function fileOf(connection: Connection, { file, label }: RecordedRun): Promise<Blob> {
+  if (file === EXAMPLE) return new Blob([(await connection.parts.loadFile(`data/${EXAMPLE}`)).slice()]);
   const found = files.get(file) ?? (await stored(keyOf(file)));
   if (found instanceof Blob) return found;
   throw failure("recording_not_stored", "runs", { name: label });
 }
 
 export async function recordingOf(connection: Connection, run: RecordedRun): Promise<Recording> {
-  const recording = read.get(run.file)?.deref() ?? (await connection.call("readRecording", await fileOf(run)));
+  const recording =
+    read.get(run.file)?.deref() ?? (await connection.call("readRecording", await fileOf(connection, run)));
   read.set(run.file, new WeakRef(recording));
   return recording;
 }

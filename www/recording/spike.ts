@@ -5,12 +5,12 @@ import { perSession } from "../controls/per-session.js";
 import { menu, segmented } from "../controls/widgets.js";
 import { showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
+import { placeOf } from "../engine/recording/steps.js";
 import type { Recording } from "../engine/recording/types.js";
 import type { Context, Markup } from "../state/context.js";
 import { openTab } from "../views/arrangement.js";
 import { saveButton } from "../views/save.js";
 import { type Movement, type Mover, moversOf, type Order, ranked } from "./movers.js";
-import { placeOf } from "./steps.js";
 import { summariesOf } from "./tensors.js";
 
 const MOST_LISTED = 8;

@@ -3,10 +3,10 @@
 import { html, nothing } from "lit-html";
 import { showCount, showNumber } from "../display/format.js";
 import { marked, t } from "../engine/language.js";
+import { named, placeOf } from "../engine/recording/steps.js";
 import type { Recording } from "../engine/recording/types.js";
 import type { Context, Markup } from "../state/context.js";
 import type { Training } from "../worker/protocol.js";
-import { named, placeOf } from "./steps.js";
 import { stateOf } from "./tensors.js";
 
 export function statisticsSection(context: Context, { tensors }: Recording, { summary, tensor }: Training): Markup {

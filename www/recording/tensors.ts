@@ -1,9 +1,9 @@
 // A recording's tensors, in the form in which a network's experiment gives its own.
 
 import { phrase } from "../engine/language.js";
+import { named, placeOf } from "../engine/recording/steps.js";
 import type { RecordedBuffer, RecordedTensor, Recording } from "../engine/recording/types.js";
 import type { Histogram, PanelView, TensorSizes, TensorSummary, TensorView } from "../generated/optiscope.js";
-import { named, placeOf } from "./steps.js";
 
 const HISTORY_COLUMNS = 96;
 /** As in `Catalog.slots`. The update has none. */

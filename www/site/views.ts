@@ -3,7 +3,7 @@
 import type { Scene } from "../engine/types.js";
 import { EXPERTS_SCENE } from "../experts/opening-scene.js";
 import { LANGUAGE_SCENE } from "../language/opening-scene.js";
-import { EXAMPLE_SCENE } from "../recording/scene.js";
+import { EXAMPLE_SCENE } from "../engine/recording/scene.js";
 import { ROUTING_SCENE } from "../routing/opening-scene.js";
 import { OPENING_SCENE } from "../state/opening-scene.js";
 import { SWEEP_SCENE } from "../sweep/opening-scene.js";

@@ -1,10 +1,10 @@
 // The scene of some recordings. It holds only their names, so that an edit or an address costs nothing.
 
-import { failure, overLimit } from "../engine/errors.js";
-import type { Run, Scene } from "../engine/types.js";
+import { failure, overLimit } from "../errors.js";
+import type { Run, Scene } from "../types.js";
 
 export const MOST_RECORDINGS = 8;
-/** The site's own, which lies beside its page. */
+/** The package's own, in `data/`. */
 export const EXAMPLE = "example.optiscope";
 
 export interface RecordedRun extends Run {
@@ -27,7 +27,7 @@ export const sceneOf = (runs: RecordedRun[], steps: number): Scene =>
     runs,
   }) satisfies RecordingScene as unknown as Scene;
 
-export const isRecorded = (scene: Scene | undefined): boolean => String(scene?.problem.kind) === "recording";
+export const isRecorded = (scene: Scene | undefined): boolean => String(scene?.problem?.kind) === "recording";
 
 export const recorded = (scene: Scene): RecordingScene => scene as unknown as RecordingScene;
 
