@@ -15,7 +15,7 @@ const BUDGET = 300_000;
 const EMBEDS = {
   'panels="surface loss"': [],
   'panels="surface loss" controls="runs[0].options.lr"': ["embed/strip.ts"],
-  "": ["controls/surface-controls.ts", "views/inspector.ts"],
+  "": ["controls/surface-controls.ts", "views/inspector.ts", "views/surface-key.ts"],
 };
 
 /** @param {string} file */

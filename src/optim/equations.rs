@@ -3,6 +3,7 @@
 use super::{Inputs, Plan, Scalar, Slot};
 use crate::graph::{Expr, Operation};
 use crate::lane::{Op, Reduction};
+use crate::rules::StateSpec;
 use serde::Serialize;
 
 /// A line with more terms, or with terms nested deeper, gives the rest by their values.
@@ -14,6 +15,11 @@ pub struct Quantity {
     symbol: String,
     value: f64,
     slot: Option<usize>,
+    /// What the rule's text calls it. Empty for what comes from outside the rule, such as `t` or a clipping limit.
+    name: String,
+    /// From the rule's docstring, for an option or a buffer.
+    help: String,
+    is_option: bool,
 }
 
 #[derive(Serialize)]
@@ -51,8 +57,7 @@ impl Plan {
                 return Some((rule.entry_symbol(at - Scalar::option(0).0).to_owned(), None));
             }
             Operation::Named(label) => {
-                let is_named =
-                    |spec: &crate::rules::StateSpec| label.name.strip_prefix("s.") == Some(&spec.name);
+                let is_named = |spec: &StateSpec| label.name.strip_prefix("s.") == Some(&spec.name);
                 match (&*label.name, rule.states.iter().position(is_named)) {
                     (_, Some(index)) => Slot::state(index),
                     ("p", _) => Slot::PARAMETER,
@@ -126,7 +131,26 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn quantity(&self, expr: Expr) -> Option<Quantity> {
         let (symbol, slot) = self.plan.name_of(expr)?;
-        Some(Quantity { symbol, value: self.values[expr.index()], slot: slot.map(|slot| slot.0) })
+        let (rule, operation) = (self.plan.rule(), &self.plan.update.graph[expr].operation);
+        let (mut name, mut help, mut is_option) = ("", "", false);
+        let mut state = slot.and_then(Slot::state_index);
+        match operation {
+            Operation::Named(label) => name = &label.name,
+            &Operation::Scalar(at) if at >= Scalar::option(0).0 => {
+                let entry = at - Scalar::option(0).0;
+                let option = rule.options.iter().find(|option| option.entries.contains(&entry))?;
+                (name, help, is_option) = (&option.name, &option.help, true);
+            }
+            &Operation::Scalar(at) => state = at.checked_sub(Scalar::state(0).0),
+            _ => {}
+        }
+        let declared = |state: &&StateSpec| name.strip_prefix("s.") == Some(&state.name);
+        if let Some(state) = state.map_or_else(|| rule.states.iter().find(declared), |at| rule.states.get(at))
+        {
+            (name, help) = (&state.name, &state.help);
+        }
+        let (value, slot) = (self.values[expr.index()], slot.map(|slot| slot.0));
+        Some(Quantity { symbol, value, slot, name: name.to_owned(), help: help.to_owned(), is_option })
     }
 
     fn line(&mut self, expr: Expr) -> Term {

@@ -38,6 +38,15 @@ const PLAIN: SurfaceSpec = SurfaceSpec {
 
 pub static SURFACES: &[SurfaceSpec] = &[
     SurfaceSpec {
+        name: "valley",
+        label: "Valley",
+        summary: "Steep sides and a gentle floor, which is lowest in the middle.",
+        formula: "x² + 10y²",
+        start: [-4.0, 1.6],
+        window: [[-5.0, 2.0], [-2.0, 2.2]],
+        ..PLAIN
+    },
+    SurfaceSpec {
         name: "quadratic",
         label: "Quadratic bowl",
         summary: "A bowl that is steep one way and gentle the other. Rotate it, and per-axis scaling stops helping.",

@@ -42,7 +42,7 @@ const openLesson = (page, lesson) =>
 const VIEWS = {
   async landscape(page, site) {
     await site.goTo(30);
-    await site.button("Options of Adam").click();
+    await site.allOptions("Adam");
     await site.button("Warm-up + cosine").click();
     await page.getByText("Start, noise and bounds").click();
     await site.box("lr").nth(1).fill("5");

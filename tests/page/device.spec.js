@@ -62,14 +62,14 @@ test.describe("on the CPU", () => {
     await page.keyboard.press("Escape");
     await expect(site.button(/^Device settings/)).toBeFocused();
 
-    await site.button("Options of twin").click();
+    await site.allOptions("twin");
     await page.getByLabel("Its own device settings").check();
     await choose(site.run(1), "dtype", "f32");
-    await expect(site.button(/^Device settings/)).toHaveText("f64, f32");
+    await expect(site.button(/^Device settings/)).toHaveAccessibleName("Device settings f64, f32");
     expect((await site.report()).runs.map((run) => run.params.xy.dtype)).toEqual(["f64", "f32"]);
     await site.button("All of this run's settings").click();
     await settingOf(page, "dtype").getByRole("button", { name: "Reset" }).click();
-    await expect(site.button(/^Device settings/)).toHaveText("f64");
+    await expect(site.button(/^Device settings/)).toHaveAccessibleName("Device settings f64");
   });
 
   test("a setting for every run is offered as long as one run can use it", async ({ page, site }) => {

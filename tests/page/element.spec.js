@@ -17,10 +17,10 @@ const xAfter = (element, steps) =>
 test("the device switch says what is really in use", async ({ page, site, webgpu }) => {
   const inUse = page.getByLabel("Device in use");
   await site.goTo(25);
-  await site.button("CPU").click();
+  await site.useDevice("CPU");
   await expect(inUse).toHaveText("CPU, wasm SIMD");
   const onCpu = await site.report();
-  await site.button("WebGPU").click();
+  await site.useDevice("WebGPU");
   const switched = await site.report();
   expect(switched.runs.map((run) => run.device)).toEqual(Array(4).fill(webgpu ? "webgpu" : "cpu"));
   expect(switched.runs[0].loss).toBeCloseTo(onCpu.runs[0].loss, 3);
@@ -81,7 +81,7 @@ test("nothing overflows a phone's width @cpu", async ({ page, site }) => {
   await site.button("Options of Adam").click();
   const width = () => page.evaluate(() => document.documentElement.scrollWidth);
   await expect.poll(width).toBe(360);
-  await page.getByRole("link", { name: "Routing" }).click();
+  await site.tapView("Routing");
   await expect(page.locator(".stages-picture")).toBeVisible();
   expect(await width()).toBe(360);
 });

@@ -83,6 +83,16 @@ test.describe("on a phone", () => {
     await expect(figure.locator("output")).toContainText("Expert 0, step 0");
     await figure.getByRole("img").tap({ position: { x: 4, y: 4 } });
     await expect(page.locator(".tensors h2")).toContainText("experts.0.fc1.weight");
+    await page.locator(".tensors .cells").first().tap();
+    await expect(page.locator(".tensors .equation").last()).toBeInViewport();
+    await page.locator(".tensors .target").last().tap();
+    await expect(page.getByRole("tooltip")).toContainText("Weight");
+
+    await page.evaluate(() => scrollTo(0, 0));
+    const balance = page.locator(".handy").getByRole("button", { name: "Bias" });
+    await expect(balance).toBeInViewport();
+    await balance.tap();
+    expect((await site.scene()).problem.model.balance).toBe("bias");
   });
 });
 

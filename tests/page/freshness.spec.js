@@ -14,7 +14,7 @@ function watch(element) {
       step: Number(root.querySelector(".now input").value),
       loss: text(".legend b"),
       inUse: text(".device output"),
-      chosen: text('.device [aria-pressed="true"]'),
+      chosen: text(".device .chip small").includes("WebGPU") ? "WebGPU" : "CPU",
       slider: Number(root.querySelector(".run [type=range]").ariaValueText),
       lr: element.scene.runs[0].options.lr,
     });
@@ -116,7 +116,7 @@ test("a device that is switched in mid-step never passes off an old result as ne
   await delayReplies(page);
   await page.locator("optiscope-playground").evaluate(watch);
   await playSlowly(site);
-  for (const device of ["CPU", "WebGPU", "CPU", "WebGPU", "CPU"]) await site.button(device).click();
+  for (const device of ["CPU", "WebGPU", "CPU", "WebGPU", "CPU"]) await site.useDevice(device);
   await site.scene();
   const seen = await expectHonesty(page);
   expect(seen.some(({ inUse, chosen }) => !inUse.startsWith(chosen))).toBe(true);

@@ -1,7 +1,9 @@
-// The site in a lecture hall: lessons' links, keys, presenting, the greeting, language and working offline.
+// The site in a lecture hall: lessons' links, keys, presenting, the first visit, language and working offline.
 
 import { readFileSync } from "node:fs";
 import { expect, test } from "../support/test.js";
+
+const { courses } = JSON.parse(readFileSync(new URL("../../www/lessons/courses.json", import.meta.url)));
 
 test.skip(({ webgpu }) => webgpu, "The device has no part in it.");
 
@@ -82,14 +84,30 @@ test("a key works in the same frame as a dialog closes", async ({ page, server }
   await expect(page.locator("[name=present]")).toHaveAttribute("aria-pressed", "true");
 });
 
-test("a first visit gets a hint, once, and the language is remembered", async ({ page, server }) => {
+test("a first visit is simple, leads on to the inspector and a lesson, and keeps its language", async ({
+  page,
+  server,
+}) => {
   await visit(page, server);
-  await expect(page.locator("#message p")).toHaveText(/^Each path .* Try a lesson\.$/);
+  const sentence = page.getByText("Training a model means walking downhill");
+  await expect(page.locator(".run .pick")).toHaveText(["Plain descent", "Momentum"]);
+  await expect(page.locator(".surface-key li")).toContainText(["Equal loss", "Lowest point", "Downhill", "x and y"]);
+  await page.getByRole("textbox", { name: "lr", exact: true }).first().fill("0.01");
+  await expect(page).toHaveURL(/#v1\./);
+  await page.reload();
+  await expect(sentence).toBeVisible();
+  await expect(page.locator(".inspector")).toBeHidden();
+  await button(page, "Look inside a step").click();
+  await expect(page.locator(".equations")).toBeInViewport();
+  await expect(page.getByRole("link", { name: "Manual" })).toHaveAttribute("href", "manual/index.html");
+  await page.getByRole("link", { name: "Start the first lesson" }).click();
+  await expect(page).toHaveURL(new RegExp(`#lesson/${courses[0].lessons[0]}$`));
+  await expect(page.locator(".guide h2")).toBeVisible();
+  await expect(sentence).toBeHidden();
   await button(page, "中文").click();
   await expect(page.getByRole("link", { name: "课程" })).toBeVisible();
   await page.reload();
   await expect(page.getByRole("link", { name: "课程" })).toBeVisible();
-  await expect(page.locator("#message")).toBeHidden();
 });
 
 test.describe(() => {

@@ -12,7 +12,7 @@ test("a sweep stays with its run, and keeps its cells @cpu", async ({ page, site
   const status = page.locator(".sweep-status [role=status]");
   await expect(status).toBeVisible();
   await status.evaluate((it) => it.setAttribute("data-first", ""));
-  await site.button("Options of Adam").click();
+  await site.allOptions("Adam");
   for (const [button, index] of [
     ["Race the two", 2],
     ["Copy Adam", 3],

@@ -25,12 +25,12 @@ test.describe("on a phone", () => {
   test.use({ viewport: { width: 360, height: 700 }, hasTouch: true, isMobile: true });
 
   test("hints ask only for what a finger can do @cpu", async ({ page, site }) => {
-    await page.getByRole("link", { name: "Sweep" }).tap();
+    await site.tapView("Sweep");
     await expect(page.locator(".sweep-cell")).toContainText("Tap the picture");
     await page.locator(".sweep-plot").tap();
     await expect(site.button("Add as a run")).toBeVisible();
     for (const name of ["Network", "Experts", "Routing"]) {
-      await page.getByRole("link", { name }).tap();
+      await site.tapView(name);
       await site.scene();
       await expect(page.getByText(/Tap a /).first()).toBeAttached();
       await expect(page.getByText(/Click a |Point at /)).toHaveCount(0);
@@ -82,8 +82,9 @@ test.describe("on a phone", () => {
   });
 
   test("a student learns why SGD blows up, and reads Adam's v at step 30 @cpu", async ({ page, site }) => {
-    expect((await page.locator("#message p").evaluate((it) => it.offsetHeight)) / 22).toBeLessThanOrEqual(3);
-    expect((await page.locator("header").boundingBox()).height).toBeLessThan(85);
+    // The views and tools take one row, and the picture is whole on the first screen.
+    expect((await page.locator("#introduction").boundingBox()).y).toBeLessThan(50);
+    await expect(site.button("Play")).toBeInViewport({ ratio: 1 });
     await page.getByRole("spinbutton", { name: "Go to step" }).fill("30");
     await page.keyboard.press("Enter");
 

@@ -37,7 +37,7 @@ test("switching there and back gives the same model, dialect and bounds", async 
     ],
   };
   await site.show({ problem, runs });
-  await site.button("Options of Adam").click();
+  await site.allOptions("Adam");
   await site.button("MindSpore").click();
   expect((await site.scene()).runs[0].options).toEqual({ weight_decay: 0.1 });
   await site.button("PyTorch").click();
@@ -51,7 +51,7 @@ test("switching there and back gives the same model, dialect and bounds", async 
 });
 
 test("an edit between two switches is not undone by the second", async ({ site }) => {
-  await site.button("Options of Adam").click();
+  await site.allOptions("Adam");
   await site.button("MindSpore").click();
   await site.run(0).getByRole("textbox").first().fill("0.02");
   await site.button("PyTorch").click();

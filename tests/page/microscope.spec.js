@@ -1,3 +1,4 @@
+import { violations } from "../support/axe.js";
 import { evaluateEquations } from "./mathml-value.js";
 import { bowl, expect, shownNumber, test } from "./site.js";
 
@@ -102,6 +103,35 @@ test("pointing at a term lights its chart and its arrow @cpu", async ({ page, si
   await expect(page.locator(".target .lit")).toHaveText("ηeff");
 });
 
+test("equations leave out what is idle, and their symbols explain themselves @cpu", async ({ page, site }) => {
+  const lines = async () =>
+    (await page.locator(".equation :is(.target, .symbols)").allTextContents()).join("").replace(/[\s\u2062]/g, "");
+  await site.show({ problem: bowl, runs: [{ optimizer: "SGD", options: { lr: 0.1, momentum: 0.9 } }] }, 3);
+  expect(await lines()).toBe("b←μb+gθ←θ−ηb");
+  await site.allOptions("SGD");
+  await site.box("dampening").fill("0.5");
+  await expect.poll(lines).toBe("b←μb+(1−δ)gθ←θ−ηb");
+  await site.box("momentum").fill("0");
+  await expect.poll(lines).toBe("θ←θ−ηg");
+
+  const tip = page.getByRole("tooltip");
+  await page.locator('.symbols [data-name="lr"]').hover();
+  await expect(tip).toContainText("The number that scales every step");
+  await page.keyboard.press("Escape");
+  await expect(tip).toHaveCount(0);
+  await page.mouse.move(0, 0);
+  await page.locator(".update h2 [data-term]").focus();
+  await page.keyboard.press("ArrowRight");
+  await expect(tip).toContainText("A number that training may change");
+  expect(await violations(page)).toEqual([]);
+  // The arrow key went to the term, and not to the timeline.
+  expect((await site.report()).step).toBe(3);
+
+  await site.show({ problem: bowl, runs: [{ optimizer: "SGD", options: { dampening: 0.5 } }] });
+  if (!(await page.locator(".editor").count())) await site.button("Options of SGD").click();
+  await expect(site.box("dampening")).toBeVisible();
+});
+
 test("the arrows point downhill, and the ellipse shows each axis's rate @cpu", async ({ page, site }) => {
   await site.show({ problem: bowl, runs: [adam] }, 1);
   const angle = async (arrow) =>
@@ -155,7 +185,7 @@ test("the two dialects can be raced @cpu", async ({ page, site }) => {
     { problem: { ...bowl, formula: "1e-8 x", start: [0, 0] }, runs: [{ ...adam, options: { lr: 1 } }] },
     1,
   );
-  await site.button("Options of Adam").click();
+  await site.allOptions("Adam");
   await expect(page.locator(".editor")).toContainText("MindSpore adds eps before the bias correction");
   await site.button("Race the two").click();
   const [torch, mindspore] = (await site.report()).runs.map((run) => run.params.xy.data[0]);
@@ -165,7 +195,7 @@ test("the two dialects can be raced @cpu", async ({ page, site }) => {
 
 test("a moving average, noise and bounds are switched on from the page", async ({ page, site }) => {
   await site.show({ problem: bowl, runs: [{ optimizer: "SGD", options: { lr: 0.4 } }] }, 30);
-  await site.button("Options of SGD").click();
+  await site.allOptions("SGD");
   await page.getByRole("checkbox", { name: "Moving average of the weights" }).check();
   for (const line of [".trail .line.ema", ".curves .line.ema"])
     await expect(page.locator(line)).toHaveAttribute("d", /(L[^L]+){20,}/);

@@ -35,9 +35,13 @@ for (const view of ["landscape", "network", "experts", "routing", "sweep"]) {
 }
 
 test("the site's own message leaves the playback bar clear, and on screen @cpu", async ({ page, site }) => {
+  await site.button("中文").click();
   await expect(page.locator("#message")).toBeVisible();
   const gap = async () => {
-    const [bar, message] = [await site.button("Play").boundingBox(), await page.locator("#message").boundingBox()];
+    const [bar, message] = [
+      await page.locator(".transport .play").boundingBox(),
+      await page.locator("#message").boundingBox(),
+    ];
     return Math.min(message.y - (bar.y + bar.height), 900 - (message.y + message.height));
   };
   await expect.poll(gap).toBeGreaterThanOrEqual(0);

@@ -74,6 +74,7 @@ test("every option of every optimizer has a control that reaches the scene @cpu"
   }
   await site.menu("Optimizer").selectOption("Adam");
   await site.box("betas[1]").fill("0,5");
+  await page.getByText("Advanced").click();
   await page.getByRole("checkbox", { name: "amsgrad" }).check();
   await page.getByRole("slider", { name: "eps slider" }).press("End");
   expect((await site.scene()).runs[0].options).toEqual({ lr: 0.1, betas: [0.9, 0.5], amsgrad: true, eps: 1 });

@@ -8,7 +8,7 @@ const problem = { kind: "network", data: { name: "iris" }, model: { kind: "mlp",
 
 test("Muon gets AdamW on its head, and a momentum that warms up @cpu", async ({ site, page }) => {
   await site.show({ steps: 20, problem, runs: [{ optimizer: "Muon", options: { lr: 0.02 } }] }, 5);
-  await site.button("Options of Muon").click();
+  await site.allOptions("Muon");
   await site.box("momentum").fill("min(0.95, 0.85 + t/3000)");
   await site.box("momentum").press("Enter");
   await site.button("Add a group").click();

@@ -17,6 +17,7 @@ test("runs are named by what differs, and compared over seeds @cpu", async ({ pa
     .run(1)
     .getByRole("button", { name: /^Options of/ })
     .click();
+  await page.locator(".advanced-options").evaluate((it) => Object.assign(it, { open: true }));
   await site.menu("Setting of its own to add").selectOption("hidden");
   await site.run(1).getByRole("textbox", { name: "hidden" }).fill("3, 5");
   await expect(legend).toHaveText(["f32, hidden 4", "hidden 3/5", "f16, master weights"]);

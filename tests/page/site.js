@@ -6,7 +6,7 @@ export { expect };
 
 export const test = base.extend({
   site: async ({ page, server, webgpu }, use) => {
-    await page.goto(`${server.origin}/dist/site/`);
+    await page.goto(`${server.origin}/dist/site/#landscape`);
     const element = page.locator("optiscope-playground");
     const site = {
       button: (name) => page.getByRole("button", { name, exact: true }),
@@ -20,6 +20,23 @@ export const test = base.extend({
         element.evaluate(async (it) =>
           JSON.parse(JSON.stringify(await it.report(), (_, value) => (ArrayBuffer.isView(value) ? [...value] : value))),
         ),
+      /** Through the device panel, which stays open. */
+      async useDevice(name) {
+        const opener = site.button(/^Device settings/);
+        if ((await opener.getAttribute("aria-expanded")) === "false") await opener.click();
+        await page.locator('[data-setting="device"]').getByRole("button", { name, exact: true }).click();
+      },
+      /** Opens the selected run's options as far as they go. */
+      async allOptions(label) {
+        await site.button(`Options of ${label}`).click();
+        const advanced = page.locator(".advanced-options");
+        if (!(await advanced.evaluate((it) => it.open))) await advanced.locator("summary").first().click();
+      },
+      /** On a phone, through the menu. */
+      async tapView(name) {
+        await page.locator("#menu").click();
+        await page.getByRole("link", { name }).click();
+      },
       async show(scene, step = 0) {
         const device = { device: webgpu ? "webgpu" : "cpu" };
         await element.evaluate((it, scene) => Object.assign(it, { scene }).ready, { version: 1, device, ...scene });
@@ -28,7 +45,8 @@ export const test = base.extend({
     };
     await site.goTo(0);
     if (webgpu) {
-      await site.button("WebGPU").click();
+      await element.evaluate((it) => Object.assign(it, { scene: { ...it.scene, device: { device: "webgpu" } } }).ready);
+      await site.goTo(0);
       await expect(page.getByLabel("Device in use")).toContainText("WebGPU");
     }
     await use(site);

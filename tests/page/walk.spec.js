@@ -17,6 +17,7 @@ for (let seed = FIRST_SEED; seed <= LAST_SEED; seed++) {
     const [random, trail] = [seeded(seed), []];
     try {
       for (const view of VIEWS) {
+        if (await page.locator("nav").isHidden()) await page.locator("#menu").click();
         await page.locator(`nav a[href="#${view}"]`).click();
         await expect(page.locator(`nav a[href="#${view}"]`)).toHaveAttribute("aria-current");
         trail.push(`open ${view}`);

@@ -48,9 +48,9 @@ test("training outlasts a label, more steps, a missing GPU and another view", as
   expect(await curves()).not.toEqual(trained);
   await site.box("lr").last().fill("0.1");
   expect(await curves()).toEqual(trained);
-  await site.button("WebGPU").click();
+  await site.useDevice("WebGPU");
   await expect(page.getByText("Running on the CPU instead.")).toBeVisible();
-  await site.button("CPU").click();
+  await site.useDevice("CPU");
   await expect(page.getByText("Running on the CPU instead.")).toBeHidden();
   await expect.poll(curves).toEqual(trained);
   expect(await stepOf(page)).toBe(300);

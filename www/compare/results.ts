@@ -1,6 +1,7 @@
 // The results table: each run's score over the seeds, what it spent to reach a target, and which runs the seeds separate.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { term } from "../controls/term.js";
 import { readNumber, textButton, textOf, unlessTyping } from "../controls/widgets.js";
 import { showBytes, showCount, showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
@@ -14,7 +15,7 @@ import type { Cell } from "../views/save.js";
 const SUGGESTED_SEEDS = 5;
 
 interface Column {
-  title: string;
+  title: unknown;
   spread(run: RunResult): Spread | null | undefined;
   show(value: number): string;
   /** What an infinite value means. */
@@ -24,14 +25,14 @@ interface Column {
 const showTime = (ms: number) => (ms < 1000 ? t`${showNumber(ms, 2)} ms` : t`${showNumber(ms / 1000, 3)} s`);
 
 function columnsOf({ frame, view }: Context): [scores: Column[], efforts: Column[]] {
-  const score = (title: string, spread: Column["spread"], show: Column["show"]) => ({
+  const score = (title: unknown, spread: Column["spread"], show: Column["show"]) => ({
     title,
     spread,
     show,
     never: t`diverged`,
   });
   const effort = (
-    title: string,
+    title: unknown,
     key: "steps" | "examples" | "gradients" | "ms",
     show = (it: number) => showCount(it),
   ) => ({
@@ -43,18 +44,18 @@ function columnsOf({ frame, view }: Context): [scores: Column[], efforts: Column
   return [
     [
       score(
-        frame.training ? t`Test loss` : t`Loss`,
+        frame.training ? term("test-loss", t`Test loss`) : term("loss", t`Loss`),
         (run) => run.loss,
         (loss) => showNumber(loss, 3),
       ),
       score(
-        t`Accuracy`,
+        term("accuracy", t`Accuracy`),
         (run) => run.accuracy,
         (share) => `${(100 * share).toFixed(1)}%`,
       ),
     ],
     [
-      effort(t`Steps`, "steps"),
+      effort(term("step", t`Steps`), "steps"),
       ...(view.across?.key === "examples" ? [effort(t`Examples`, "examples")] : []),
       ...(view.across?.key === "gradients" ? [effort(t`Gradients`, "gradients")] : []),
       effort(t`Time`, "ms", showTime),
@@ -164,7 +165,7 @@ export function resultsTable(context: Context): Markup {
       <thead>
         <tr><td>${textButton(t`Save CSV`, saving)}</td><th scope="colgroup" colspan=${scores.length}>${t`At step ${showCount(results.step)}`}</th>
           ${efforts.length ? html`<th scope="colgroup" colspan=${efforts.length}>${marked`To a loss of ${targetBox(context, results)}`}</th>` : nothing}<td></td></tr>
-        <tr><th scope="col">${t`Run`}</th>${[...scores, ...efforts].map(heading)}<th scope="col">${t`Optimizer state`}</th></tr>
+        <tr><th scope="col">${t`Run`}</th>${[...scores, ...efforts].map(heading)}<th scope="col">${term("state", t`Optimizer state`)}</th></tr>
       </thead>
       <tbody>${results.runs.map(row)}</tbody>
     </table></div>

@@ -1,6 +1,7 @@
 // Choosing how many seeds each run is repeated with.
 
 import { html, nothing } from "lit-html";
+import { term } from "../controls/term.js";
 import { menu } from "../controls/widgets.js";
 import { showCount } from "../display/format.js";
 import { t } from "../engine/language.js";
@@ -19,6 +20,6 @@ export function seedsRow(context: Context): Markup {
     .sort((a, b) => a - b)
     .map((it) => [it, showCount(it, "seed")] as const);
   const choose = (count: number) => context.edit(["seeds"], count > 1 ? count : undefined);
-  return html`<div class="row seeds"><span class="name">${t`Each run with`}</span>${menu(t`Seeds`, choices, seeds, choose)}</div>
+  return html`<div class="row seeds"><span class="name">${term("seed", t`Each run with`)}</span>${menu(t`Seeds`, choices, seeds, choose)}</div>
     ${context.complaint(["seeds"])}`;
 }

@@ -1,4 +1,4 @@
-// Choosing the device, seeing which is really in use, and the ways into the device panel.
+// The button that opens the device panel, and which device is really in use.
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { describe as wordingOf } from "../engine/errors.js";
@@ -9,12 +9,10 @@ import type { DeviceSettings } from "../engine/types.js";
 import type { DeviceFacts } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
 import { Lazy } from "../state/lazy.js";
-import { segmented } from "./widgets.js";
 
 export const panel = new Lazy(() => import("../device/panel.js"));
 
 export const TARGET_NAMES = { auto: phrase("Auto"), cpu: "CPU", webgpu: "WebGPU" };
-const TARGETS = (["cpu", "webgpu"] as const).map((target) => [target, TARGET_NAMES[target]] as const);
 
 function nameOf({ target, dtype, adapter }: DeviceFacts): string {
   if (target !== "webgpu") return dtype === "f64" ? "CPU, wasm f64" : "CPU, wasm SIMD";
@@ -22,8 +20,8 @@ function nameOf({ target, dtype, adapter }: DeviceFacts): string {
 }
 
 /** A word for each of the leading settings that is given, and a count of the others. */
-function settingWords(settings: DeviceSettings | null | undefined): string[] {
-  const { device, dtype, matmul_allow_tf32, deterministic, ...others } = settings ?? {};
+function settingWords(settings: Omit<DeviceSettings, "dtype"> & { dtype?: string }): string[] {
+  const { device, dtype, matmul_allow_tf32, deterministic, ...others } = settings;
   const more = Object.keys(others).length;
   const words = [
     device && say(TARGET_NAMES[device]),
@@ -44,18 +42,21 @@ export function editSetting(context: Context, path: Path, value: unknown): void 
 /** With `alone`, the panel is all that the figure shows, so it cannot be closed. */
 export function deviceControl(context: Context, alone: boolean): TemplateResult {
   const { draft, frame, view } = context;
-  const given = draft.device?.device;
-  const asked = given && given !== "auto" ? given : frame.devices.find(({ requested }) => requested === "auto")?.target;
   const inUse = [...new Set(frame.devices.map(nameOf))].join(` ${t`and`} `);
   const dtypes = [...new Set(frame.devices.map(({ dtype }) => dtype))].join(", ");
-  const words = [dtypes, ...settingWords({ ...draft.device, device: undefined, dtype: undefined })].join(" · ");
-  const switches = html`${segmented(t`Device`, TARGETS, asked ?? "cpu", (device) => editSetting(context, ["device", "device"], device))}
-    <button type="button" class="chip" aria-label=${t`Device settings: ${words}`} title=${t`Device settings`} aria-expanded=${view.deviceOpen}
-      @click=${() => context.glance({ deviceOpen: !view.deviceOpen, deviceRun: undefined })}>${words}</button>`;
+  const asked = draft.device?.device === "webgpu" ? "webgpu" : undefined;
+  // The button names only what differs from the usual.
+  const words = settingWords({
+    ...draft.device,
+    device: asked,
+    dtype: dtypes === "f32" ? undefined : dtypes || undefined,
+  }).join(" · ");
+  const button = html`<button type="button" class="chip" aria-expanded=${view.deviceOpen}
+    @click=${() => context.glance({ deviceOpen: !view.deviceOpen, deviceRun: undefined })}><span aria-hidden="true">${t`Device`}</span><span class="unseen">${t`Device settings`}</span> <small>${words}</small></button>`;
   const isUsual = frame.devices.every(({ target }) => target !== "webgpu");
   return html`<div class="device">
-      <output class=${frame.fallback || frame.recovery ? "stand-in" : isUsual && !alone ? "usual" : ""} title=${inUse} aria-label=${t`Device in use`}>${inUse}</output>
-      ${alone ? nothing : switches}
+      <output class=${frame.fallback || frame.recovery ? "stand-in" : isUsual && !alone ? "unseen" : ""} title=${inUse} aria-label=${t`Device in use`}>${inUse}</output>
+      ${alone ? nothing : button}
     </div>
     ${alone || view.deviceOpen ? context.part(panel)?.devicePanel(context, alone) : nothing}`;
 }

@@ -7,6 +7,7 @@ import { type Path, valueAt } from "../engine/paths.js";
 import type { OptionSpec, Slider } from "../generated/optiscope.js";
 import type { Context } from "../state/context.js";
 import { switchPart } from "./switching.js";
+import { codeTerm } from "./term.js";
 import { checkbox, menu, numberBox, readNumber, textOf, unlessTyping } from "./widgets.js";
 
 const NOTCHES = 200;
@@ -90,6 +91,9 @@ function slider(label: string, spec: OptionSpec, value: unknown, set: (value: nu
     .style=${`--share:${share}`} .value=${live(String(notch))} @input=${moved} />`;
 }
 
+const nameOf = (spec: OptionSpec, label = spec.name) =>
+  spec.help ? codeTerm(spec.name, say(spec.help), label) : label;
+
 function numberRows(context: Context, spec: OptionSpec, holder: Holder): TemplateResult[] {
   const entries = entriesOf(spec, holder.values);
   const optional = !spec.required && !spec.default.length;
@@ -104,7 +108,7 @@ function numberRows(context: Context, spec: OptionSpec, holder: Holder): Templat
     };
     const name = optional
       ? checkbox(label, value !== undefined, (on) => set(on ? exampleOf(spec) : undefined))
-      : html`<span>${label}</span>`;
+      : html`<span>${nameOf(spec, label)}</span>`;
     if (optional && value === undefined) return html`<div class="name">${name}</div>`;
     const invalid = context.isFaulty([...holder.path, label]);
     // A formula in t has no place on a slider, and needs its room.
@@ -124,8 +128,8 @@ function listBox(spec: OptionSpec, holder: Holder): TemplateResult {
         .map(readNumber),
     );
   const text = [holder.values[spec.name] ?? spec.default].flat().join(", ");
-  return html`<label class="row"><span class="name">${spec.name}</span>
-    <input type="text" .value=${unlessTyping(text)} @input=${typed} /></label>`;
+  return html`<div class="row"><span class="name">${nameOf(spec)}</span>
+    <input type="text" aria-label=${spec.name} .value=${unlessTyping(text)} @input=${typed} /></div>`;
 }
 
 function body(context: Context, spec: OptionSpec, holder: Holder): unknown {
@@ -137,7 +141,7 @@ function body(context: Context, spec: OptionSpec, holder: Holder): unknown {
       return html`<div class="name">${checkbox(spec.name, Boolean(value), set)}</div>`;
     case "choice": {
       const choices = spec.choices.map((choice) => [choice, choice] as const);
-      return html`<div class="row"><span class="name">${spec.name}</span>${menu(spec.name, choices, chosen, set)}</div>`;
+      return html`<div class="row"><span class="name">${nameOf(spec)}</span>${menu(spec.name, choices, chosen, set)}</div>`;
     }
     case "text":
       return html`<label class="row"><span class="name">${spec.name}</span>
@@ -150,7 +154,9 @@ function body(context: Context, spec: OptionSpec, holder: Holder): unknown {
 }
 
 export function optionControl(context: Context, spec: OptionSpec, holder: Holder, withHelp = true): TemplateResult {
-  return html`<div class="option" title=${withHelp ? nothing : say(spec.help)}>
+  // A name that is a box's label cannot be a term as well, as a tap on it ticks the box.
+  const hasBox = spec.kind === "flag" || !(spec.required || spec.default.length);
+  return html`<div class="option" title=${!withHelp && hasBox ? say(spec.help) : nothing}>
     ${body(context, spec, holder)}
     ${[spec.name, ...spec.aliases].map((name) => context.complaint([...holder.path, name]))}
     ${withHelp && spec.help ? html`<p class="help">${say(spec.help)}</p>` : nothing}

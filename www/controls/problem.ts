@@ -10,6 +10,7 @@ import { formulaBox } from "./formula.js";
 import { entriesOf, holderAt, optionalSection, optionControl, optionControls } from "./option.js";
 import { perSession } from "./per-session.js";
 import { retuned } from "./run-edits.js";
+import { term, titleTerm } from "./term.js";
 import { menu, numberBox } from "./widgets.js";
 
 const FORMULA_HELP = phrase("In x, y and the step t: ^, 2x, |x|, pi, sin, exp, log, sqrt, max, mod, a if c else b.");
@@ -56,7 +57,7 @@ function extras(context: Context, problem: SurfaceProblem, start: readonly unkno
     ${pairRow(context, t`start`, [t`start x`, t`start y`], ["problem", "start"], start)}
     ${optionalSection(context, t`Gradient noise`, ["problem", "noise"], {}, () => [
       optionControls(context, noiseOptions, ["problem", "noise"]),
-      html`<div class="row"><span class="name">${t`seed`}</span>${seed}</div>${context.complaint(["seed"])}
+      html`<div class="row"><span class="name">${term("seed", t`seed`)}</span>${seed}</div>${context.complaint(["seed"])}
         <p class="help">${t`Every run gets the same noise, so the race is fair.`}</p>`,
     ])}
     ${optionalSection(context, t`Keep within bounds`, ["problem", "bounds"], spans, () => ["x", "y"].map(boundsRow))}
@@ -98,7 +99,7 @@ export function problemControls(context: Context, problem: SurfaceProblem): Temp
   const { spec, start, chooser, formula } = surfaceChoices(context, problem);
   const dials = holderAt(context, ["problem", "options"]);
   return html`<section role="group" aria-label=${t`Problem`}>
-    <h2>${t`Surface`}</h2>
+    <h2>${titleTerm("surface", t`Surface`)}</h2>
     ${chooser}
     ${formula()}
     <p class="help">${say(spec?.summary ?? FORMULA_HELP)}</p>

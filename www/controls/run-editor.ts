@@ -1,9 +1,10 @@
 // Every option of one run.
 
-import { html, nothing, type TemplateResult } from "lit-html";
+import { html, noChange, nothing, type TemplateResult } from "lit-html";
 import { marked, say, t } from "../engine/language.js";
+import { valueAt } from "../engine/paths.js";
 import type { Run } from "../engine/types.js";
-import type { OptimizerDialect } from "../generated/optiscope.js";
+import type { OptimizerDialect, OptionSpec } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
 import { comparing } from "./compare-entry.js";
 import { panel as devicePanel } from "./device.js";
@@ -23,7 +24,14 @@ import {
 import { insertRun } from "./run-list-edits.js";
 import { scheduleEditor } from "./schedule.js";
 import { switchPart } from "./switching.js";
+import { term } from "./term.js";
 import { menu, segmented, textButton, textOf, unlessTyping } from "./widgets.js";
+
+/** The built-in rules' options that people commonly tune. The rest are under Advanced. */
+const COMMON_OPTIONS =
+  /^(momentum|nesterov|betas|alpha|rho|etas|eps|weight_decay|damping|ns_steps|precondition_frequency)$/;
+/** The other keys of a run that are under Advanced. */
+const ADVANCED_KEYS = ["problem", "groups", "ema", "sam", "device", "loss_scale", "grad_centralization"];
 
 function dialects(context: Context, run: Run, index: number, variant: OptimizerDialect): Markup {
   const { catalog, draft } = context;
@@ -79,22 +87,34 @@ export function runEditor(
     ({ name, kind }) => (kind !== "flag" || context.frame.training) && !others.some((own) => own.name === name),
   );
   const step = context.session.target;
+  const rare = run.source == null ? others.filter(({ name }) => !COMMON_OPTIONS.test(name)) : [];
+  const controlsOf = (specs: OptionSpec[]) => specs.map((spec) => optionControl(context, spec, holder));
+  const given = [run.options, ...(run.changes ?? []).map(({ options }) => options)].flatMap((it) =>
+    Object.keys(it ?? {}),
+  );
+  // What the scene sets is never hidden. Unsetting it does not fold the section away from under the pointer.
+  const isSet =
+    variant.dialect !== (builtInOf(catalog, run)?.dialects[0] ?? variant).dialect ||
+    ADVANCED_KEYS.some((key) => valueAt(run, [key]) != null) ||
+    rare.some(({ name, aliases }) => [name, ...aliases].some((key) => given.includes(key)));
   return html`<div class="editor">
     ${editsFromHere(run) ? html`<p class="help">${step ? t`Edits to the rule's options leave the first ${step} steps as they were. Anything else changes the whole run.` : t`Move the timeline first: at step 0, edits change the whole run.`}</p>` : nothing}
     ${optimizerMenu(context, run, index)}
     <p class="help">${say(variant.summary)} ${run.source == null ? marked`Follows ${html`<code>${variant.source}</code>`}.` : nothing}</p>
+    ${controlsOf(others.filter((spec) => !rare.includes(spec)))}
+    ${rate ? html`<h3>${term("schedule", t`Schedule`)}</h3>${scheduleEditor(context, [...path, "schedule"], fit)}` : nothing}
+    ${optionalSection(context, t`Clip the gradient`, [...path, "clip"], { norm: 1 }, () => optionControls(context, catalog.clip, [...path, "clip"]))}
+    <label class="row"><span class="name">${t`label`}</span>
+      <input type="text" placeholder=${labelOf(run)} .value=${unlessTyping(run.label ?? "")} @input=${rename} /></label>
+    <details class="advanced-options" .open=${isSet || noChange}><summary>${t`Advanced`}</summary><div>
     ${dialects(context, run, index, variant)}
-    ${others.map((spec) => optionControl(context, spec, holder))}
+    ${controlsOf(rare)}
     <p class="help">${marked`Any number may be a formula in t, such as ${html`<code>min(0.95, 0.85 + t/3000)</code>`}.`}</p>
     ${comparing(context, true)?.ownProblem(context, run, index)}${more}
-    ${rate ? html`<h3>${t`Schedule`}</h3>${scheduleEditor(context, [...path, "schedule"], fit)}` : nothing}
-    <h3>${t`Clipping and other extras`}</h3>
-    ${optionalSection(context, t`Clip the gradient`, [...path, "clip"], { norm: 1 }, () => optionControls(context, catalog.clip, [...path, "clip"]))}
     ${optionalSection(context, t`Moving average of the weights`, [...path, "ema"], Object.fromEntries(required), () => optionControls(context, catalog.ema, [...path, "ema"]))}
     ${optionalSection(context, t`Sharpness-aware (SAM)`, [...path, "sam"], { rho: 0.05 }, () => optionControls(context, catalog.sam, [...path, "sam"]))}
     ${optionControls(context, scaling, path)}
     ${optionalSection(context, t`Its own device settings`, [...path, "device"], {}, () => context.part(devicePanel)?.runSettings(context, index))}
-    <label class="row"><span class="name">${t`label`}</span>
-      <input type="text" placeholder=${labelOf(run)} .value=${unlessTyping(run.label ?? "")} @input=${rename} /></label>
+    </div></details>
   </div>`;
 }

@@ -16,6 +16,7 @@ import { runEditor } from "./run-editor.js";
 import { coloured, DIALECT_NAMES, firstOptions, labelOf, rateOf, variantOf } from "./run-edits.js";
 import { insertRun, removeRun } from "./run-list-edits.js";
 import { sweepButtons } from "./sweep-buttons.js";
+import { titleTerm } from "./term.js";
 import { iconButton, menu, numberBox } from "./widgets.js";
 
 function actions(context: Context, index: number, label: string): TemplateResult {
@@ -122,7 +123,7 @@ export function runList(context: Context, more?: More): TemplateResult {
   const keyOf = (run: Run, index: number) =>
     run.ghost || runs.findIndex(({ color }) => color === run.color) < index ? `at ${index}` : run.color;
   return html`<section role="group" aria-label=${t`Runs`}>
-    <h2>${t`Runs`}</h2>
+    <h2>${titleTerm("run optimizer", t`Runs`)}</h2>
     <ul class="runs">${repeat(runs, keyOf, (_, index) => cards[index])}</ul>
     <div class="row">
       ${menu(t`Optimizer to add`, choices, optimizer, (toAdd) => context.glance({ toAdd }))}

@@ -3,6 +3,7 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { holderAt, optionControl } from "../controls/option.js";
 import { labelOf, rateOf, variantOf } from "../controls/run-edits.js";
+import { term, titleTerm } from "../controls/term.js";
 import { segmented } from "../controls/widgets.js";
 import { t } from "../engine/language.js";
 import type { NetworkProblem } from "../engine/types.js";
@@ -47,6 +48,11 @@ function routerRate(context: Context, router: string): Markup {
   return html`${optionControl(context, spec, { path, values: { [spec.name]: groups[at]?.lr }, set })}${context.complaint(path)}`;
 }
 
+export function balanceSwitch(context: Context, { balance = "none" }: Model): TemplateResult {
+  return html`<div class="row"><span class="name">${term("balance", "balance")}</span>
+    ${segmented<string>(t`Balancing`, balances(), balance, (chosen) => context.edit([...MODEL, "balance"], chosen))}</div>`;
+}
+
 export function mixtureControls(context: Context, model: Model): TemplateResult {
   const [isMixtral, given] = [model.kind === "transformer", holderAt(context, MODEL)];
   const holder = isMixtral ? { ...given, values: { renorm: true, ...withImplied(model) } } : given;
@@ -64,12 +70,11 @@ export function mixtureControls(context: Context, model: Model): TemplateResult 
     context.edit(MODEL, { ...rest, mode: chosen, ...(FACTORS[chosen] && { capacity_factor: FACTORS[chosen] }) });
   };
   return html`<section role="group" aria-label=${t`Router`}>
-    <h2>${t`Router`}</h2>
+    <h2>${titleTerm("router expert", t`Router`)}</h2>
     ${(isMixtral ? ["num_local_experts", "num_experts_per_tok"] : ["experts", "top_k"]).map((name) => option(name))}
     ${segmented<typeof mode>(t`Routing mode`, modes(), mode, setMode)}
     ${mode === "dropless" ? nothing : option("capacity_factor", true)}
-    <div class="row"><span class="name">balance</span>
-      ${segmented<string>(t`Balancing`, balances(), balance, (chosen) => context.edit([...MODEL, "balance"], chosen))}</div>
+    ${balanceSwitch(context, model)}
     ${option(STRENGTHS[balance] ?? "")}
     <details>
       <summary>${t`Gates, noise and z-loss`}</summary>

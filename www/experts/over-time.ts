@@ -1,6 +1,7 @@
 // Heatmaps with steps across, and a row for each expert or layer: its load, and the size of its moments.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { titleTerm } from "../controls/term.js";
 import { showCount, showNumber } from "../display/format.js";
 import { byTouch } from "../display/touch.js";
 import { t } from "../engine/language.js";
@@ -111,7 +112,7 @@ export function loadByLayer(context: Context, view: Loads, choose: (layer: numbe
   const latest = view.peaks.map((_, layer) => peak(layer, steps.length - 1));
   const [worst, reach] = [Math.max(...latest), Math.max(2, view.experts / view.choices)];
   return heatmap(context, view, {
-    title: t`Load by layer`,
+    title: titleTerm("load", t`Load by layer`),
     label: t`The load of each layer's busiest expert, by step`,
     summary: t`Lately, layer ${latest.indexOf(worst)} is the least even, at ${worst.toFixed(2)}× an even share.`,
     steps,
@@ -131,7 +132,10 @@ export function loadOverTime(context: Context, view: Loads): TemplateResult {
   const load = (expert: number, sample: number) => view.history[sample]?.loads[expert] ?? 0;
   const [idlest, least, busiest, most] = extremes(view, (expert) => load(expert, view.history.length - 1));
   return heatmap(context, view, {
-    title: view.peaks.length > 1 ? t`Load by expert, in layer ${view.layer}` : t`Load over time`,
+    title: titleTerm(
+      "load slot",
+      view.peaks.length > 1 ? t`Load by expert, in layer ${view.layer}` : t`Load over time`,
+    ),
     label: t`Each expert's load by step`,
     summary: t`Lately, expert ${busiest} has the most slots, ${most.toFixed(2)}× an even share, and expert ${idlest} the fewest, ${least.toFixed(2)}×.`,
     steps: view.history.map(({ first }) => first),

@@ -1,6 +1,6 @@
 // The panels of a mixture of experts in training, on top of those that every network has.
 
-import { nothing } from "lit-html";
+import { html, nothing } from "lit-html";
 import { phrase } from "../engine/language.js";
 import type { ExpertView } from "../generated/optiscope.js";
 import type { RoutedBatch } from "../routing/batch.js";
@@ -11,6 +11,7 @@ import type { Shows } from "../state/kinds.js";
 import { addStyles } from "../styles/sheet.js";
 import type { Arrangement, Tab } from "../views/arrangement.js";
 import type { Training } from "../worker/protocol.js";
+import { balanceSwitch } from "./controls.js";
 import layoutStyles from "./layout.css?inline";
 import mapStyles from "./maps.css?inline";
 import { loadOverTime, momentsOverTime } from "./over-time.js";
@@ -68,5 +69,8 @@ export function expertPanels(
   const { newest } = context;
   const moving = newest.frame.training ?? training;
   const stage = shows("routing") ? routingStages(newest, batchOf(newest, moving, moving.experts ?? view)) : nothing;
-  return { stage, tabs, className: "experts", lead: () => expertLoad(context, batch) };
+  const { problem } = context.draft;
+  const isOffered = shows("controls") && problem.kind === "network" && context.editable("network");
+  const handy = isOffered ? html`<div class="handy">${balanceSwitch(context, problem.model)}</div>` : nothing;
+  return { stage, tabs, handy, className: "experts", lead: () => expertLoad(context, batch) };
 }

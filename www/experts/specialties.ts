@@ -1,6 +1,7 @@
 // Who learned what: the input plane coloured by expert, or experts against classes.
 
 import { html, svg, type TemplateResult } from "lit-html";
+import { titleTerm } from "../controls/term.js";
 import { showCount, showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
 import type { ExpertView, NetworkSummary } from "../generated/optiscope.js";
@@ -89,7 +90,7 @@ function onPlane(context: Context, summary: NetworkSummary, { side, reach }: Pla
     ]),
   ];
   return html`<figure class="plane">
-    <figcaption class="unsaved">${title}</figcaption>
+    <figcaption class="unsaved">${titleTerm("specialties", title)}</figcaption>
     ${grid(context, told, [side, side], expertAt, [picture, points])}
     <div class="ticks"><span>−${end}</span><span class="axes">${across} → ${up} ↑</span><span>${end}</span></div>
     <output>${cell ? t`Here, expert ${expertAt(cell)} is first.` : t`The expert that each point chooses first.`}</output>
@@ -133,7 +134,7 @@ function byClass(context: Context, summary: NetworkSummary, view: ExpertView): T
   ];
   const hint = summary.classes.length ? t`First choices, by class.` : t`First choices, by target.`;
   return html`<figure class="by-expert by-class">
-    <figcaption class="unsaved">${title}</figcaption>
+    <figcaption class="unsaved">${titleTerm("specialties", title)}</figcaption>
     ${expertRows(context, view.experts)}${grid(context, told, size, ([, expert]) => expert, picture)}
     <div class="ticks">${labels.map((name) => html`<span title=${name}>${name}</span>`)}</div>
     <output>${cell ? reading(cell) : hint}</output>

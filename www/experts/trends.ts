@@ -1,6 +1,7 @@
 // The router's health over time, as small curves.
 
 import { html, type TemplateResult } from "lit-html";
+import { term } from "../controls/term.js";
 import { showCount, showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
 import type { ExpertView, Stretch } from "../generated/optiscope.js";
@@ -13,6 +14,8 @@ import { sampleAt } from "./over-time.js";
 
 interface Trend {
   name: string;
+  /** Its entry in the glossary. */
+  id: string;
   value(stretch: Stretch): number;
   /** The axis ends at a multiple of this. */
   unit: number;
@@ -20,11 +23,12 @@ interface Trend {
 }
 
 const trendsOf = (experts: number): Trend[] => [
-  { name: t`Busiest`, value: ({ max_load }) => max_load, unit: 2, show: (load) => `${load.toFixed(2)}×` },
-  { name: t`Dropped`, value: ({ dropped }) => dropped, unit: 0.1, show: percent },
-  { name: t`Padding`, value: ({ padding }) => padding, unit: 0.1, show: percent },
+  { name: t`Busiest`, id: "load", value: ({ max_load }) => max_load, unit: 2, show: (load) => `${load.toFixed(2)}×` },
+  { name: t`Dropped`, id: "dropped", value: ({ dropped }) => dropped, unit: 0.1, show: percent },
+  { name: t`Padding`, id: "padding", value: ({ padding }) => padding, unit: 0.1, show: percent },
   {
     name: t`Entropy`,
+    id: "entropy",
     value: ({ router_entropy }) => router_entropy / Math.LN2,
     unit: Math.log2(Math.max(2, experts)),
     show: (bits) => t`${bits.toFixed(1)} bits`,
@@ -40,12 +44,12 @@ export function trends(context: Context, { history, last_step, step, experts }: 
     context.glance({ cursor: Math.min(step, Math.round(share * last_step)) });
   };
   const leave = (event: PointerEvent) => event.pointerType === "touch" || context.glance({ cursor: undefined });
-  const curve = ({ name, value, unit, show }: Trend) => {
+  const curve = ({ name, id, value, unit, show }: Trend) => {
     const top = Math.ceil(Math.max(unit, ...history.map(value)) / unit - 1e-6) * unit;
     const place = (stretch: Stretch) =>
       `${((100 * stretch.first) / last_step).toFixed(1)} ${(1 - value(stretch) / top).toFixed(3)}`;
     const line = history.map(place).join("L") || "0 1";
-    return html`<li><span>${name}</span><b>${read ? show(value(read)) : ""}</b>
+    return html`<li>${term(id, name)}<b>${read ? show(value(read)) : ""}</b>
       <svg viewBox="0 0 100 1" preserveAspectRatio="none" role="img" aria-label=${t`${name} by step, from 0 to ${show(top)}`}
         @pointermove=${point} @pointerdown=${point} @pointerleave=${leave}>
         <path class="axis" d="M100 0H0V1" /><path class="area" d="M0 1L${line}V1z" /><path d="M${line}h0" />

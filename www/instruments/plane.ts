@@ -2,6 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { perSession } from "../controls/per-session.js";
+import { titleTerm } from "../controls/term.js";
 import { showCount } from "../display/format.js";
 import { marked, t } from "../engine/language.js";
 import { Camera } from "../state/camera.js";
@@ -58,7 +59,7 @@ export function planeCard(
       ? t`Measuring…`
       : t`It appears once the runs have moved.`;
   return html`<figure class="instrument loss-plane">
-    <figcaption><h3>${title}</h3><span class="values"><span>${captured}</span></span></figcaption>
+    <figcaption><h3>${titleTerm("loss-plane", title)}</h3><span class="values"><span>${captured}</span></span></figcaption>
     <div data-measure="plane">${picture ? surfaceView(context, picture) : nothing}</div>
     <p class="help">${help}</p>
   </figure>`;

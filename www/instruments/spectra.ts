@@ -2,6 +2,7 @@
 
 import { html, nothing, svg, type TemplateResult } from "lit-html";
 import { perSession } from "../controls/per-session.js";
+import { titleTerm } from "../controls/term.js";
 import { menu } from "../controls/widgets.js";
 import { showNumber } from "../display/format.js";
 import { lookOf } from "../display/palette.js";
@@ -68,7 +69,7 @@ export function spectraCard(
       ? t`This tensor is a vector. Choose a matrix.`
       : t`Singular values from largest to smallest, divided by the largest. A flat curve means that all directions count alike.`;
   return html`<figure class="instrument spectra ${lookOf(context.shown.runs?.[run], run).className.replace("ghost", "")}">
-    <figcaption><h3>${title}</h3>${menu(t`Matrix`, matrices, tensor, (chosen) => shared.look({ tensor: chosen, cell: 0 }))}
+    <figcaption><h3>${titleTerm("singular-values", title)}</h3>${menu(t`Matrix`, matrices, tensor, (chosen) => shared.look({ tensor: chosen, cell: 0 }))}
       <span class="values" aria-live=${context.view.cursor === undefined ? "off" : "polite"}>
         ${count ? html`<span><span>σ<sub>${rank}</sub></span></span>` : nothing}
         ${kinds.map(({ name, values, kind }) => html`<span><i class="swatch kind${kind}"></i>${name} <b>${showNumber(values[rank - 1] ?? NaN, 3)}</b></span>`)}

@@ -2,6 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { perSession } from "../controls/per-session.js";
+import { titleTerm } from "../controls/term.js";
 import { showCount, showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
@@ -13,6 +14,12 @@ import { apart } from "./apart.js";
 
 /** While the other charts are not against steps, these have a cursor of their own. */
 const ownAxisOf = perSession(() => ({ across: undefined, cursor: undefined }));
+
+const TERMS: Record<Trace, string> = {
+  sharpness: "sharpness curvature",
+  grad_norm: "gradient norm",
+  noise_scale: "noise-scale",
+};
 
 function helpOf({ frame }: Context, name: Trace, chart: Chart | undefined, gap: number): string {
   const has = (run: number, part: Part) => chart?.series.some((it) => it.run === run && it.part === part);
@@ -54,7 +61,7 @@ export function traceCard(
     return html`<span title=${label}>${badge(lookOf(context.shown.runs?.[run], run))}<b>${showNumber(readSeries(context, main)[1], 3)}</b>${beside}</span>`;
   });
   return html`<figure class="instrument">
-    <figcaption><h3>${title}</h3><span class="values">${values}</span></figcaption>
+    <figcaption><h3>${titleTerm(TERMS[name], title)}</h3><span class="values">${values}</span></figcaption>
     ${chartView(context, chart, name, title)}
     <p class="help">${helpOf(context, name, chart, gap)}</p>
   </figure>`;

@@ -2,6 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { perSession } from "../controls/per-session.js";
+import { titleTerm } from "../controls/term.js";
 import { menu, segmented } from "../controls/widgets.js";
 import { showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
@@ -85,7 +86,7 @@ export function largestLogit(context: Context, chart: Chart | undefined): Templa
       html`<span>${badge(lookOf(context.shown.runs?.[series.run], series.run))}<b>${showNumber(readSeries(context, series)[1], 3)}</b></span>`,
   );
   return html`<figure class="logit">
-    <figcaption><span>${t`Largest attention logit`}</span><span class="values">${values}</span></figcaption>
+    <figcaption><span>${titleTerm("attention logit", t`Largest attention logit`)}</span><span class="values">${values}</span></figcaption>
     ${chartView(context, chart, "logit", t`Largest attention logit`)}
   </figure>`;
 }

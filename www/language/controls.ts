@@ -3,6 +3,7 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { holderAt, optionControl, optionControls } from "../controls/option.js";
 import { switchPart } from "../controls/switching.js";
+import { codeTerm, titleTerm } from "../controls/term.js";
 import { checkbox, menu } from "../controls/widgets.js";
 import { showCount } from "../display/format.js";
 import { say, t } from "../engine/language.js";
@@ -34,7 +35,7 @@ function dataSection(context: Context, { data }: NetworkProblem): TemplateResult
       ? html`<p class="help">${t`${showCount(summary.classes.length)} kinds of token, in ${showCount(summary.train.rows, "row")} for training and ${showCount(summary.test.rows)} for testing.`}</p>`
       : nothing;
   return html`<section role="group" aria-label=${t`Data`}>
-    <h2>${t`Data`}</h2>
+    <h2>${titleTerm("data token", t`Data`)}</h2>
     ${menu(t`Data`, choices, spec?.name ?? "", pick)}
     ${spec ? [html`<p class="help">${say(spec.summary)} <span lang="en">${spec.credit}</span></p>`, optionControls(context, spec.options, ["problem", "data", "options"])] : [textSource(context, data), counts]}
     ${context.complaint(["problem", "data"])}
@@ -47,7 +48,7 @@ function sizeMenu(context: Context, name: string, usual: number[]): Markup {
   if (!spec) return nothing;
   const value = Number(holder.values[name] ?? spec.default[0]);
   const choices = [...new Set([...usual, value])].sort((a, b) => a - b).map((size) => [size, String(size)] as const);
-  return html`<div class="row size" title=${say(spec.help)}><span class="name">${name}</span>${menu(name, choices, value, (size) => holder.set(spec, size))}</div>
+  return html`<div class="row size"><span class="name">${codeTerm(spec.name, say(spec.help), name)}</span>${menu(name, choices, value, (size) => holder.set(spec, size))}</div>
     ${context.complaint([...MODEL, name])}`;
 }
 
@@ -88,7 +89,7 @@ export function languageControls(
     others.filter(({ name }) => ["qk_norm", "mup"].includes(name) === wanted),
   );
   const sizes = html`<section role="group" aria-label=${t`Model`}>
-    <div class="heading"><h2>${t`Model`}</h2><small>${size}</small></div>
+    <div class="heading"><h2>${titleTerm("language-model", t`Model`)}</h2><small>${size}</small></div>
     ${Object.entries(SIZES).map(([name, usual]) => sizeMenu(context, name, usual))}
     <div class="switches">${main?.map((spec) => optionControl(context, spec, model, false))}
       <div class="name">${checkbox(t`experts`, hasExperts, (on) => setExperts(context, problem, on))}</div></div>

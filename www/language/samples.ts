@@ -1,6 +1,7 @@
 // What each run writes after the reader's prompt.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { titleTerm } from "../controls/term.js";
 import { numberBox, textOf, unlessTyping } from "../controls/widgets.js";
 import { showCount } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
@@ -29,7 +30,7 @@ export function samples(context: Context, summary: NetworkSummary, writing: Writ
     (temperature) => ask(context, { temperature }),
   );
   return html`<section class="sampler" role="group" aria-label=${t`What it writes`}>
-    <div class="heading"><h2>${t`What it writes`}</h2>
+    <div class="heading"><h2>${titleTerm("language-model", t`What it writes`)}</h2>
       ${summary.tokens?.predicted === 1 && gap ? nothing : html`<label title=${t`At 0 the likeliest token is always taken. Higher is more varied.`}><small>${t`temperature`}</small>${heat}</label>`}</div>
     <textarea rows="1" dir="auto" spellcheck="false" autocapitalize="off" aria-label=${t`Prompt`} placeholder=${t`Type a prompt`}
       aria-invalid=${fault?.path === "prompt"} .value=${unlessTyping(promptOf(context, summary))}

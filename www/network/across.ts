@@ -6,7 +6,7 @@ import { phrase, say, t } from "../engine/language.js";
 import type { Context, Markup } from "../state/context.js";
 import type { Across } from "../state/view-state.js";
 
-const ACROSS: (Across & { title: string })[] = [
+export const ACROSS: (Across & { title: string })[] = [
   {
     key: "examples",
     title: phrase("Examples"),

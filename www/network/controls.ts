@@ -2,6 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { exampleOf, holderAt, optionControl, optionControls } from "../controls/option.js";
+import { term, titleTerm } from "../controls/term.js";
 import { menu, numberBox, segmented } from "../controls/widgets.js";
 import { showCount } from "../display/format.js";
 import { say, t } from "../engine/language.js";
@@ -58,7 +59,7 @@ function dataSection(context: Context, problem: NetworkProblem): TemplateResult 
     notes.filter(({ code }) => (Boolean(spec) || ROUTINE_NOTES.includes(code)) === wanted),
   );
   return html`<section role="group" aria-label=${t`Data`}>
-    <h2>${t`Data`}</h2>
+    <h2>${titleTerm("data", t`Data`)}</h2>
     ${menu(t`Data`, choices, spec?.name ?? "", pick)}
     ${spec ? [html`<p class="help">${say(spec.summary)} <span lang="en">${spec.credit}</span></p>`, optionControls(context, spec.options, ["problem", "data", "options"])] : tableSource(context)}
     ${"columns" in data && !view.importing ? tableEditor(context, data) : nothing}
@@ -77,7 +78,7 @@ export function modelSize({ frame }: Context): string {
 /** The loss, the order of the batches, and the seed. */
 export function orderControls(context: Context): TemplateResult {
   return html`${optionControls(context, context.catalog.training.slice(1), ["problem"])}
-    <div class="row"><span class="name">${t`seed`}</span>
+    <div class="row"><span class="name">${term("seed", t`seed`)}</span>
       ${numberBox(t`seed`, context.draft.seed ?? 0, context.isFaulty(["seed"]), (seed) => context.edit(["seed"], seed))}</div>
     ${context.complaint(["seed"])}
     <p class="help">${t`The seed decides the test split, the initial weights and the batches, which all runs share.`}</p>`;
@@ -107,7 +108,7 @@ function modelSection(context: Context, problem: NetworkProblem): TemplateResult
   );
   const [batch] = catalog.training;
   return html`<section role="group" aria-label=${t`Model`}>
-    <div class="heading"><h2>${t`Model`}</h2><small>${modelSize(context)}</small></div>
+    <div class="heading"><h2>${titleTerm("model weight", t`Model`)}</h2><small>${modelSize(context)}</small></div>
     ${segmented<string>(t`Model`, kinds, kind, (chosen) => setKind(context, problem, chosen))}
     ${shape?.map((spec) => optionControl(context, spec, shown, false))}
     ${batch && optionControl(context, batch, training, false)}

@@ -1,6 +1,7 @@
 // Every run's loss and accuracy, against steps or what they cost.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { term, titleTerm } from "../controls/term.js";
 import { showCount, showNumber } from "../display/format.js";
 import { say, t } from "../engine/language.js";
 import type { Chart, Part } from "../generated/optiscope.js";
@@ -13,7 +14,7 @@ import { acrossMenu } from "./across.js";
 export function accuracyChart(context: Context, { accuracy, summary }: Training): Markup {
   // Beside a text, what the model writes says more.
   if (!summary?.classes.length || summary.tokens?.is_text) return nothing;
-  return html`<figure class="accuracy"><figcaption>${t`Accuracy`}</figcaption>${chartView(context, accuracy, "accuracy", t`Accuracy`)}</figure>`;
+  return html`<figure class="accuracy"><figcaption>${term("accuracy", t`Accuracy`)}</figcaption>${chartView(context, accuracy, "accuracy", t`Accuracy`)}</figure>`;
 }
 
 /** The loss, with room for a smaller chart `beside` it and another `below`. */
@@ -57,7 +58,7 @@ export function trainingCurves(context: Context, training: Training, beside: Mar
     (atRest ? t`on all ${showCount(sampled.rows)} rows` : t`on a sample of ${showCount(sampled.y.length, "row")}`);
   return html`<section class="curves" role="group" aria-label=${t`Curves`}>
     <div class="heading">
-      <h2>${summary?.classes.length && !summary.tokens?.is_text ? t`Test loss and accuracy` : t`Test loss`} <small>${at}${rows ? `, ${rows}` : nothing}${seeds > 1 ? `, ${t`median of ${showCount(seeds, "seed")}`}` : nothing}</small></h2>
+      <h2>${titleTerm("test-loss", summary?.classes.length && !summary.tokens?.is_text ? t`Test loss and accuracy` : t`Test loss`)} <small>${at}${rows ? `, ${rows}` : nothing}${seeds > 1 ? `, ${t`median of ${showCount(seeds, "seed")}`}` : nothing}</small></h2>
       ${acrossMenu(context)}${scaleSwitch(context)}
     </div>
     <div class="legend">${frame.runs.map((_, run) => [entry(run, "main"), entry(run, "ema")])}</div>

@@ -1,6 +1,7 @@
 // The selected run of a network: one weight's update, its tensor's sizes over time, and its memory.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { term, titleTerm } from "../controls/term.js";
 import { showBytes, showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
 import { marked, t } from "../engine/language.js";
@@ -14,11 +15,11 @@ import { lighting } from "../views/lighting.js";
 import type { Training } from "../worker/protocol.js";
 import { cellName } from "./cells.js";
 
-function update(context: Context, { summary, view, tensor }: Training): TemplateResult {
+export function weightUpdate(context: Context, { summary, view, tensor }: Training): TemplateResult {
   const spec = summary?.tensors[tensor];
   const cell = html`<code>${spec && view ? cellName(spec, view, view.cell) : ""}</code>`;
   return html`<section class="update" role="group" aria-label=${t`Equations`}>
-    <h2>${t`Step ${Math.max(0, context.lastGoodStep)}`} <small>${marked`for ${cell}`}</small></h2>
+    <h2>${titleTerm("step equations", t`Step ${Math.max(0, context.lastGoodStep)}`)} <small>${marked`for ${cell}`}</small></h2>
     ${view?.equations.length ? equationList(context, view.equations) : html`<p class="help">${t`Take a step to see its equations.`}</p>`}
   </section>`;
 }
@@ -47,13 +48,15 @@ export function sizesOverTime(context: Context, { sizeCharts, summary, tensor, v
   const card = (name: string, title: unknown, label: string, slot?: number) =>
     runsCard(context, sizeCharts[name], title, label, slot);
   const buffers = view?.panels.map(({ buffer, slot }) =>
-    buffer ? card(buffer[0], bufferTitle(buffer[1], buffer[0]), t`Size of ${buffer[0]}`, slot ?? undefined) : nothing,
+    buffer
+      ? card(buffer[0], bufferTitle(buffer[1], buffer[0], buffer[2]), t`Size of ${buffer[0]}`, slot ?? undefined)
+      : nothing,
   );
   return html`<section class="sizes" role="group" aria-label=${t`Sizes over time`}>
-    <h2>${t`Sizes over time`} <small>${marked`RMS of ${html`<code>${summary?.tensors[tensor]?.name}</code>`}`}</small></h2>
+    <h2>${titleTerm("rms", t`Sizes over time`)} <small>${marked`RMS of ${html`<code>${summary?.tensors[tensor]?.name}</code>`}`}</small></h2>
     <div class="cards">
-      ${buffers}${card("grad", t`Gradient size`, t`Gradient size`, context.catalog.slots.gradient)}
-      ${card("update_ratio", t`Update-to-weight ratio`, t`Update-to-weight ratio`)}
+      ${buffers}${card("grad", term("gradient rms", t`Gradient size`), t`Gradient size`, context.catalog.slots.gradient)}
+      ${card("update_ratio", term("update-ratio", t`Update-to-weight ratio`), t`Update-to-weight ratio`)}
     </div>
   </section>`;
 }
@@ -71,7 +74,7 @@ function memory({ shown, frame }: Context, { memory, run }: Training): TemplateR
   };
   const { weights = 0, checkpoints = 0 } = memory[run] ?? {};
   return html`<section role="group" aria-label=${t`Memory`}>
-    <h2>${t`Memory`}</h2>
+    <h2>${titleTerm("state", t`Memory`)}</h2>
     <p class="help">${t`The model's weights take ${showBytes(weights)}, in grey. Each of an optimizer's buffers adds a block.`}</p>
     <ul class="memory">${memory.map(row)}</ul>
     ${memory.some((use) => use.emulated) ? html`<p class="help">${t`Formats below 32 bits are emulated, and are counted as the real ones would be.`}</p>` : nothing}
@@ -85,7 +88,7 @@ export function trainingInspector(context: Context, training: Training, shows: S
     isShown && draw ? context.paced(draw) : nothing;
   return inspectorFrame(context, shows, () => [
     section(shows.moments, lead),
-    section(shows.equation, () => update(context, training)),
+    section(shows.equation, () => weightUpdate(context, training)),
     section(shows.moments, () => training.rounding && roundingSection(context, training.rounding)),
     section(shows.moments, () => sizesOverTime(context, training)),
     section(shows.moments, () => memory(context, training)),

@@ -17,6 +17,7 @@ import { shownInside } from "../views/inspector.js";
 import type { Training } from "../worker/protocol.js";
 import { accuracyChart, trainingCurves } from "./curves.js";
 import { trainingInspector } from "./inspector.js";
+import { keepView } from "./kept-view.js";
 import { modelMap } from "./map.js";
 import { progress } from "./progress.js";
 import { tensorPanels } from "./tensors.js";
@@ -58,9 +59,14 @@ export function details(context: Context, { run }: Training, { tabs, className }
 }
 
 export function arrange(context: Context, training: Training, shows: Shows, own: Arrangement): [Markup, ...Markup[]] {
+  if (shows("any panel at all")) keepView(context);
   const { newest } = context;
   const moving = newest.frame.training ?? training;
-  const bars: Markup[] = [transport(context, progress(newest, moving)), signposts(shows, t`Data`)];
+  const bars: Markup[] = [
+    transport(context, progress(newest, moving)),
+    signposts(shows, t`Data`),
+    own.handy ?? nothing,
+  ];
   const results: Tab = [shows("results"), phrase("Results"), () => comparing(context)?.resultsTable(context)];
   const withResults = (context.shown.seeds ?? 1) > 1 ? [results, ...own.tabs] : [...own.tabs, results];
   const tabs = details(context, training, { ...own, tabs: [...withResults, instrumentsTab(context, training, shows)] });

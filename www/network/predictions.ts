@@ -1,6 +1,7 @@
 // What each run's model makes of the data: a decision boundary, sample pictures, or its test rows.
 
 import { html, nothing, type SVGTemplateResult, svg, type TemplateResult } from "lit-html";
+import { titleTerm } from "../controls/term.js";
 import { showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
@@ -139,7 +140,7 @@ function caption({ view }: Context, summary: NetworkSummary, plane: Plane | unde
   if (!plane) {
     // Past a few classes, the names along the axes are cut short.
     const about = names.length > 4 ? t`${rows}, in the order ${names.join(", ")}` + leftOut : rows;
-    return html`<h2>${t`Predictions`}</h2><small>${about}</small>`;
+    return html`<h2>${titleTerm("predictions", t`Predictions`)}</h2><small>${about}</small>`;
   }
   const key = classes.length
     ? names.map(
@@ -147,7 +148,7 @@ function caption({ view }: Context, summary: NetworkSummary, plane: Plane | unde
           html`<small class="class"><i .style=${`background:${css(classColour(index))}`}></i>${name}</small>`,
       )
     : html`<small class="class">−${TARGET_REACH}<i class="ramp" .style=${gradientOf(divergingRamp(view.dark))}></i>${TARGET_REACH}</small>`;
-  return html`<h2>${classes.length ? t`Decision boundary` : t`Fitted function`}</h2>${key}<small>${t`${across} across, ${up} up, both standardised, to ±${showNumber(plane.reach, 2)}`}</small>`;
+  return html`<h2>${titleTerm("predictions", classes.length ? t`Decision boundary` : t`Fitted function`)}</h2>${key}<small>${t`${across} across, ${up} up, both standardised, to ±${showNumber(plane.reach, 2)}`}</small>`;
 }
 
 export function predictions(context: Context, { summary, plane, predictions, run }: Training): Markup {

@@ -1,10 +1,13 @@
 // One tensor opened up: its weights, gradient, buffers and update side by side.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { perSession } from "../controls/per-session.js";
+import { leadTo, rootOf } from "../controls/signposts.js";
+import { term, titleTerm } from "../controls/term.js";
 import { showBytes, showCount, showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
 import { byTouch } from "../display/touch.js";
-import { marked, say, t } from "../engine/language.js";
+import { marked, t } from "../engine/language.js";
 import type { PanelView, TensorSummary, TensorView } from "../generated/optiscope.js";
 import { markAt, markCounts, markLayer, markLegend } from "../precision/cell-marks.js";
 import type { Context, Markup } from "../state/context.js";
@@ -16,16 +19,33 @@ import { extremes } from "../views/summaries.js";
 import type { Training } from "../worker/protocol.js";
 import { cellGestures, cellMark, cellName } from "./cells.js";
 import { heatmap, histogramHistory, type Mosaic, mosaicOf } from "./heatmap.js";
+import { weightUpdate } from "./inspector.js";
+
+/** The heatmap that was last tapped while the inspector was out of sight. The equations then follow its row. */
+const tappedOf = perSession((): { panel?: number } => ({}));
+
+/** Call on a click in the heatmap `panel`. */
+function showEquationsUnder(context: Context, panel: number, event: Event): void {
+  const root = rootOf(event);
+  const [here, inspector] = [event.currentTarget as Element, root.querySelector(".inspector > .update")];
+  const top = inspector?.getBoundingClientRect().top ?? 0;
+  const isFarBelow = top > Math.max(innerHeight, here.getBoundingClientRect().bottom);
+  tappedOf(context).panel = isFarBelow ? panel : undefined;
+  if (isFarBelow) leadTo(context, root, ".panels > .update");
+}
 
 const ratioOf = ({ size: [width, height] }: Mosaic) => `aspect-ratio:${Math.max(1, Math.min(3, width / height))}`;
 
-function titleOf({ catalog: { slots } }: Context, { slot, buffer }: PanelView): [symbol: string, name: string] {
-  const common: Record<number, [string, string]> = {
-    [slots.parameter]: ["θ", t`weights`],
-    [slots.gradient]: ["g", t`gradient`],
-    [slots.ema]: ["θ_ema", t`average`],
+function titleOf(
+  { catalog: { slots } }: Context,
+  { slot, buffer }: PanelView,
+): [symbol: string, name: string, id?: string] {
+  const common: Record<number, [string, string, string]> = {
+    [slots.parameter]: ["θ", t`weights`, "weight"],
+    [slots.gradient]: ["g", t`gradient`, "gradient"],
+    [slots.ema]: ["θ_ema", t`average`, "weight-average"],
   };
-  return buffer ? [buffer[1], buffer[0]] : (common[slot ?? -1] ?? ["Δθ", t`update`]);
+  return buffer ? [buffer[1], buffer[0]] : (common[slot ?? -1] ?? ["Δθ", t`update`, "update"]);
 }
 
 function panelSummary(context: Context, panel: PanelView): string {
@@ -50,9 +70,13 @@ function weightCells(
     point: (cell) => context.glance({ hoveredCell: cell }),
     choose: (cell = view.cell) => context.look({ cell }),
   });
+  const click = (event: MouseEvent) => {
+    on.click(event);
+    showEquationsUnder(context, view.panels.indexOf(panel), event);
+  };
   return html`<output>${showNumber(panel.values[hoveredCell] ?? NaN)}${rounding && marks ? markAt(rounding, marks, hoveredCell) : ""}</output>
     <div class="cells" tabindex="0" role="group" aria-label=${t`Heatmap of ${titleOf(context, panel)[1]}. Arrow keys choose a weight.`} aria-description=${panelSummary(context, panel)}
-      .style=${ratioOf(mosaic)} @pointermove=${on.move} @pointerleave=${on.leave} @click=${on.click} @keydown=${on.key}>
+      .style=${ratioOf(mosaic)} @pointermove=${on.move} @pointerleave=${on.leave} @click=${click} @keydown=${on.key}>
       ${picture}${rounding && marks ? markLayer(context, rounding, marks, mosaic) : nothing}${cellMark(mosaic, view.cell, "chosen")}${hoveredCell === view.cell ? nothing : cellMark(mosaic, hoveredCell)}
     </div>`;
 }
@@ -87,13 +111,13 @@ function stateCells(
 function panelFigure(context: Context, view: TensorView, panel: PanelView, ofWeights: Mosaic): TemplateResult {
   const { dark } = context.view;
   const mosaic = panel.per_weight ? ofWeights : mosaicOf(panel, undefined);
-  const [symbol, name] = titleOf(context, panel);
+  const [symbol, name, id = ""] = titleOf(context, panel);
   const light = panel.slot == null ? undefined : lighting(context, panel.slot);
   const [picture, key] = heatmap(panel, mosaic, dark);
   const rounding = context.frame.training?.rounding;
   const marks = rounding?.buffers.find(({ slot }) => slot === panel.slot);
-  return html`<figure class="panel ${light?.className}" title=${panel.buffer ? say(panel.buffer[2]) : nothing} @pointerenter=${light?.enter} @pointerleave=${light?.leave}>
-    <figcaption>${panel.buffer ? bufferTitle(symbol, name) : html`<math>${symbolMarkup({ symbol })}</math> ${name}`}</figcaption>
+  return html`<figure class="panel ${light?.className}" @pointerenter=${light?.enter} @pointerleave=${light?.leave}>
+    <figcaption>${panel.buffer ? bufferTitle(symbol, name, panel.buffer[2]) : html`<math>${symbolMarkup({ symbol })}</math> ${term(id, name)}`}</figcaption>
     ${panel.per_weight ? weightCells(context, view, panel, mosaic, picture) : stateCells(context, panel, [mosaic, ofWeights], picture)}
     ${key}${histogramHistory(panel, view.steps, dark)}
     ${rounding && marks ? markCounts(rounding, marks) : nothing}
@@ -109,7 +133,8 @@ function sampleRows({ shape }: TensorSummary, view: TensorView, names: (panel: P
   return [["", ...panels.map(names)], ...Array.from({ length: view.grid[0] * view.grid[1] }, row)];
 }
 
-export function tensorPanels(context: Context, { summary, view, tensor, run, rounding }: Training): Markup {
+export function tensorPanels(context: Context, training: Training): Markup {
+  const { summary, view, tensor, run, rounding } = training;
   const spec = summary?.tensors[tensor];
   if (!summary || !spec || !view) return nothing;
   const shape = spec.shape.join(" × ");
@@ -128,13 +153,15 @@ export function tensorPanels(context: Context, { summary, view, tensor, run, rou
     ...view.panels.map((panel) => panelSummary(context, panel)),
     ...thinned,
   ];
+  const withEquations = (panel: PanelView, at: number) =>
+    html`${panelFigure(context, view, panel, mosaic)}${at === tappedOf(context).panel && !isRecorded ? weightUpdate(context, training) : nothing}`;
   return html`<section class="tensors" role="group" aria-label=${t`Tensor`}>
     <div class="heading">
       ${badge(lookOf(context.shown.runs?.[run], run))}
-      <h2><code>${spec.name}</code> <small>${shape}</small></h2>
+      <h2>${titleTerm("tensor heatmap", html`<code>${spec.name}</code>`)} <small>${shape}</small></h2>
       <small>${marked`Values at ${cell}.`} ${isRecorded ? t`A sample, from step ${context.inspectedStep}.` : html`<span class="unsaved">${hint}</span>`}</small>
     </div>
-    <div class="panels">${view.panels.map((panel) => panelFigure(context, view, panel, mosaic))}</div>
+    <div class="panels">${view.panels.map(withEquations)}</div>
     ${rounding ? markLegend(context, rounding) : nothing}
     <p class="help">${t`Under each colour bar: the histogram of its values, from step 0 to ${view.steps.at(-1)}.`} ${thinned}</p>
     ${saveButton(context, { title: t`${spec.name} and its buffers`, summary: told.join("\n"), ...tabled })}

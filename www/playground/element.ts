@@ -2,6 +2,7 @@
 
 import { nothing, render } from "lit-html";
 import { comparing } from "../controls/compare-entry.js";
+import { explainTerms } from "../controls/term.js";
 import { surroundingsAreDark, watchTheme } from "../display/theme.js";
 import { fromFault, toFault } from "../engine/errors.js";
 import { speak } from "../engine/language.js";
@@ -84,6 +85,7 @@ const elementClass = (connection: Connection) =>
     constructor() {
       super();
       adoptStyles(this.#root);
+      explainTerms(this.#root, this.#view);
       // Handlers close over the state that they were rendered with, so none may outlive an edit.
       for (const type of ["input", "change", "click"]) {
         this.#root.addEventListener(type, (event) => {

@@ -1,6 +1,7 @@
 // What one update computed, and what a 16-bit format kept of it.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { titleTerm } from "../controls/term.js";
 import { showCount, showNumber } from "../display/format.js";
 import { say, t } from "../engine/language.js";
 import type { BufferMarks, CellRounding, RoundingView } from "../generated/optiscope.js";
@@ -51,7 +52,7 @@ export function roundingSection(context: Context, view: RoundingView): TemplateR
       : nothing;
   });
   return html`<section class="rounding" role="group" aria-label=${t`Rounding`}>
-    <h2>${t`Stored in ${view.dtype}`} <small>${view.taken ? t`at step ${view.step}` : t`predicted for step ${view.step}`}</small></h2>
+    <h2>${titleTerm("precision underflow", t`Stored in ${view.dtype}`)} <small>${view.taken ? t`at step ${view.step}` : t`predicted for step ${view.step}`}</small></h2>
     <p class="help">${story(view)}</p>
     <table>
       <thead><tr><td></td><th scope="col">${t`In f32`}</th><th scope="col">${t`Stored`}</th><td></td></tr></thead>

@@ -3,6 +3,7 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { filePicker } from "../controls/file-picker.js";
 import { holderAt, optionControl } from "../controls/option.js";
+import { titleTerm } from "../controls/term.js";
 import { iconButton, menu } from "../controls/widgets.js";
 import { showCount } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
@@ -64,7 +65,7 @@ function routingControls(context: Context, { recordings, loads, replay, routing 
         ? t`The replay is of a sample: ${showCount(tokens)} of the ${showCount(replay.tokens)} tokens at step ${replay.step}.`
         : t`The replay is of all ${showCount(tokens)} tokens at step ${replay.step}.`;
   return html`<section role="group" aria-label=${t`Routing`}>
-    <h2>${t`Routing`}</h2>
+    <h2>${titleTerm("router", t`Routing`)}</h2>
     <div class="row"><span class="name">${t`layer`}</span>${menu(t`Layer`, choices, loads.layer, (layer) => chooseLayer(context, layer))}</div>
     ${optionControl(context, capacityFactor(), holderAt(context, ["problem"]))}
     <p class="help">${source}</p>

@@ -2,6 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { perSession } from "../controls/per-session.js";
+import { titleTerm } from "../controls/term.js";
 import { menu, segmented } from "../controls/widgets.js";
 import { showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
@@ -69,7 +70,7 @@ export function spikeSection(context: Context, recording: Recording): Markup {
   };
   const [title, summary] = [t`Spike at step ${spike.step}`, firstMovers(movers)];
   return html`<section class="spike" role="group" aria-label=${t`Spike`}>
-    <div class="heading"><h2>${title}</h2>
+    <div class="heading"><h2>${titleTerm("spike", title)}</h2>
       ${
         steps.length > 1
           ? menu(

@@ -1,6 +1,7 @@
 // The exact statistics of the open tensor's buffers, at one step.
 
 import { html, nothing } from "lit-html";
+import { titleTerm } from "../controls/term.js";
 import { showCount, showNumber } from "../display/format.js";
 import { marked, t } from "../engine/language.js";
 import { named, placeOf } from "../engine/recording/steps.js";
@@ -24,7 +25,7 @@ export function statisticsSection(context: Context, { tensors }: Recording, { su
       ${others ? html`<td colspan="4">${t`${showCount(others)} are not finite`}</td>` : cells}</tr>`;
   };
   return html`<section class="statistics" role="group" aria-label=${t`Statistics`}>
-    <h2>${t`Step ${own.step[at]}`} <small>${marked`over all of ${html`<code>${name}</code>`}`}</small></h2>
+    <h2>${titleTerm("step rms", t`Step ${own.step[at]}`)} <small>${marked`over all of ${html`<code>${name}</code>`}`}</small></h2>
     <table><thead><tr><td></td>${["RMS", t`mean`, t`least`, t`greatest`].map((head) => html`<th scope="col">${head}</th>`)}</tr></thead>
       <tbody>${["param", "grad", ...stateOf(own), "update"].map(row)}</tbody></table>
   </section>`;

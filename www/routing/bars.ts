@@ -2,6 +2,7 @@
 
 import { html, svg, type TemplateResult } from "lit-html";
 import { guard } from "lit-html/directives/guard.js";
+import { term } from "../controls/term.js";
 import { showCount } from "../display/format.js";
 
 export interface Bar {
@@ -71,8 +72,8 @@ export function bars({ label, list, line, lit }: Bars): TemplateResult {
   </div>`;
 }
 
-export function figures(list: [value: string, name: string][]): TemplateResult {
-  return html`<dl class="figures">${list.map(([value, name]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
+export function figures(list: [value: string, name: string, ids?: string][]): TemplateResult {
+  return html`<dl class="figures">${list.map(([value, name, ids]) => html`<div><dt>${ids ? term(ids, name) : name}</dt><dd>${value}</dd></div>`)}</dl>`;
 }
 
 export const percent = (part: number, whole = 1): string => `${Number(((100 * part) / (whole || 1)).toFixed(1))}%`;

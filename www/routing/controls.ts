@@ -2,6 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { type Holder, holderAt, optionControl } from "../controls/option.js";
+import { titleTerm } from "../controls/term.js";
 import { checkbox, menu, segmented } from "../controls/widgets.js";
 import { showCount, showNumber } from "../display/format.js";
 import { marked, phrase, say, t } from "../engine/language.js";
@@ -140,7 +141,7 @@ export function routingControls(context: Context, problem: RoutingProblem): Temp
   const modes = (Object.keys(MODES) as Mode[]).map((name) => [name, say(MODES[name][0])] as const);
   return html`${routingInput(context, problem, routing)}
     <section class="routing-arguments" role="group" aria-label=${t`Arguments`}>
-      <h2>${t`Mode`}</h2>
+      <h2>${titleTerm("capacity", t`Mode`)}</h2>
       ${segmented(t`Mode`, modes, mode, setMode)}
       <p class="help">${say(MODES[mode][1])}</p>
       ${mode === "active" ? dial(dials.active) : nothing}

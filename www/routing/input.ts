@@ -3,6 +3,7 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { filePicker } from "../controls/file-picker.js";
 import { perSession } from "../controls/per-session.js";
+import { titleTerm } from "../controls/term.js";
 import { segmented, textButton, textOf, unlessTyping } from "../controls/widgets.js";
 import { showCount } from "../display/format.js";
 import { marked, phrase, say, t } from "../engine/language.js";
@@ -95,7 +96,7 @@ export function routingInput(context: Context, problem: RoutingProblem, routing:
   const invitation = marked`Paste a printed tensor, or drop or ${html`<span>${t`choose`}</span>`} a .npy, CSV or JSON file. It never leaves this browser.`;
   const kinds = (Object.keys(HELP) as Holds[]).toReversed().map((name) => [name, name] as const);
   return html`<section class="routing-input" role="group" aria-label=${t`Input`} @dragover=${(event: Event) => event.preventDefault()} @drop=${transferred}>
-    <div class="heading"><h2>${t`Input`}</h2>${segmented(t`The input holds`, kinds, holds, (to) => switchTo(context, routing, to))}</div>
+    <div class="heading"><h2>${titleTerm("token logit", t`Input`)}</h2>${segmented(t`The input holds`, kinds, holds, (to) => switchTo(context, routing, to))}</div>
     <textarea class="ids" rows=${text || isTyped ? 8 : 2} spellcheck="false" wrap="off" aria-label=${holds} aria-invalid=${faulty || unread !== undefined}
       placeholder=${isTyped ? "" : t`Too many numbers to show here.`} .value=${unlessTyping(text)} @input=${typed} @paste=${transferred}></textarea>
     ${unread ? complaintAbout(unread, lead(unread.path)) : refused}

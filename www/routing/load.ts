@@ -1,6 +1,7 @@
 // How evenly a batch loads the experts.
 
 import { html, type TemplateResult } from "lit-html";
+import { titleTerm } from "../controls/term.js";
 import { showCount, showNumber } from "../display/format.js";
 import { t } from "../engine/language.js";
 import type { Context } from "../state/context.js";
@@ -14,15 +15,15 @@ import { laneName, laneStyle, laneWith, perBatch, type Tally, tallyOf } from "./
 
 const loads = perBatch<Bar[]>();
 
-function figuresOf({ batch, bounded }: Tally): [string, string][] {
+function figuresOf({ batch, bounded }: Tally): [string, string, string][] {
   const { dropped = 0, padding = 0, max_load = 0, router_entropy: nats } = batch.metrics;
-  const shown: [string, string][] = [
-    [percent(dropped), lossWord(batch)],
-    [percent(padding), t`padding`],
+  const shown: [string, string, string][] = [
+    [percent(dropped), lossWord(batch), "dropped"],
+    [percent(padding), t`padding`, "padding"],
   ];
-  if (bounded) shown.push([`${max_load.toFixed(2)}×`, t`max ÷ mean`]);
+  if (bounded) shown.push([`${max_load.toFixed(2)}×`, t`max ÷ mean`, "load"]);
   const most = showNumber(Math.log2(batch.experts), 2);
-  if (nats != null) shown.push([`${Math.max(0, nats / Math.LN2).toFixed(2)} / ${most}`, t`entropy, bits`]);
+  if (nats != null) shown.push([`${Math.max(0, nats / Math.LN2).toFixed(2)} / ${most}`, t`entropy, bits`, "entropy"]);
   return shown;
 }
 
@@ -63,7 +64,7 @@ export function expertLoad(context: Context, batch: RoutedBatch, layer?: number)
   const merged = lanes[0]?.first !== lanes[0]?.last;
   return html`<section class="expert-load" role="group" aria-label=${t`Load`}
     @pointerover=${on.over} @pointerleave=${on.out} @focusin=${on.over} @focusout=${on.out} @keydown=${on.key}>
-    <h2>${layer === undefined ? t`Load` : t`Load in layer ${layer}`} <small>${merged ? t`slots for each group of experts` : t`slots for each expert`}</small></h2>
+    <h2>${titleTerm("load slot", layer === undefined ? t`Load` : t`Load in layer ${layer}`)} <small>${merged ? t`slots for each group of experts` : t`slots for each expert`}</small></h2>
     ${bars({ label: title, list, line: [level, line], lit })}
     <p class="help reading">${own ? laneStory(batch, own) : keys[batch.mode]}</p>
     ${figures(figuresOf(tally))}

@@ -2,6 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { perSession } from "../controls/per-session.js";
+import { titleTerm } from "../controls/term.js";
 import { numberBox } from "../controls/widgets.js";
 import { showCount } from "../display/format.js";
 import { type Fault, toFault } from "../engine/errors.js";
@@ -154,7 +155,7 @@ export function expertParallel(context: Context, batch: RoutedBatch): TemplateRe
   const box = (name: "ranks" | "alignment", label: string, value: unknown) =>
     html`<label>${label} ${numberBox(label, value, "path" in layout && layout.path === name, (typed) => set({ [name]: typed }))}</label>`;
   return html`<section class="expert-parallel" role="group" aria-label=${t`Expert parallelism`}>
-    <h2><span class="unsaved">${t`Expert parallelism`}</span> <small>${t`calculated, not run`}</small></h2>
+    <h2><span class="unsaved">${titleTerm("expert-parallelism", t`Expert parallelism`)}</span> <small>${t`calculated, not run`}</small></h2>
     <div class="rank-settings unsaved">${box("ranks", t`ranks`, ranks)}${box("alignment", t`alignment`, alignment)}</div>
     ${"path" in layout ? complaintAbout(layout) : pictures(context, layout, own, set)}
   </section>`;

@@ -2,6 +2,7 @@
 
 import { html, nothing, svg, type TemplateResult } from "lit-html";
 import { guard } from "lit-html/directives/guard.js";
+import { titleTerm } from "../controls/term.js";
 import { showCount } from "../display/format.js";
 import { t } from "../engine/language.js";
 import type { Context } from "../state/context.js";
@@ -122,7 +123,7 @@ export function routingStages(context: Context, batch: RoutedBatch): TemplateRes
   const summary = t`${showCount(batch.tokens, "token")} in ${showCount(slots, "slot")}, ${lossCount(batch, slots - kept)}`;
   const about = bands.single ? summary : t`${summary}, in bands of ${showCount(bands.span, "token")}`;
   return html`<section class="stages" role="group" aria-label=${t`Routing`}>
-    <h2>${t`Routing, stage by stage`} <small>${about}</small></h2>
+    <h2>${titleTerm("token router expert", t`Routing, stage by stage`)} <small>${about}</small></h2>
     <div class="stages-picture" data-measure="stages" tabindex="0" role="img" .style=${`--slots:${slots}`}
       aria-label=${t`${summary}. Arrow keys move among tokens, slots and experts.`}
       @pointermove=${point} @pointerdown=${point} @click=${point} @pointerleave=${out} @blur=${out} @keydown=${key}>

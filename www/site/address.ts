@@ -3,6 +3,7 @@
 import type { Scene } from "../engine/types.js";
 import { viewOf } from "../state/view-name.js";
 import { type Fragment, fragmentOf } from "./fragment.js";
+import { START } from "./views.js";
 
 /** Safari throws after 100 changes of address in 30 seconds. */
 const BETWEEN_WRITES_MS = 350;
@@ -55,7 +56,7 @@ export class Address {
       const [view, fragment] = [viewOf(scene), await fragmentOf(scene)];
       const hash = `#${fragment.text}`;
       this.#wasLong = fragment.data !== "linked" || hash.length > LONG_LINK;
-      if (moves === this.#moves && hash !== (location.hash || "#landscape"))
+      if (moves === this.#moves && hash !== (location.hash || `#${START}`))
         history[push ? "pushState" : "replaceState"]({ view }, "", hash);
       if (this.unwritten === scene) this.unwritten = undefined;
       this.written(view, fragment);

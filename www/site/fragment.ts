@@ -10,7 +10,7 @@ import type { Scene } from "../engine/types.js";
 import { hashOf } from "../state/hash.js";
 import { forgetRefusal, store, stored } from "../state/storage.js";
 import { viewOf } from "../state/view-name.js";
-import { VIEWS } from "./views.js";
+import { NAMED_SCENES, START } from "./views.js";
 
 export const LOCAL = "local/";
 const LONG_LIST = 256;
@@ -80,7 +80,12 @@ export async function fragmentOf(scene: Scene): Promise<Fragment> {
   const rest = withoutLongLists(scene, lists);
   const [keys, view] = [String([...lists.keys()]), viewOf(scene)];
   const whole = keys && keys === tooLarge ? undefined : await linkOrNone(scene);
-  if (whole) return { text: whole === (await encodeLink(VIEWS.get(view))) ? view : whole, data: "linked" };
+  if (whole) {
+    for (const name of [view, START]) {
+      if (whole === (await encodeLink(NAMED_SCENES.get(name)))) return { text: name, data: "linked" };
+    }
+    return { text: whole, data: "linked" };
+  }
   tooLarge = keys;
   // Thousands of short lists may be too much for a link, too.
   const link = (await linkOrNone(rest)) ?? (await encodeLink(setAside(rest, lists)));
@@ -89,7 +94,7 @@ export async function fragmentOf(scene: Scene): Promise<Fragment> {
 
 /** The result may be anything: the engine checks it. */
 export async function sceneAt(fragment: string): Promise<Scene> {
-  const named = VIEWS.get(fragment);
+  const named = NAMED_SCENES.get(fragment);
   if (named || !fragment.startsWith(LOCAL)) return named ?? ((await decodeLink(fragment)) as Scene);
   // Twice, as the rest of the scene may have been set aside as well.
   return (await withLongLists(await withLongLists(await decodeLink(fragment.slice(LOCAL.length))))) as Scene;

@@ -2,6 +2,7 @@
 
 import { phrase, say, speak } from "../engine/language.js";
 import { translationsFor } from "../playground/tongue.js";
+import { markInMenu } from "./menu.js";
 import { prefer, preference } from "./preferences.js";
 
 /** The page's own fixed words, by where they are. */
@@ -17,7 +18,14 @@ const WORDS = Object.entries({
   "[name=present]": phrase("Present"),
   "[name=controls]": phrase("Controls"),
   "[name=inside]": phrase("Inside"),
-  "[name=help]": phrase("Keys"),
+  "[name=help]": phrase("Shortcuts"),
+  "#manual": phrase("Manual"),
+  "#introduction b": phrase("Training a model means walking downhill:"),
+  "#introduction span": phrase(
+    "this map shows its error, or loss, and each path is an optimizer looking for the lowest point.",
+  ),
+  "#introduction a": phrase("Start the first lesson"),
+  "#introduction button": phrase("Look inside a step"),
 });
 
 const button = document.querySelector("[name=language]") as HTMLButtonElement;
@@ -32,6 +40,7 @@ async function useLanguage(wanted: string): Promise<void> {
   for (const [selector, english] of WORDS) {
     for (const element of document.querySelectorAll(selector)) element.textContent = say(english);
   }
+  markInMenu();
   document.querySelector("nav")?.setAttribute("aria-label", say(phrase("Views")));
   // The button is in the language that it leads to.
   Object.assign(

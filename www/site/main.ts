@@ -8,14 +8,15 @@ import { OPENING_SCENE } from "../state/opening-scene.js";
 import { viewOf } from "../state/view-name.js";
 import { Address, watchGestures } from "./address.js";
 import { draftOf, type Fragment, LOCAL, noteSaved, sceneAt, sceneOfDraft } from "./fragment.js";
-import { greet } from "./greeting.js";
+import { foldInspector, showIntroduction } from "./introduction.js";
 import { followLanguage } from "./language.js";
+import { markInMenu } from "./menu.js";
 import { hush, tell, tellToo } from "./message.js";
 import { keepOffline } from "./offline.js";
 import { fileToOpen, openServedFile } from "./served-file.js";
 import { listenForKeys } from "./shortcuts.js";
 import { remember, remembered } from "./view-memory.js";
-import { VIEWS } from "./views.js";
+import { NAMED_SCENES, START, VIEWS } from "./views.js";
 
 const playground = document.querySelector("optiscope-playground") as Playground;
 const links = [...document.querySelectorAll<HTMLAnchorElement>("nav a")];
@@ -25,7 +26,7 @@ const OPENING = { scene: OPENING_SCENE };
 /** Each view keeps its scene while another is open. */
 const kept = new Map<string, Scene>();
 /** The views whose scenes are the user's own. */
-const workedIn = new Set([...VIEWS.keys()].filter((view) => (remembered(view, "fragment") ?? view) !== view));
+const workedIn = new Set([...VIEWS.keys()].filter((view) => !NAMED_SCENES.has(remembered(view, "fragment") ?? view)));
 let current: Scene | undefined;
 let markedView = "";
 /** The view that an edit carried the scene out of. Carrying it back there displaces nothing. */
@@ -67,6 +68,8 @@ function markView(view: string): void {
     // It shows only while this tab has a recording to go back to.
     if (link.hash === "#recording") link.hidden = !link.ariaCurrent && !workedIn.has("recording");
   }
+  markInMenu();
+  showIntroduction(view === "landscape");
 }
 
 /** A lesson's address is its place. The lesson itself keeps the reader's edits. */
@@ -155,14 +158,16 @@ function openAt(step: number | undefined): void {
 /** `draft` is a scene that this entry's address had yet to take in when the page closed. */
 async function follow(draft?: string): Promise<void> {
   address.moved();
-  const fragment = location.hash.slice(1) || "landscape";
+  const fragment = location.hash.slice(1) || START;
+  // Going back to an entry in the history leaves the inspector as the reader has it.
+  if (!address.view && !/^lesson/.test(fragment)) foldInspector(fragment === START);
   const [inLessons, lesson = ""] = /^lessons?(?:\/(.*))?$/.exec(fragment) ?? [];
   if (inLessons) return void (await open({ lesson }));
   const scene = draft ? sceneOfDraft(draft) : sceneAt(fragment);
   if (!(await open({ scene }, stepIn(address.view))) || editedWhileOpening) return;
   address.view = markedView;
   remember(markedView, "fragment", fragment);
-  if (draft || !VIEWS.has(fragment)) workedIn.add(markedView);
+  if (draft || !NAMED_SCENES.has(fragment)) workedIn.add(markedView);
   if (draft || fragment.startsWith(LOCAL)) address.keep(current as Scene, false);
 }
 
@@ -234,13 +239,6 @@ addEventListener("dragover", (event) => event.dataTransfer?.types.includes("File
 // Before the element's own drop boxes, as a file may land on one that is meant for another kind.
 addEventListener("drop", openDropped, true);
 
-// The header has room for the tools on anything wider than a phone.
-const tools = document.getElementById("tools") as HTMLElement;
-const wide = matchMedia("(width >= 680px)");
-const placeTools = () => (wide.matches ? playground : document.querySelector("footer"))?.append(tools);
-wide.onchange = placeTools;
-placeTools();
-
 listenForKeys(playground, links);
 addEventListener("popstate", () => follow());
 const draft = address.view && remembered(address.view, "draft");
@@ -249,7 +247,4 @@ const sayWhoTranslated = () =>
   document.documentElement.lang === "en" ? hush() : tell(t`This translation was written by a language model.`);
 await Promise.all([follow(draft), followLanguage(sayWhoTranslated)]);
 if (fileToOpen) await openServedFile(playground, fileToOpen);
-else {
-  greet(playground);
-  keepOffline();
-}
+else keepOffline();

@@ -1,6 +1,6 @@
 // What the site remembers of a visitor, where the browser allows it.
 
-type Name = "language" | "greeted";
+type Name = "language";
 
 export function preference(name: Name): string | undefined {
   try {

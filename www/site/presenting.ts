@@ -18,9 +18,17 @@ function fit(): void {
   style.setProperty("--zoomed-height", `${Math.floor(innerHeight / Number(zoom))}px`);
 }
 
+let foldedOtherwise: string[] = [];
+
 function fold(): void {
-  const folded = sides.filter((side) => button.ariaPressed === "true" && side.ariaPressed === "false");
-  playground.dataset.folded = folded.map(({ name }) => name).join(" ");
+  const folded = sides.filter((side) => side.ariaPressed === "false").map(({ name }) => name);
+  playground.dataset.folded = (button.ariaPressed === "true" ? folded : foldedOtherwise).join(" ");
+}
+
+/** Presenting has its own switches for the side panels. These are the ones to fold at other times. */
+export function foldOutsidePresenting(names: string[]): void {
+  foldedOtherwise = names;
+  fold();
 }
 
 export function togglePresenting(): void {

@@ -22,7 +22,7 @@ function isTaken(event: KeyboardEvent): boolean {
   if (within("dialog:not([open])")) return false;
   if (within("dialog, textarea, [contenteditable], select, input:not([type=range], [type=checkbox])")) return true;
   if (event.key === " ") return within("button, summary, input:not([type=range]), [role=button]");
-  return /^(Arrow|Home)/.test(event.key) && within('input, [tabindex="0"], [data-point]');
+  return /^(Arrow|Home)/.test(event.key) && within('input, [tabindex="0"], [data-point], [data-term]');
 }
 
 export function listenForKeys(playground: Playground, links: HTMLElement[]): void {

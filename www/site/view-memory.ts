@@ -1,23 +1,9 @@
-// Where the reader left each view. It is kept in `sessionStorage`, so it outlasts a reload, and each tab has its own.
+// Where the reader left each view, in this tab.
 
-type Part = "fragment" | "step" | "draft";
+import { rememberedText, rememberText } from "../state/tab-memory.js";
 
-const unsaved = new Map<string, string>();
+type Part = "fragment" | "step" | "draft" | "inspector";
 
-export function remember(view: string, part: Part, value: string): void {
-  const key = `optiscope.${view}.${part}`;
-  try {
-    sessionStorage.setItem(key, value);
-  } catch {
-    unsaved.set(key, value);
-  }
-}
+export const remember = (view: string, part: Part, value: string) => rememberText(`optiscope.${view}.${part}`, value);
 
-export function remembered(view: string, part: Part): string | undefined {
-  const key = `optiscope.${view}.${part}`;
-  try {
-    return unsaved.get(key) ?? sessionStorage.getItem(key) ?? undefined;
-  } catch {
-    return undefined;
-  }
-}
+export const remembered = (view: string, part: Part) => rememberedText(`optiscope.${view}.${part}`);

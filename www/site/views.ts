@@ -8,6 +8,19 @@ import { ROUTING_SCENE } from "../routing/opening-scene.js";
 import { OPENING_SCENE } from "../state/opening-scene.js";
 import { SWEEP_SCENE } from "../sweep/opening-scene.js";
 
+/** What an address with no fragment opens, in the Landscape view. Both runs have one rate, so only momentum differs. */
+export const START_SCENE: Scene = {
+  version: 1,
+  steps: 300,
+  problem: { kind: "surface", name: "valley" },
+  runs: [
+    { label: "Plain descent", optimizer: "SGD", options: { lr: 0.003 } },
+    { label: "Momentum", optimizer: "SGD", options: { lr: 0.003, momentum: 0.9 } },
+  ],
+};
+/** The fragment that names it. */
+export const START = "start";
+
 const NETWORK_SCENE: Scene = {
   version: 1,
   steps: 1000,
@@ -34,3 +47,6 @@ export const VIEWS = new Map<string, Scene>([
   ["sweep", SWEEP_SCENE],
   ["recording", EXAMPLE_SCENE],
 ]);
+
+/** The scenes that have a name in place of a link. */
+export const NAMED_SCENES = new Map([...VIEWS, [START, START_SCENE]]);

@@ -1,22 +1,34 @@
 // What a reader has made outside the scene. It is in `sessionStorage`, so it outlasts a reload, and each tab has its own.
 
-const unsaved = new Map<string, unknown>();
+/** What the browser refused to store. */
+const unsaved = new Map<string, string | undefined>();
 
 /** `undefined` forgets it. */
-export function remember(key: string, value: unknown): void {
+export function rememberText(key: string, text: string | undefined): void {
   try {
-    if (value === undefined) sessionStorage.removeItem(key);
-    else sessionStorage.setItem(key, JSON.stringify(value));
+    if (text === undefined) sessionStorage.removeItem(key);
+    else sessionStorage.setItem(key, text);
     unsaved.delete(key);
   } catch {
-    unsaved.set(key, value);
+    unsaved.set(key, text);
   }
 }
+
+export function rememberedText(key: string): string | undefined {
+  try {
+    return unsaved.has(key) ? unsaved.get(key) : (sessionStorage.getItem(key) ?? undefined);
+  } catch {
+    return undefined;
+  }
+}
+
+/** `undefined` forgets it. */
+export const remember = (key: string, value: unknown): void => rememberText(key, JSON.stringify(value));
 
 /** It may be anything. */
 export function remembered(key: string): unknown {
   try {
-    return unsaved.has(key) ? unsaved.get(key) : (JSON.parse(sessionStorage.getItem(key) ?? "null") ?? undefined);
+    return JSON.parse(rememberedText(key) ?? "null") ?? undefined;
   } catch {
     return undefined;
   }

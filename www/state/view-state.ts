@@ -48,6 +48,7 @@ export class ViewState {
   logLoss = true;
   arrows = true;
   relief = false;
+  keyOpen = false;
   /** Set once the browser turns out to have no WebGL2. */
   flatOnly = false;
   dark = false;

@@ -2,6 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { labelOf } from "../controls/run-edits.js";
+import { titleTerm } from "../controls/term.js";
 import { segmented, textButton } from "../controls/widgets.js";
 import { showCount, showNumber } from "../display/format.js";
 import { fromFault } from "../engine/errors.js";
@@ -72,7 +73,7 @@ export function sweepFigure(context: Context): TemplateResult {
   const busy = !job.complete && !job.fault;
   return html`<div class="sweep ${onSurface ? "paired" : ""}" aria-busy=${busy && !state.cancelled}>
     <div class="sweep-head">
-      <h2>${title}</h2>
+      <h2>${titleTerm("sweep", title)}</h2>
       <div class="sweep-status">${status(context, job, state)}</div>
       ${state.wider.length ? textButton(t`Zoom out`, zoomOut) : nothing}
       ${onSurface ? segmented(t`Colour by`, shows, show, (show) => context.edit(["sweep"], { ...request, show })) : nothing}

@@ -13,6 +13,8 @@ export interface Arrangement {
   /** A picture that takes the stage instead. The loss then goes under the tabs. */
   stage?: Markup;
   tabs: Tab[];
+  /** A control that belongs right under the picture on a phone, where the rest are screens away. */
+  handy?: Markup;
   /** A class for the tabs' section. */
   className?: string;
   /** What leads the inspector. */

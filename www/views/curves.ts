@@ -2,6 +2,7 @@
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { comparing } from "../controls/compare-entry.js";
+import { titleTerm } from "../controls/term.js";
 import { segmented } from "../controls/widgets.js";
 import { showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
@@ -47,13 +48,18 @@ export function rateChart(context: Context, lr: Chart | undefined): Markup {
   if (!lr?.series.length && !context.shown.runs?.some((run) => run.schedule || run.changes?.length)) return nothing;
   const rate = lr?.series.find(({ run }) => run === context.inspected) ?? lr?.series[0];
   const now = rate ? readSeries(context, rate)[1] : NaN;
-  return html`<div class="heading"><h2>${t`Learning rate`}</h2>
+  return html`<div class="heading"><h2>${titleTerm("learning-rate schedule", t`Learning rate`)}</h2>
       <small>${rate && Number.isFinite(now) ? `${context.frame.runs[rate.run]?.label} ${showNumber(now)}` : ""}</small></div>
     ${chartView(context, lr, "lr", t`Learning rate`)}`;
 }
 
-/** The charts are the newest frame's. */
-export function curves(context: Context, { loss, lr }: Pick<Landscape, "loss" | "lr">, shows: Shows): TemplateResult {
+/** The charts are the newest frame's. `key` explains the picture above. */
+export function curves(
+  context: Context,
+  { loss, lr }: Pick<Landscape, "loss" | "lr">,
+  shows: Shows,
+  key?: unknown,
+): TemplateResult {
   const { view, newest } = context;
   const legend = () =>
     loss?.series
@@ -64,9 +70,9 @@ export function curves(context: Context, { loss, lr }: Pick<Landscape, "loss" | 
     (a, b) => (a && a.samples.length >= b.samples.length ? a : b),
     undefined,
   );
-  return html`<section class="curves" role="group" aria-label=${t`Curves`}>
+  return html`<section class="curves" role="group" aria-label=${t`Curves`}>${key}
     <div class="heading">
-      <h2>${t`Loss`}${view.cursor !== undefined && longest ? html` <small>${t`at step ${readSeries(context, longest)[0]}`}</small>` : nothing}</h2>
+      <h2>${titleTerm("loss", t`Loss`)}${view.cursor !== undefined && longest ? html` <small>${t`at step ${readSeries(context, longest)[0]}`}</small>` : nothing}</h2>
       ${view.logLoss && loss && !loss.backdrop.y.log ? html`<small>${t`Linear, as the loss goes below zero`}</small>` : nothing}
       ${earlier ? html`<small><i class="swatch earlier"></i>${t`before the device change`}</small>` : nothing}
       ${scaleSwitch(context)}

@@ -1,6 +1,7 @@
 // The selected run, opened up: this step's update, and every buffer over time.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { codeTerm, term, titleTerm } from "../controls/term.js";
 import { menu, segmented } from "../controls/widgets.js";
 import { showNumber } from "../display/format.js";
 import { badge, lookOf } from "../display/palette.js";
@@ -33,8 +34,8 @@ interface Topic {
 }
 
 /** A name in the code's font, after its symbol unless the two are the same. */
-export const bufferTitle = (symbol: string, name: string): TemplateResult =>
-  html`${symbol === name ? nothing : html`<math>${symbolMarkup({ symbol })}</math>`} <code>${name}</code>`;
+export const bufferTitle = (symbol: string, name: string, help = ""): TemplateResult =>
+  html`${symbol === name ? nothing : html`<math>${symbolMarkup({ symbol })}</math>`} ${codeTerm(name, say(help), html`<code>${name}</code>`, help ? "" : "state")}`;
 
 function card(
   context: Context,
@@ -62,14 +63,14 @@ function card(
 
 function buffers(context: Context, inspection: Inspection): TemplateResult {
   const { slots } = context.catalog;
-  const plain = (title: string, symbol: string, help: string, slot?: number): Topic => ({
-    title: html`<math>${symbolMarkup({ symbol })}</math> ${title}`,
+  const plain = (id: string, title: string, symbol: string, help: string, slot?: number): Topic => ({
+    title: html`<math>${symbolMarkup({ symbol })}</math> ${term(id, title)}`,
     label: title,
     help,
     slot,
   });
   const own = inspection.buffers.map(({ name, symbol, help, slot, shape }) => ({
-    title: bufferTitle(symbol, name),
+    title: bufferTitle(symbol, name, help),
     label: name,
     help: say(help),
     slot,
@@ -80,6 +81,7 @@ function buffers(context: Context, inspection: Inspection): TemplateResult {
     inspection.explanation.rate.some((size) => !Number.isNaN(size)) ||
     inspection.charts[slots.rate]?.series.some(({ path }) => path);
   const rate = plain(
+    "effective-rate",
     t`Effective step size`,
     "η_eff",
     t`The learning rate that each coordinate really gets. The dashed ellipse shows it`,
@@ -88,20 +90,21 @@ function buffers(context: Context, inspection: Inspection): TemplateResult {
   const topics = [
     ...own,
     ...(hasRate ? [rate] : []),
-    plain(t`Gradient`, "g", t`The surface's slope where each step began`, slots.gradient),
-    plain(t`Weights`, "θ", t`The point on the surface`, slots.parameter),
+    plain("gradient", t`Gradient`, "g", t`The surface's slope where each step began`, slots.gradient),
+    plain("weight", t`Weights`, "θ", t`The point on the surface`, slots.parameter),
     ...(inspection.charts[slots.ema]
-      ? [plain(t`Average weights`, "θ_ema", t`The moving average of the weights`, slots.ema)]
+      ? [plain("weight-average", t`Average weights`, "θ_ema", t`The moving average of the weights`, slots.ema)]
       : []),
   ];
   const sharpness = plain(
+    "sharpness curvature",
     t`Sharpness`,
     "λ_max",
     t`How sharply the surface curves here. Plain descent settles only where this is below 2/lr`,
   );
   const { cursor } = context.view;
   return html`<section class="buffers" role="group" aria-label=${t`Buffers`}>
-    <div class="heading"><h2>${t`State over time`}${cursor === undefined ? nothing : html` <small>${t`near step ${cursor}`}</small>`}</h2></div>
+    <div class="heading"><h2>${titleTerm("state", t`State over time`)}${cursor === undefined ? nothing : html` <small>${t`near step ${cursor}`}</small>`}</h2></div>
     ${own.length ? nothing : html`<p class="help">${t`This run keeps no buffers: each step depends on that step's gradient alone.`}</p>`}
     <div class="cards">
       ${topics.map((topic) => card(context, topic, inspection.charts[topic.slot ?? -1]))}
@@ -115,7 +118,7 @@ function update(context: Context, { explanation, run }: Inspection): TemplateRes
   const note = explanation.taken ? "" : diverged ? t`which diverges` : t`coming next`;
   return html`<section class="update" role="group" aria-label=${t`Equations`}>
     <div class="heading">
-      <h2>${t`Step ${explanation.step}`} <small>${note}</small></h2>
+      <h2>${titleTerm("step equations", t`Step ${explanation.step}`)} <small>${note}</small></h2>
       <small>${t`for`}</small>${segmented(t`Weight`, WEIGHTS, context.view.weight, (weight) => context.look({ weight }))}
     </div>
     ${equationList(context, explanation.equations)}

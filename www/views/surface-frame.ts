@@ -64,7 +64,7 @@ export function landmarks({ shown, catalog }: Context, view: Projection, size: P
   const [[x0, y0], [x1, y1]] = [corner(left, top), corner(right, bottom)];
   return svg`
     ${bounds && !view.hides ? svg`<path class="bounds" d="M-9-9H${size[0] + 9}V${size[1] + 9}H-9zM${x0} ${y0}H${x1}V${y1}H${x0}z" />` : nothing}
-    <path class="minimum" d=${crosses.map((at) => `M${place(at)}m-9 0h5m8 0h5m-9-9v5m0 8v5`).join("")}><title>${t`Global minimum`}</title></path>`;
+    <path class="minimum" data-term="minimum" d=${crosses.map((at) => `M${place(at)}m-9 0h5m8 0h5m-9-9v5m0 8v5`).join("")} />`;
 }
 
 export function colourBar(field: ContourField, dark: boolean): TemplateResult {

@@ -7,7 +7,7 @@ import { t } from "../engine/language.js";
 import type { Panels } from "../state/kinds.js";
 import { Lazy } from "../state/lazy.js";
 import { curves } from "./curves.js";
-import { surfaceView } from "./surface.js";
+import { keys, surfaceView } from "./surface.js";
 
 const editors = new Lazy(() => import("../controls/surface-controls.js"));
 const insides = new Lazy(() => import("./inspector.js"));
@@ -22,11 +22,13 @@ export const pictures: Panels["pictures"] = (context, shows) => {
   const [{ landscape }, moving] = [context.frame, newest.frame.landscape];
   if (!landscape || !moving) return [nothing];
   const inside = shows("equation") || shows("moments") ? context.part(insides) : undefined;
+  const isWhole = shows("any panel at all");
+  const key = isWhole ? context.part(keys)?.surfaceKey(context, landscape) : nothing;
   return [
-    shows("surface") ? surfaceView(newest, moving) : nothing,
+    shows("surface") ? surfaceView(newest, moving, isWhole) : nothing,
     transport(context),
     signposts(shows, t`Surface`),
-    shows("loss") || shows("results") ? curves(context, moving, shows) : nothing,
+    shows("loss") || shows("results") ? curves(context, moving, shows, key) : nothing,
     inside?.inspector(context, landscape, inside.shownInside(shows)) ?? nothing,
   ];
 };

@@ -26,6 +26,7 @@ const VIEWS = [
 ] as const;
 
 const solid = new Lazy(() => import("./relief.js"));
+export const keys = new Lazy(() => import("./surface-key.js"));
 
 /** What each canvas was last painted with. */
 const painted = new WeakMap<Element, [ContourField, string]>();
@@ -91,7 +92,8 @@ function toolsOpener(): TemplateResult {
     <svg viewBox="0 0 16 16" aria-hidden="true"><path d="M2.5 5h11M2.5 11h11M6 3v4M10 9v4" /></svg></button>`;
 }
 
-export function surfaceView(context: Context, landscape: Landscape): TemplateResult {
+/** `isKeyed` says that another panel has the key to its marks. Otherwise it is behind a button. */
+export function surfaceView(context: Context, landscape: Landscape, isKeyed = false): TemplateResult {
   const { view, catalog, shown, frame } = context;
   const { field } = landscape;
   const size = view.sizes.get("surface");
@@ -119,6 +121,7 @@ export function surfaceView(context: Context, landscape: Landscape): TemplateRes
     </div>
     ${toolsOpener()}
     <div class="tools">
+      ${isKeyed ? nothing : html`<button type="button" class="unfold" aria-expanded=${view.keyOpen} @click=${() => context.glance({ keyOpen: !view.keyOpen })}>${t`Key`}</button>`}
       ${inRelief || !landscape.inspection ? nothing : checkbox(t`Arrows`, view.arrows, (shows) => context.glance({ arrows: shows }))}
       ${segmented(t`View`, VIEWS, view.relief, (relief) => context.look({ relief, flatOnly: false, probe: undefined }))}
       <div class="joined">
@@ -127,6 +130,7 @@ export function surfaceView(context: Context, landscape: Landscape): TemplateRes
       </div>
     </div>
     ${view.relief && view.flatOnly ? html`<output class="readout">${t`3D needs WebGL2, which is not available here. Showing contours.`}</output>` : readout(landscape)}
+    ${view.keyOpen && !isKeyed ? context.part(keys)?.surfaceKey(context, landscape) : nothing}
     ${field ? colourBar(field, view.dark) : nothing}
     ${context.paced(() => saveButton(context, { title: t`Loss surface`, summary: summary(), runs: true, paths: true }))}
   </figure>`;
