@@ -36,6 +36,11 @@ impl EngineHandle {
         Ok(ResidentKernel(Workload::update(optimizer)))
     }
 
+    #[wasm_bindgen(js_name = residentProduct)]
+    pub fn resident_product(&self, side: usize) -> Result<ResidentKernel> {
+        Ok(ResidentKernel(Workload::product(side, &self.placement()?)))
+    }
+
     #[wasm_bindgen(js_name = residentTraffic)]
     pub fn resident_traffic(&self, weights: usize) -> Result<ResidentKernel> {
         Ok(ResidentKernel(traffic(weights, &self.placement()?)?))

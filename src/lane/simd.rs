@@ -90,6 +90,13 @@ impl F32x4 {
         [w, x, y, z]
     }
 
+    /// The larger of a size and another value's size. They are compared as bits, where NaN is simply larger still.
+    #[inline(always)]
+    pub fn larger_size(self, value: Self) -> Self {
+        let (a, b) = (self, value.abs());
+        lanewise!(u32x4_max(a, b) or f32::from_bits(a.to_bits().max(b.to_bits())))
+    }
+
     /// With lane `BY` first, which is 1 or 2.
     #[inline(always)]
     pub fn rotated<const BY: usize>(self) -> Self {

@@ -67,7 +67,7 @@ impl Workload {
         Self { bytes, ..Self::new(&placement, |_| Work::Update(Box::new(optimizer))) }
     }
 
-    fn product(side: usize, placement: &Placement) -> Self {
+    pub fn product(side: usize, placement: &Placement) -> Self {
         let work = |device: &mut dyn Device| {
             let mut matrices = [(); 3].map(|()| device.alloc(side * side));
             matrices.iter_mut().for_each(|matrix| matrix.write_f32(&wave(side * side, 389)));

@@ -58,7 +58,18 @@ export const BENCHMARKS = [
   {
     title: "Training step, a transformer of 90,688 parameters, batch 16, context 32",
     module: "transformer.js",
-    targets: [faster("Training step, transformer", "Optiscope", PEERS, 2, 4)],
+    targets: [
+      faster("Training step, transformer", "Optiscope", PEERS, 2, 4),
+      within("The same", ["Optiscope"], "PyTorch", 1.5, 1),
+      within("The same", ["Optiscope"], "the product's peak", 2, 1),
+      faster("The same, with `deterministic` off", "deterministic off", ["Optiscope"], 1, 1.2),
+    ],
+  },
+  {
+    title: "The same transformer, with other rules",
+    module: "transformer.js",
+    argument: "AdamW",
+    targets: ["Muon", "SOAP"].map((name) => within(`The transformer with ${name}`, [name], "AdamW", 1.5, 1.2)),
   },
   {
     title: "Adam sweep, 256 × 256 runs of 200 steps on Rosenbrock",

@@ -10,6 +10,7 @@ import { serve } from "../support/server.js";
 import { compareBuilds } from "./against.js";
 import { BENCHMARKS } from "./benchmarks.js";
 import { digits, quartiles, shown } from "./figures.js";
+import { offerTorch } from "./peers/torch.js";
 
 /** The ratio is taken within each round, so that a busy moment slows both sides of it. */
 function rowOf({ work, ours, against, must, aim, faster }, times) {
@@ -47,6 +48,7 @@ async function measureInPage([module, argument]) {
 async function timesOf({ module, argument }, origin, yieldTurn) {
   const page = await browser.newPage();
   if (yieldTurn) await page.exposeFunction("yieldTurn", yieldTurn);
+  await offerTorch(page);
   await page.goto(`${origin}/blank.html`);
   return page.evaluate(measureInPage, [module, argument]).finally(() => page.close());
 }
@@ -61,7 +63,8 @@ async function againstPeers(benchmarks, origin) {
       console.log(
         `  ${name.padEnd(28)}${`${shown(median)} (${shown(low)} to ${shown(high)})`.padEnd(36)}${remark?.(median) ?? ""}`,
       );
-    rows.push(...targets.map((target) => rowOf(target, times)));
+    const wasTimed = ({ against }) => times.some(({ name }) => against.includes(name));
+    rows.push(...targets.filter(wasTimed).map((target) => rowOf(target, times)));
   }
   return rows;
 }

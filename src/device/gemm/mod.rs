@@ -73,7 +73,7 @@ impl<T: Lane> Product<'_, T> {
 pub struct Multiplier {
     /// With `deterministic` off, sums start at a random term, and may use fused multiply-add.
     is_unordered: bool,
-    /// A narrow product, which is computed as its transpose.
+    /// A product that is computed as its transpose, as a narrow one is.
     turned: Vec<f32>,
     blocks: blocks::Blocks,
     sparse: sparse::Packed,
@@ -104,7 +104,10 @@ impl Multiplier {
         if sparse::pays(&product) {
             return sparse::multiply(product, first.unwrap_or(0), &mut self.sparse);
         }
-        if columns >= 4 {
+        // A small batch is quicker to pack than a wide layer's weights.
+        let packs_less_turned =
+            product.right.strides[1] != 1 && rows >= 8 && columns >= 2 * rows && depth >= 4 * rows;
+        if columns >= 4 && !packs_less_turned {
             return self.blocks.multiply(product, first);
         }
         let Product { left, right, result, stride, .. } = product;
@@ -114,9 +117,10 @@ impl Multiplier {
         }
         let turned = room(&mut self.turned, rows * columns);
         self.blocks.multiply(Product { left, right, sides, result: turned, stride: rows }, first);
-        for (column, values) in turned.chunks_exact(rows).enumerate() {
-            values.iter().enumerate().for_each(|(row, value)| result[row * stride + column] = *value);
-        }
+        let turned = View::of(Factor::row_major(turned, rows), [columns, rows]);
+        View::of(Factor::row_major(result, stride), [rows, columns]);
+        // SAFETY: both have just been checked against these sides.
+        unsafe { turned.transposed().copy_to(result.as_mut_ptr(), stride, [rows, columns]) }
     }
 }
 
@@ -171,7 +175,7 @@ mod tests {
         #[rustfmt::skip]
         let shapes = [
             [1, 1, 1], [4, 3, 8], [5, 1030, 9], [13, 7, 23], [135, 6, 14], [2, 405, 3], [7, 5, 2], [131, 9, 140],
-            [1, 32, 16], [32, 16, 1], [9, 2, 6], [3, 5, 19], [18, 530, 17], [2, 500, 139],
+            [1, 32, 16], [32, 16, 1], [9, 2, 6], [3, 5, 19], [18, 530, 17], [2, 500, 139], [9, 40, 21],
         ];
         for sides @ [rows, depth, columns] in shapes {
             let (a, b) = (whole_numbers(rows * depth), whole_numbers(depth * columns));

@@ -52,17 +52,17 @@ impl Element for f32 {
         source.copy_to(target, sides)
     }
 
-    /// As bits without the sign, where NaN is simply larger still, and the maximum vectorises.
+    /// Four maxima at once, so that none waits for the one before.
     fn any_beyond(values: &[Self], largest: f64) -> bool {
-        let (mut most, (blocks, rest)) = ([0; 16], values.as_chunks::<16>());
-        for block in blocks {
-            for at in 0..16 {
-                most[at] = (block[at].to_bits() << 1).max(most[at]);
-            }
+        let (blocks, _) = values.as_chunks::<4>().0.as_chunks::<4>();
+        let ([mut a, mut b, mut c, mut d], larger) = ([F32x4::zero(); 4], F32x4::larger_size);
+        for [w, x, y, z] in blocks {
+            (a, b) = (larger(a, F32x4::load(w)), larger(b, F32x4::load(x)));
+            (c, d) = (larger(c, F32x4::load(y)), larger(d, F32x4::load(z)));
         }
-        let of_blocks = most.iter().fold(0, |most, bits| most.max(*bits));
-        rest.iter().fold(of_blocks, |most, value| (value.to_bits() << 1).max(most))
-            >= (largest as f32).to_bits() << 1
+        let (most, limit) = (larger(larger(a, b), larger(c, d)).0, (largest as f32).to_bits());
+        let is_beyond = |value: &f32| value.abs().to_bits() >= limit;
+        most.iter().any(is_beyond) || values[16 * blocks.len()..].iter().any(is_beyond)
     }
 
     #[inline(always)]

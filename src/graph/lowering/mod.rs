@@ -36,7 +36,7 @@ struct Lowering<'a> {
     readers: Vec<Vec<Expr>>,
     /// For each node, how many reads and stores of it are still to come.
     uses: Vec<usize>,
-    /// For each node, the host's conditions without which none of its readers runs.
+    /// For each node, the host's conditions without which it is not needed.
     conditions: Vec<Vec<Expr>>,
     is_computed: Vec<bool>,
     /// For each node, the buffer that holds it.
@@ -76,7 +76,8 @@ fn factor_of(graph: &Graph, factor: Expr) -> (Expr, bool) {
     let source = &graph[graph.source(factor)];
     match source.operation {
         Operation::Permute(_) if source.shape == graph[factor].shape => {
-            (graph.source(source.inputs[0]), true)
+            let (stored, transposed) = factor_of(graph, source.inputs[0]);
+            (stored, !transposed)
         }
         _ => (graph.source(factor), false),
     }
@@ -141,16 +142,20 @@ impl<'a> Lowering<'a> {
         lowering
     }
 
-    /// Elementwise work has no guards of its own. It may be skipped whenever all that read it are.
+    /// Only costly nodes are recorded with guards. Any other may be skipped whenever all that read it are.
     fn find_conditions(&mut self) {
         let graph = self.graph;
         for expr in graph.exprs().rev() {
-            let (at, guards) = (expr.index(), graph[expr].guards.iter().map(|guard| graph.source(*guard)));
-            self.conditions[at] = match self.is_elementwise(expr) {
-                false => guards.filter(|guard| graph[*guard].on_host).collect(),
-                true if self.uses[at] > self.readers[at].len() => Vec::new(),
-                true => self.shared_conditions(&self.readers[at]),
-            };
+            let (at, node) = (expr.index(), &graph[expr]);
+            // Every tensor must take part in a total.
+            if self.uses[at] == self.readers[at].len() && !matches!(node.operation, Operation::Total) {
+                self.conditions[at] = self.shared_conditions(&self.readers[at]);
+            }
+            for guard in node.guards.iter().map(|guard| graph.source(*guard)) {
+                if graph[guard].on_host && !self.conditions[at].contains(&guard) {
+                    self.conditions[at].push(guard);
+                }
+            }
         }
     }
 
@@ -194,7 +199,9 @@ impl<'a> Lowering<'a> {
         let (graph, reads) = (self.graph, self.reads[expr.index()].clone());
         let node = &graph[expr];
         let (operands, guards) = reads.split_at(reads.len() - node.guards.len());
-        let guards = guards.iter().map(|guard| self.location_of(*guard)).collect();
+        let on_device = guards.iter().filter(|guard| !graph[**guard].on_host);
+        let guards: Vec<_> = self.conditions[expr.index()].iter().chain(on_device).copied().collect();
+        let guards = guards.into_iter().map(|guard| self.location_of(guard)).collect();
         let inputs: Vec<_> = match node.operation {
             Operation::Call(_) => operands.iter().map(|operand| self.location_of(*operand)).collect(),
             _ => operands.iter().map(|operand| Location::Buffer(self.buffer_with(*operand))).collect(),

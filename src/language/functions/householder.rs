@@ -1,6 +1,8 @@
 //! QR by Householder reflections. nalgebra's own QR makes R's diagonal positive, and PyTorch has LAPACK's signs.
 //! It takes eight columns at a time, which vectorises, and keeps them in the first cache for all the reflections.
 
+use crate::lane::F64x2;
+
 const WIDTH: usize = 8;
 
 /// Eight columns of a matrix, row by row.
@@ -8,7 +10,7 @@ type Panel = Vec<[f64; WIDTH]>;
 /// A shape, and its values row by row.
 type Input<'a> = (&'a [usize], &'a [f64]);
 
-/// It acts on the rows from `first` on. Its `normal` has a length of √2.
+/// Its `normal` has a length of √2, and is zero above row `first`.
 struct Reflection {
     first: usize,
     normal: Vec<f64>,
@@ -26,22 +28,34 @@ impl Reflection {
         normal[0] += length;
         let norm = (length * normal[0]).sqrt();
         normal.iter_mut().for_each(|value| *value /= norm);
-        (below != 0.0).then_some(Self { first, normal })
+        (below != 0.0).then(|| Self { first, normal: [vec![0.0; first], normal].concat() })
     }
+}
 
-    #[inline(never)]
-    fn apply(&self, panel: &mut Panel) {
-        let (rows, mut along) = (&mut panel[self.first..][..self.normal.len()], [0.0; WIDTH]);
-        for (at, row) in rows.iter().enumerate() {
-            for column in 0..WIDTH {
-                along[column] += row[column] * self.normal[at];
+/// Applies reflections in turn. One pass over the panel finishes each and measures the columns along the next.
+#[inline(never)]
+fn reflect(panel: &mut Panel, reflections: &mut dyn Iterator<Item = &Reflection>) {
+    let (mut latest, mut along) = (None::<&Reflection>, [F64x2::splat(0.0); WIDTH / 2]);
+    loop {
+        let next = reflections.next();
+        let (Some(this), Some(next)) = (latest.or(next), next.or(latest)) else { return };
+        let (first, mut measured) = (this.first.min(next.first), [F64x2::splat(0.0); WIDTH / 2]);
+        let rows = &mut panel[first..];
+        let (normal, next_normal) =
+            (&this.normal[first..][..rows.len()], &next.normal[first..][..rows.len()]);
+        for at in 0..rows.len() {
+            let (back, on) = (F64x2::splat(-normal[at]), F64x2::splat(next_normal[at]));
+            let pairs = rows[at].as_chunks_mut().0;
+            for pair in 0..WIDTH / 2 {
+                let reflected = F64x2::load(&pairs[pair]).plus_product(along[pair], back);
+                reflected.store(&mut pairs[pair]);
+                measured[pair] = measured[pair].plus_product(reflected, on);
             }
         }
-        for (at, row) in rows.iter_mut().enumerate() {
-            for column in 0..WIDTH {
-                row[column] -= along[column] * self.normal[at];
-            }
+        if latest.is_some_and(|latest| std::ptr::eq(latest, next)) {
+            return;
         }
+        (latest, along) = (Some(next), measured);
     }
 }
 
@@ -54,9 +68,11 @@ fn factorise((shape, values): Input) -> (Vec<Reflection>, Vec<Panel>) {
         for (row, values) in panel.iter_mut().zip(values.chunks_exact(columns)).filter(|_| is_finite) {
             row[..count].copy_from_slice(&values[start..][..count]);
         }
-        reflections.iter().for_each(|reflection| reflection.apply(&mut panel));
+        reflect(&mut panel, &mut reflections.iter());
         for first in start..rows.min(start + count) {
-            reflections.extend(Reflection::clearing(&panel, first).inspect(|it| it.apply(&mut panel)));
+            let clearing = Reflection::clearing(&panel, first);
+            reflect(&mut panel, &mut clearing.iter());
+            reflections.extend(clearing);
         }
         panels.push(panel);
     }
@@ -78,8 +94,8 @@ pub fn q(input @ (shape, _): Input) -> Vec<f64> {
         let mut panel = vec![[0.0; WIDTH]; rows];
         (start..depth.min(start + WIDTH)).for_each(|at| panel[at][at - start] = 1.0);
         // Later reflections leave these columns of the identity as they are.
-        let reaching = reflections.iter().rev().filter(|reflection| reflection.first < start + WIDTH);
-        reaching.for_each(|reflection| reflection.apply(&mut panel));
+        let mut reaching = reflections.iter().rev().filter(|reflection| reflection.first < start + WIDTH);
+        reflect(&mut panel, &mut reaching);
         panel
     };
     row_major(&(0..depth).step_by(WIDTH).map(panel_from).collect::<Vec<_>>(), [rows, depth])
