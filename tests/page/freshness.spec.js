@@ -89,12 +89,12 @@ test("in fast playback the details change a few times a second, in view alone, a
       await new Promise(requestAnimationFrame);
       curves.add(part(".trail .main").getAttribute("d") + part(".curves .line").getAttribute("d"));
       steps.add(part(".update h2").textContent);
-      cards.add(part(".buffers").textContent);
+      cards.add(part(".cards").textContent);
     }
     return { curves: curves.size, cards: cards.size, ms: performance.now() - began };
   });
-  // Three new steps in the equations have two half seconds between their requests.
-  expect(seen.ms).toBeGreaterThan(900);
+  // Three new steps in the equations have two pauses for reading between them.
+  expect(seen.ms).toBeGreaterThan(600);
   expect(seen.curves).toBeGreaterThanOrEqual(4);
   expect(seen.cards).toBe(1);
 

@@ -67,8 +67,8 @@ function stepBox({ player, session, frame }: Context): TemplateResult {
 }
 
 /** `progress` is what a network says of its long work. */
-export function transport({ newest: context }: Context, progress?: unknown): TemplateResult {
-  const { player, session, frame, draft } = context;
+export function transport(context: Context, progress?: unknown): TemplateResult {
+  const { player, session, draft } = context;
   const { target, lastStep } = session;
   const speeds = SPEEDS.map((speed) => [speed, t`${showCount(speed)}/s`] as const);
   const setSpeed = (speed: number) => {
@@ -79,7 +79,10 @@ export function transport({ newest: context }: Context, progress?: unknown): Tem
   const setLength = (steps: unknown) =>
     context.edit(["steps"], typeof steps === "string" ? readNumber(steps.replaceAll(",", "")) : steps);
   const going = session.replaying && !session.halting;
-  const now = stepBox(context);
+  const now = context.smooth(stepBox);
+  const slider = ({ frame }: Context) =>
+    html`<input type="range" min="0" max=${session.lastStep} aria-label=${t`Timeline`} .style=${`--share:${frame.step / (session.lastStep || 1)}`}
+      .value=${live(String(session.target))} @input=${(event: Event) => player.seek(Number(textOf(event)))} />`;
   return html`<div class="transport" role="group" aria-label=${t`Playback`}>
     ${iconButton("reset", t`Reset`, () => player.seek(0))}
     ${iconButton("back", t`Step back`, () => player.seek(session.target - 1))}
@@ -87,8 +90,7 @@ export function transport({ newest: context }: Context, progress?: unknown): Tem
     ${iconButton("forward", t`Step`, () => player.seek(session.target + 1))}
     <div class="timeline">
       ${marks(context)}
-      <input type="range" min="0" max=${lastStep} aria-label=${t`Timeline`} .style=${`--share:${frame.step / (lastStep || 1)}`}
-        .value=${live(String(target))} @input=${(event: Event) => player.seek(Number(textOf(event)))} />
+      ${context.smooth(slider)}
     </div>
     <div class="count">
       <span>${!player.playing && going ? marked`at ${now}, going to ${target} of` : marked`step ${now} of`}</span>

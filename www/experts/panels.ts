@@ -66,9 +66,9 @@ export function expertPanels(
     [shows("routing"), phrase("Ranks"), () => expertParallel(context, batch)],
     [shows("network"), phrase("Outputs"), outputs],
   ];
-  const { newest } = context;
-  const moving = newest.frame.training ?? training;
-  const stage = shows("routing") ? routingStages(newest, batchOf(newest, moving, moving.experts ?? view)) : nothing;
+  const stages = (newest: Context) =>
+    routingStages(newest, batchOf(newest, training, newest.frame.training?.experts ?? view));
+  const stage = shows("routing") ? html`${context.smooth(stages)}` : nothing;
   const { problem } = context.draft;
   const isOffered = shows("controls") && problem.kind === "network" && context.editable("network");
   const handy = isOffered ? html`<div class="handy">${balanceSwitch(context, problem.model)}</div>` : nothing;

@@ -11,16 +11,17 @@ import { legendButton, scaleSwitch, skipKey } from "../views/curves.js";
 import type { Training } from "../worker/protocol.js";
 import { acrossMenu } from "./across.js";
 
-export function accuracyChart(context: Context, { accuracy, summary }: Training): Markup {
+export function accuracyChart(context: Context, { summary }: Training): Markup {
   // Beside a text, what the model writes says more.
   if (!summary?.classes.length || summary.tokens?.is_text) return nothing;
-  return html`<figure class="accuracy"><figcaption>${term("accuracy", t`Accuracy`)}</figcaption>${chartView(context, accuracy, "accuracy", t`Accuracy`)}</figure>`;
+  const chart = (newest: Context) => chartView(newest, newest.frame.training?.accuracy, "accuracy", t`Accuracy`);
+  return html`<figure class="accuracy"><figcaption>${term("accuracy", t`Accuracy`)}</figcaption>${context.smooth(chart)}</figure>`;
 }
 
 /** The loss, with room for a smaller chart `beside` it and another `below`. */
 export function trainingCurves(context: Context, training: Training, beside: Markup, below: Markup): TemplateResult {
   const { loss, accuracy, summary, positions } = training;
-  const { view, frame, newest } = context;
+  const { view, frame } = context;
   const seeds = context.shown.seeds ?? 1;
   const read = (chart: Chart | undefined, run: number, part: Part) => {
     const series = chart?.series.find((one) => one.run === run && one.part === part);
@@ -63,7 +64,7 @@ export function trainingCurves(context: Context, training: Training, beside: Mar
     </div>
     <div class="legend">${frame.runs.map((_, run) => [entry(run, "main"), entry(run, "ema")])}</div>
     <div class="pair">
-      <figure>${beside === nothing ? nothing : html`<figcaption>${t`Loss`}</figcaption>`}${chartView(newest, newest.frame.training?.loss, "loss", t`Loss`, view.across ? [] : view.earlier)}</figure>
+      <figure>${beside === nothing ? nothing : html`<figcaption>${t`Loss`}</figcaption>`}${context.smooth((newest) => chartView(newest, newest.frame.training?.loss, "loss", t`Loss`, view.across ? [] : view.earlier))}</figure>
       ${beside}
     </div>
     <p class="strokes help">

@@ -46,7 +46,7 @@ export function runsCard(
 /** The open tensor's sizes in every run, so that what one run does to a moment can be set against another. */
 export function sizesOverTime(context: Context, { sizeCharts, summary, tensor, view }: Training): TemplateResult {
   const card = (name: string, title: unknown, label: string, slot?: number) =>
-    runsCard(context, sizeCharts[name], title, label, slot);
+    context.paced(() => runsCard(context, sizeCharts[name], title, label, slot));
   const buffers = view?.panels.map(({ buffer, slot }) =>
     buffer
       ? card(buffer[0], bufferTitle(buffer[1], buffer[0], buffer[2]), t`Size of ${buffer[0]}`, slot ?? undefined)

@@ -30,7 +30,7 @@ export function weightsTab(context: Context, training: Training, shows: Shows): 
   const { summary, sizes, tensor } = training;
   const content = () => [
     summary && sizes ? modelMap(context, summary.tensors, sizes, tensor) : nothing,
-    tensorPanels(context, training),
+    context.paced(() => tensorPanels(context, training)),
   ];
   return [shows("moments"), phrase("Weights"), content];
 }
@@ -60,13 +60,8 @@ export function details(context: Context, { run }: Training, { tabs, className }
 
 export function arrange(context: Context, training: Training, shows: Shows, own: Arrangement): [Markup, ...Markup[]] {
   if (shows("any panel at all")) keepView(context);
-  const { newest } = context;
-  const moving = newest.frame.training ?? training;
-  const bars: Markup[] = [
-    transport(context, progress(newest, moving)),
-    signposts(shows, t`Data`),
-    own.handy ?? nothing,
-  ];
+  const work = context.smooth((newest) => progress(newest, newest.frame.training ?? training));
+  const bars: Markup[] = [transport(context, work), signposts(shows, t`Data`), own.handy ?? nothing];
   const results: Tab = [shows("results"), phrase("Results"), () => comparing(context)?.resultsTable(context)];
   const withResults = (context.shown.seeds ?? 1) > 1 ? [results, ...own.tabs] : [...own.tabs, results];
   const tabs = details(context, training, { ...own, tabs: [...withResults, instrumentsTab(context, training, shows)] });
@@ -75,7 +70,7 @@ export function arrange(context: Context, training: Training, shows: Shows, own:
     own.outputs && shows("network")
       ? html`<div class="model-outputs" data-measure="Outputs">${own.outputs()}</div>`
       : nothing;
-  const accuracy = accuracyChart(newest, moving);
+  const accuracy = accuracyChart(context, training);
   const rate = html`${context.paced(() => rateChart(context, training.lr))}`;
   if (outputs === nothing || !shows("loss")) {
     const curves = shows("loss") ? trainingCurves(context, training, accuracy, rate) : nothing;

@@ -40,11 +40,10 @@ export const controls: Panels["controls"] = (context) => {
 export const pictures: Panels["pictures"] = (context, shows) => {
   const { training } = context.frame;
   if (!training) return [nothing];
-  const { newest } = context;
   // A decision boundary is a main picture, and moves with every frame.
   const outputs = () =>
     training.plane && !training.experts
-      ? predictions(newest, newest.frame.training ?? training)
+      ? context.smooth((newest) => predictions(newest, newest.frame.training ?? training))
       : context.paced(() => predictions(context, training));
   const weights = weightsTab(context, training, shows);
   const own = training.summary?.tokens

@@ -17,6 +17,8 @@ import { confusions, predictionSummary, predictionTable, testRows, verdict } fro
 // biome-ignore format: one colour to a bracket
 const CLASS_COLOURS: Rgb[] = [[102, 85, 200], [221, 170, 51], [68, 170, 153], [204, 102, 119], [136, 204, 238], [153, 153, 51], [170, 68, 153], [17, 119, 51]];
 const MOST_PICTURES = 48;
+/** The least room that a sample picture takes, as `predictions.css` has it. */
+const SAMPLE_CELL = [42, 50] as const;
 const MOST_CONFUSED = 12;
 /** In hundredths of a picture's side. */
 const LABEL_MARGIN = 20;
@@ -117,12 +119,17 @@ function samplePictures(context: Context, summary: NetworkSummary, prediction: P
         [244, 246, 248],
         [20, 28, 38],
       ];
-  const sample = ({ row, actual, best }: (typeof rows)[number]) =>
+  // Each canvas costs the browser a layer, so those that are cut off are left out. Their words stay.
+  const [across = 0, down = 0] = context.view.sizes.get("samples") ?? [];
+  const fitting = Math.ceil(across / SAMPLE_CELL[0]) * Math.ceil(down / SAMPLE_CELL[1]);
+  const picture = (row: number) =>
+    pixels([width, height], [summary, row, dark], (x, y) => colourAt(ink, test.x[row * features + y * width + x] ?? 0));
+  const sample = ({ row, actual, best }: (typeof rows)[number], place: number) =>
     html`<li class=${actual === best ? "" : "wrong"}>
-      ${pixels([width, height], [summary, row, dark], (x, y) => colourAt(ink, test.x[row * features + y * width + x] ?? 0))}
+      ${place < fitting ? picture(row) : nothing}
       <span>${classes[best]}${actual === best ? nothing : html` <small>${t`not ${classes[actual]}`}</small>`}</span></li>`;
   const group = (title: string, members: typeof rows) =>
-    html`<div><p class="help">${title}</p><ul class="samples">${members.slice(0, MOST_PICTURES).map(sample)}</ul></div>`;
+    html`<div><p class="help">${title}</p><ul class="samples" data-measure=${members === wrong ? "samples" : nothing}>${members.slice(0, MOST_PICTURES).map(sample)}</ul></div>`;
   return html`<div class="heading">${badge(lookOf(context.shown.runs?.[prediction.run], prediction.run))}
       <h2>${t`What ${context.frame.runs[prediction.run]?.label} reads`}</h2></div>
     <div class="gallery">${group(t`The first test pictures`, rows)}${group(t`Its mistakes: ${wrong.length} of ${rows.length < test.rows ? testRows(summary) : rows.length}`, wrong)}</div>`;

@@ -20,7 +20,6 @@ import { adoptStyles } from "../styles/sheet.js";
 import { contents, figure, framingOf } from "../views/figure.js";
 import { placeholder } from "../views/layout.js";
 import { panelsOf } from "../views/panels.js";
-import type { Frame } from "../worker/protocol.js";
 import { Announcer } from "./events.js";
 import { Loader } from "./loader.js";
 import { Measurer } from "./measure.js";
@@ -231,37 +230,38 @@ const elementClass = (connection: Connection) =>
       requestAnimationFrame(() => this.#renderDue && this.#render());
     }
 
-    #context(): Context | undefined {
-      const { catalog, draft, shown, frame } = this.#session;
+    #context(frame = this.#pacer.detailed): Context | undefined {
+      const { catalog, draft, shown } = this.#session;
       if (!catalog || !draft || !shown || !frame) return undefined;
       const withOwnRules = { ...catalog, ownRules: frame.ownRules };
-      const of = (frame: Frame) =>
-        new Context(this.#session, this.#player, this.#pacer, this.#view, withOwnRules, draft, shown, frame);
-      const context = of(this.#pacer.detailed ?? frame);
-      if (context.frame !== frame) context.newest = of(frame);
-      return context;
+      return new Context(this.#session, this.#player, this.#pacer, this.#view, withOwnRules, draft, shown, frame);
     }
 
     #render(): void {
       this.#renderDue = this.#pressed();
       if (this.#renderDue || !this.isConnected) return;
-      const framing = framingOf(this);
       const strings = translationsFor(this.#view.language, connection.parts);
       if (strings && !strings.loaded && this.#loader.wanted) this.#session.loadPart(strings);
       speak(strings?.loaded);
-      const context = this.#context();
-      if (context) for (const one of [context, context.newest]) comparing(one)?.nameRuns(one);
-      const inside = context
-        ? (this.#guide?.view(context, framing) ?? contents(context, framing))
-        : placeholder(this.#session.refusal, this.#view.dark);
+      const newest = this.#session.frame && this.#context(this.#session.frame);
+      const context = newest && this.#context();
+      for (const one of [context, newest]) if (one) comparing(one)?.nameRuns(one);
       this.#rendering = true;
       try {
-        this.#pacer.render(() => render(figure(framing, inside), this.#root));
+        this.#pacer.render(newest, () => this.#renderWhole(context));
       } finally {
         this.#rendering = false;
       }
       // Errors and events that programs see stay in English.
       speak(undefined);
+    }
+
+    #renderWhole(context: Context | undefined): void {
+      const framing = framingOf(this);
+      const inside = context
+        ? (this.#guide?.view(context, framing) ?? contents(context, framing))
+        : placeholder(this.#session.refusal, this.#view.dark);
+      render(figure(framing, inside), this.#root);
       this.#measurer.watch(this.#root);
     }
   };

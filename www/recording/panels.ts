@@ -84,8 +84,7 @@ export const pictures: Panels["pictures"] = (context, shows) => {
     if (cursor !== undefined && (target as Element).closest(".chart")) context.player.seek(cursor);
   };
   const hasLoss = recordings.some(({ scalars }) => scalars.loss);
-  const { loss, lr } = (context.newest.frame as RecordedFrame).training;
-  const charts = curves(context, { loss: hasLoss ? loss : undefined, lr }, () => false);
+  const charts = curves(context, { loss: hasLoss ? training.loss : undefined, lr: training.lr }, () => false);
   const advice = html`<p class="help unlogged">${marked`No loss was logged. Call ${html`<code>run.log(loss=loss)</code>`} after each step.`}</p>`;
   const stage = html`<div class="overview recorded" @click=${seek}>${charts}${hasLoss ? nothing : advice}</div>`;
   return [shows("loss") ? stage : nothing, transport(context), tabbed, inspector];

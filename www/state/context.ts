@@ -27,8 +27,6 @@ export class Context {
   faultShown = false;
   /** Words something later, in this render's language. */
   readonly worded = keepLanguage();
-  /** The same with the newest frame, for the main picture and the loss curve. During playback it may lack details. */
-  newest: Context = this;
   readonly #scenesLoaded: number;
 
   constructor(
@@ -89,7 +87,12 @@ export class Context {
     this.session.listener.changed();
   }
 
-  /** During playback, `draw` is called only a few times a second, and only while what it drew is in view. */
+  /** For what moves with every frame of playback. `draw` is given the newest frame, which may lack details. */
+  smooth(draw: (newest: Context) => unknown): unknown {
+    return this.pacer.smooth(draw);
+  }
+
+  /** During playback, `draw` is called only about twice a second, and only while what it drew is in view. */
   paced(draw: () => unknown): unknown {
     return this.session.fault ? draw() : this.pacer.paced(draw);
   }

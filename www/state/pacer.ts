@@ -1,17 +1,19 @@
 // How much of a figure is redrawn while it plays.
 //
-// The main picture and the loss curve follow every frame. All else is a detail, which the Worker sends a few
-// times a second. The parts that show details then redraw in turns, so that no one frame has to lay them all out.
+// The main picture and the loss curve are smooth parts, and a frame redraws those alone. All else is a detail,
+// which the Worker sends about twice a second. The paced parts that show details then redraw in turns, so that no
+// one frame has to lay them all out.
 
 import { noChange } from "lit-html";
-import { Directive, directive, type Part } from "lit-html/directive.js";
+import { AsyncDirective, directive, type Part } from "lit-html/async-directive.js";
 import type { Scene } from "../engine/types.js";
 import type { Frame, Wants } from "../worker/protocol.js";
+import type { Context } from "./context.js";
 import type { Player } from "./player.js";
 import type { Session } from "./session.js";
 
-/** Between details. Numbers that change faster than this cannot be read. */
-const DETAILS_MS = 500;
+/** How long details stand before new ones are asked for. Numbers that change faster cannot be read. */
+const READING_MS = 350;
 /** At up to this many steps a second, every step is shown in full. */
 const READABLE_SPEED = 5;
 /** The share of the time since the last render in which turns may begin. Laying them out takes far longer. */
@@ -31,36 +33,50 @@ function elementsOf(part: Part): Element[] {
   return elements.length ? elements : [part.parentNode as Element];
 }
 
-const inTurn = directive(
-  class extends Directive {
-    #isNew = true;
+/** A place in the template that can be redrawn without the rest. It is in `group` while it is on the page. */
+class Region extends AsyncDirective {
+  part!: Part;
+  #group: Set<Region> | undefined;
+  #draw!: () => unknown;
 
-    render(_pacer: Pacer, _draw: () => unknown): void {}
+  render(_group: Set<Region>, _draw: () => unknown, _drawsNow: boolean): void {}
 
-    override update(part: Part, [pacer, draw]: [Pacer, () => unknown]): unknown {
-      const drawn = pacer.takeTurn(part, draw, this.#isNew);
-      this.#isNew = false;
-      return drawn;
-    }
-  },
-);
+  override update(part: Part, [group, draw, drawsNow]: Parameters<this["render"]>): unknown {
+    const isNew = group !== this.#group;
+    if (isNew) this.disconnected();
+    [this.part, this.#group, this.#draw] = [part, group.add(this), draw];
+    return isNew || drawsNow ? draw() : noChange;
+  }
+
+  redraw(): void {
+    this.setValue(this.#draw());
+  }
+
+  override disconnected(): void {
+    this.#group?.delete(this);
+  }
+}
+
+const region = directive(Region);
 
 export class Pacer {
   /** The newest frame that has details. */
   detailed: Frame | undefined;
   /** What the session had at its last change. */
   #last: Partial<Pick<Session, "frame" | "shown" | "target">> = {};
-  /** When details were last asked for, and of what. */
-  #asked = { time: 0, wants: "" };
-  #askedBriefly = false;
-  /** Whether the next render is to draw every part. */
+  #lastRequest = { time: 0, wants: "", brief: false };
+  /** Whether the next render is of the whole template, and whether that is to draw the paced parts too. */
+  #rendersWhole = true;
   #drawsAll = true;
-  /** The paced parts of the last render, and those of them that have yet to show the newest details. */
-  #parts: Part[] = [];
-  #waiting = new Set<Part>();
+  #isDrawingAll = true;
+  /** The render's context, with the newest frame. */
+  #newest: Context | undefined;
+  readonly #smooth = new Set<Region>();
+  readonly #paced = new Set<Region>();
+  /** The paced parts that have yet to show the newest details. Each comes before those that it holds. */
+  #waiting: Region[] = [];
   #renderedAt = 0;
-  #turnsEnd: number | undefined;
-  #isInTurn = false;
+  #lastTurnAt = 0;
 
   constructor(
     readonly session: Session,
@@ -73,13 +89,13 @@ export class Pacer {
   }
 
   /** Leaves the details out of a request, unless they are due or the reader has asked for others. */
-  thinned(wants: Wants, scene: Scene): Wants {
-    const asked = { time: performance.now(), wants: JSON.stringify({ ...wants, lastStep: 0 }) };
-    const areFresh = this.#waiting.size > 0 || asked.time - this.#asked.time < DETAILS_MS;
-    const brief = this.isPacing && areFresh && scene === this.session.shown && asked.wants === this.#asked.wants;
-    if (!brief) this.#asked = asked;
-    this.#askedBriefly = brief;
-    return { ...wants, brief };
+  thinned(wanted: Wants, scene: Scene): Wants {
+    const [time, wants, last] = [performance.now(), JSON.stringify({ ...wanted, lastStep: 0 }), this.#lastRequest];
+    // Where one request takes that long, each has details.
+    const areFresh = this.#waiting.length > 0 || time - Math.min(this.#lastTurnAt, last.time) < READING_MS;
+    const brief = this.isPacing && areFresh && scene === this.session.shown && wants === last.wants;
+    this.#lastRequest = { time, wants, brief };
+    return { ...wanted, brief };
   }
 
   /**
@@ -89,45 +105,41 @@ export class Pacer {
   changed(): boolean {
     const [{ frame, shown, target }, last] = [this.session, this.#last];
     this.#last = { frame, shown, target };
-    this.#drawsAll ||= shown !== last.shown || (frame === last.frame && target === last.target);
-    if (frame !== last.frame && !(this.#askedBriefly && shown === last.shown)) {
-      this.detailed = frame;
-      if (this.isPacing) this.#waiting = new Set(this.#parts.filter((part) => elementsOf(part).some(isInView)));
+    this.#drawsAll ||= !this.isPacing || shown !== last.shown || (frame === last.frame && target === last.target);
+    if (frame !== last.frame && !(this.#lastRequest.brief && shown === last.shown)) {
+      [this.detailed, this.#rendersWhole, this.#lastTurnAt] = [frame, true, performance.now()];
+      if (!this.#drawsAll) this.#waiting = [...this.#paced].filter(({ part }) => elementsOf(part).some(isInView));
     }
-    return this.#drawsAll || frame !== last.frame || !this.isPacing;
+    return this.#drawsAll || frame !== last.frame;
   }
 
-  /** Call around each render. */
-  render(render: () => void): void {
+  /** Redraws what is due. `whole` renders the template. */
+  render(newest: Context | undefined, whole: () => void): void {
     const began = performance.now();
-    this.#drawsAll ||= !this.isPacing;
-    [this.#parts, this.#turnsEnd] = [[], undefined];
-    render();
-    this.#drawsAll = false;
-    this.#waiting = new Set(this.#parts.filter((part) => this.#waiting.has(part)));
+    [this.#newest, this.#isDrawingAll] = [newest, this.#drawsAll || !this.isPacing || !newest];
+    const isWhole = this.#rendersWhole || this.#isDrawingAll;
+    this.#rendersWhole = this.#drawsAll = false;
+    if (this.#isDrawingAll) this.#waiting = [];
+    if (isWhole) whole();
+    else for (const part of this.#smooth) part.redraw();
+    const turnsEnd = performance.now() + TURNS_SHARE * (began - this.#renderedAt);
+    for (
+      let part = this.#waiting.shift();
+      part;
+      part = this.#lastTurnAt < turnsEnd ? this.#waiting.shift() : undefined
+    ) {
+      if (part.isConnected) part.redraw();
+      this.#lastTurnAt = performance.now();
+    }
     this.#renderedAt = performance.now();
     this.player.renderMs += (this.#renderedAt - began - this.player.renderMs) / 10;
   }
 
-  /** A part inside another is drawn with it. */
-  paced(draw: () => unknown): unknown {
-    return this.#isInTurn ? draw() : inTurn(this, draw);
+  smooth(draw: (newest: Context) => unknown): unknown {
+    return region(this.#smooth, () => draw(this.#newest as Context), true);
   }
 
-  takeTurn(part: Part, draw: () => unknown, isNew: boolean): unknown {
-    this.#parts.push(part);
-    if (!isNew && !this.#drawsAll) {
-      if (!this.#waiting.has(part)) return noChange;
-      const now = performance.now();
-      this.#turnsEnd ??= now + TURNS_SHARE * (now - this.#renderedAt);
-      if (now > this.#turnsEnd) return noChange;
-    }
-    this.#waiting.delete(part);
-    this.#isInTurn = true;
-    try {
-      return draw();
-    } finally {
-      this.#isInTurn = false;
-    }
+  paced(draw: () => unknown): unknown {
+    return region(this.#paced, draw, this.#isDrawingAll);
   }
 }

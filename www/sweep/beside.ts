@@ -8,7 +8,7 @@ import { marked, t } from "../engine/language.js";
 import type { Context } from "../state/context.js";
 import { surfaceView } from "../views/surface.js";
 import { place, withinReach } from "../views/trails.js";
-import type { Frame } from "../worker/protocol.js";
+import type { Frame, Landscape } from "../worker/protocol.js";
 import { titleOf } from "./axes.js";
 import { minimumColours, type Show } from "./colours.js";
 import { chip } from "./heatmap.js";
@@ -73,10 +73,11 @@ export function beside(context: Context, job: Job, show: Show): TemplateResult {
       ? html`<p class="where">${named}${textButton(t`Add as a run`, () => state.addPointedRun(context), full)}</p>
           <output><span class="unseen">${showCell(job, cell[1] * job.request.x.count + cell[0])}. </span>${outcome(job, cell[1] * job.request.x.count + cell[0], preview?.exact ? preview.frame : undefined)}</output>`
       : html`<p class="help">${hint(job, Boolean(landscape))}</p>`;
+  const previewed = (own: Landscape) => ({ ...own, inspection: undefined, paths: [...own.paths, ...paths] });
   const surface =
     landscape &&
     html`<div class="sweep-surface ${paths.length ? "previewing" : ""}">
-      ${surfaceView(context, { ...landscape, inspection: undefined, paths: [...landscape.paths, ...paths] })}
+      ${surfaceView(context, previewed(landscape), previewed)}
       ${show === "minimum" ? basinMarks(context, job) : nothing}
     </div>`;
   return html`${surface}<div class="sweep-cell">${reading}</div>`;

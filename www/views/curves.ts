@@ -53,18 +53,18 @@ export function rateChart(context: Context, lr: Chart | undefined): Markup {
     ${chartView(context, lr, "lr", t`Learning rate`)}`;
 }
 
-/** The charts are the newest frame's. `key` explains the picture above. */
+/** `key` explains the picture above. */
 export function curves(
   context: Context,
   { loss, lr }: Pick<Landscape, "loss" | "lr">,
   shows: Shows,
   key?: unknown,
 ): TemplateResult {
-  const { view, newest } = context;
+  const { view } = context;
   const legend = () =>
     loss?.series
       .filter(({ part }) => part === "main" || part === "ema")
-      .map((series) => legendButton(newest, series.run, series.part, showNumber(readSeries(newest, series)[1], 3)));
+      .map((series) => legendButton(context, series.run, series.part, showNumber(readSeries(context, series)[1], 3)));
   const earlier = view.ghostOn(context.shown)?.loss?.series;
   const longest = loss?.series.reduce<Series | undefined>(
     (a, b) => (a && a.samples.length >= b.samples.length ? a : b),
@@ -78,7 +78,7 @@ export function curves(
       ${scaleSwitch(context)}
     </div>
     <div class="legend">${context.paced(legend)}</div>
-    ${chartView(newest, loss, "loss", t`Loss`, earlier)}${skipKey(context)}
-    ${context.paced(() => [rateChart(newest, lr), shows("results") ? comparing(context)?.resultsTable(context) : nothing])}
+    ${context.smooth((newest) => chartView(newest, loss && (newest.frame.landscape ?? newest.frame.training)?.loss, "loss", t`Loss`, earlier))}${skipKey(context)}
+    ${context.paced(() => [rateChart(context, lr), shows("results") ? comparing(context)?.resultsTable(context) : nothing])}
   </section>`;
 }

@@ -107,8 +107,8 @@ function buffers(context: Context, inspection: Inspection): TemplateResult {
     <div class="heading"><h2>${titleTerm("state", t`State over time`)}${cursor === undefined ? nothing : html` <small>${t`near step ${cursor}`}</small>`}</h2></div>
     ${own.length ? nothing : html`<p class="help">${t`This run keeps no buffers: each step depends on that step's gradient alone.`}</p>`}
     <div class="cards">
-      ${topics.map((topic) => card(context, topic, inspection.charts[topic.slot ?? -1]))}
-      ${card(context, sharpness, inspection.sharpness)}
+      ${topics.map((topic) => context.paced(() => card(context, topic, inspection.charts[topic.slot ?? -1])))}
+      ${context.paced(() => card(context, sharpness, inspection.sharpness))}
     </div>
   </section>`;
 }
@@ -168,7 +168,7 @@ export function inspector(context: Context, { inspection }: Landscape, shows: Sh
         shows.moments && inspection.rounding
           ? context.part(ROUNDING)?.roundingSection(context, inspection.rounding)
           : nothing,
-        shows.moments ? context.paced(() => buffers(context, inspection)) : nothing,
+        shows.moments ? buffers(context, inspection) : nothing,
       ],
   );
 }

@@ -91,7 +91,9 @@ export function layout(context: Context, chosen: string[], below: unknown): Temp
   ];
   const messages = notices(context, chosen, shows);
   // Playback always has its next step on order, which is no delay.
-  const late = context.player.playing ? context.session.changing : context.session.busy || context.newest !== context;
+  const late = context.player.playing
+    ? context.session.changing
+    : context.session.busy || context.frame !== context.session.frame;
   return html`<div class="root of-${classes.join(" ")}" @keydown=${keepKeys} @keypress=${keepKeys} @keyup=${keepKeys}
     @focusout=${() => context.glance()}>
     ${header}

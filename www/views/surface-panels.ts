@@ -18,17 +18,16 @@ export const controls: Panels["controls"] = (context) => {
 };
 
 export const pictures: Panels["pictures"] = (context, shows) => {
-  const { newest } = context;
-  const [{ landscape }, moving] = [context.frame, newest.frame.landscape];
-  if (!landscape || !moving) return [nothing];
+  const { landscape } = context.frame;
+  if (!landscape) return [nothing];
   const inside = shows("equation") || shows("moments") ? context.part(insides) : undefined;
   const isWhole = shows("any panel at all");
   const key = isWhole ? context.part(keys)?.surfaceKey(context, landscape) : nothing;
   return [
-    shows("surface") ? surfaceView(newest, moving, isWhole) : nothing,
+    shows("surface") ? surfaceView(context, landscape, (newest) => newest, isWhole) : nothing,
     transport(context),
     signposts(shows, t`Surface`),
-    shows("loss") || shows("results") ? curves(context, moving, shows, key) : nothing,
+    shows("loss") || shows("results") ? curves(context, landscape, shows, key) : nothing,
     inside?.inspector(context, landscape, inside.shownInside(shows)) ?? nothing,
   ];
 };

@@ -1,6 +1,7 @@
 // The main picture: the surface as contours or in relief, with the runs on it.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { guard } from "lit-html/directives/guard.js";
 import { keyed } from "lit-html/directives/keyed.js";
 import { ref } from "lit-html/directives/ref.js";
 import { checkbox, iconButton, segmented } from "../controls/widgets.js";
@@ -56,6 +57,7 @@ function startHandle(context: Context, size: Pair, pixel: Pair, movable: boolean
 
 function contents(
   context: Context,
+  newest: Context,
   landscape: Landscape,
   field: ContourField,
   size: Pair,
@@ -65,14 +67,15 @@ function contents(
   const relief = inRelief && solid.loaded ? new solid.loaded.Relief(field, size, view.camera) : undefined;
   const projection = relief ?? view.camera.projection(size);
   const { inspection } = landscape;
-  return html`<svg class="beneath" aria-hidden="true">${relief ? reliefAxes(relief) : nothing}</svg>
-    ${ground(context, field, size, relief)}
+  // Between whole renders, only a surface that changes with time moves what lies under the paths.
+  const still = (draw: () => unknown) => guard([context, field], draw);
+  return html`<svg class="beneath" aria-hidden="true">${still(() => (relief ? reliefAxes(relief) : nothing))}</svg>
+    ${still(() => ground(context, field, size, relief))}
     <svg aria-hidden="true">
-      ${landmarks(context, projection, size)}
-      ${relief ? nothing : flatAxes(field, projection, size)}
-      ${trails(context, landscape, projection, inspection && view.arrows && !relief ? arrows(context, inspection, projection) : nothing)}
+      ${still(() => [landmarks(context, projection, size), relief ? nothing : flatAxes(field, projection, size)])}
+      ${trails(newest, landscape, projection, inspection && view.arrows && !relief ? arrows(newest, inspection, projection) : nothing)}
     </svg>
-    ${startHandle(context, size, projection.pixelFromPoint(...landscape.start), !relief && context.offers(["problem", "start"]))}`;
+    ${still(() => startHandle(context, size, projection.pixelFromPoint(...landscape.start), !relief && context.offers(["problem", "start"])))}`;
 }
 
 function readout({ probe }: Landscape): Markup {
@@ -92,8 +95,16 @@ function toolsOpener(): TemplateResult {
     <svg viewBox="0 0 16 16" aria-hidden="true"><path d="M2.5 5h11M2.5 11h11M6 3v4M10 9v4" /></svg></button>`;
 }
 
-/** `isKeyed` says that another panel has the key to its marks. Otherwise it is behind a button. */
-export function surfaceView(context: Context, landscape: Landscape, isKeyed = false): TemplateResult {
+/**
+ * `moving` gives what to draw of the newest frame's landscape. Without it, the picture is a detail.
+ * `isKeyed` says that another panel has the key to its marks. Otherwise it is behind a button.
+ */
+export function surfaceView(
+  context: Context,
+  landscape: Landscape,
+  moving?: (newest: Landscape) => Landscape,
+  isKeyed = false,
+): TemplateResult {
   const { view, catalog, shown, frame } = context;
   const { field } = landscape;
   const size = view.sizes.get("surface");
@@ -108,6 +119,10 @@ export function surfaceView(context: Context, landscape: Landscape, isKeyed = fa
     view.camera.holdRuns(paths, ends);
     context.look();
   };
+  const picture = (newest: Context) => {
+    const now = (newest.frame.landscape && moving?.(newest.frame.landscape)) ?? landscape;
+    return now.field && size ? contents(context, newest, now, now.field, size, inRelief) : nothing;
+  };
   const label = inRelief
     ? t`The loss surface, with each run's path. Arrow keys turn it, plus and minus zoom.`
     : t`The loss surface, with each run's path. Arrow keys pan it, plus and minus zoom.`;
@@ -117,7 +132,7 @@ export function surfaceView(context: Context, landscape: Landscape, isKeyed = fa
       aria-label=${label} aria-description=${context.paced(summary)}
       @pointerdown=${on.down} @pointermove=${on.move} @pointerup=${on.up} @pointercancel=${on.up}
       @pointerleave=${on.leave} @wheel=${on.wheel} @keydown=${on.key}>
-      ${field && size ? contents(context, landscape, field, size, inRelief) : nothing}
+      ${context.smooth(picture)}
     </div>
     ${toolsOpener()}
     <div class="tools">
