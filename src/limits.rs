@@ -90,6 +90,8 @@ impl Limit {
 thread_local! {
     static BUDGET: Cell<Limit> = const { Cell::new(MEMORY) };
     static RESERVED: Cell<usize> = const { Cell::new(0) };
+    /// The part of the budget that this Worker may reserve, since a page's Workers have one budget between them.
+    static OWN_SHARE: Cell<f64> = const { Cell::new(1.0) };
 }
 
 /// Lowers the memory budget to what the device can spare.
@@ -98,13 +100,33 @@ pub fn fit_memory_budget(bytes: f64) {
     BUDGET.set(Limit { most: (bytes as usize).min(MEMORY.most), ..MEMORY });
 }
 
+#[cfg(all(target_arch = "wasm32", feature = "full"))]
+pub fn keep_to_share(share: f64) {
+    OWN_SHARE.set(share);
+}
+
+fn own_budget() -> Limit {
+    Limit { most: (BUDGET.get().most as f64 * OWN_SHARE.get()) as usize, ..MEMORY }
+}
+
 pub fn memory_budget() -> f64 {
-    BUDGET.get().most as f64
+    own_budget().most as f64
+}
+
+/// The share of the budget of all Workers that `bytes` would take.
+#[cfg(feature = "full")]
+pub fn share_of_page(bytes: f64) -> f64 {
+    bytes / BUDGET.get().most as f64
+}
+
+#[cfg(all(target_arch = "wasm32", feature = "full"))]
+pub fn reserved_share() -> f64 {
+    share_of_page(RESERVED.get() as f64)
 }
 
 /// Fails if `bytes` would not fit even with nothing else reserved.
 pub fn check_memory(bytes: f64, path: &str) -> Result<()> {
-    BUDGET.get().check(bytes, path).map(drop)
+    own_budget().check(bytes, path).map(drop)
 }
 
 pub fn memory_left() -> f64 {
@@ -116,7 +138,7 @@ pub struct Reservation(usize);
 
 impl Reservation {
     pub fn new(bytes: f64, path: &str) -> Result<Self> {
-        RESERVED.set(BUDGET.get().check(RESERVED.get() as f64 + bytes, path)?);
+        RESERVED.set(own_budget().check(RESERVED.get() as f64 + bytes, path)?);
         Ok(Self(bytes as usize))
     }
 }

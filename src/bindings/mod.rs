@@ -16,6 +16,8 @@ mod experiment;
 #[cfg(feature = "full")]
 mod experts;
 #[cfg(feature = "full")]
+mod handover;
+#[cfg(feature = "full")]
 mod held;
 mod incoming;
 #[cfg(feature = "full")]

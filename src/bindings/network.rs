@@ -116,7 +116,7 @@ impl ExperimentHandle {
     #[wasm_bindgen(js_name = testSome, unchecked_return_type = "Promise<number>")]
     pub fn test_some(&mut self) -> Result<Promise> {
         let (training, mut slice, mut shares) = (self.training()?, Some(SLICE_MS), Vec::new());
-        for run in training.all_mut() {
+        for run in training.in_scoring_order() {
             let share = run.test_some(slice)?;
             slice = slice.filter(|_| share == 1.0);
             shares.push(share);

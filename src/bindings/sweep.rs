@@ -77,7 +77,7 @@ impl SweepHandle {
             has_y: self.sweep.has_y(),
             steps: *steps,
             seeds: *seeds,
-            memory_share: bytes / crate::limits::memory_budget(),
+            memory_share: crate::limits::share_of_page(*bytes),
             in_lanes: *in_lanes,
             device,
             minima: minima.to_vec(),

@@ -58,6 +58,7 @@ impl Span {
 }
 
 #[derive(Clone, Default)]
+#[cfg_attr(feature = "full", derive(serde::Serialize, serde::Deserialize))]
 pub struct History {
     /// Each bucket's first step, and those steps' rows end to end.
     steps: Vec<u32>,
@@ -114,6 +115,12 @@ impl History {
     pub fn bucket_up_to(&self, step: u32) -> (usize, u32, &[f64]) {
         let index = Bucket::of(step).index.min(self.steps.len() - 1);
         (index, self.steps[index], &self.rows[index * self.row.len()..][..self.row.len()])
+    }
+
+    /// The row of `step`, if that begins a bucket that has been reached.
+    #[cfg(feature = "full")]
+    pub fn row_at(&self, step: u32) -> Option<&[f64]> {
+        (self.steps.get(Bucket::of(step).index) == Some(&step)).then(|| self.bucket_up_to(step).2)
     }
 
     /// A copy as it was at `step`, which begins a bucket.

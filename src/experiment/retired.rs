@@ -5,7 +5,7 @@ use crate::clock;
 use crate::device::Placement;
 use crate::limits;
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 /// For one figure. It lets every run of the largest scene outlast a look at another.
 const MOST_RUNS: usize = limits::RUNS.most;
@@ -20,6 +20,9 @@ pub struct Retired {
 
 // Each with the time at which it was retired.
 thread_local!(static RETIRED: RefCell<Vec<(Retired, f64)>> = const { RefCell::new(Vec::new()) });
+
+// The share of the memory budget that the page's other Workers hold.
+thread_local!(static HELD_ELSEWHERE: Cell<f64> = const { Cell::new(0.0) });
 
 /// What a figure's run is known by.
 pub struct RunKey {
@@ -82,10 +85,19 @@ pub fn forget(figure: u32) {
     RETIRED.with_borrow_mut(|retired| retired.retain(|(it, _)| it.key.figure != figure));
 }
 
+/// Makes room for the `share` of the memory budget that the page's other Workers hold.
+#[cfg(all(target_arch = "wasm32", feature = "full"))]
+pub fn make_room(share: f64) {
+    if HELD_ELSEWHERE.replace(share) < share {
+        trim();
+    }
+}
+
 /// Drops runs until the rest fit beside what is reserved. Those that were quick to compute, or have
 /// long been unused, go first, so that dragging a slider does not push out another view's training.
 pub fn trim() {
-    let (now, room) = (clock::now(), limits::memory_left().min(limits::memory_budget() / 2.0));
+    let left = limits::memory_left() - HELD_ELSEWHERE.get() * limits::memory_budget();
+    let (now, room) = (clock::now(), left.min(limits::memory_budget() / 2.0));
     let worth = |(run, since): &(Retired, f64)| run.cost / (now - since + 1000.0);
     RETIRED.with_borrow_mut(|retired| {
         loop {

@@ -38,6 +38,11 @@ pub trait Stepper {
         true
     }
 
+    /// Whether it can show the update that led to its step. It cannot if it has been left at a checkpoint.
+    fn shows_update(&self) -> bool {
+        true
+    }
+
     /// How it had diverged by `step`, if it had.
     fn divergence_by(&self, step: u32) -> Option<&Divergence> {
         self.divergence().filter(|divergence| divergence.step <= step)
@@ -51,7 +56,8 @@ pub trait Stepper {
     /// Where it would set out from. A checkpoint is at least a step back, so that there is an update to show on arrival.
     fn origin(&self, goal: u32) -> u32 {
         let checkpoint = self.checkpoint(goal.saturating_sub(1)).max(self.shortcut(goal));
-        if (checkpoint..=goal).contains(&self.step()) { self.step() } else { checkpoint }
+        let is_on_the_way = (checkpoint..goal + u32::from(self.shows_update())).contains(&self.step());
+        if is_on_the_way { self.step() } else { checkpoint }
     }
 
     /// Says whether it has arrived. If not, it gets no further until the GPU has settled.

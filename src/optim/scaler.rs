@@ -15,6 +15,7 @@ pub(super) enum LossScaling {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "full", derive(serde::Serialize, serde::Deserialize))]
 pub struct Scaler {
     /// For the next step.
     pub scale: f64,

@@ -4,6 +4,7 @@ use crate::limits::RULE_STATES;
 
 /// One of a parameter's tensors: its number among an update's inputs, and among its frame's buffers.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "full", derive(serde::Serialize, serde::Deserialize))]
 pub struct Slot(pub usize);
 
 impl Slot {

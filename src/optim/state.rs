@@ -10,6 +10,7 @@ use crate::limits::RULE_STATES;
 
 /// The part of a tensor's state that the host keeps.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "full", derive(serde::Serialize, serde::Deserialize))]
 pub struct Progress {
     /// By the index of the rule's state, where that is one number.
     pub state: [f64; RULE_STATES.most],

@@ -22,12 +22,23 @@ pub fn affordable(bytes: f64, allowance: usize) -> usize {
     ((allowance as f64 / bytes) as usize).min(MOST)
 }
 
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Checkpoint {
     /// Every lasting buffer, end to end.
+    #[serde(with = "super::handover::raw_numbers")]
     pub values: Numbers,
     /// For each parameter, its lasting buffers and their lengths. A later change of options may add or remove some.
     pub buffers: Vec<Vec<(Slot, usize)>>,
     pub progress: Vec<Progress>,
+}
+
+impl Checkpoint {
+    /// `values` are what [`Checkpoints::download`] gave.
+    pub fn new(values: Numbers, learner: &Learner) -> Rc<Self> {
+        let progress = learner.optimizer.parameters.iter().map(|it| it.progress).collect();
+        let buffers = learner.optimizer.parameters.iter().map(|it| buffers_in(&it.layout)).collect();
+        Rc::new(Self { values, buffers, progress })
+    }
 }
 
 pub fn buffers_in(layout: &Layout) -> Vec<(Slot, usize)> {
@@ -39,13 +50,21 @@ pub struct Checkpoints {
     kept: Vec<Rc<Checkpoint>>,
     gap: u32,
     most: usize,
+    /// How many of those the run has taken for another use.
+    spared: usize,
     /// Where a run that was resumed set out from. The entries up to here only fill their places.
     first_step: u32,
 }
 
 impl Checkpoints {
     pub fn new(bytes: f64, allowance: usize) -> Self {
-        Self { kept: Vec::new(), gap: first_gap(bytes), most: affordable(bytes, allowance), first_step: 0 }
+        Self {
+            kept: Vec::new(),
+            gap: first_gap(bytes),
+            most: affordable(bytes, allowance),
+            spared: 0,
+            first_step: 0,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -89,11 +108,24 @@ impl Checkpoints {
         Download::of(&buffers.map(|buffer| (buffer, buffer.len())).collect::<Vec<_>>())
     }
 
-    /// Call with what `request` gave, once that state is known to be good.
-    pub fn keep(&mut self, values: Numbers, learner: &Learner) {
-        let progress = learner.optimizer.parameters.iter().map(|it| it.progress).collect();
-        let buffers = learner.optimizer.parameters.iter().map(|it| buffers_in(&it.layout)).collect();
-        self.kept.push(Rc::new(Checkpoint { values, buffers, progress }));
+    /// Takes the one that is due next, once that state is known to be good.
+    pub fn keep(&mut self, checkpoint: Rc<Checkpoint>) {
+        self.kept.push(checkpoint);
+        self.thin();
+    }
+
+    pub fn gap(&self) -> u32 {
+        self.gap
+    }
+
+    /// Whether there would be room for any, after `spare_one`.
+    pub fn can_spare_one(&self) -> bool {
+        self.most > 1
+    }
+
+    /// From now on, leaves the room of one for a state that the run holds itself.
+    pub fn spare_one(&mut self) {
+        self.spared = 1;
         self.thin();
     }
 
@@ -107,11 +139,12 @@ impl Checkpoints {
     /// Keeps to a new allowance.
     pub fn fit(&mut self, bytes: f64, allowance: usize) {
         self.most = affordable(bytes, allowance);
+        self.spared *= usize::from(self.can_spare_one());
         self.thin();
     }
 
     fn thin(&mut self) {
-        while self.kept.len() > self.most {
+        while self.kept.len() > self.most.saturating_sub(self.spared) {
             self.kept = std::mem::take(&mut self.kept).into_iter().skip(1).step_by(2).collect();
             self.gap *= 2;
         }

@@ -10,7 +10,7 @@ use crate::routing::Layout;
 use crate::routing::kernels::SUMMARY;
 
 /// One batch's [`Part::Loads`].
-pub struct Loads(Layout, Vec<f64>);
+pub struct Loads(pub Layout, pub Vec<f64>);
 
 impl Loads {
     /// Each layer's load, as a stretch of the one step.
@@ -86,8 +86,8 @@ impl ExpertLog<Download> {
 }
 
 /// One layer's means over a stretch of steps.
-#[derive(Clone)]
-#[cfg_attr(target_arch = "wasm32", derive(serde::Serialize, tsify::Tsify))]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Stretch {
     first: u32,
     steps: u32,
@@ -98,7 +98,7 @@ pub struct Stretch {
     padding: f64,
     router_entropy: f64,
     /// The Switch loss and the z-loss, of its first step.
-    #[cfg_attr(target_arch = "wasm32", serde(skip))]
+    #[serde(skip)]
     losses: [f64; 2],
 }
 
@@ -117,7 +117,7 @@ impl Stretch {
 }
 
 /// For each layer, in the same buckets as a loss curve.
-#[derive(Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct LoadHistory(Vec<Vec<Stretch>>);
 
 impl LoadHistory {

@@ -2,6 +2,7 @@
 //! divergence, and the host reads that once for them all.
 
 use super::NetworkRun;
+use super::checkpoints::Checkpoint;
 use super::experts::ExpertLog;
 use super::learner::{ENTRY, LARGEST_LOGIT, Split};
 use super::scoring::{Rows, Scoring};
@@ -234,7 +235,7 @@ impl NetworkRun {
         }
         self.keep_last_update(last_update)?;
         if let Some(checkpoint) = checkpoint {
-            self.checkpoints.keep(checkpoint.take()?, &self.learner);
+            self.checkpoints.keep(Checkpoint::new(checkpoint.take()?, &self.learner));
         }
         if let (Some(monitor), Some(capture)) = (&mut self.monitor, flight.capture) {
             let scores = flight.scorings.into_iter().map(Scoring::take).collect::<Result<Vec<_>>>()?;

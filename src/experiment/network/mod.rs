@@ -5,11 +5,13 @@ mod effort;
 mod expert_view;
 mod experts;
 mod flight;
+mod handover;
 mod inspect;
 mod language_model;
 mod learner;
 mod lines;
 mod monitor;
+mod preview;
 mod probes;
 mod resume;
 mod run;
@@ -22,6 +24,7 @@ mod statistics;
 mod subset;
 mod tensors;
 mod tuning;
+mod twins;
 
 pub use effort::Effort;
 pub use language_model::{Generation, LanguageModel};
@@ -30,6 +33,7 @@ pub use run::NetworkRun;
 pub use saved::SavedRun;
 pub use subset::subset_of;
 pub use tuning::KernelChoices;
+pub use twins::Twins;
 
 use super::Stepper;
 use super::retired::{self, Retired, RunKey};
@@ -39,6 +43,7 @@ use crate::limits::{self, Reservation};
 use crate::problem::Network;
 use crate::scene::{Problem, RunSetup, problem_bytes};
 use learner::{Learner, Resident};
+use run::Arrival;
 use std::rc::Rc;
 
 /// An experiment's runs may spend one part in this many of the memory budget on checkpoints.
@@ -55,6 +60,8 @@ pub struct Training {
     pub slice: Option<f64>,
     /// The target that it then has yet to reach.
     pub midway_to: Option<u32>,
+    /// The runs that `work` leaves alone, as while other Workers advance them. Their numbers count every seed.
+    pub skipped: Vec<usize>,
 }
 
 /// Runs with the same problem, device and dtype share one copy of the data.
@@ -140,6 +147,7 @@ impl Training {
                 repeats: Vec::new(),
                 slice: None,
                 midway_to: None,
+                skipped: Vec::new(),
             },
             memory,
         ))
@@ -154,6 +162,22 @@ impl Training {
         self.runs.iter_mut().chain(&mut self.repeats)
     }
 
+    /// By its place among the runs of every seed.
+    pub fn nth_mut(&mut self, index: usize) -> &mut NetworkRun {
+        self.all_mut().nth(index).expect("the scene has this run")
+    }
+
+    /// Says which run the page shows the tensors of. Call before going to a step.
+    pub fn open_run(&mut self, opened: Option<usize>) {
+        self.all_mut().enumerate().for_each(|(index, run)| run.is_opened = opened == Some(index));
+    }
+
+    /// The runs in the order in which to score them: those that a twin may be scoring come last, and from the other end.
+    pub fn in_scoring_order(&mut self) -> impl Iterator<Item = &mut NetworkRun> {
+        let (shared, own): (Vec<_>, Vec<_>) = self.all_mut().partition(|run| run.is_level_with_twin);
+        own.into_iter().chain(shared.into_iter().rev())
+    }
+
     /// One of the scene's runs, with each seed in turn.
     pub fn seeds_of(&self, run: usize) -> impl Iterator<Item = &NetworkRun> + Clone {
         self.all().skip(run).step_by(self.runs.len())
@@ -164,7 +188,8 @@ impl Training {
         for (run, key) in runs.zip(keys).filter(|(run, _)| run.frontier.0 > 0) {
             let (state, rest) = Learner::bytes(run.network(), &run.setup);
             // The data counts too, as nothing else may hold it by then.
-            let bytes = state * (1 + run.checkpoints.len()) as f64 + rest + run.learner.data_bytes();
+            let copies = run.checkpoints.len() + usize::from(matches!(run.arrival, Arrival::HandedBack(_)));
+            let bytes = state * (1 + copies) as f64 + rest + run.learner.data_bytes();
             retired::keep(Retired { key, bytes, cost: run.frontier.1, run: Box::new(run) });
         }
     }
@@ -173,7 +198,8 @@ impl Training {
     pub(super) fn work(&mut self, target: u32, destination: Option<u32>) -> Result<Option<Gpu>> {
         let (slice, began) = (self.slice, crate::clock::now());
         self.midway_to = slice.map(|_| target);
-        for run in self.all_mut() {
+        let Self { runs, repeats, skipped, .. } = self;
+        for (_, run) in runs.iter_mut().chain(repeats).enumerate().filter(|(at, _)| !skipped.contains(at)) {
             if slice.is_some_and(|slice| crate::clock::now() - began > slice) {
                 return Ok(None);
             }
@@ -206,6 +232,7 @@ impl Training {
 
     /// The step from which getting to `target` takes real work.
     pub(super) fn resume_point(&self, target: u32) -> u32 {
-        self.all().map(|run| run.resume_point(target)).min().unwrap_or(target)
+        let own = self.all().enumerate().filter(|(at, _)| !self.skipped.contains(at));
+        own.map(|(_, run)| run.resume_point(target)).min().unwrap_or(target)
     }
 }

@@ -2,7 +2,6 @@
 
 use super::experts::LoadHistory;
 use super::lines::LastUpdate;
-use super::scoring::Scoring;
 use super::sheet::Capture;
 use super::snapshot::Snapshot;
 use super::statistics::Statistics;
@@ -12,6 +11,7 @@ use crate::error::Result;
 use crate::experiment::history::History;
 use crate::optim::Parameter;
 use crate::problem::Network;
+use serde::{Deserialize, Serialize};
 
 /// A model with more tensors than this has histograms in only some samples, which bounds their memory.
 const TENSORS_WITH_HISTOGRAMS: usize = 64;
@@ -22,7 +22,7 @@ const AFTER_BAD_BATCH: [u32; 7] = [0, 1, 2, 4, 8, 16, 32];
 /// Multiplications in scoring one split, which take about 10 ms.
 const SLOW_SAMPLE: f64 = 1e8;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Sample {
     pub step: u32,
     /// Computing time so far.
@@ -41,19 +41,21 @@ pub struct Latest {
     /// The tensor that is open: on its way back from the device, and then here.
     pub opening: Option<Capture<Download>>,
     pub capture: Option<Capture>,
-    /// Of the whole test split, as far as they have got.
-    pub tested: Vec<Scoring>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Monitor {
     pub history: History,
     pub loads: LoadHistory,
     pub samples: Vec<Sample>,
     /// The updates that took a pass through the model to estimate its curvature, in order.
     pub curvature_passes: Vec<u32>,
+    #[serde(skip)]
     pub latest: Option<Latest>,
     /// Set while the page shows singular values.
+    #[serde(skip)]
     pub keeps_whole_matrices: bool,
+    #[serde(skip)]
     pub last_update: Option<LastUpdate>,
     /// The steps between samples, once under way and at first.
     gap: u32,
@@ -105,6 +107,27 @@ impl Monitor {
         }
     }
 
+    /// A copy of its curves, without the first `known` samples.
+    pub fn curves_after(&self, known: usize) -> Self {
+        Self {
+            history: self.history.clone(),
+            loads: self.loads.clone(),
+            samples: self.samples[known..].to_vec(),
+            curvature_passes: self.curvature_passes.clone(),
+            latest: None,
+            keeps_whole_matrices: false,
+            last_update: None,
+            ..*self
+        }
+    }
+
+    /// Takes on what [`Self::curves_after`] gave of a monitor that has gone further.
+    pub fn extend(&mut self, mut later: Self) {
+        self.samples.append(&mut later.samples);
+        let samples = std::mem::take(&mut self.samples);
+        *self = Self { samples, keeps_whole_matrices: self.keeps_whole_matrices, ..later };
+    }
+
     /// The first step not yet sampled that is due. The first steps change most, so they get more,
     /// and late ones get fewer, so that even ten million steps leave about a thousand samples.
     pub fn next_sample(&self, bad_batches: &[u32]) -> u32 {
@@ -139,7 +162,7 @@ impl Monitor {
             let (averaged, statistics) = (scores.get(2).copied(), statistics.clone());
             self.samples.push(Sample { step, ms, test, train, averaged, statistics });
         }
-        self.latest = Some(Latest { snapshot, statistics, opening: None, capture: None, tested: Vec::new() });
+        self.latest = Some(Latest { snapshot, statistics, opening: None, capture: None });
         Ok(())
     }
 

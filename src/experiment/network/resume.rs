@@ -25,7 +25,7 @@ impl NetworkRun {
 
     /// Goes on under a new label and new changes. `steps_to_resume` must have allowed it.
     pub(super) fn resume(&mut self, setup: RunSetup, asked: &Placement, allowance: usize) {
-        (self.setup, self.era) = (setup, usize::MAX);
+        (self.setup, self.era, self.is_level_with_twin) = (setup, usize::MAX, false);
         // Its new changes may come before a saved step that it has yet to reach.
         self.saved.take_if(|saved| saved.step > self.frontier.0);
         self.checkpoints.fit(Learner::bytes(&self.learner.network, &self.setup).0, allowance);

@@ -3,9 +3,11 @@
 use super::checkpoints::Checkpoints;
 use super::experts::Loads;
 use super::flight::{Flight, Incoming, Outgoing};
+use super::handover::State;
 use super::learner::{Learner, Resident};
 use super::monitor::Monitor;
 use super::saved::SavedRun;
+use super::scoring::Scoring;
 use super::tuning::Tuning;
 use crate::device::Placement;
 use crate::error::Result;
@@ -20,6 +22,17 @@ use std::rc::Rc;
 const LEAST_SLICED_WORK: f64 = if cfg!(test) { 0.0 } else { 1e8 };
 
 thread_local!(static LAST_ID: Cell<u32> = const { Cell::new(0) });
+
+/// How a run came to be at its step.
+pub(super) enum Arrival {
+    Computed,
+    /// It stands at a checkpoint with no update to show. Until it is measured, its loss is that of its curves.
+    Recalled {
+        is_measured: bool,
+    },
+    /// Another Worker computed it, so it has no gradient and no snapshot. This is its state a step earlier.
+    HandedBack(State),
+}
 
 pub struct NetworkRun {
     /// It keeps this through the edits that leave its training alone.
@@ -48,6 +61,13 @@ pub struct NetworkRun {
     pub(super) tuning: Tuning,
     /// The furthest step reached, and the time that getting there took.
     pub(super) frontier: (u32, f64),
+    pub(super) arrival: Arrival,
+    /// Whether the page shows its tensors, for which its latest update must be computed here.
+    pub(super) is_opened: bool,
+    /// Whether its twin in another Worker has just the same state and curves.
+    pub(super) is_level_with_twin: bool,
+    /// Of the whole test split at its step, as far as they have got.
+    pub(super) tested: Vec<Scoring>,
 }
 
 impl NetworkRun {
@@ -79,6 +99,10 @@ impl NetworkRun {
             incoming: None,
             tuning: Tuning::Due,
             frontier: (0, 0.0),
+            arrival: Arrival::Computed,
+            is_opened: false,
+            is_level_with_twin: false,
+            tested: Vec::new(),
         })
     }
 
@@ -113,6 +137,7 @@ impl NetworkRun {
     /// Starts again on another device, and gives the step of the checkpoint that it will set out from.
     pub(super) fn move_to(&mut self, data: Rc<Resident>, placement: Placement) -> Result<u32> {
         let reached = self.step();
+        self.depart();
         self.learner = Learner::new(self.learner.network.clone(), &self.setup, data, placement)?;
         (self.outgoing, self.incoming, self.loss, self.lr, self.era) = (None, None, None, f64::NAN, 0);
         self.tuning = Tuning::Due;
@@ -126,14 +151,37 @@ impl NetworkRun {
 
     pub(super) fn resume_point(&self, target: u32) -> u32 {
         let goal = self.goal(target);
-        if self.step() == goal { target } else { self.origin(goal) }
+        Some(self.origin(goal)).filter(|origin| (*origin, self.step()) != (goal, goal)).unwrap_or(target)
+    }
+
+    /// The mean so far. It is NaN before the first step.
+    pub(super) fn ms_per_step(&self) -> f64 {
+        let steps = self.frontier.0 - self.checkpoints.first_step();
+        if steps == 0 { f64::NAN } else { self.frontier.1 / f64::from(steps) }
+    }
+
+    /// Call when its state is about to change. Gives how it had come to the old one.
+    pub(super) fn depart(&mut self) -> Arrival {
+        self.tested.clear();
+        self.is_level_with_twin = false;
+        std::mem::replace(&mut self.arrival, Arrival::Computed)
+    }
+
+    pub(super) fn enter_era(&mut self, era: usize) {
+        if std::mem::replace(&mut self.era, era) != era {
+            self.learner.optimizer.set_plans(&self.setup.eras[era].plans);
+        }
+    }
+
+    fn is_recalled(&self) -> bool {
+        matches!(self.arrival, Arrival::Recalled { .. })
     }
 
     /// Where to go while the last of the runs goes to `stop`. A run that is ahead of that stays ahead.
     pub(super) fn stop_towards(&self, destination: u32, stop: u32) -> u32 {
         let resumed = self.resume_point(destination);
         // Going to a checkpoint itself would replay from the one before it.
-        stop.max(resumed + u32::from(resumed != self.step())).min(destination)
+        stop.max(resumed + u32::from(resumed != self.step() || self.is_recalled())).min(destination)
     }
 }
 
@@ -158,15 +206,30 @@ impl Stepper for NetworkRun {
         self.saved_origin(goal)
     }
 
+    fn shows_update(&self) -> bool {
+        !self.is_recalled()
+    }
+
     fn restore(&mut self, step: u32) -> Result<()> {
+        self.depart();
         (self.loss, self.lr, self.era) = (None, f64::NAN, usize::MAX);
         self.restore_from_either(step)
     }
 
-    fn advance(&mut self, era: usize, until: u32) -> Result<bool> {
-        if std::mem::replace(&mut self.era, era) != era {
-            self.learner.optimizer.set_plans(&self.setup.eras[era].plans);
+    fn advance(&mut self, mut era: usize, until: u32) -> Result<bool> {
+        let stays = until == self.step();
+        match self.depart() {
+            Arrival::Computed => {}
+            Arrival::HandedBack(earlier) if stays => {
+                self.take_state(&earlier)?;
+                era = self.setup.era_after(earlier.step);
+            }
+            Arrival::Recalled { .. } if stays => {
+                (self.loss, self.arrival) = (None, Arrival::Recalled { is_measured: true });
+            }
+            _ => self.loss = None,
         }
+        self.enter_era(era);
         self.outgoing = Some(self.plan_flight(until));
         Ok(true)
     }
@@ -189,5 +252,10 @@ impl Stepper for NetworkRun {
 
     fn is_measured(&self) -> bool {
         self.loss.is_some()
+            && match self.arrival {
+                Arrival::Computed => true,
+                Arrival::Recalled { is_measured } => is_measured,
+                Arrival::HandedBack(_) => !self.is_opened,
+            }
     }
 }

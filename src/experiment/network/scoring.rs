@@ -6,6 +6,7 @@ use super::subset::subset_size;
 use crate::clock;
 use crate::device::Download;
 use crate::error::Result;
+use crate::experiment::Stepper;
 use crate::optim::Slot;
 
 /// The multiplications of one turn on a GPU, whose time the host cannot see.
@@ -28,6 +29,13 @@ pub struct Scoring {
     /// The summed loss and the count of right answers, without those that are `pending`.
     totals: [f64; 2],
     pending: Vec<Download>,
+}
+
+/// How far the test split has been scored at a step: for each scoring, the rows that are done and their totals.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Tested {
+    step: u32,
+    scorings: Vec<(usize, [f64; 2])>,
 }
 
 impl Scoring {
@@ -93,7 +101,7 @@ impl NetworkRun {
 
     /// Of the whole test split, by the weights and then by any moving average. It goes on from `test_some`.
     pub(super) fn test_all(&mut self) -> Vec<Scoring> {
-        let begun = self.monitor.as_ref().and_then(|it| it.latest.as_ref()).map_or(&[][..], |it| &it.tested);
+        let begun = &self.tested;
         let mut scorings = self.test_scorings();
         for (scoring, begun) in scorings.iter_mut().zip(begun).filter(|(_, begun)| begun.pending.is_empty()) {
             (scoring.done, scoring.totals) = (begun.done, begun.totals);
@@ -105,16 +113,39 @@ impl NetworkRun {
     /// Gives the share of the test split that has been scored at this step, and goes on with it for any `slice` of
     /// milliseconds. Let the device settle between calls.
     pub fn test_some(&mut self, slice: Option<f64>) -> Result<f64> {
-        let fresh = self.test_scorings();
-        let Some(latest) = self.monitor.as_mut().and_then(|it| it.latest.as_mut()) else { return Ok(1.0) };
-        if latest.tested.is_empty() {
-            latest.tested = fresh;
+        if self.tested.is_empty() {
+            self.tested = self.test_scorings();
         }
-        latest.tested.iter_mut().try_for_each(Scoring::gather)?;
-        let shares: f64 = latest.tested.iter().map(|it| it.done as f64 / it.rows as f64).sum();
-        if let Some(next) = latest.tested.iter_mut().find(|it| slice.is_some() && it.done < it.rows) {
+        self.tested.iter_mut().try_for_each(Scoring::gather)?;
+        let shares: f64 = self.tested.iter().map(|it| it.done as f64 / it.rows as f64).sum();
+        if let Some(next) = self.tested.iter_mut().find(|it| slice.is_some() && it.done < it.rows) {
             next.advance(&mut self.learner, slice);
         }
-        Ok(shares / latest.tested.len() as f64)
+        Ok(shares / self.tested.len() as f64)
+    }
+
+    /// Scores the test split for `slice` milliseconds more, and gives how far that has got. It is for the CPU.
+    pub(super) fn test_for_another(&mut self, slice: f64) -> Result<Tested> {
+        self.test_some(Some(slice))?;
+        self.test_some(None)?;
+        Ok(Tested {
+            step: self.step(),
+            scorings: self.tested.iter().map(|it| (it.done, it.totals)).collect(),
+        })
+    }
+
+    /// Goes on from a twin's scoring, where that is further than its own. Says whether it wants more of it.
+    pub(super) fn take_tested(&mut self, Tested { step, scorings }: Tested) -> bool {
+        if step != self.step() || !self.is_at_rest() {
+            return false;
+        }
+        if self.tested.is_empty() {
+            self.tested = self.test_scorings();
+        }
+        for (own, (done, totals)) in self.tested.iter_mut().zip(scorings).filter(|(own, it)| it.0 > own.done)
+        {
+            (own.done, own.totals, own.pending) = (done, totals, Vec::new());
+        }
+        self.tested.iter().any(|it| it.done < it.rows)
     }
 }

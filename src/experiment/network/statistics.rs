@@ -6,7 +6,7 @@ use crate::rules::Role;
 
 const BINS: usize = 32;
 
-#[derive(Clone, Default, serde::Serialize)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Histogram {
     /// The ends of its bins: of the values, or for a magnitude of their powers of ten.
@@ -51,7 +51,7 @@ pub fn panels(parameter: &Parameter) -> Vec<(Panel, bool)> {
 }
 
 /// Both lists go by tensor, and then by panel.
-#[derive(Clone, Default, serde::Serialize)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Statistics {
     /// Root mean squares.
     pub sizes: Vec<Vec<f32>>,

@@ -33,6 +33,7 @@ pub const OPTIONS: &[OptionSpec] = &[
 const NOTHING_SEEN: f64 = f64::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "full", derive(serde::Serialize, serde::Deserialize))]
 pub struct Plateau {
     /// What the cuts so far have multiplied the rate by.
     pub scale: f64,

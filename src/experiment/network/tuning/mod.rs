@@ -104,6 +104,11 @@ impl NetworkRun {
         matches!(&self.tuning, Tuning::Done(findings) if findings.contest == self.remembered_contest())
     }
 
+    /// Whether it has started with no choice made by timing, so that another Worker would compute the same bits.
+    pub(super) fn is_untimed(&self) -> bool {
+        matches!(&self.tuning, Tuning::Done(Findings { contest: None, rankings }) if rankings.is_empty())
+    }
+
     fn find(&self) -> Result<impl Future<Output = Result<Findings>> + use<>> {
         let (placement, network) = (self.placement().clone(), self.learner.network.clone());
         let mode = placement.settings().aoe_tune_mode;
