@@ -188,7 +188,7 @@ export class Session {
   /** This step as other pictures would show it, for saving one. */
   async frameWith(change: (wants: Wants) => Wants): Promise<Frame> {
     const position = await this.position();
-    const wants = change(this.listener.wants(position.scene));
+    const wants = change({ ...this.listener.wants(position.scene), brief: false });
     return (
       this.#panelsOf(position.scene)?.frame?.(this, position.scene, position.step, wants) ??
       this.connection.call("frame", position, wants)

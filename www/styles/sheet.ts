@@ -7,7 +7,7 @@ import figure from "./figure.css?inline";
 import figurePanels from "./figure-panels.css?inline";
 import folding from "./folding.css?inline";
 import header from "./header.css?inline";
-import inspector from "./inspector.css?inline";
+import terms from "./terms.css?inline";
 import layout from "./layout.css?inline";
 import paths from "./paths.css?inline";
 import save from "./save.css?inline";
@@ -17,7 +17,7 @@ import widgets from "./widgets.css?inline";
 
 let sheet: CSSStyleSheet | undefined;
 
-let rules = base + widgets + controls + surface + paths + charts + save + inspector;
+let rules = base + widgets + controls + surface + paths + charts + save + terms;
 
 /** For parts that load on demand. The layout stays last, so that it has the final word. */
 export function addStyles(css: string): void {

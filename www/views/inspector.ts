@@ -10,12 +10,16 @@ import type { Chart } from "../generated/optiscope.js";
 import type { Context, Markup } from "../state/context.js";
 import type { Shows } from "../state/kinds.js";
 import { Lazy } from "../state/lazy.js";
+import { addStyles } from "../styles/sheet.js";
 import type { Inspection, Landscape } from "../worker/protocol.js";
 import { chartView, readSeries } from "./chart.js";
 import { equationList } from "./equations.js";
+import styles from "./inspector.css?inline";
 import { lighting } from "./lighting.js";
 import { symbolMarkup } from "./mathml.js";
 import { stateMatrix } from "./state-matrix.js";
+
+addStyles(styles);
 
 const ROUNDING = new Lazy(() => import("../precision/rounding.js"));
 

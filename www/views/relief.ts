@@ -7,6 +7,8 @@ import { groundColours, sharpen } from "./contour-canvas.js";
 import fragmentShader from "./relief.frag?raw";
 import vertexShader from "./relief.vert?raw";
 
+export { reliefAxes } from "./relief-axes.js";
+
 /** The model's height, where the longer side of its base is 2. */
 const HEIGHT = 0.7;
 

@@ -18,7 +18,7 @@ import { plotGestures, startGestures, ZOOM_STEP } from "./gestures.js";
 import type { Relief } from "./relief.js";
 import { saveButton } from "./save.js";
 import { surfaceSummary } from "./summaries.js";
-import { colourBar, flatAxes, landmarks, reliefAxes } from "./surface-frame.js";
+import { colourBar, flatAxes, landmarks } from "./surface-frame.js";
 import { trails } from "./trails.js";
 
 const VIEWS = [
@@ -69,7 +69,7 @@ function contents(
   const { inspection } = landscape;
   // Between whole renders, only a surface that changes with time moves what lies under the paths.
   const still = (draw: () => unknown) => guard([context, field], draw);
-  return html`<svg class="beneath" aria-hidden="true">${still(() => (relief ? reliefAxes(relief) : nothing))}</svg>
+  return html`<svg class="beneath" aria-hidden="true">${still(() => relief && solid.loaded?.reliefAxes(relief))}</svg>
     ${still(() => ground(context, field, size, relief))}
     <svg aria-hidden="true">
       ${still(() => [landmarks(context, projection, size), relief ? nothing : flatAxes(field, projection, size)])}
