@@ -93,7 +93,7 @@ function onPlane(context: Context, summary: NetworkSummary, { side, reach }: Pla
     <figcaption class="unsaved">${titleTerm("specialties", title)}</figcaption>
     ${grid(context, told, [side, side], expertAt, [picture, points])}
     <div class="ticks"><span>−${end}</span><span class="axes">${across} → ${up} ↑</span><span>${end}</span></div>
-    <output>${cell ? t`Here, expert ${expertAt(cell)} is first.` : t`The expert that each point chooses first.`}</output>
+    <output>${cell ? t`Here, expert ${expertAt(cell)} is first.` : t`Each point's first expert.`}</output>
     ${saveButton(context, { title, summary: told, table })}
   </figure>`;
 }
