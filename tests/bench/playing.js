@@ -1,6 +1,7 @@
 // What playing a view of the site costs the page's own thread. Runs in Node, and drives the page.
 // `VIEW=network` takes one view alone.
 
+import { expect } from "@playwright/test";
 import { digits } from "./figures.js";
 
 const VIEWS = process.env.VIEW?.split(",") ?? ["landscape", "network", "experts", "language"];
@@ -55,6 +56,9 @@ export async function drive(browser, origin) {
     const devtools = await page.context().newCDPSession(page);
     await devtools.send("Performance.enable");
     const [usual, slow] = [await playFor(page, devtools, 1), await playFor(page, devtools, SLOWDOWN)];
+    // The figures are of the whole view, with its inspector open and up to date.
+    const step = await page.locator("optiscope-playground").evaluate((it) => it.pause().then(() => it.currentStep));
+    await expect(page.getByRole("heading", { name: `Step ${step}` })).toBeVisible();
     rows.push([view, usual.share, ...usual.pace, ...slow.pace]);
     await page.close();
   }

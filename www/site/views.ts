@@ -1,9 +1,9 @@
 // The site's views, each with the scene that it opens on.
 
+import { EXAMPLE_SCENE } from "../engine/recording/scene.js";
 import type { Scene } from "../engine/types.js";
 import { EXPERTS_SCENE } from "../experts/opening-scene.js";
 import { LANGUAGE_SCENE } from "../language/opening-scene.js";
-import { EXAMPLE_SCENE } from "../engine/recording/scene.js";
 import { ROUTING_SCENE } from "../routing/opening-scene.js";
 import { OPENING_SCENE } from "../state/opening-scene.js";
 import { SWEEP_SCENE } from "../sweep/opening-scene.js";

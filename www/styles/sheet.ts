@@ -7,11 +7,11 @@ import figure from "./figure.css?inline";
 import figurePanels from "./figure-panels.css?inline";
 import folding from "./folding.css?inline";
 import header from "./header.css?inline";
-import terms from "./terms.css?inline";
 import layout from "./layout.css?inline";
 import paths from "./paths.css?inline";
 import save from "./save.css?inline";
 import surface from "./surface.css?inline";
+import terms from "./terms.css?inline";
 import transport from "./transport.css?inline";
 import widgets from "./widgets.css?inline";
 

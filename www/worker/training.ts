@@ -132,6 +132,8 @@ export class TrainingPainter {
       training.experts = await this.experiment.useAsync((it) =>
         it.expertView(run, writing?.layer ?? 0, asked, lastStep),
       );
+    // Copying these to the page takes longer than drawing the batch.
+    if (wants.brief && training.experts) Object.assign(training.experts, { history: [], moments: [] });
     if (this.#summary.tokens) {
       if (runs && writing && wants.outputs)
         training.writing = await this.#writer.draw(run, training.positions, writing, Boolean(wants.wholeTestSplit));
