@@ -21,10 +21,9 @@ pub enum ErrorKind {
     State,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), serde(rename_all = "snake_case"))]
 #[cfg_attr(not(feature = "full"), allow(dead_code))]
-#[serde(rename_all = "snake_case")]
 pub enum Code {
     WrongType,
     WrongDtype,
@@ -170,6 +169,20 @@ pub enum Code {
     NoWebgpu,
     CpuOnlyDtype,
     DeviceLost,
+}
+
+/// As its name in snake case. A derived one would have code for each variant, where `Debug` has a table.
+impl Serialize for Code {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let mut name = String::new();
+        for letter in format!("{self:?}").bytes() {
+            if letter.is_ascii_uppercase() && !name.is_empty() {
+                name.push('_');
+            }
+            name.push(letter.to_ascii_lowercase().into());
+        }
+        serializer.serialize_str(&name)
+    }
 }
 
 impl Code {

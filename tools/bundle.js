@@ -2,6 +2,7 @@
 
 import { copyFileSync, cpSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { writeCatalog } from "./catalog.js";
 import { writeManual } from "./manual.js";
 import { mathFont, TEX_GLYPHS } from "./math-font.js";
 import { offlineFiles } from "./offline.js";
@@ -137,6 +138,7 @@ export async function buildPackage() {
     EMBEDDED_MATH_FONT: JSON.stringify(await mathFont()),
     EMBEDDED_TEX_FONT: JSON.stringify(await mathFont(TEX_GLYPHS)),
   };
+  await writeCatalog();
 
   await bundle("worker.ts", { file: "worker-light.js", light: true });
   await bundle("worker.ts", { file: "worker.js" });

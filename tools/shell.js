@@ -1,7 +1,9 @@
 // Running other programs from the project's root.
 
-import { spawnSync } from "node:child_process";
+import { spawn as launch, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { constants, getPriority, setPriority } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -28,6 +30,19 @@ export const succeeds = (program, ...args) => spawn(program, args, "inherit").st
 export function run(program, ...args) {
   console.log(`\n$ ${program} ${args.join(" ")}`);
   if (!succeeds(program, ...args)) throw new SetupError(`${program} failed.`);
+}
+
+/**
+ * The same, beside other programs. One that is not `urgent` gives way to them.
+ * @param {string} program
+ * @param {string[]} args
+ */
+export async function runBeside(program, args, { urgent = false } = {}) {
+  console.log(`\n$ ${program} ${args.join(" ")}`);
+  const child = launch(program, args, { cwd: root, stdio: "inherit" });
+  if (child.pid && !urgent) setPriority(child.pid, Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
+  const [status] = await once(child, "close");
+  if (status !== 0) throw new SetupError(`${program} failed.`);
 }
 
 /** @type {(program: string, ...args: string[]) => string | undefined} */

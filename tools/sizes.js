@@ -9,13 +9,14 @@ export const dist = join(root, "dist");
 /** Each embed's files, which a test holds against a browser's requests. */
 export const EMBEDS_FILE = join(root, ".cache/embeds.json");
 
-const BUDGET = 300_000;
+/** In bytes of gzip, for the first of `EMBEDS` and for the others. */
+const BUDGETS = { plain: 200_000, others: 300_000 };
 
 /** Embeds of a surface, by their attributes, with the modules that each loads on demand. */
 const EMBEDS = {
   'panels="surface loss"': [],
-  'panels="surface loss" controls="runs[0].options.lr"': ["embed/strip.ts"],
-  "": ["controls/surface-controls.ts", "views/inspector.ts", "views/surface-key.ts"],
+  'panels="surface loss" controls="runs[0].options.lr"': ["embed/strip.ts", "generated/catalog.js"],
+  "": ["controls/surface-controls.ts", "views/inspector.ts", "views/surface-key.ts", "generated/catalog.js"],
 };
 
 /** @param {string} file */
@@ -57,5 +58,9 @@ export function checkSizes(chunks) {
   }));
   writeFileSync(EMBEDS_FILE, JSON.stringify(embeds));
   const totals = embeds.map(({ attributes, files }) => show(`module embed with ${attributes || "all panels"}`, files));
-  if (Math.max(...totals) > BUDGET) throw new SetupError(`A module embed is over its budget of ${BUDGET / 1000} KB.`);
+  for (const [index, { attributes }] of embeds.entries()) {
+    const budget = index ? BUDGETS.others : BUDGETS.plain;
+    if (Number(totals[index]) > budget)
+      throw new SetupError(`The embed with ${attributes || "all panels"} is over its budget of ${budget / 1000} KB.`);
+  }
 }

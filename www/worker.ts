@@ -21,7 +21,6 @@ function servicesOf(engine: Owned<EngineHandle>): LightServices & Partial<Servic
   return {
     ping: async () => {},
     fitMemoryBudget: (bytes) => runtime.callAsync(() => runtime.wasm.fitMemoryBudget(bytes)),
-    catalog: () => runtime.callAsync(() => runtime.wasm.catalog()),
     frame: (position, wants) => figure(position.figure).frame(position, wants),
     report: (position) => figure(position.figure).report(position),
     async takeReadings(scene, readings) {

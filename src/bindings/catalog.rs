@@ -5,23 +5,16 @@ use super::outgoing::to_js;
 use crate::device::settings_table::{CACHE_SETTINGS, SETTINGS, SettingSpec};
 use crate::error::Result;
 use crate::input::{Dialect, OptionSpec};
-use crate::limits;
 use crate::optim::schedule::{SCHEDULES, ScheduleSpec};
 use crate::optim::{SAM_OPTIONS, Slot, transforms};
-#[cfg(feature = "full")]
 use crate::problem::data::{DATASETS, DatasetSpec};
 use crate::problem::{NOISE_OPTIONS, SURFACES, SurfaceSpec};
 use crate::rules::{Family, Pace, Row, Rule};
+use crate::{limits, nn, problem};
 use serde::Serialize;
 use std::rc::Rc;
 use tsify::Tsify;
 use wasm_bindgen::prelude::*;
-
-#[cfg(not(feature = "full"))]
-#[derive(Serialize, Tsify)]
-struct DatasetSpec {}
-#[cfg(not(feature = "full"))]
-static DATASETS: &[DatasetSpec] = &[];
 
 #[derive(Serialize, Tsify)]
 struct OptimizerDialect<'a> {
@@ -33,13 +26,10 @@ struct OptimizerDialect<'a> {
     options: Vec<Row<'a>>,
     buffers: Vec<&'a str>,
     pace: Pace,
-    /// Whether it asks for the whole Hessian. The light build does not say.
-    #[cfg(feature = "full")]
+    /// Whether it asks for the whole Hessian.
     surface_only: bool,
     /// Whether another rule trains a network's vectors, and a transformer's embeddings and head.
-    #[cfg(feature = "full")]
     leaves_vectors: bool,
-    #[cfg(feature = "full")]
     leaves_embeddings: bool,
 }
 
@@ -72,7 +62,6 @@ struct Catalog<'a> {
     ema: &'static [OptionSpec],
     gradient: &'static [OptionSpec],
     noise: &'static [OptionSpec],
-    /// These eight and the data sets are empty in the light build.
     sam: &'static [OptionSpec],
     model: &'static [OptionSpec],
     mixture: &'static [OptionSpec],
@@ -98,11 +87,8 @@ fn dialect(rule: &Rc<Rule>) -> OptimizerDialect<'_> {
             .map(|state| state.name.as_str())
             .collect(),
         pace: rule.pace,
-        #[cfg(feature = "full")]
         surface_only: rule.module.asks_for("hessian"),
-        #[cfg(feature = "full")]
         leaves_vectors: rule.for_vectors.is_some(),
-        #[cfg(feature = "full")]
         leaves_embeddings: rule.for_vectors.is_some() || rule.for_embeddings.is_some(),
     }
 }
@@ -119,7 +105,6 @@ fn optimizer(rules: &[Rc<Rule>]) -> OptimizerSpec<'_> {
 }
 
 /// The text that a built-in rule runs.
-#[cfg(feature = "full")]
 #[wasm_bindgen(js_name = ruleSource)]
 pub fn rule_source(request: &JsValue) -> Result<String> {
     with_field(request, "", |request| {
@@ -129,50 +114,29 @@ pub fn rule_source(request: &JsValue) -> Result<String> {
 }
 
 /// What the catalog would say of the rule of a run or a group.
-#[cfg(feature = "full")]
 #[wasm_bindgen(js_name = describeRule, unchecked_return_type = "OptimizerDialect")]
 pub fn describe_rule(recipe: &JsValue) -> Result<JsValue> {
     with_field(recipe, "", |recipe| Ok(to_js(&dialect(&Rule::read(recipe, None)?))))
 }
 
 /// For the build, which adds them to the light wasm's file.
-#[cfg(feature = "full")]
 #[wasm_bindgen(js_name = packRules)]
 pub fn pack_rules() -> Vec<u8> {
     crate::optim::pack_rules()
-}
-
-#[cfg(not(feature = "full"))]
-#[wasm_bindgen(js_name = unpackRules)]
-pub fn unpack_rules(packed: &[u8]) {
-    Rule::unpack(packed);
 }
 
 #[wasm_bindgen(unchecked_return_type = "Catalog")]
 pub fn catalog() -> JsValue {
     let rules = Rule::all();
     let optimizers = rules.chunk_by(|a, b| a.name == b.name).map(optimizer);
-    #[cfg(feature = "full")]
-    let [model, mixture, transformer, training, context] = {
-        use crate::{nn, problem};
-        [
-            nn::MODEL_OPTIONS,
-            nn::MIXTURE_OPTIONS,
-            nn::TRANSFORMER_OPTIONS,
-            problem::TRAINING_OPTIONS,
-            problem::CONTEXT_OPTIONS,
-        ]
-    };
-    #[cfg(not(feature = "full"))]
-    let [model, mixture, transformer, training, context] = [&[][..]; 5];
     to_js(&Catalog {
-        model,
-        mixture,
-        transformer,
-        training,
-        context,
-        device: if cfg!(feature = "full") { SETTINGS } else { &[] },
-        aclnn_cache: if cfg!(feature = "full") { CACHE_SETTINGS } else { &[] },
+        model: nn::MODEL_OPTIONS,
+        mixture: nn::MIXTURE_OPTIONS,
+        transformer: nn::TRANSFORMER_OPTIONS,
+        training: problem::TRAINING_OPTIONS,
+        context: problem::CONTEXT_OPTIONS,
+        device: SETTINGS,
+        aclnn_cache: CACHE_SETTINGS,
         optimizers: optimizers.collect(),
         schedules: SCHEDULES,
         surfaces: SURFACES,
@@ -181,7 +145,7 @@ pub fn catalog() -> JsValue {
         ema: transforms::EMA_OPTIONS,
         gradient: transforms::GRADIENT_OPTIONS,
         noise: NOISE_OPTIONS,
-        sam: if cfg!(feature = "full") { SAM_OPTIONS } else { &[] },
+        sam: SAM_OPTIONS,
         slots: CommonSlots {
             parameter: Slot::PARAMETER.0,
             gradient: Slot::GRADIENT.0,

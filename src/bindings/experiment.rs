@@ -110,11 +110,13 @@ impl ExperimentHandle {
         to_js(&self.experiment.recovery)
     }
 
+    #[cfg(feature = "full")]
     #[wasm_bindgen(js_name = targetAfter)]
     pub fn target_after(&self, count: &JsValue) -> Result<u32> {
         with_field(count, "steps", |count| self.experiment.target_after(count))
     }
 
+    #[cfg(feature = "full")]
     #[wasm_bindgen(js_name = targetAt)]
     pub fn target_at(&self, step: &JsValue) -> Result<u32> {
         with_field(step, "step", |step| self.experiment.target_at(step))

@@ -4,6 +4,7 @@
 
 #[cfg(feature = "full")]
 mod allocator;
+#[cfg(feature = "full")]
 mod catalog;
 #[cfg(feature = "full")]
 mod curves;
@@ -28,6 +29,8 @@ mod kernels;
 mod language;
 #[cfg(feature = "full")]
 mod lesson;
+#[cfg(not(feature = "full"))]
+mod light;
 #[cfg(feature = "full")]
 mod network;
 #[cfg(feature = "full")]
@@ -57,6 +60,8 @@ mod workload;
 
 use wasm_bindgen::prelude::*;
 
+/// The build turns the light wasm's panics into bare traps, which have no message.
+#[cfg(feature = "full")]
 #[wasm_bindgen(start)]
 fn report_panics() {
     std::panic::set_hook(Box::new(|panic| web_sys::console::error_1(&panic.to_string().into())));

@@ -17,7 +17,7 @@ pub use self::safetensors::{Safetensors, write_safetensors};
 pub use decimal::parse_decimal;
 pub use field::{Field, Range};
 pub use hash::{hash_of, mix};
-pub use options::{Dialect, OptionKind, OptionSpec as OptionRow, Options, Slider, SliderScale};
+pub use options::{Dialect, OptionKind, OptionSpec as OptionRow, Options, Slider, SliderScale, for_catalog};
 pub use suggest::nearest;
 pub use tensor::{Numbers, Tensor, TensorInput, show_shape};
 pub use value::{Packed, Value, abridged};

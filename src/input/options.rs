@@ -32,7 +32,7 @@ pub enum OptionKind {
     Text,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "snake_case")]
 pub enum SliderScale {
@@ -45,7 +45,7 @@ pub enum SliderScale {
 }
 
 /// The span worth dragging through. Typed values may lie outside it.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Slider {
     pub scale: SliderScale,
@@ -69,17 +69,21 @@ pub struct OptionSpec<'a> {
     pub choices: &'a [&'a str],
     /// Other names, one for each entry.
     pub aliases: &'a [&'a str],
+    #[cfg(feature = "full")]
     pub slider: Slider,
     /// For the JSON Schema.
-    #[cfg_attr(not(feature = "full"), serde(skip))]
     #[cfg_attr(target_arch = "wasm32", tsify(optional))]
     pub range: Range,
     /// Whether a list may give each parameter group its own value.
-    #[cfg_attr(not(feature = "full"), serde(skip))]
     #[cfg_attr(target_arch = "wasm32", tsify(optional))]
     pub per_group: bool,
     #[serde(skip)]
     pub only: Option<Dialect>,
+}
+
+/// A text that only the catalog shows. The light build has no catalog, and so leaves it out.
+pub const fn for_catalog(text: &'static str) -> &'static str {
+    if cfg!(feature = "full") { text } else { "" }
 }
 
 impl OptionSpec<'static> {
@@ -87,7 +91,7 @@ impl OptionSpec<'static> {
     pub const fn number(name: &'static str, symbols: &'static [&'static str], help: &'static str) -> Self {
         Self {
             name,
-            help,
+            help: for_catalog(help),
             kind: OptionKind::Number,
             symbols,
             default: &[],
@@ -95,6 +99,7 @@ impl OptionSpec<'static> {
             required: false,
             choices: &[],
             aliases: &[],
+            #[cfg(feature = "full")]
             slider: Slider { scale: SliderScale::Linear, from: 0.0, to: 1.0 },
             range: Range::NOT_NEGATIVE,
             per_group: false,
@@ -148,16 +153,24 @@ impl OptionSpec<'static> {
         Self { only: Some(dialect), ..self }
     }
 
+    const fn slider(self, scale: SliderScale, from: f64, to: f64) -> Self {
+        Self {
+            #[cfg(feature = "full")]
+            slider: Slider { scale, from, to },
+            ..self
+        }
+    }
+
     pub const fn linear(self, from: f64, to: f64) -> Self {
-        Self { slider: Slider { scale: SliderScale::Linear, from, to }, ..self }
+        self.slider(SliderScale::Linear, from, to)
     }
 
     pub const fn log(self, from: f64, to: f64) -> Self {
-        Self { slider: Slider { scale: SliderScale::Log, from, to }, ..self }
+        self.slider(SliderScale::Log, from, to)
     }
 
     pub const fn near_one(self, from: f64, to: f64) -> Self {
-        Self { slider: Slider { scale: SliderScale::NearOne, from, to }, ..self }
+        self.slider(SliderScale::NearOne, from, to)
     }
 }
 

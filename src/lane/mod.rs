@@ -16,7 +16,7 @@ pub use evaluator::Evaluator;
 pub use float::Float;
 pub use format::Dtype;
 pub use hash::hash_onto;
-pub use op::{Op, Reduction};
+pub use op::{Op, Reduction, remainder};
 pub use pair::F64x2;
 pub use program::{Instruction, Program};
 pub use rounding::{Rounding, nearest_bits};

@@ -108,8 +108,58 @@ impl Op {
     }
 }
 
+/// What `a % b` gives, by long division, which is exact. The library's needs 3 KB of 128-bit arithmetic.
+pub fn remainder(a: f64, b: f64) -> f64 {
+    let (mut rest, divisor) = (a.abs(), b.abs());
+    if !(rest.is_finite() && divisor > 0.0) {
+        return f64::NAN;
+    }
+    let mut multiple = divisor;
+    while multiple * 2.0 <= rest {
+        multiple *= 2.0;
+    }
+    while rest >= divisor {
+        if rest >= multiple {
+            rest -= multiple;
+        }
+        multiple /= 2.0;
+    }
+    rest.copysign(a)
+}
+
 /// The result takes the sign of the divisor.
 fn python_remainder(a: f64, b: f64) -> f64 {
-    let remainder = libm::fmod(a, b);
+    let remainder = remainder(a, b);
     if remainder != 0.0 && (remainder < 0.0) != (b < 0.0) { remainder + b } else { remainder }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_remainder_has_the_bits_of_the_librarys() {
+        let sizes = [
+            0.0,
+            5e-324,
+            1e-310,
+            1e-7,
+            0.1,
+            1.0,
+            3.0,
+            7.5,
+            2e3,
+            1e6,
+            1e300,
+            f64::MAX,
+            f64::INFINITY,
+            f64::NAN,
+        ];
+        let values = || sizes.into_iter().flat_map(|size| [size, -size]);
+        for (a, b) in values().flat_map(|a| values().map(move |b| (a, b))) {
+            assert_eq!(
+                format!("{:?}", super::remainder(a, b)),
+                format!("{:?}", libm::fmod(a, b)),
+                "{a} % {b}"
+            );
+        }
+    }
 }

@@ -70,6 +70,13 @@ pub fn assign(
     rest: Group,
     transforms: &Transforms,
 ) -> Result<(Vec<Group>, Vec<usize>)> {
+    // A surface has one parameter, so few of its scenes have groups.
+    if !cfg!(feature = "full") {
+        return match field.is_given() {
+            true => Err(Code::NeedsFullBuild.at("")),
+            false => Ok((vec![rest], vec![0; parameters.len()])),
+        };
+    }
     let fields = if field.is_given() { field.items(limits::LIST_ENTRIES)? } else { Vec::new() };
     let names: Vec<_> = parameters.iter().map(|it| it.name).collect();
     let (mut groups, mut places) = (Vec::new(), vec![fields.len(); names.len()]);
@@ -99,9 +106,7 @@ pub fn assign(
         groups.push(Group { place, ..read_group(group, &members, &rest, transforms)? });
     }
     groups.push(Group { place: fields.len(), ..rest });
-    if cfg!(feature = "full") {
-        check_shared(&groups, &places, &fields)?;
-    }
+    check_shared(&groups, &places, &fields)?;
     Ok((groups, places))
 }
 
@@ -139,7 +144,7 @@ fn read_group(field: &Field, members: &[&Candidate], rest: &Group, transforms: &
     let hands_all_on = members.iter().all(|member| group.hands_on(member));
     match &mut group.companion {
         // The rule for matrices trains none of these, so the options are those of the rule that does.
-        Some(companion) if cfg!(feature = "full") && hands_all_on => {
+        Some(companion) if hands_all_on => {
             let idle =
                 group.options.rule.offered_options().filter(|it| companion.rule.option(&it.name).is_none());
             if let Some(given) = idle.filter_map(|option| field.get(&option.name).given()).next() {

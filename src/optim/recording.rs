@@ -35,15 +35,11 @@ fn values_of(traced: &mut Traced) -> Vec<&mut Expr> {
     values
 }
 
-/// Every built-in rule with its recordings, as [`Rule::unpack`] takes them.
+/// The light build's rules with their recordings, as [`Rule::unpack`] takes them.
 #[cfg(feature = "full")]
 pub fn pack_rules() -> Vec<u8> {
     let mut packed: Vec<(std::rc::Rc<Rule>, _)> = Vec::new();
-    for rule in Rule::all() {
-        if let Some(entry) = rule.menu_entry() {
-            packed.push((entry.into(), Vec::new()));
-            continue;
-        }
+    for rule in Rule::all().into_iter().filter(|rule| rule.is_in_light_build()) {
         let mut recordings = Vec::new();
         let has_room = |options: &OptionValues| options.text("adjust_lr_fn") != Some("spectral_unclamped");
         for options in OptionValues::of_each_structure(&rule).into_iter().filter(has_room) {

@@ -2,7 +2,7 @@
 
 use crate::error::{show_exponent, show_number};
 use crate::input::parse_decimal;
-use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
+use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged};
 use serde::Serialize;
 
 #[derive(Clone, Copy, Serialize)]
@@ -93,7 +93,7 @@ impl Axis {
     }
 
     pub fn ticks(&self, most: usize) -> Vec<Tick> {
-        self.tick_values(most).into_iter().map(|at| Tick { at, text: Self::format(&at) }).collect()
+        self.tick_values(most).into_iter().map(|at| Tick { at, text: label(at, 8) }).collect()
     }
 }
 
@@ -109,17 +109,11 @@ impl Ranged for Axis {
     }
 
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        if hint.weight().allow_light_points() { Vec::new() } else { self.tick_values(hint.max_num_points()) }
+        self.tick_values(hint.max_num_points())
     }
 
     fn range(&self) -> std::ops::Range<f64> {
         self.from..self.to
-    }
-}
-
-impl ValueFormatter<f64> for Axis {
-    fn format(value: &f64) -> String {
-        label(*value, 8)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Drawing series against steps.
 
-use super::axis::Axis;
-use super::backend::{AxisLabel, Sketch, UNITS_PER_PIXEL, ink};
+use super::axis::{Axis, Tick};
+use super::backend::{Sketch, UNITS_PER_PIXEL, ink};
 use crate::experiment::Span;
 use plotters::prelude::*;
 use serde::Serialize;
@@ -11,6 +11,24 @@ const AXES: usize = 1;
 const FIRST_SERIES: usize = 2;
 /// In pixels: left, top, right, bottom.
 const MARGINS: [u32; 4] = [46, 7, 14, 20];
+/// In pixels. A label stands as far again from its tick.
+const TICK_LENGTH: u32 = 3;
+
+#[derive(Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct AxisLabel {
+    /// In pixels.
+    at: [f32; 2],
+    text: String,
+    /// Under the x axis, rather than beside the y axis.
+    below: bool,
+}
+
+impl AxisLabel {
+    fn new(units: [i32; 2], text: String, below: bool) -> Self {
+        Self { at: units.map(|units| units as f32 / UNITS_PER_PIXEL as f32), text, below }
+    }
+}
 
 #[derive(Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -51,34 +69,38 @@ pub fn draw(size: [u32; 2], x: Axis, y: Axis, series: &[&[Span]]) -> (Backdrop, 
     let [left, top, right, bottom] = MARGINS;
     let size = [size[0].clamp(left + right + 40, 8192), size[1].clamp(top + bottom + 20, 8192)];
     let (width, height) = (size[0] - left - right, size[1] - top - bottom);
-    let units = |pixels: u32| pixels * UNITS_PER_PIXEL;
+    let units = |pixels: u32| (pixels * UNITS_PER_PIXEL) as i32;
+    let [first_x, last_x] = [units(left), units(left + width) - 1];
+    let [first_y, last_y] = [units(top + height) - 1, units(top)];
     let paths = vec![String::new(); FIRST_SERIES + series.len()];
-    let mut sketch = Sketch { size: (units(size[0]), units(size[1])), paths, labels: Vec::new() };
+    let mut sketch = Sketch { size: (units(size[0]) as u32, units(size[1]) as u32), paths };
+    let mut labels = Vec::new();
     {
+        // The axes are laid out here, since plotters' `ChartBuilder` is 5 KB to download.
         let canvas = (&mut sketch).into_drawing_area();
-        let mut builder = ChartBuilder::on(&canvas);
-        builder.margin_top(units(top)).margin_right(units(right));
-        builder.x_label_area_size(units(bottom)).y_label_area_size(units(left));
+        let plane = Cartesian2d::<Axis, Axis>::new(x, y, (first_x..last_x, first_y..last_y));
         // The backend cannot fail, so there are no errors to handle.
-        if let Ok(mut chart) = builder.build_cartesian_2d(x, y) {
-            _ = chart
-                .configure_mesh()
-                .disable_x_mesh()
-                .x_labels(((width / 56) as usize).max(5).min(x.to as usize))
-                .y_labels((height / 24).max(2) as usize)
-                .bold_line_style(ink(GRID))
-                .axis_style(ink(AXES))
-                .set_all_tick_mark_size(units(3))
-                .draw();
-            for (index, spans) in series.iter().enumerate() {
-                _ = chart.draw_series([PathElement::new(
-                    thin(spans, x.to / f64::from(width)),
-                    ink(FIRST_SERIES + index),
-                )]);
-            }
+        let stroke = |points: Vec<(i32, i32)>, path| _ = canvas.draw(&PathElement::new(points, ink(path)));
+        let (edge, floor, tick) = (first_x - 1, first_y + 1, units(TICK_LENGTH));
+        stroke(vec![(edge, last_y), (edge, first_y)], AXES);
+        for Tick { at, text } in y.ticks((height / 24).max(2) as usize) {
+            let (_, level) = plane.translate(&(x.from, at));
+            stroke(vec![(first_x, level), (last_x, level)], GRID);
+            stroke(vec![(edge - tick, level), (edge, level)], AXES);
+            labels.push(AxisLabel::new([first_x - 2 * tick, level], text, false));
+        }
+        stroke(vec![(first_x, floor), (last_x, floor)], AXES);
+        for Tick { at, text } in x.ticks(((width / 56) as usize).max(5).min(x.to as usize)) {
+            let (place, _) = plane.translate(&(at, y.from));
+            stroke(vec![(place, floor), (place, floor + tick)], AXES);
+            labels.push(AxisLabel::new([place, floor + 2 * tick], text, true));
+        }
+        for (index, spans) in series.iter().enumerate() {
+            let points = thin(spans, x.to / f64::from(width));
+            stroke(points.iter().map(|point| plane.translate(point)).collect(), FIRST_SERIES + index);
         }
     }
-    let Sketch { mut paths, labels, .. } = sketch;
+    let mut paths = sketch.paths;
     let lines = paths.split_off(FIRST_SERIES);
     let [grid, axes] = [GRID, AXES].map(|path| std::mem::take(&mut paths[path]));
     let area = [left, top, left + width, top + height];

@@ -36,7 +36,22 @@ const PLAIN: SurfaceSpec = SurfaceSpec {
     length_lr: 0.1,
 };
 
-pub static SURFACES: &[SurfaceSpec] = &[
+#[cfg(feature = "full")]
+pub static SURFACES: &[SurfaceSpec] = TABLE;
+
+/// Without what only the catalog shows.
+#[cfg(not(feature = "full"))]
+pub static SURFACES: &[SurfaceSpec] = &{
+    let (mut all, mut at) = ([PLAIN; TABLE.len()], 0);
+    while at < all.len() {
+        let SurfaceSpec { name, formula, options, start, .. } = TABLE[at];
+        all[at] = SurfaceSpec { name, formula, options, start, ..PLAIN };
+        at += 1;
+    }
+    all
+};
+
+const TABLE: &[SurfaceSpec] = &[
     SurfaceSpec {
         name: "valley",
         label: "Valley",

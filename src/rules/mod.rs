@@ -24,7 +24,7 @@ use crate::input::Dialect;
 use crate::language::Module;
 use serde::{Deserialize, Serialize};
 
-/// One dialect of one optimizer, or a user's text.
+/// One dialect of one optimizer, or a user's text. What serde skips, the light build does without.
 #[derive(Serialize)]
 #[cfg_attr(not(feature = "full"), derive(Deserialize))]
 pub struct Rule {
@@ -40,16 +40,21 @@ pub struct Rule {
     #[cfg(not(feature = "full"))]
     #[serde(skip)]
     pub recordings: Vec<u8>,
+    #[serde(skip)]
     pub summary: String,
+    #[serde(skip)]
     pub paper: String,
     /// Whose implementation it follows, such as `torch.optim`.
+    #[serde(skip)]
     pub follows: String,
     /// How the dialects differ, where their equations do.
+    #[serde(skip)]
     pub difference: Option<String>,
     /// One for each of the module's parameters.
     pub options: Vec<RuleOption>,
     /// One for each of the module's state names, in the order in which reports and the catalog list them.
     pub states: Vec<StateSpec>,
+    #[serde(skip)]
     pub pace: Pace,
     /// For μP, where `pace` does not tell it.
     #[serde(skip)]
@@ -66,7 +71,7 @@ pub struct Rule {
 }
 
 /// What a rule's learning rate means, and a multiple of a problem's suggestion that suits it.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Pace {
     pub kind: PaceKind,
@@ -75,13 +80,14 @@ pub struct Pace {
     pub in_network: f64,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 #[serde(rename_all = "lowercase")]
 pub enum PaceKind {
     /// The rate multiplies the gradient.
     Gradient,
     /// The rate is roughly the length of a step.
+    #[default]
     Length,
     /// The rule finds its own step's length, so the factor is the rate for any problem.
     Fixed,

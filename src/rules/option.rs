@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize, Serializer};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct RuleOption {
     pub name: String,
+    #[serde(skip)]
     pub help: String,
     pub kind: OptionKind,
     /// Its places in `OptionValues::entries`.
@@ -23,12 +24,15 @@ pub struct RuleOption {
     pub is_absent: bool,
     pub is_tuple: bool,
     /// Whether the default is written as a whole number, as a count of steps would be.
+    #[serde(skip)]
     pub is_whole: bool,
     pub(super) is_required: bool,
     /// A starting value for a control, where there is no default.
+    #[serde(skip)]
     pub(super) example: Vec<f64>,
     /// None, one for all the entries, or one for each.
     pub(super) ranges: Vec<Range>,
+    #[serde(skip)]
     pub(super) slider: Option<Slider>,
     pub(super) is_ascending: bool,
     pub(super) needs_momentum: bool,
@@ -138,6 +142,7 @@ impl RuleOption {
             required: self.is_required,
             choices: &borrowed(&self.choices),
             aliases: &borrowed(&self.aliases),
+            #[cfg(feature = "full")]
             slider: self.slider.unwrap_or_else(|| self.guess_slider()),
             range: self.range(),
             per_group: false,

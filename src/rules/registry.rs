@@ -53,7 +53,7 @@ const FILES: &[(&str, Family, &str)] = &[
     ("Newton", Family::Curvature, include_str!("newton.py")),
 ];
 
-/// The light build runs the rules of this many files. Of the rest it knows only what a menu needs.
+/// The light build runs the rules of this many files. Of the rest it knows only the names.
 #[cfg(feature = "full")]
 const LIGHT_FILES: usize = 18;
 
@@ -140,7 +140,7 @@ impl Rule {
         let names = names();
         let name = names[name.choice(&names)?];
         #[cfg(not(feature = "full"))]
-        if find_parsed(&|rule| rule.name == name && rule.recordings.is_empty()).is_some() {
+        if find_parsed(&|rule| rule.name == name).is_none() {
             return Err(Code::NeedsFullBuild.at(""));
         }
         if let Some(dialect) = read_dialect()? {
@@ -181,12 +181,9 @@ impl Rule {
         found
     }
 
-    /// What the light build has in place of a rule that it does not run. None if it does run it.
     #[cfg(feature = "full")]
-    pub fn menu_entry(&self) -> Option<Self> {
-        let blank = Self::parse(&self.name, "def step(p, g, s, t): return p", self.dialect, "").ok()?;
-        let entry = Self { is_built_in: true, pace: self.pace, ..blank };
-        ENTRIES[LIGHT_FILES..].iter().any(|(name, _)| *name == self.name).then_some(entry)
+    pub fn is_in_light_build(&self) -> bool {
+        ENTRIES[..LIGHT_FILES].iter().any(|(name, _)| *name == self.name)
     }
 
     /// Gives the light build its rules, from what `optim::pack_rules` gave in the full one.

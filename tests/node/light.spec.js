@@ -3,6 +3,7 @@
 
 import { readFileSync } from "node:fs";
 import { expect, test } from "@playwright/test";
+import { createEngine } from "../../dist/index.js";
 
 const DIST = new URL("../../dist/", import.meta.url);
 const WANTS = { lastStep: 12, run: 0, weight: 1, logLoss: true, tensor: 0, cell: 0 };
@@ -22,10 +23,9 @@ async function worker(script, wasm) {
 
 const light = await worker("worker-light.js", "optiscope-light.wasm");
 const full = await worker("worker.js", "optiscope.wasm");
-const everything = (await full("catalog")).result.optimizers;
+const everything = (await (await createEngine()).catalog()).optimizers;
 const FULL_ONLY = ["Adafactor", "LAMB", "Shampoo", "SOAP", "Sophia", "Prodigy", "AdEMAMix", "Newton"];
-const isLight = ({ name }) => !FULL_ONLY.includes(name);
-const optimizers = everything.filter(isLight);
+const optimizers = everything.filter(({ name }) => !FULL_ONLY.includes(name));
 let revision = 0;
 
 /** As text, which compares far faster than objects do, and shows every bit of a number but the sign of a zero. */
@@ -46,16 +46,6 @@ function switchesOf({ name, kind, default: given, example, choices }) {
   if (name === "weight_decay" || given[0] === 0) return [0, kind === "integer" ? 3 : 0.25];
   return [undefined];
 }
-
-test("the light build lists the same optimizers", async () => {
-  const withoutRanges = JSON.stringify(optimizers, (key, value) =>
-    /^(range|per_group|surface_only|leaves_\w+)$/.test(key) ? undefined : value,
-  );
-  const listed = (await light("catalog")).result.optimizers;
-  expect(listed.filter(isLight)).toEqual(JSON.parse(withoutRanges));
-  const menu = (all) => all.map(({ name, dialects }) => [name, dialects.map(({ dialect, pace }) => [dialect, pace])]);
-  expect(menu(listed)).toEqual(menu(everything));
-});
 
 const SURROUNDINGS = [
   {},
@@ -95,7 +85,7 @@ test("the light build asks for the full one where it has no recording", async ()
     { optimizer: "SGD", sam: {} },
     ...["AdamW", "Lion"].map((optimizer) => ({ optimizer, options: { caution: true } })),
     ...FULL_ONLY.map((optimizer) => ({ optimizer, options: { lr: 0.1 } })),
-    { optimizer: "SGD", groups: [{ params: "xy", optimizer: "LAMB" }] },
+    { optimizer: "SGD", groups: [{ params: "xy", lr: 0.1 }] },
   ]) {
     expect(await frameOf(light, run, 1), JSON.stringify(run)).toBe("needs_full_build");
   }

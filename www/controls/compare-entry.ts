@@ -10,5 +10,5 @@ const part = new Lazy(() => import("../compare/index.js"));
 export function comparing(context: Context, needed?: boolean) {
   const { draft, frame } = context;
   const hasTwins = new Set(frame.runs.map(({ label }) => label)).size < frame.runs.length;
-  return needed || hasTwins || (frame.runs[0] && !isLight(draft)) ? context.part(part) : part.loaded;
+  return needed || hasTwins || part.loaded || (frame.runs[0] && !isLight(draft)) ? context.part(part) : undefined;
 }

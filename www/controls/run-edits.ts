@@ -105,8 +105,7 @@ export function withOptimizer(catalog: Catalog, run: Run, optimizer: string, sce
     optimizer,
     options,
   };
-  // The light build's catalog lists no options of a rule that it does not run, so they are put back.
-  return { ...inDialect(catalog, swapped, variantOf(catalog, { optimizer, dialect })?.dialect ?? "torch"), options };
+  return inDialect(catalog, swapped, variantOf(catalog, { optimizer, dialect })?.dialect ?? "torch");
 }
 
 /** The engine's name for a rule that has a `source` and no `optimizer`. */

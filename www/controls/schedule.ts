@@ -18,7 +18,7 @@ interface Fit {
   cycles: boolean;
 }
 
-/** transformers' schedules, which end with the scene's steps. The light build's catalog lacks them. */
+/** transformers' schedules, which end with the scene's steps. */
 const PRESETS = ["cosine", "linear", "warmup_stable_decay"];
 
 /** The frameworks' defaults suit epochs. These make the schedule visible over the scene's steps. */

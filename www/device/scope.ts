@@ -69,19 +69,15 @@ export class Scope {
   }
 }
 
-const askCatalog = standingQuestion<Catalog>();
-
 /** Each place that shows settings has its own, as each may be about another run. */
 export function scopeFinder(): (context: Context, run: number | undefined) => Scope | undefined {
   const askIdle = standingQuestion<[string, Lack][]>();
   return (context, run) => {
     const { session, shown, frame } = context;
     const onGpu = frame.devices.some(({ target }, index) => target === "webgpu" && (run ?? index) === index);
-    // Asked first, since it moves the page to the build whose catalog has the settings.
     const idle = askIdle(context, [shown, run, onGpu], () =>
       session.connection.call("idleSettings", shown, run, onGpu),
     );
-    const catalog = askCatalog(context, [], () => session.connection.call("catalog"));
-    return catalog.value && (idle.value || idle.fault) && new Scope(context, catalog.value, run, new Map(idle.value));
+    return (idle.value || idle.fault) && new Scope(context, context.catalog, run, new Map(idle.value));
   };
 }

@@ -8,8 +8,6 @@ import { badge, lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
 import { type Path, pathOf, pathText } from "../engine/paths.js";
 import type { Context } from "../state/context.js";
-import { Lazy } from "../state/lazy.js";
-import type { Session } from "../state/session.js";
 import { addStyles } from "../styles/sheet.js";
 import { heldAt, type Knob, keysUnder, knobsAt } from "./knobs.js";
 import styles from "./strip.css?inline";
@@ -32,21 +30,6 @@ function advice(context: Context, path: Path | undefined): string {
   return sound.length ? t`${pathText(sound)} has: ${keys}.` : t`The scene has: ${keys}.`;
 }
 
-const catalogs = new WeakMap<Session, Lazy<unknown>>();
-
-/** The light build's catalog lacks the device settings. */
-function hasSettings(context: Context): boolean {
-  const { session, catalog } = context;
-  if (catalog.device.length) return true;
-  const upgrade = async () => {
-    session.connection.requireFull();
-    session.catalog = await session.connection.call("catalog");
-  };
-  if (!catalogs.has(session)) catalogs.set(session, new Lazy(upgrade));
-  context.part(catalogs.get(session) as Lazy<unknown>);
-  return false;
-}
-
 const isEmulated = (path: Path, value: unknown) => /dtype=b?f16$|[th]f32=true$/.test(`${path.at(-1)}=${value}`);
 
 function knobView(context: Context, { path, control }: Knob): TemplateResult {
@@ -63,7 +46,6 @@ function knobView(context: Context, { path, control }: Knob): TemplateResult {
 export function strip(context: Context, paths: string[]): TemplateResult {
   const views = paths.map((text) => {
     const path = readPath(text);
-    if (path?.includes("device") && !hasSettings(context)) return nothing;
     const [, index, key] = path ?? [];
     const run = typeof index === "number" && path?.[0] === "runs" ? context.draft.runs?.[index] : undefined;
     if (run && key === "source" && path?.length === 3)

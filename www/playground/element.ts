@@ -9,6 +9,7 @@ import { speak } from "../engine/language.js";
 import type { Report, Scene } from "../engine/types.js";
 import type { Guide } from "../lessons/guide.js";
 import { TITLES, worded } from "../lessons/titles.js";
+import { currentCatalog, withCatalog } from "../state/catalog.js";
 import { Connection, type Parts } from "../state/connection.js";
 import { Context } from "../state/context.js";
 import { Lazy } from "../state/lazy.js";
@@ -55,7 +56,7 @@ const elementClass = (connection: Connection) =>
         if (this.#guide) [this.#view.arrows, this.#player.speed] = [true, USUAL_SPEED];
         this.#guide = this.#loader.nextGuide;
         this.#announcer.loaded(scene);
-        if (this.#session.catalog) this.#view.reset(scene, this.#session.catalog);
+        this.#view.reset(scene, currentCatalog());
         this.#guide?.arrange(this.#view);
       },
       edited: (before, after) => this.#view.remember(before, after),
@@ -153,7 +154,7 @@ const elementClass = (connection: Connection) =>
     async open(file: File): Promise<void> {
       await this.#loader.shown();
       try {
-        const [{ openFile }, context] = [await fileOpener.load(), this.#context()];
+        const [{ openFile }, context] = [await withCatalog(fileOpener), this.#context()];
         if (context) await openFile(context, file);
       } catch (error) {
         this.#session.refuse(toFault(error));
@@ -231,10 +232,9 @@ const elementClass = (connection: Connection) =>
     }
 
     #context(frame = this.#pacer.detailed): Context | undefined {
-      const { catalog, draft, shown } = this.#session;
-      if (!catalog || !draft || !shown || !frame) return undefined;
-      const withOwnRules = { ...catalog, ownRules: frame.ownRules };
-      return new Context(this.#session, this.#player, this.#pacer, this.#view, withOwnRules, draft, shown, frame);
+      const { draft, shown } = this.#session;
+      if (!draft || !shown || !frame) return undefined;
+      return new Context(this.#session, this.#player, this.#pacer, this.#view, draft, shown, frame);
     }
 
     #render(): void {

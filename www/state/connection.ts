@@ -23,7 +23,7 @@ interface Pending {
 }
 
 /** What the light Worker can do, for the scenes that it can run. */
-const LIGHT_SERVICES: readonly (keyof Services)[] = ["catalog", "frame", "report", "release", "takeReadings"];
+const LIGHT_SERVICES: readonly (keyof Services)[] = ["frame", "report", "release", "takeReadings"];
 
 /** A Worker that is replaced forgets its files, and so may ask twice. */
 const MOST_FILES = 2;
@@ -80,10 +80,6 @@ export class Connection {
         await this.call("provideFile", file, await this.parts.loadFile(`data/${file}`));
       }
     }
-  }
-
-  get isLight(): boolean {
-    return this.#light;
   }
 
   /** Moves every figure to a Worker that has everything. */

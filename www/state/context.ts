@@ -6,6 +6,7 @@ import { keepLanguage } from "../engine/language.js";
 import { type Path, pathText } from "../engine/paths.js";
 import type { Catalog, Scene } from "../engine/types.js";
 import type { Frame } from "../worker/protocol.js";
+import { currentCatalog, wholeCatalog } from "./catalog.js";
 import type { Lazy } from "./lazy.js";
 import type { Pacer } from "./pacer.js";
 import type { Player } from "./player.js";
@@ -34,12 +35,15 @@ export class Context {
     readonly player: Player,
     readonly pacer: Pacer,
     readonly view: ViewState,
-    readonly catalog: SceneCatalog,
     readonly draft: Scene,
     readonly shown: Scene,
     readonly frame: Frame,
   ) {
     this.#scenesLoaded = view.scenesLoaded;
+  }
+
+  get catalog(): SceneCatalog {
+    return { ...currentCatalog(), ownRules: this.frame.ownRules };
   }
 
   /** The run that the pictures have opened up. */
@@ -97,8 +101,14 @@ export class Context {
     return this.session.fault ? draw() : this.pacer.paced(draw);
   }
 
-  /** A part of the page, or nothing until it has arrived. */
+  /** A part of the page, or nothing until it and the whole catalog have arrived. */
   part<Module>(lazy: Lazy<Module>): Module | undefined {
+    const [part, catalog] = [this.plainPart(lazy), this.plainPart(wholeCatalog)];
+    return catalog && part;
+  }
+
+  /** The same, for a part that needs no more of the catalog than a plain figure has. */
+  plainPart<Module>(lazy: Lazy<Module>): Module | undefined {
     if (!lazy.loaded) this.session.loadPart(lazy);
     return lazy.loaded;
   }

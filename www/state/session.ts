@@ -7,8 +7,9 @@
 
 import { type Fault, fromFault, toFault } from "../engine/errors.js";
 import { type Path, withValue } from "../engine/paths.js";
-import type { Catalog, Report, Scene } from "../engine/types.js";
+import type { Report, Scene } from "../engine/types.js";
 import type { Frame, Position, Wants } from "../worker/protocol.js";
+import { wholeCatalog } from "./catalog.js";
 import type { Connection } from "./connection.js";
 import { isLight, type Panels } from "./kinds.js";
 import type { Lazy } from "./lazy.js";
@@ -47,7 +48,6 @@ export interface Listener {
 let lastId = 0;
 
 export class Session {
-  catalog: Catalog | undefined;
   frame: Frame | undefined;
   /** Why the last scene given from outside was refused. It concerns no control. */
   refusal: Fault | undefined;
@@ -219,7 +219,7 @@ export class Session {
       try {
         if (version && !isLight(version.scene)) this.connection.requireFull();
         const panels = version && this.listener.panelsOf(version.scene?.problem?.kind)?.load();
-        await Promise.all([this.#fetchCatalog(), panels]);
+        await Promise.all([panels, panels && version?.scene.problem.kind !== "surface" && wholeCatalog.load()]);
         const step = this.frame?.step;
         if (version) await this.#show(version);
         if (proposed || this.frame?.step !== step) this.#breakdown = undefined;
@@ -240,12 +240,6 @@ export class Session {
       this.listener.changed();
     }
     this.#working = undefined;
-  }
-
-  /** The light build's catalog is partial, and is known by its lack of data sets. */
-  async #fetchCatalog(): Promise<void> {
-    if (!this.catalog || !(this.connection.isLight || this.catalog.datasets.length))
-      this.catalog = await this.connection.call("catalog");
   }
 
   /** A mistake in one box must not hold back what the reader does in the others. */
@@ -301,8 +295,6 @@ export class Session {
       });
     const frame = await (panels?.frame?.(this, scene, position.step, wants, whole) ??
       ask(revision === this.#shown?.revision ? undefined : withScene()));
-    // The light Worker may have handed this scene over to the full one.
-    await this.#fetchCatalog();
     const [before, earlier] = [this.frame, this.#shown];
     if (frame.landscape && wants.field) frame.landscape.field ??= before?.landscape?.field;
     if (frame.training) frame.training.summary ??= before?.training?.summary;

@@ -65,6 +65,6 @@ export function contents(context: Context, framing: Framing): TemplateResult {
   return layout(context, panels, [
     key(context, framing),
     controls?.length ? context.part(strip)?.strip(context, controls) : nothing,
-    playground === null ? nothing : context.part(openLink)?.openLink(context, playground),
+    playground === null ? nothing : context.plainPart(openLink)?.openLink(context, playground),
   ]);
 }

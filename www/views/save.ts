@@ -4,6 +4,7 @@ import { html, nothing, type TemplateResult } from "lit-html";
 import { toFault } from "../engine/errors.js";
 import { t } from "../engine/language.js";
 import type { Chart, Series } from "../generated/optiscope.js";
+import { withCatalog } from "../state/catalog.js";
 import type { Context } from "../state/context.js";
 import { Lazy } from "../state/lazy.js";
 
@@ -35,7 +36,7 @@ function opener(context: Context, open: (loaded: NonNullable<typeof part.loaded>
   return (event: Event) => {
     const button = event.currentTarget as HTMLElement;
     event.stopPropagation();
-    part.load().then(
+    withCatalog(part).then(
       (loaded) => open(loaded, button),
       (error: unknown) => context.session.refuse(toFault(error)),
     );

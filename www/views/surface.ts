@@ -108,7 +108,7 @@ export function surfaceView(
   const { view, catalog, shown, frame } = context;
   const { field } = landscape;
   const size = view.sizes.get("surface");
-  const inRelief = view.relief && !view.flatOnly && context.part(solid) !== undefined;
+  const inRelief = view.relief && !view.flatOnly && context.plainPart(solid) !== undefined;
   const on = plotGestures(context, size ?? [1, 1], inRelief);
   const problem = shown.problem as SurfaceProblem;
   if (field && problem === context.draft.problem && view.camera.follow(problem, field.minimum)) context.look();

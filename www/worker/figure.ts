@@ -90,7 +90,7 @@ export class Figure {
         const key = JSON.stringify([problem.name, problem.formula, problem.options, wants.field, time]);
         const field = key === this.#fieldSent ? undefined : wants.field;
         this.#fieldSent = key;
-        return drawLandscape(handle, runs.length, { ...wants, field }, this.engine.runtime.wasm);
+        return drawLandscape(handle, runs.length, { ...wants, field });
       });
       if (!IN_LIGHT_WORKER && (seeds ?? target_loss) != null) frame.results = resultsOf(experiment, runs);
       return { ...frame, landscape };

@@ -1,14 +1,12 @@
 // Everything that the page shows of a surface, at the size that it will be shown.
 
-import type { Runtime } from "../engine/runtime.js";
-import type { Catalog, ExperimentHandle } from "../generated/optiscope.js";
+import type { ExperimentHandle } from "../generated/optiscope.js";
+import { slots } from "../generated/outline.js";
 import type { Inspection, Landscape, Wants } from "./protocol.js";
 
 const FEWEST_STEPS = 5;
 
-let commonSlots: Catalog["slots"] | undefined;
-
-function inspect(handle: ExperimentHandle, run: number, wants: Wants, slots: Catalog["slots"]): Inspection {
+function inspect(handle: ExperimentHandle, run: number, wants: Wants): Inspection {
   const inspection: Inspection = {
     run,
     buffers: handle.buffers(run),
@@ -31,10 +29,9 @@ function inspect(handle: ExperimentHandle, run: number, wants: Wants, slots: Cat
   return inspection;
 }
 
-export function drawLandscape(handle: ExperimentHandle, runs: number, wants: Wants, wasm: Runtime["wasm"]): Landscape {
+export function drawLandscape(handle: ExperimentHandle, runs: number, wants: Wants): Landscape {
   const { field, probe, lossSize, lrSize, lastStep } = wants;
   const [x = 0, y = 0] = handle.start();
-  commonSlots ??= wasm.catalog().slots;
   return {
     start: [x, y],
     sharpness: handle.constantSharpness(),
@@ -43,6 +40,6 @@ export function drawLandscape(handle: ExperimentHandle, runs: number, wants: Wan
     probe: probe && { ...handle.probe(...probe), at: probe },
     loss: lossSize && handle.chart("loss", 0, [...lossSize, lastStep], wants.logLoss),
     lr: lrSize && handle.chart("lr", 0, [...lrSize, lastStep], false),
-    inspection: runs ? inspect(handle, Math.min(wants.run, runs - 1), wants, commonSlots) : undefined,
+    inspection: runs ? inspect(handle, Math.min(wants.run, runs - 1), wants) : undefined,
   };
 }

@@ -5,7 +5,6 @@ import type { Fault } from "../engine/errors.js";
 import type { Decoded } from "../engine/files.js";
 import type { Reading } from "../engine/lesson/format.js";
 import type {
-  Catalog,
   ComparisonRequest,
   Dialect,
   Report,
@@ -194,7 +193,6 @@ export interface LightServices {
   /** A sign of life. */
   ping(): Promise<void>;
   fitMemoryBudget(bytes: number): Promise<void>;
-  catalog(): Promise<Catalog>;
   frame(position: Position, wants: Wants): Promise<Frame>;
   report(position: Position): Promise<Report<object>>;
   takeReadings(scene: Scene, readings: Readonly<Record<string, Reading>>): Promise<[string, number][]>;

@@ -4,6 +4,7 @@ use super::table::{LAST_EPOCH, STEP_COUNT, VERBOSE, half_cosine};
 use super::{ScheduleForm, ScheduleSpec};
 use crate::error::{Code, Result};
 use crate::input::{Dialect, Field, OptionSpec, Options, Range};
+use crate::lane::remainder;
 use crate::optim::inert::Inert;
 
 const MAX_LR: OptionSpec =
@@ -72,7 +73,7 @@ fn cycle(options: &Options, ends: [&str; 2], taken: f64, group: usize) -> f64 {
 fn height(options: &Options, taken: f64) -> f64 {
     let up = options.number("step_size_up");
     let down = options.optional("step_size_down").unwrap_or(up);
-    let (finished, into) = ((taken / (up + down)).floor(), taken % (up + down));
+    let (finished, into) = ((taken / (up + down)).floor(), remainder(taken, up + down));
     let height = if into <= up { into / up } else { 1.0 - (into - up) / down };
     match options.choice("mode") {
         "triangular" => height,

@@ -6,6 +6,7 @@
 //! here, so a step costs the same however many came before it.
 
 use super::{At, Schedule, ScheduleForm, cyclic};
+use crate::lane::remainder;
 
 /// How a schedule's first step comes about.
 #[derive(PartialEq)]
@@ -148,7 +149,7 @@ impl Schedule {
     /// The last step up to `taken` at which a CosineAnnealingLR was at its lowest.
     fn last_bottom(&self, taken: f64) -> Option<f64> {
         let half = self.options.optional("T_max").filter(|half| *half <= taken)?;
-        Some(taken - (taken - half) % (2.0 * half))
+        Some(taken - remainder(taken - half, 2.0 * half))
     }
 
     fn carry(&self, from: f64, to: f64, rate: f64, base: f64) -> f64 {

@@ -2,7 +2,8 @@
 
 use super::nesting::Entry;
 use super::{At, Carry, Schedule, ScheduleForm, ScheduleSpec, cyclic, plateau};
-use crate::input::{OptionSpec, Range};
+use crate::input::{OptionSpec, Range, for_catalog};
+use crate::lane::remainder;
 use crate::optim::inert::Inert;
 use libm::pow;
 
@@ -41,7 +42,7 @@ pub const fn spec(
     };
     ScheduleSpec {
         name,
-        summary,
+        summary: for_catalog(summary),
         form,
         options,
         inert,
@@ -101,7 +102,7 @@ fn carry_cosine(schedule: &Schedule, steps: [f64; 2], rate: f64, base: f64) -> f
     let (half, lowest) = (schedule.number("T_max"), schedule.number("eta_min"));
     let [before, after] = steps.map(|taken| half_cosine(1.0, 0.0, taken / half));
     // No ratio leads up from the lowest point, so PyTorch adds a share of the base rate there.
-    if (steps[0] - half) % (2.0 * half) == 0.0 {
+    if remainder(steps[0] - half, 2.0 * half) == 0.0 {
         rate + (base - lowest) * after
     } else {
         lowest + (rate - lowest) * (after / before)
@@ -187,7 +188,7 @@ pub static SCHEDULES: &[ScheduleSpec] = &[
         ],
         |s, At { taken, base, .. }| {
             let (mut length, growth) = (s.number("T_0"), s.number("T_mult"));
-            let mut into = if growth == 1.0 { taken % length } else { taken };
+            let mut into = if growth == 1.0 { remainder(taken, length) } else { taken };
             while into >= length {
                 (into, length) = (into - length, length * growth);
             }
