@@ -71,6 +71,12 @@ export const BENCHMARKS = [
     argument: "AdamW",
     targets: ["Muon", "SOAP"].map((name) => within(`The transformer with ${name}`, [name], "AdamW", 1.5, 1.2)),
   },
+  ...["runs", "seeds"].map((compared) => ({
+    title: `Two ${compared} of that transformer, 200 steps in the element`,
+    module: "cores.js",
+    argument: compared,
+    targets: [faster(`Two ${compared}, on every core`, "every core", ["one core"], 1.6, 1.9)],
+  })),
   {
     title: "Adam sweep, 256 × 256 runs of 200 steps on Rosenbrock",
     module: "sweep.js",

@@ -10,9 +10,9 @@ const WARM_UP_ROUNDS = 3;
  * take turns, so that whatever else the machine does slows them all alike. A sample is the mean of
  * `calls` calls, since a browser's clock is coarse. A call may itself do the work `times` over.
  */
-export async function interleaved(peers, { rounds, calls = 1, times = {} }) {
+export async function interleaved(peers, { rounds, calls = 1, times = {}, warmUps = WARM_UP_ROUNDS }) {
   const samples = Object.fromEntries(Object.keys(peers).map((name) => [name, []]));
-  for (let round = -WARM_UP_ROUNDS; round < rounds; round++) {
+  for (let round = -warmUps; round < rounds; round++) {
     for (const [name, peer] of Object.entries(peers)) {
       const repeats = times[name] ?? 1;
       // Where two builds are compared, they take turns too.

@@ -2,10 +2,10 @@
 
 import { type Fault, toFault } from "../engine/errors.js";
 import type { Scene } from "../engine/types.js";
-import { Connection } from "../state/connection.js";
+import type { Connection } from "../state/connection.js";
 import type { Context } from "../state/context.js";
+import { Pool } from "../state/pool.js";
 import type { Session } from "../state/session.js";
-import type { Thread } from "../state/thread.js";
 import type { InstrumentWants, Observation } from "../worker/instruments.js";
 
 /** How often it looks whether the instruments are still on screen, and how long it keeps their results when not. */
@@ -30,8 +30,7 @@ function twinsOf({ shown, frame }: Context): [key: string, scene: Scene][] {
 export class Observer {
   observation: Observation | undefined;
   fault: Fault | undefined;
-  #connection: Connection | undefined;
-  #thread: Thread | undefined;
+  #worker: ReturnType<Pool["keepWorker"]> | undefined;
   #timer: ReturnType<typeof setInterval> | undefined;
   /** The last request that has been answered in full, or has failed. */
   #answered = "";
@@ -50,9 +49,9 @@ export class Observer {
     const request = { ...wants, runs: twins.map(([key]) => key) };
     const text = JSON.stringify(request);
     if (text === this.#answered) return;
-    this.#connection ??= this.#connect(() => context.view.sizes.has("Instruments"));
+    this.#worker ??= this.#connect(() => context.view.sizes.has("Instruments"));
     void this.#ask(
-      this.#connection,
+      this.#worker.connection,
       request,
       text,
       twins.map(([, scene]) => scene),
@@ -63,23 +62,18 @@ export class Observer {
   close(): void {
     if (this.#isAsking) return;
     clearInterval(this.#timer);
-    this.#thread?.terminate();
-    this.#thread = this.#connection = this.observation = this.fault = undefined;
+    this.#worker?.end();
+    this.#worker = this.observation = this.fault = undefined;
     this.#answered = "";
   }
 
-  #connect(isShown: () => boolean): Connection {
+  #connect(isShown: () => boolean): ReturnType<Pool["keepWorker"]> {
     let unseenMs = 0;
     this.#timer = setInterval(() => {
       unseenMs = isShown() ? 0 : unseenMs + CHECK_MS;
       if (unseenMs > KEPT_MS || !this.session.active) this.close();
     }, CHECK_MS);
-    const { parts } = this.session.connection;
-    const startWorker = () => {
-      this.#thread = parts.startWorker(false);
-      return this.#thread;
-    };
-    return new Connection({ ...parts, startWorker });
+    return Pool.of(this.session.connection).keepWorker();
   }
 
   async #ask(connection: Connection, request: InstrumentWants, text: string, scenes: Scene[]): Promise<void> {

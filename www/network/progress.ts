@@ -18,12 +18,14 @@ interface Job {
   /** How much is done, out of `total`. Neither is known within one step. */
   done?: number;
   total?: number;
+  /** Whether it shows at once, since the pictures could otherwise be taken for those of the step that was asked for. */
+  isUrgent?: boolean;
 }
 
 /** How much of the current job was done when it was first seen, and when that was. */
 const startOf = perSession(() => ({ key: "", done: 0, time: 0 }));
 
-function jobOf({ session, player, frame }: Context, { tested }: Training): Job | undefined {
+function jobOf({ session, player, frame }: Context, { tested, checkpoint }: Training): Job | undefined {
   const { target } = session;
   // Playback always has its next step on order, and says so only if that is slow.
   if (player.playing && !player.stalled) return undefined;
@@ -35,6 +37,14 @@ function jobOf({ session, player, frame }: Context, { tested }: Training): Job |
   }
   const [key, step] = [`step ${target}`, showCount(target)];
   if (frame.step > target) return { key, text: t`Rewinding to step ${step}` };
+  if (checkpoint !== undefined) {
+    const from = showCount(checkpoint);
+    const text =
+      frame.step === checkpoint
+        ? t`Showing the checkpoint at step ${from}, then catching up to step ${step}`
+        : t`Catching up to step ${step} from the checkpoint at step ${from}`;
+    return { key: `${key} from ${from}`, text, done: frame.step, total: target, isUrgent: true };
+  }
   if (frame.step === target - 1) return { key, text: t`Computing step ${step}` };
   return { key, text: t`Training up to step ${step}`, done: frame.step, total: target };
 }
@@ -47,7 +57,7 @@ function timeLeft(ms: number): string {
 
 export function progress(context: Context, training: Training): unknown {
   const [job, start, now] = [jobOf(context, training), startOf(context), performance.now()];
-  const { key = "", text, done = Infinity, total } = job ?? {};
+  const { key = "", text, done = Infinity, total, isUrgent } = job ?? {};
   if (key !== start.key || done < start.done) Object.assign(start, { key, done, time: now });
   if (!text) return nothing;
   const share = total === undefined ? undefined : (done - start.done) / (total - start.done);
@@ -56,7 +66,7 @@ export function progress(context: Context, training: Training): unknown {
   const percent = share === undefined ? undefined : Math.floor(100 * share);
   return keyed(
     key,
-    html`<div class="progress" role="progressbar" aria-label=${text} aria-valuenow=${percent ?? nothing}>
+    html`<div class="progress ${isUrgent ? "urgent" : ""}" role="progressbar" aria-label=${text} aria-valuenow=${percent ?? nothing}>
       <span>${text}</span>${percent === undefined ? nothing : html`<b>${percent}%</b><small>${left}</small>`}
       <i .style=${percent === undefined ? "" : `width:${percent}%`}></i>
     </div>`,

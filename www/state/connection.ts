@@ -4,7 +4,7 @@
 import { failure, fileWanted, fromFault } from "../engine/errors.js";
 import { phrase } from "../engine/language.js";
 import { memoryBudget } from "../engine/memory.js";
-import type { Call, Frame, Position, Reply, Services } from "../worker/protocol.js";
+import type { Call, Frame, MemoryShares, Position, Reply, Request, Services } from "../worker/protocol.js";
 import type { Thread } from "./thread.js";
 import { Watchdog } from "./watchdog.js";
 
@@ -48,12 +48,17 @@ export class Connection {
   /** The last failure of any of the page's Workers. */
   static lastFailure: { reason: string } | undefined;
 
+  /** The share of the page's memory budget that the Worker held at its last reply. */
+  reserved = 0;
+  /** Set once the page has a pool, which shares out the budget. */
+  budget: { shares(): MemoryShares; changed(): void } | undefined;
+  module: Promise<WebAssembly.Module> | undefined;
+
   readonly #watchdog = new Watchdog(
     () => this.#worker?.postMessage(PING),
     () => this.#replace(phrase("no answer")),
   );
   readonly #pending = new Map<number, Pending>();
-  #module: Promise<WebAssembly.Module> | undefined;
   #worker: Thread | undefined;
   /** Whether the Worker has been heard from, and so has loaded. */
   #heard = false;
@@ -85,22 +90,27 @@ export class Connection {
   /** Moves every figure to a Worker that has everything. */
   requireFull(): void {
     if (!this.#light) return;
-    [this.#light, this.#module] = [false, undefined];
+    [this.#light, this.module] = [false, undefined];
+    this.restart();
+  }
+
+  /** Ends the Worker. Another starts for the calls that are under way, or else for the next. */
+  restart(): void {
     for (const pending of this.#stop()) this.#send(pending);
   }
 
   async #send(pending: Pending): Promise<void> {
     try {
       const light = this.#light;
-      this.#module ??= this.parts.compileWasm(light);
-      const module = await this.#module;
+      this.module ??= this.parts.compileWasm(light);
+      const module = await this.module;
       if (light !== this.#light) return this.#send(pending);
       this.#worker ??= this.#start(module);
-      this.#worker.postMessage(pending.call);
+      this.#worker.postMessage({ ...pending.call, memory: this.budget?.shares() } satisfies Call);
       this.#pending.set(pending.call.id, pending);
       this.#watch();
     } catch (error) {
-      this.#module = undefined;
+      this.module = undefined;
       pending.reject(error);
     }
   }
@@ -118,7 +128,9 @@ export class Connection {
     worker.onunavailable = (error) => {
       for (const pending of this.#stop()) pending.reject(error);
     };
-    worker.onmessage = ({ data: reply }: MessageEvent<Reply>) => {
+    worker.onmessage = ({ data: reply }: MessageEvent<Reply | Request>) => {
+      // The Worker never waits for a helper to start, so it does without if the pool fails to load.
+      if ("task" in reply) return import("./pool.js").then(({ Pool }) => Pool.of(this).relay(reply, worker), Boolean);
       if ("fault" in reply && reply.fault.kind === "InternalError")
         return this.#replace(reply.fault.args[0]?.[1] ?? "", reply.id);
       if ("fault" in reply && reply.fault.code === "needs_full_build") return this.requireFull();
@@ -131,6 +143,8 @@ export class Connection {
       if (this.#pending.size) this.#watch();
       if ("fault" in reply) pending?.reject(fromFault(reply.fault));
       else pending?.resolve(reply.result as never);
+      this.reserved = reply.reserved ?? 0;
+      this.budget?.changed();
     };
     return worker;
   }
@@ -139,7 +153,7 @@ export class Connection {
   #stop(): Pending[] {
     this.#watchdog.stop();
     this.#worker?.terminate();
-    this.#worker = undefined;
+    [this.#worker, this.reserved] = [undefined, 0];
     const interrupted = [...this.#pending.values()];
     this.#pending.clear();
     return interrupted;

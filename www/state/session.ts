@@ -299,7 +299,8 @@ export class Session {
     if (frame.landscape && wants.field) frame.landscape.field ??= before?.landscape?.field;
     if (frame.training) frame.training.summary ??= before?.training?.summary;
     [this.frame, this.#shown] = [frame, { scene, revision }];
-    if (this.halting) [this.target, this.halting] = [frame.step, false];
+    // A checkpoint has no update to show, so a replay does not end at its picture.
+    if (this.halting && frame.training?.checkpoint !== frame.step) [this.target, this.halting] = [frame.step, false];
     if (whole) {
       [this.#draft, this.target] = [this.#shown, frame.cursor ?? position.step];
       this.listener.loaded(scene);

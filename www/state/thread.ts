@@ -30,8 +30,9 @@ export class Thread {
     this.#start();
   }
 
-  postMessage(message: unknown): void {
-    this.#end?.postMessage(message);
+  /** `transfer` is only for a thread that has answered. */
+  postMessage(message: unknown, transfer: Transferable[] = []): void {
+    this.#end?.postMessage(message, transfer);
     this.#unanswered?.push(message);
   }
 

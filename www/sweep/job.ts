@@ -4,9 +4,9 @@ import { type Fault, toFault } from "../engine/errors.js";
 import type { SweepRequest } from "../engine/sweep.js";
 import type { Run, Scene } from "../engine/types.js";
 import type { SweepCells, SweepFacts } from "../generated/optiscope.js";
+import { POOL_SIZE, Pool } from "../state/pool.js";
 import type { Session } from "../state/session.js";
 import type { SweepOrder, TileOrder } from "../worker/sweeper.js";
-import { POOL_MEMORY, POOL_SIZE, withWorker } from "./pool.js";
 import { tilesOf } from "./tiles.js";
 
 const MEASURES = ["loss", "steps", "minimum", "test_loss"] as const;
@@ -80,18 +80,16 @@ export class Job {
   }
 
   async #compute(): Promise<void> {
-    const { parts } = this.session.connection;
+    const pool = Pool.of(this.session.connection);
     const refuse = (error: unknown) => {
       this.fault ??= toFault(error);
     };
     if (!this.facts)
-      await withWorker(
-        parts,
-        0,
-        async (it) => this.#goesOn && this.#plan(await it.call("sweepFacts", this.#order)),
-      ).catch(refuse);
+      await pool
+        .withWorker(0, async (it) => this.#goesOn && this.#plan(await it.call("sweepFacts", this.#order)))
+        .catch(refuse);
     // One Worker keeps a GPU busy.
-    const fitting = this.facts?.device.target === "webgpu" ? 1 : POOL_MEMORY / (this.facts?.memory_share ?? 0);
+    const fitting = this.facts?.device.target === "webgpu" ? 1 : pool.roomFor() / (this.facts?.memory_share ?? 0);
     this.workers = Math.min(Math.max(1, Math.floor(fitting)), POOL_SIZE, this.#queue.length);
     const began = performance.now();
     await Promise.all(Array.from({ length: this.workers }, () => this.#takeTiles().catch(refuse)));
@@ -118,12 +116,13 @@ export class Job {
   }
 
   async #takeTiles(): Promise<void> {
+    const pool = Pool.of(this.session.connection);
     while (this.#goesOn && this.#queue.length) {
-      await withWorker(this.session.connection.parts, this.facts?.memory_share ?? 0, async (connection) => {
+      await pool.withWorker(this.facts?.memory_share ?? 0, async (connection) => {
         const tile = this.#queue.shift();
         if (!tile) return;
         let reply: SweepCells | number = 0;
-        while (typeof reply === "number" && this.#goesOn) {
+        while (typeof reply === "number" && this.#goesOn && !pool.isInTheWay(connection)) {
           this.#partlyDone.set(tile, reply);
           reply = await connection.call("sweepTile", this.#order, tile).finally(() => this.#partlyDone.delete(tile));
           this.session.listener.changed();

@@ -140,7 +140,8 @@ export class Figure {
         const started = await this.#start(scene);
         [this.#experiment, this.#scene, this.#revision, this.#fallback] = [started, scene, position.revision, fallback];
         this.#ownRules = ownRulesOf(scene, this.engine.runtime);
-        this.#painter = !IN_LIGHT_WORKER && scene.problem.kind === "network" ? new TrainingPainter(started) : undefined;
+        this.#painter =
+          !IN_LIGHT_WORKER && scene.problem.kind === "network" ? new TrainingPainter(started, scene) : undefined;
       }
       const [experiment, deadline] = [this.#experiment, performance.now() + patience];
       const step = Math.min(position.step, scene.steps ?? Infinity);

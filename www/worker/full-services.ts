@@ -10,10 +10,12 @@ import { editorServices } from "./editor.js";
 import { withExaminations } from "./examine.js";
 import type { Figure } from "./figure.js";
 import { fusionServices } from "./fusion.js";
+import { helperServices } from "./helper.js";
 import { instrumentServices } from "./instruments.js";
 import type { LightServices, Services } from "./protocol.js";
 import { recordingServices } from "./recording.js";
 import { sweepServices } from "./sweeper.js";
+import { twinServices } from "./twins.js";
 import { weightServices } from "./weights.js";
 
 const contentsOf = (source: Blob | string) => (typeof source === "string" ? source : source.arrayBuffer());
@@ -26,6 +28,8 @@ export function fullServices(
   return {
     ...withExaminations(engine, deviceServices(engine)),
     ...sweepServices(engine),
+    ...twinServices(engine),
+    ...helperServices,
     ...recordingServices(engine),
     ...benchmarkServices(runtime),
     ...fusionServices(engine),

@@ -47,9 +47,11 @@ import type { DeviceServices } from "./device.js";
 import type { EditorServices } from "./editor.js";
 import type { Examination } from "./examine.js";
 import type { FusionServices } from "./fusion.js";
+import type { HelperServices } from "./helper.js";
 import type { InstrumentServices } from "./instruments.js";
 import type { RecordingServices } from "./recording.js";
 import type { SweepServices } from "./sweeper.js";
+import type { Task, TwinServices } from "./twins.js";
 import type { WeightServices } from "./weights.js";
 import type { Writing, WritingWants } from "./writer.js";
 
@@ -135,6 +137,8 @@ export interface Training {
   run: number;
   tensor: number;
   positions: RunPosition[];
+  /** The step of the checkpoint that a long replay has set out from, until the replay ends. Its first frame is of that step. */
+  checkpoint?: number;
   /** The share of the test split that has been scored, while more remains. */
   tested?: number;
   /** Of that run's problem. It is left out while it is the same as in the last frame. */
@@ -203,10 +207,12 @@ export interface Services
   extends EditorServices,
     LightServices,
     FusionServices,
+    HelperServices,
     InstrumentServices,
     DeviceServices,
     RecordingServices,
     SweepServices,
+    TwinServices,
     WeightServices,
     BenchmarkServices {
   readText(file: Blob): Promise<string>;
@@ -221,6 +227,21 @@ export interface Services
   provideFile(name: string, bytes: Uint8Array): Promise<void>;
 }
 
+/** Of the page's memory budget: what the Worker may reserve, and what others hold that its retired runs must make way for. */
+export type MemoryShares = [own: number, elsewhere: number];
+
 /** The first message is the compiled module, and the rest are calls. */
-export type Call = { id: number; method: keyof Services; args: unknown[] };
-export type Reply = { id: number; result: unknown } | { id: number; fault: Fault };
+export type Call = { id: number; method: keyof Services; args: unknown[]; memory?: MemoryShares };
+/** `reserved` is the share of the budget that the Worker holds by then. */
+export type Reply = { id: number; reserved?: number } & ({ result: unknown } | { fault: Fault });
+
+/** What the figures' Worker asks of the page's pool. The page answers by calling `helped`. */
+export interface Request {
+  request: number;
+  /** A helper's tasks all go to one Worker. */
+  helper: string;
+  place: number;
+  /** The share of the budget that the task needs. */
+  memory: number;
+  task: Task;
+}

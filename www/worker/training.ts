@@ -3,9 +3,11 @@
 import { failure } from "../engine/errors.js";
 import { reportOf } from "../engine/experiment.js";
 import type { Owned } from "../engine/owned.js";
-import { nextTask, travel } from "../engine/travel.js";
+import { nextTask } from "../engine/travel.js";
+import type { Scene } from "../engine/types.js";
 import type { ExperimentHandle, NetworkSummary, RunReport, Spectra } from "../generated/optiscope.js";
 import type { Pair, Plane, Prediction, Training, Wants } from "./protocol.js";
+import { Spread } from "./spread.js";
 import { Writer } from "./writer.js";
 
 /** The most runs whose predictions are shown side by side. */
@@ -44,21 +46,40 @@ export class TrainingPainter {
   #spectra: { key: string; spectra: Spectra | undefined } | undefined;
   #tested: { key: string; runs: RunReport[] } | undefined;
 
-  constructor(readonly experiment: Owned<ExperimentHandle>) {
+  readonly #spread: Spread;
+  /** The run that the last request showed the tensors of, and the step that it was for. */
+  #opened = 0;
+  #target = 0;
+  #checkpoint: number | undefined;
+
+  constructor(
+    readonly experiment: Owned<ExperimentHandle>,
+    scene: Scene,
+  ) {
     experiment.use((handle) => handle.sliceSteps());
     this.#writer = new Writer(experiment);
+    this.#spread = new Spread(experiment, scene);
   }
 
   free(): void {
     this.#writer.free();
+    this.#spread.free();
   }
 
   /**
    * Goes towards `step` for about `patience` ms. Within a slow step there is no frame to give, so it fails as
-   * `aborted`, which lets the page ask for something else. Asked again, it carries on.
+   * `aborted`, which lets the page ask for something else. Asked again, it carries on. A frame that would need a
+   * long replay stops at the checkpoint that the replay sets out from.
    */
-  travel(step: number, patience: number, wants: Wants | undefined): Promise<void> {
-    if (wants) this.experiment.use((handle) => handle.prepareSpectra(wants.spectraSize && wants.run));
+  async travel(step: number, patience: number, wants: Wants | undefined): Promise<void> {
+    this.#target = step;
+    if (wants) {
+      if (wants.run !== this.#opened) this.#spread.abandonStage();
+      this.#opened = wants.run;
+      this.experiment.use((handle) => handle.openRun(wants.run));
+      this.experiment.use((handle) => handle.prepareSpectra(wants.spectraSize && wants.run));
+      if (this.experiment.use((handle) => handle.needsPreview(step))) return this.#preview(step);
+    }
     const began = performance.now();
     // A step that has kept the page waiting is shown as soon as it ends.
     const deadline = this.experiment.use((handle) => handle.isMidway()) && patience < Infinity ? 0 : began + patience;
@@ -67,20 +88,35 @@ export class TrainingPainter {
       if (performance.now() - began > PATIENCE_WITHIN_STEP * patience)
         throw failure("aborted", "", { step: String(step) });
     };
-    const midway = (handle: ExperimentHandle) => (handle.isMidway() ? breathe() : undefined);
-    return travel(this.experiment, step, () => performance.now() < deadline, midway);
+    this.#spread.patience = patience;
+    await this.#spread.travel(step, deadline, breathe);
+    if (this.#hasArrived) this.#checkpoint = undefined;
+  }
+
+  get #hasArrived(): boolean {
+    return this.experiment.use((handle) => handle.step()) === this.#target;
+  }
+
+  async #preview(step: number): Promise<void> {
+    this.#spread.abandonStage();
+    for (;;) {
+      this.#checkpoint = this.experiment.use((handle) => handle.preview(step));
+      if (this.#checkpoint !== undefined) return;
+      await nextTask();
+    }
   }
 
   /** The runs' reports with their scores on the whole test split. If `patience` runs out, `training` says how far it got. */
   async testedRuns(training: Training, patience: number): Promise<RunReport[] | undefined> {
     const [key, deadline] = [JSON.stringify(training.positions), performance.now() + patience];
+    if (this.#tested?.key !== key) this.#spread.shareScoring();
     while (this.#tested?.key !== key) {
       const share = await this.experiment.useAsync((handle) => handle.testSome());
       if (share === 1) this.#tested = { key, runs: (await reportOf(this.experiment, false)).runs };
       else if (performance.now() > deadline) {
         training.tested = share;
         return undefined;
-      }
+      } else await nextTask();
     }
     return this.#tested.runs;
   }
@@ -107,6 +143,7 @@ export class TrainingPainter {
         run,
         tensor,
         positions: handle.runPositions(),
+        checkpoint: this.#checkpoint,
         summary: this.#summarySent ? undefined : this.#summary,
         plane: this.#plane && { reach: this.#plane.reach, side: this.#plane.side },
         predictions: [],
@@ -135,8 +172,9 @@ export class TrainingPainter {
     // Copying these to the page takes longer than drawing the batch.
     if (wants.brief && training.experts) Object.assign(training.experts, { history: [], moments: [] });
     if (this.#summary.tokens) {
+      const isAtRest = Boolean(wants.wholeTestSplit) && this.#hasArrived;
       if (runs && writing && wants.outputs)
-        training.writing = await this.#writer.draw(run, training.positions, writing, Boolean(wants.wholeTestSplit));
+        training.writing = await this.#writer.draw(run, training.positions, writing, isAtRest);
       return training;
     }
     // Of the predictions, only a plane's move smoothly.

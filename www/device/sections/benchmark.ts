@@ -8,7 +8,7 @@ import { type Fault, describe as wordingOf } from "../../engine/errors.js";
 import { phrase, say, t } from "../../engine/language.js";
 import type { Connection } from "../../state/connection.js";
 import type { Context } from "../../state/context.js";
-import { withWorker } from "../../sweep/pool.js";
+import { Pool } from "../../state/pool.js";
 import type { BenchmarkServices } from "../../worker/benchmark.js";
 import { settle } from "../answers.js";
 import type { Section } from "../section.js";
@@ -66,7 +66,7 @@ function start(context: Context): void {
   // Playing would share the machine with what is being timed.
   context.player.pause();
   context.glance();
-  withWorker(context.session.connection.parts, 0, (connection) => measure(context, results, connection));
+  Pool.of(context.session.connection).withWorker(0, (connection) => measure(context, results, connection));
 }
 
 function cell(timed: Timed | undefined): unknown {

@@ -71,13 +71,16 @@ class Gatherer {
   }
 }
 
+/** `reach` may get to a step more quickly, but leaves no gradient there to measure. */
 export async function takeReadings(
   experiment: Owned<ExperimentHandle>,
   scene: Scene,
   readings: Readonly<Record<string, Reading>>,
+  reach?: (step: number, isTested: boolean) => Promise<void>,
 ): Promise<[name: string, value: number][]> {
   const gatherers = Object.entries(readings).map(([name, reading]) => new Gatherer(name, reading, scene.steps ?? 0));
   const end = Math.max(...gatherers.map(({ last }) => last));
+  const measures = gatherers.some(({ reading: { read } }) => MEASURES.test(read) || read === "dispatches");
   const launched = () => experiment.runtime.call(() => experiment.runtime.wasm.counts().dispatches);
   let [lastYield, dispatches] = [performance.now(), 0];
   for (let step = 0; step <= end; step++) {
@@ -91,6 +94,7 @@ export async function takeReadings(
       experiment.use((handle) => handle.work(step));
       dispatches = launched() - before;
     }
+    if (!measures) await reach?.(step, reads(/test_|^results/));
     await travel(experiment, step, () => true);
     const { runs, routing } = (await reportOf(
       experiment,
