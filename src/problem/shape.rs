@@ -1,12 +1,13 @@
 //! What can be said of a surface's shape: whether it is a quadratic, and where it leads downhill.
 
 use super::Surface;
-use crate::lane::{Instruction, Op};
+use crate::lane::{Evaluator, Instruction, Op};
 
 pub type Point = [f64; 2];
 
 const MOST_MOVES: usize = 400;
 
+#[inline]
 pub fn distance_squared(a: Point, b: Point) -> f64 {
     (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1])
 }
@@ -57,10 +58,13 @@ impl Surface {
 
     /// The loss after `step` updates, with a value everywhere, so that a search can compare any two points.
     pub fn loss_to_search(&self, step: u32) -> impl FnMut(Point) -> f64 {
-        let mut registers = Vec::new();
+        let mut loss = Evaluator::<f64>::new(&self.loss, &self.inputs(self.start, step), &|input| input < 2);
         move |at| {
             let within = self.bounds.map_or(at, |[low, high]| [0, 1].map(|i| at[i].max(low[i]).min(high[i])));
-            let value = self.evaluate(&self.loss, within, step, &mut registers)[0];
+            loss.registers[..2].copy_from_slice(&within);
+            let mut outputs = [0.0];
+            loss.run(&mut outputs);
+            let [value] = outputs;
             // The slope outside the bounds leads back to them.
             if value.is_finite() { value + distance_squared(at, within).sqrt() } else { f64::INFINITY }
         }

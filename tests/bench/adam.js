@@ -33,10 +33,15 @@ export async function measure(engine, length) {
     check(agrees, `${name} and the kernel disagree`);
   }
 
+  // `step` cannot do without such a copy, since wasm reads only its own memory.
+  const copy = new Float32Array(length);
   const peers = {
     ...Object.fromEntries(Object.entries(steppers).map(([name, it]) => [name, it.advance])),
     kernel: (steps) => kernel.run(steps),
     "memory limit": (steps) => limit.run(steps),
+    "a copy of the gradient": (steps) => {
+      for (let step = 0; step < steps; step++) copy.set(gradient);
+    },
   };
   const times = await interleaved(peers, { rounds: 21, times: await timesFor(peers, 15) });
   for (const stepper of Object.values(steppers)) await stepper.dispose();

@@ -44,7 +44,12 @@ function routing(tokens, must, aim) {
 export const BENCHMARKS = [
   adam("1e3", 1e3),
   adam("1e5", 1e5),
-  adam("4e6", 4e6, within("Adam kernel, 4e6", ["kernel"], "memory limit", 1.5, 1.1)),
+  adam(
+    "4e6",
+    4e6,
+    within("Adam kernel, 4e6", ["kernel"], "memory limit", 1.5, 1.1),
+    within("Adam through `step`, 4e6", ["public step"], "memory limit", 1.4, 1.2),
+  ),
   {
     title: "Each elementwise rule at 1e5 weights, for each megabyte moved",
     module: "rules.js",
@@ -82,7 +87,7 @@ export const BENCHMARKS = [
     module: "sweep.js",
     targets: [
       faster("Adam sweep, 256 × 256 × 200", "Optiscope", ["JavaScript, run by run"], 4, 8),
-      faster("The same, against overlapped runs", "Optiscope", ["JavaScript, step by step"], 4, 8),
+      faster("The same, against overlapped runs", "Optiscope", ["JavaScript, step by step"], 4.5, 8),
       within("The same, typed as a formula", ["typed formula"], "Optiscope", 1.5, 1.1),
     ],
   },

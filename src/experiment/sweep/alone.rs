@@ -50,7 +50,7 @@ impl Cell for SurfaceCell {
         let row = &self.run.now.row;
         match &mut self.review {
             Some((ending, rest)) => {
-                ending.settled = if row[Channel::LOSS.0] > goal { next + 1 } else { ending.settled };
+                ending.settled = if row[Channel::LOSS.0] > goal { (next + 1).into() } else { ending.settled };
                 *rest = next + 1..=*rest.end();
             }
             None if self.run.divergence_by(next).is_some() => return Ok(Progress::Done(Outcome::DIVERGED)),
@@ -59,7 +59,7 @@ impl Cell for SurfaceCell {
                 // History keeps only the extremes of a long run's buckets, so one of them is replayed.
                 let above = self.run.history.spans(Channel::LOSS).into_iter().rfind(|span| span.high > goal);
                 let first = above.map_or(0, |span| span.step as u32);
-                let settled = above.map_or(0, |_| first + 1);
+                let settled = above.map_or(0.0, |_| (first + 1).into());
                 let ending = Ending {
                     at: self.run.rows.pair(row, crate::optim::Slot::PARAMETER),
                     loss: row[Channel::LOSS.0],

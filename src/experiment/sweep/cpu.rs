@@ -5,7 +5,7 @@
 use super::interpreter::interpret;
 use super::lanes::LaneBackend;
 use super::routine::{Frame, Segment, print};
-use super::state::{State, TOO_LARGE, VECTORS};
+use super::state::{BLOCK, State, TOO_LARGE, VECTORS};
 use super::table::Table;
 use crate::clock;
 use crate::device::wasm::{Helper, Routine};
@@ -60,8 +60,10 @@ impl LaneBackend for CpuLanes {
         };
         let mut steps_unseen = 0;
         while self.block < blocks {
-            let (cells, vectors) = (state.cells_of(self.block), state.vectors_in(self.block));
-            Segment::cut(&cells[..vectors], state.size[0], &mut frame.segments);
+            let (first, vectors) = (self.block * BLOCK, state.vectors_in(self.block));
+            Segment::cut(first..first + 4 * vectors, state.size[0], &mut frame.segments);
+            // Only the interpreter needs each vector's place.
+            let cells = if routine.is_some() { [[0; 2]; VECTORS] } else { state.cells_of(self.block) };
             let rows = &mut state.rows[self.block * stride..][..stride];
             self.block += 1;
             let mut taken = 0;

@@ -155,12 +155,7 @@ impl Lanes {
     fn outcomes(&self, steps: u32) -> Vec<Outcome> {
         let [columns, rows] = self.patch.places.each_ref().map(Vec::len);
         let mut outcomes = Vec::with_capacity(columns * rows);
-        let ending = self.state.endings();
-        for row in 0..rows {
-            for column in 0..columns {
-                outcomes.push(self.ground.judge(ending([column, row]), steps));
-            }
-        }
+        self.state.for_each_ending(columns, |ending| outcomes.push(self.ground.judge(ending, steps)));
         outcomes
     }
 }

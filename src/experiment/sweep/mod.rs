@@ -72,7 +72,7 @@ struct Ending {
     at: [f64; 2],
     loss: f64,
     /// The step after the last at which the loss was above the goal.
-    settled: u32,
+    settled: f64,
 }
 
 /// A surface, and what counts as having arrived on it.
@@ -103,12 +103,13 @@ impl Ground {
 
     #[inline(always)]
     fn judge(&self, ending: Option<Ending>, steps: u32) -> Outcome {
-        ending.map_or(Outcome::DIVERGED, |Ending { at, loss, settled }| Outcome {
+        let Some(Ending { at, loss, settled }) = ending else { return Outcome::DIVERGED };
+        Outcome {
             loss,
             test_loss: f64::NAN,
-            steps: if settled <= steps { settled as f32 } else { f32::INFINITY },
+            steps: if settled <= f64::from(steps) { settled as f32 } else { f32::INFINITY },
             minimum: self.minima.reached(at).map_or(-1, |index| index as i32),
-        })
+        }
     }
 }
 

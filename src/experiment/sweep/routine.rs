@@ -7,6 +7,7 @@ use crate::device::wasm::{Code, Helper, Plain, Vector};
 use crate::lane::{F32x4, Instruction, Program};
 use crate::optim::Slot;
 use std::mem::offset_of;
+use std::ops::Range;
 
 const ROW_BYTES: usize = 4 * BLOCK;
 
@@ -38,13 +39,17 @@ pub struct Segment {
 }
 
 impl Segment {
-    /// `cells` is where each vector starts, in a patch so many `columns` wide.
-    pub fn cut(cells: &[[usize; 2]], columns: usize, segments: &mut [Self; VECTORS]) {
-        let rows = cells.chunk_by(|before, after| after[0] == before[0] + 4);
-        for (segment, vectors) in segments.iter_mut().zip(rows) {
-            let [column, row] = vectors[0];
-            let offsets = [column, row, row * columns + column].map(|values| 4 * values as u32);
-            *segment = Self { len: (vectors.len() * size_of::<F32x4>()) as u32, offsets };
+    /// Of some `cells`, which count row by row through a patch so many `columns` wide.
+    pub fn cut(mut cells: Range<usize>, columns: usize, segments: &mut [Self; VECTORS]) {
+        for segment in segments {
+            let (column, row) = (cells.start % columns, cells.start / columns);
+            let len = cells.len().min(columns - column);
+            let offsets = [column, row, cells.start].map(|values| 4 * values as u32);
+            *segment = Self { len: 4 * len as u32, offsets };
+            cells.start += len;
+            if cells.is_empty() {
+                break;
+            }
         }
     }
 }
@@ -73,6 +78,7 @@ struct Printer<'a> {
     step: &'a Program,
     places: &'a [Place],
     watched: &'a [usize],
+    last_loop: &'a Loop,
     /// One for each instruction.
     paces: Vec<Pace>,
 }
@@ -97,7 +103,8 @@ pub fn print(step: &Program, places: &[Place], state: &State) -> Code {
     let gradient = state.row_of(Slot::GRADIENT);
     let is_own: Vec<_> = paces.iter().map(|pace| *pace == Pace::ByVector).collect();
     let loops = loops::cut(step, &[gradient, gradient + 1, channels - 1], &is_own);
-    let printer = Printer { step, places, watched: &state.watched, paces };
+    let printer =
+        Printer { step, places, watched: &state.watched, last_loop: &loops[loops.len() - 1], paces };
 
     let mut code = Code::new(INPUTS + 2 * places.len(), step.instructions.len() + 2);
     let [goal, _] = printer.goal_and_next(&code);
@@ -189,6 +196,17 @@ impl Printer<'_> {
         }
     }
 
+    /// The watched channels that a loop checks. The last loop takes all that it has at hand, so that the one
+    /// before it seldom needs to load and store the peak.
+    fn watched_in(&self, one: &Loop) -> impl Iterator<Item = usize> {
+        self.watched.iter().copied().filter(move |channel| {
+            match self.last_loop.sources[self.step.outputs[*channel] as usize] {
+                Source::Unused => one.channels.contains(channel),
+                _ => std::ptr::eq(one, self.last_loop),
+            }
+        })
+    }
+
     /// Also brings the peak and the settled step up to date.
     fn stores(&self, code: &mut Code, one: &Loop) {
         for (index, row) in &one.carries {
@@ -203,17 +221,16 @@ impl Printer<'_> {
         let [peak, settled] = [channels, channels + 1].map(|row| row * ROW_BYTES);
         let first = code.value(0);
         let value_of = |channel: usize| first + self.step.outputs[channel] as usize;
-        code.get(LANES).get(LANES).memory(Vector::Load, peak);
         for &channel in &one.channels {
             code.get(LANES).get(value_of(channel)).memory(Vector::Store, channel * ROW_BYTES);
-            if self.watched.contains(&channel) {
-                code.get(value_of(channel))
-                    .get(value_of(channel))
-                    .vector(Vector::AddBits)
-                    .vector(Vector::MaxBits);
-            }
         }
-        code.memory(Vector::Store, peak);
+        if self.watched_in(one).next().is_some() {
+            code.get(LANES).get(LANES).memory(Vector::Load, peak);
+            for value in self.watched_in(one).map(value_of) {
+                code.get(value).get(value).vector(Vector::AddBits).vector(Vector::MaxBits);
+            }
+            code.memory(Vector::Store, peak);
+        }
         if one.channels.contains(&(channels - 1)) {
             let [goal, next] = self.goal_and_next(code);
             code.get(LANES).get(LANES).memory(Vector::Load, settled);

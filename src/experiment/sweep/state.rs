@@ -111,18 +111,23 @@ impl State {
         }
     }
 
-    /// Gives nothing for a cell that has diverged.
-    pub fn endings(&self) -> impl Fn([usize; 2]) -> Option<Ending> {
-        let [x, y] = [0, 1].map(|axis| self.row_of(Slot::PARAMETER) + axis);
-        let (peak, values): (_, &[[f32; BLOCK]]) = (self.channels.len(), bytemuck::cast_slice(&self.rows));
-        move |[column, row]| {
-            let cell = row * self.size[0] + column;
-            let read = |row: usize| values[cell / BLOCK * (peak + 2) + row][cell % BLOCK];
-            (read(peak).to_bits() < TOO_LARGE).then(|| Ending {
-                at: [read(x).into(), read(y).into()],
-                loss: read(peak - 1).into(),
-                settled: read(peak + 1) as u32,
-            })
+    /// Calls `visit` for each cell in the first `columns` of every row, with nothing for one that has diverged.
+    #[inline(always)]
+    pub fn for_each_ending(&self, columns: usize, mut visit: impl FnMut(Option<Ending>)) {
+        let (at, mut column) = (self.row_of(Slot::PARAMETER), 0);
+        let blocks = bytemuck::cast_slice::<_, [f32; BLOCK]>(&self.rows).chunks(self.rows_per_block());
+        for (block, rows) in blocks.enumerate() {
+            let ([x, y, ..], [.., loss, peak, settled]) = (&rows[at..], rows) else { unreachable!() };
+            for lane in 0..BLOCK.min(4 * self.vectors_in(block)) {
+                if column < columns {
+                    visit((peak[lane].to_bits() < TOO_LARGE).then(|| Ending {
+                        at: [x[lane].into(), y[lane].into()],
+                        loss: loss[lane].into(),
+                        settled: settled[lane].into(),
+                    }));
+                }
+                column = if column + 1 == self.size[0] { 0 } else { column + 1 };
+            }
         }
     }
 }
