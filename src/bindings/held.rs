@@ -77,7 +77,7 @@ impl TensorHandle {
 impl EngineHandle {
     fn settings_for(&self, a: &TensorHandle, b: &TensorHandle) -> Result<Settings> {
         let mut settings = self.0.clone();
-        settings.work = a.0.product_sizes(&b.0)?.map(|size| size as f64).iter().product();
+        settings.demand = a.0.demand_of_product(&b.0)?;
         Ok(settings)
     }
 }
@@ -94,6 +94,11 @@ impl EngineHandle {
     pub fn product_lacks_gpu(&self, a: &TensorHandle, b: &TensorHandle) -> Result<bool> {
         let lacking = self.0.target == Target::Auto && shared_gpu().is_none_or(|gpu| gpu.check().is_err());
         Ok(self.settings_for(a, b)?.wants_gpu() && lacking)
+    }
+
+    #[wasm_bindgen(js_name = productWantsTimings)]
+    pub fn product_wants_timings(&self, a: &TensorHandle, b: &TensorHandle) -> Result<bool> {
+        Ok(self.settings_for(a, b)?.wants_timings(shared_gpu().as_ref()))
     }
 
     #[wasm_bindgen(unchecked_return_type = "Promise<Tensor>")]

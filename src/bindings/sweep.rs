@@ -65,6 +65,11 @@ impl SweepHandle {
         self.sweep.settings.wants_gpu()
     }
 
+    #[wasm_bindgen(js_name = wantsTimings)]
+    pub fn wants_timings(&self) -> bool {
+        self.sweep.settings.wants_timings(shared_gpu().as_ref())
+    }
+
     #[wasm_bindgen(unchecked_return_type = "SweepFacts")]
     pub fn facts(&self) -> Result<JsValue> {
         let Sweep { values, steps, seeds, bytes, settings, in_lanes, .. } = &self.sweep;

@@ -164,6 +164,11 @@ impl Buffer {
         values
     }
 
+    /// None for a buffer that is on the CPU, or holds nothing.
+    pub fn on_gpu_mut(&mut self) -> Option<&mut GpuBuffer> {
+        if let Storage::Gpu(buffer) = &mut self.storage { Some(buffer) } else { None }
+    }
+
     pub fn on_gpu(&self) -> &GpuBuffer {
         let Storage::Gpu(buffer) = &self.storage else { on_wrong_device() };
         buffer

@@ -23,6 +23,15 @@ impl Counter {
             TOTALS.with(|totals| totals[self as usize].update(|total| total + amount as u64));
         }
     }
+
+    /// Does `work`, and adds to `total` what this counter counted meanwhile.
+    #[inline(always)]
+    pub fn count<T>(self, total: &mut u64, work: impl FnOnce() -> T) -> T {
+        let read = || TOTALS.with(|totals| totals[self as usize].get());
+        let (before, result) = (read(), work());
+        *total += read() - before;
+        result
+    }
 }
 
 /// To count some work, subtract the totals before it from those after.

@@ -1,7 +1,7 @@
 //! A caller's tensor, held in wasm memory or on the GPU: moving it, and multiplying two.
 
 use super::narrow::NarrowFactor;
-use super::{Buffer, Download, Gpu, Matrix, Placement};
+use super::{Buffer, Demand, Download, Gpu, Matrix, Placement};
 use crate::error::{Code, Result};
 use crate::input::{Field, Numbers, Tensor, TensorInput, show_shape};
 use crate::lane::Dtype;
@@ -92,7 +92,7 @@ impl Held {
     }
 
     /// Checks the shapes of `self · other`, and gives its rows, depth and columns.
-    pub fn product_sizes(&self, other: &Self) -> Result<[usize; 3]> {
+    fn product_sizes(&self, other: &Self) -> Result<[usize; 3]> {
         let sides = |held: &Self, path| match held.shape[..] {
             [rows, columns] => Ok([rows, columns]),
             _ => Err(Code::WrongRank.at(path).text("value", &show_shape(&held.shape)).count("expected", 2)),
@@ -104,6 +104,13 @@ impl Held {
         }
         limits::TENSOR_VALUES.check(rows as f64 * columns as f64, "b")?;
         Ok([rows, depth, columns])
+    }
+
+    pub fn demand_of_product(&self, other: &Self) -> Result<Demand> {
+        let [rows, depth, columns] = self.product_sizes(other)?.map(|size| size as f64);
+        let on_host = [self, other].into_iter().filter(|held| matches!(held.values, Values::Host(_)));
+        let bytes_moved = 4.0 * (rows * columns + on_host.map(|held| count(&held.shape) as f64).sum::<f64>());
+        Ok(Demand { multiplications: rows * depth * columns, dispatches: 1.0, bytes_moved, readbacks: 1.0 })
     }
 
     /// Its own buffer, if `placement` can use that as it is.

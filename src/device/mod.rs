@@ -18,6 +18,7 @@ mod settings;
 pub mod settings_table;
 pub mod shortened;
 pub mod stopwatch;
+mod timings;
 mod unordered;
 #[cfg(target_arch = "wasm32")]
 pub mod wasm;
@@ -30,6 +31,7 @@ pub use elementwise::{Kernel, Load};
 pub use gpu::Gpu;
 pub use placement::{DeviceChoice, Placement};
 pub use settings::{CacheSettings, Settings, Target};
+pub use timings::{Demand, Timings};
 
 /// A row-major buffer seen as a matrix, or as its transpose.
 #[derive(Clone, Copy)]

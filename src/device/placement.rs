@@ -1,15 +1,15 @@
 //! The device that some settings lead to.
 
-use super::{Cpu, Device, Gpu, Settings, Target};
+use super::{Cpu, Demand, Device, Gpu, Settings, Target, Timings};
 use crate::error::{Code, Result};
 use crate::lane::Dtype;
 use serde::Serialize;
 use std::rc::Rc;
 
-/// Multiplications in a forward pass or a product, below which dispatching costs about what it saves.
-const WORTH_A_GPU: f64 = 5e7;
-/// About what wasm's product does on one core.
-const CPU_MULTIPLICATIONS_PER_MS: f64 = 1e7;
+/// Multiplications in a step or a product. With fewer, the CPU takes a few milliseconds at most, and no GPU is opened.
+const WORTH_TIMING: f64 = 3e7;
+/// How many times as fast a GPU must promise to be. The CPU gives the same bits everywhere, and has several cores.
+const LEAST_GAIN: f64 = 2.0;
 
 /// Why a device is the one in use.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -23,7 +23,9 @@ pub enum DeviceChoice {
     CpuSetting,
     NoAdapter,
     SoftwareAdapter,
-    /// The CPU would do the work between two readbacks in about the time that one takes.
+    /// By this machine's timings, the GPU would gain too little.
+    CpuFaster,
+    /// The GPU would gain enough, were it not for its readbacks.
     SlowReadback,
     DeviceLost,
 }
@@ -36,38 +38,65 @@ pub struct Placement {
     pub choice: DeviceChoice,
 }
 
-/// What `auto` needs to know of an adapter.
-#[derive(Clone, Copy, Default)]
-struct Offer {
-    software: bool,
-    readback_ms: f64,
+/// What `auto` knows of the GPU.
+#[derive(Clone, Copy)]
+enum Offer {
+    Nothing,
+    Software,
+    Timed(Timings),
+}
+
+impl Offer {
+    /// None for a hardware adapter that has yet to be timed.
+    fn of(gpu: Option<&Gpu>) -> Option<Self> {
+        match gpu {
+            None => Some(Self::Nothing),
+            Some(gpu) if gpu.is_software() => Some(Self::Software),
+            Some(_) => Timings::adopted().map(Self::Timed),
+        }
+    }
 }
 
 impl Settings {
-    fn choose(&self, offer: Option<Offer>) -> DeviceChoice {
+    fn choose(&self, offer: Offer) -> DeviceChoice {
         let named = |algorithm| !matches!(algorithm, "normal" | "performance");
         let algorithms = [self.conv_fprop_algo, self.conv_dgrad_algo, self.conv_wgrad_algo];
-        let cpu_ms = self.work * self.passes_per_readback / CPU_MULTIPLICATIONS_PER_MS;
+        let gpu_wins =
+            |timings: Timings, demand| LEAST_GAIN * timings.on_gpu(&demand) < timings.on_cpu(&demand);
         match offer {
             _ if self.target != Target::Auto => DeviceChoice::Asked,
-            _ if self.work < WORTH_A_GPU => DeviceChoice::SmallProblem,
+            _ if !cfg!(feature = "full") || self.demand.multiplications < WORTH_TIMING => {
+                DeviceChoice::SmallProblem
+            }
             _ if self.dtype == Dtype::F64 || algorithms.into_iter().any(named) => DeviceChoice::CpuSetting,
-            None => DeviceChoice::NoAdapter,
-            Some(offer) if offer.software => DeviceChoice::SoftwareAdapter,
-            Some(offer) if cpu_ms < offer.readback_ms => DeviceChoice::SlowReadback,
-            Some(_) => DeviceChoice::LargeProblem,
+            Offer::Nothing => DeviceChoice::NoAdapter,
+            Offer::Software => DeviceChoice::SoftwareAdapter,
+            Offer::Timed(timings) if gpu_wins(timings, self.demand) => DeviceChoice::LargeProblem,
+            Offer::Timed(timings) if gpu_wins(timings, Demand { readbacks: 0.0, ..self.demand }) => {
+                DeviceChoice::SlowReadback
+            }
+            Offer::Timed(_) => DeviceChoice::CpuFaster,
         }
+    }
+
+    /// Whether `auto`'s choice depends on what GPU there is.
+    fn considers_gpu(&self) -> bool {
+        self.choose(Offer::Nothing) == DeviceChoice::NoAdapter
     }
 
     /// Whether a GPU should be opened before `place` is called.
     pub fn wants_gpu(&self) -> bool {
-        self.target == Target::Webgpu || self.choose(Some(Offer::default())) == DeviceChoice::LargeProblem
+        self.target == Target::Webgpu || self.considers_gpu()
+    }
+
+    /// Whether timings of that GPU should then be adopted too. Without them, `auto` does as if there were no GPU.
+    pub fn wants_timings(&self, gpu: Option<&Gpu>) -> bool {
+        self.considers_gpu() && Offer::of(gpu).is_none()
     }
 
     /// `gpu` is the device that was opened for these settings, if one could be.
     pub fn place(&self, gpu: Option<&Gpu>) -> Result<Placement> {
-        let offer = gpu.map(|gpu| Offer { software: gpu.is_software(), readback_ms: gpu.readback_ms() });
-        let (choice, path) = (self.choose(offer), self.path_of("device"));
+        let (choice, path) = (self.choose(Offer::of(gpu).unwrap_or(Offer::Nothing)), self.path_of("device"));
         let gpu = match self.target {
             Target::Webgpu if self.dtype == Dtype::F64 => {
                 return Err(Code::CpuOnlyDtype.at(path).text("value", self.dtype.name()));
@@ -154,36 +183,53 @@ mod tests {
     use crate::input::Field;
     use serde_json::json;
 
+    /// A GPU that multiplies 50 times as fast as the CPU.
+    const TIMINGS: Timings = Timings {
+        cpu_multiplication: 1e-7,
+        gpu_multiplication: 2e-9,
+        dispatch: 0.02,
+        byte_moved: 1e-6,
+        readback: 1.0,
+    };
+    /// A step that takes that CPU 20 ms.
+    const STEP: Demand =
+        Demand { multiplications: 2e8, dispatches: 100.0, bytes_moved: 0.0, readbacks: 0.125 };
+
+    fn choice(given: serde_json::Value, demand: Demand, offer: Offer) -> DeviceChoice {
+        let mut settings = Settings::default().overridden(&Field::new(&given.into(), "")).unwrap();
+        settings.demand = demand;
+        settings.choose(offer)
+    }
+
     #[test]
-    fn auto_takes_only_a_hardware_adapter_and_only_for_a_large_problem() {
+    fn auto_considers_only_a_hardware_adapter_and_only_for_a_large_problem() {
+        let fast = Offer::Timed(TIMINGS);
         let cases = [
-            (json!({}), 1e9, Some(false), LargeProblem),
-            (json!({}), 1e6, Some(false), SmallProblem),
-            (json!({}), 1e12, Some(true), SoftwareAdapter),
-            (json!({}), 1e9, None, NoAdapter),
-            (json!({ "dtype": "f64" }), 1e9, Some(false), CpuSetting),
-            (json!({ "conv_fprop_algo": "fft" }), 1e9, Some(false), CpuSetting),
-            (json!({ "device": "cpu" }), 1e9, Some(false), Asked),
+            (json!({}), STEP, fast, LargeProblem),
+            (json!({}), Demand { multiplications: 1e7, ..Demand::default() }, fast, SmallProblem),
+            (json!({}), STEP, Offer::Software, SoftwareAdapter),
+            (json!({}), STEP, Offer::Nothing, NoAdapter),
+            (json!({ "dtype": "f64" }), STEP, fast, CpuSetting),
+            (json!({ "conv_fprop_algo": "fft" }), STEP, fast, CpuSetting),
+            (json!({ "device": "cpu" }), STEP, fast, Asked),
         ];
-        for (given, work, software, expected) in cases {
-            let mut settings = Settings::default().overridden(&Field::new(&given.into(), "")).unwrap();
-            settings.work = work;
-            assert_eq!(
-                settings.choose(software.map(|software| Offer { software, readback_ms: 1.0 })),
-                expected
-            );
+        for (given, demand, offer, expected) in cases {
+            assert_eq!(choice(given, demand, offer), expected);
         }
     }
 
     #[test]
-    fn auto_leaves_a_gpu_whose_readback_outlasts_the_work() {
-        let offer = Some(Offer { software: false, readback_ms: 100.0 });
-        for (work, passes, expected) in
-            [(1e8, 1.0, SlowReadback), (1e8, 24.0, LargeProblem), (1e10, 1.0, LargeProblem)]
-        {
-            let mut settings = Settings::default();
-            (settings.work, settings.passes_per_readback) = (work, passes);
-            assert_eq!(settings.choose(offer), expected);
+    fn auto_counts_all_that_a_gpu_spends_and_wants_it_twice_as_fast() {
+        let cases = [
+            (STEP, Timings { gpu_multiplication: 3e-8, ..TIMINGS }, LargeProblem),
+            (STEP, Timings { gpu_multiplication: 5e-8, ..TIMINGS }, CpuFaster),
+            (STEP, Timings { dispatch: 0.1, ..TIMINGS }, CpuFaster),
+            (Demand { bytes_moved: 1e7, ..STEP }, TIMINGS, CpuFaster),
+            (STEP, Timings { readback: 40.0, ..TIMINGS }, LargeProblem),
+            (Demand { readbacks: 1.0, ..STEP }, Timings { readback: 40.0, ..TIMINGS }, SlowReadback),
+        ];
+        for (demand, timings, expected) in cases {
+            assert_eq!(choice(json!({}), demand, Offer::Timed(timings)), expected, "{demand:?} {timings:?}");
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Device settings, as checked values. They are fixed for the life of an engine or experiment.
 
+use super::Demand;
 use super::cache::KernelCache;
 use super::gpu::Workgroups;
 use super::settings_table::{CACHE, CACHE_OPTIONS, OPTIONS};
@@ -49,10 +50,8 @@ pub struct Settings {
     pub aoe_job_type: &'static str,
     /// None if it was never given.
     pub aclnn_cache: Option<CacheSettings>,
-    /// The multiplications in one forward pass or product, which `auto` goes by.
-    pub work: f64,
-    /// How many times that work is done between one readback and the next, at the least.
-    pub passes_per_readback: f64,
+    /// The work that `auto` is to choose a device for.
+    pub demand: Demand,
     pub kernel_cache: Rc<KernelCache>,
     /// No key sets them, but tuning may.
     pub workgroups: Workgroups,
@@ -91,8 +90,7 @@ impl Settings {
             aoe_tune_mode: options.choice("aoe_tune_mode"),
             aoe_job_type: options.choice("aoe_job_type"),
             aclnn_cache,
-            work: 0.0,
-            passes_per_readback: 1.0,
+            demand: Demand::default(),
             kernel_cache: Rc::default(),
             workgroups: Workgroups::default(),
             options,

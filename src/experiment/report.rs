@@ -73,6 +73,11 @@ pub struct RunReport {
     diverged_at: Option<u32>,
     divergence: Option<Divergence>,
     device: Target,
+    /// In the latest step of a network on WebGPU.
+    #[cfg(feature = "full")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(target_arch = "wasm32", tsify(optional))]
+    pub(super) dispatches: Option<u32>,
     pub loss: f64,
     pub metrics: Metrics,
     /// If the scene has `seeds`. The rest of the report is of the first.
@@ -98,6 +103,8 @@ impl RunReport {
             diverged_at,
             divergence: divergence.cloned(),
             device: placement.target(),
+            #[cfg(feature = "full")]
+            dispatches: None,
             loss,
             metrics,
             #[cfg(feature = "full")]

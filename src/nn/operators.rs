@@ -72,7 +72,9 @@ impl Operator for Linear {
 
     fn gradients(&self, inputs: &[Expr], _: &[Expr], upstream: &[Option<Expr>]) -> Vec<Option<Expr>> {
         let (&[x, weight, ..], &[Some(dy)]) = (inputs, upstream) else { unreachable!() };
-        vec![Some(dy.matmul(weight)), Some(dy.transposed().matmul(x)), bias_gradient(dy, inputs)]
+        let (d_weight, d_bias) = (dy.transposed().matmul(x), bias_gradient(dy, inputs));
+        // The input's gradient goes last, so that on a GPU the activation's slope can join its dispatch.
+        vec![Some(dy.matmul(weight)), Some(d_weight), d_bias]
     }
 
     fn multiplications(&self) -> usize {

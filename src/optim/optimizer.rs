@@ -8,6 +8,7 @@ use crate::graph::Pause;
 use crate::input::{Numbers, Tensor, TensorInput};
 use crate::lane::Dtype;
 use crate::limits::Reservation;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 pub struct Optimizer {
@@ -44,6 +45,17 @@ impl Optimizer {
         self.parameters.push(Parameter::new(name, weights, plan, layout, &mut self.backend)?);
         self.compare_with_previous(self.parameters.len() - 1);
         Ok(())
+    }
+
+    /// On a GPU, lays each slot's tensors end to end, so that one dispatch can update them all. Call after the last `add`.
+    pub fn pack(&mut self) {
+        let Some(gpu) = self.backend.placement.gpu() else { return };
+        let slots: BTreeSet<_> =
+            self.parameters.iter().flat_map(|it| it.layout.slots()).map(|slot| slot.0).collect();
+        for slot in slots.into_iter().map(Slot) {
+            let holders = self.parameters.iter_mut().filter(|parameter| parameter.layout.has(slot));
+            gpu.pack(&mut holders.filter_map(|parameter| parameter[slot].on_gpu_mut()).collect::<Vec<_>>());
+        }
     }
 
     pub fn set_plans(&mut self, plans: &Plans) {

@@ -95,6 +95,7 @@ impl Optimizer {
                 optimizer.parameters[at].resume(&state.get_near(name, at), given_steps)?;
             }
         }
+        optimizer.pack();
         Ok(optimizer)
     }
 

@@ -13,6 +13,9 @@ use std::rc::Rc;
 /// A backward pass is about two forward ones.
 #[cfg(feature = "full")]
 const PASSES_IN_STEP: f64 = 3.0;
+/// About how many dispatches a step takes on a GPU, for each of the model's tensors.
+#[cfg(feature = "full")]
+const DISPATCHES_FOR_TENSOR: f64 = 5.0;
 
 /// A stretch of a run over which its options stay the same.
 pub struct Era {
@@ -145,8 +148,12 @@ impl RunSetup {
             if !setup.bad_batches.is_empty() && network.data.tokens().is_none() {
                 return Err(Code::NeedsTransformer.at(&field.get("bad_batches").path));
             }
-            setup.settings.work = network.model.work() * network.batch as f64;
-            setup.settings.passes_per_readback = PASSES_IN_STEP * steps_per_readback(&setup, network);
+            setup.settings.demand = crate::device::Demand {
+                multiplications: PASSES_IN_STEP * network.model.work() * network.batch as f64,
+                dispatches: DISPATCHES_FOR_TENSOR * network.model.parameters.len() as f64,
+                bytes_moved: 0.0,
+                readbacks: steps_per_readback(&setup, network).recip(),
+            };
             network.model.check_convolutions(network.batch, &setup.settings)?;
         }
         Ok(setup)

@@ -38,28 +38,27 @@ test.describe("with an adapter", () => {
   test.skip(({ webgpu }) => !webgpu, "This project's browser is started without one.");
   test.beforeEach(({ page, server }) => page.goto(`${server.origin}/blank.html`));
 
-  test("auto takes a hardware adapter for a large problem, and never a software one", async ({ page }) => {
-    const choices = (hardware) =>
-      page.evaluate(
-        async ([hardware, scene]) => {
-          // A stopped clock makes readbacks free, however busy the machine is.
-          performance.now = () => 0;
-          if (hardware) Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", { value: false });
-          const engine = await (await import("/dist/index.js")).createEngine();
-          const found = [];
-          for (const hidden of [[16], [1300, 1300]]) {
-            scene.problem.model.hidden = hidden;
-            const before = await engine.counters();
-            await (await engine.experiment(scene)).dispose();
-            found.push((await engine.counters()).bytes_uploaded > before.bytes_uploaded ? "webgpu" : "cpu");
-          }
-          return found;
-        },
-        [hardware, smallNetwork()],
-      );
-    expect(await choices(false)).toEqual(["cpu", "cpu"]);
+  test("auto times a hardware adapter once, and only for work that is large enough", async ({ page }) => {
+    const dispatches = (hardware) =>
+      page.evaluate(async (hardware) => {
+        if (hardware) Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", { value: false });
+        const engine = await (await import("/dist/index.js")).createEngine();
+        const found = [];
+        for (const side of [8, 320, 320]) {
+          const [square, before] = [
+            { data: new Float32Array(side * side), shape: [side, side] },
+            await engine.counters(),
+          ];
+          await engine.matmul(square, square);
+          // The product itself counts as one, on either device.
+          found.push((await engine.counters()).dispatches - before.dispatches);
+        }
+        return found;
+      }, hardware);
+    expect(await dispatches(false)).toEqual([1, 1, 1]);
     await page.reload();
-    expect(await choices(true)).toEqual(["cpu", "webgpu"]);
+    const [small, first, second] = await dispatches(true);
+    expect([small, first > 1, second]).toEqual([1, true, 1]);
   });
 
   test("a device opens in a browser that knows fewer limits, and has no adapter info", async ({ page }) => {
@@ -121,27 +120,28 @@ test.describe("with an adapter", () => {
     expect(waits).toBeLessThanOrEqual(16);
   });
 
-  test("auto counts the readbacks that a problem needs", async ({ page }) => {
-    await page.evaluate(slowReadbacks);
+  test("auto places each run by the first timings that it is given, readbacks included", async ({ page }) => {
     const scene = smallNetwork();
-    scene.problem.model.hidden = [1300, 1300];
-    const found = await page.evaluate(async (scene) => {
+    scene.problem.data = { name: "moons" };
+    const [run] = scene.runs;
+    const large = { ...run, problem: { model: { hidden: [600, 600] } } };
+    scene.runs = [run, large, { ...large, device: { loss_scaling: "dynamic" } }];
+    const choices = await page.evaluate(async (scene) => {
       Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", { value: false });
-      const engine = await (await import("/dist/index.js")).createEngine();
-      const deviceOf = async (work) => {
-        const before = await engine.counters();
-        await work();
-        return (await engine.counters()).bytes_uploaded > before.bytes_uploaded ? "webgpu" : "cpu";
-      };
-      const start = (device) => async () => (await engine.experiment({ ...scene, device })).dispose();
-      const square = { data: new Float32Array(400 * 400), shape: [400, 400] };
-      return [
-        await deviceOf(start({})),
-        await deviceOf(start({ loss_scaling: "dynamic" })),
-        await deviceOf(() => engine.matmul(square, square)),
-      ];
+      const wasm = (await import("/www/generated/glue.js")).createGlue();
+      await wasm.default({ module_or_path: "/dist/optiscope.wasm" });
+      await wasm.openGpu();
+      // In milliseconds: a multiplication on each device, a dispatch, a byte moved and a readback. The large model's
+      // step then takes the CPU 35 ms, and the GPU about 1 ms and its share of 40.
+      wasm.adoptTimings(Float64Array.of(1e-6, 1e-8, 0.02, 0, 40));
+      wasm.adoptTimings(Float64Array.of(0, 1, 1, 1, 1));
+      return new wasm.EngineHandle().scene(scene).start().devices();
     }, scene);
-    expect(found).toEqual(["webgpu", "cpu", "cpu"]);
+    expect(choices.map(({ target, choice }) => `${target} ${choice}`)).toEqual([
+      "cpu small_problem",
+      "webgpu large_problem",
+      "cpu slow_readback",
+    ]);
   });
 
   test("a tensor moves to the GPU and back, awaited or not, and its bytes are counted", async ({ page }) => {

@@ -16,23 +16,46 @@ async function countsOf(engine, work) {
   return Object.fromEntries(Object.entries(after).map(([name, total]) => [name, total - before[name]]));
 }
 
-test("an optimizer's step is one dispatch, and reads back no weight", async ({ engine }) => {
-  const w = new Float32Array(1000).fill(1);
-  const optimizer = await engine.optimizer({ ...adam, params: { w } });
+test("an optimizer's step is one dispatch for all its tensors, and reads back no weight", async ({ engine }) => {
+  const params = { w: new Float32Array(1000).fill(1), b: [1, 2, 3] };
+  const optimizer = await engine.optimizer({ ...adam, params });
   const counts = await countsOf(engine, async () => {
-    for (let step = 0; step < 16; step++) await optimizer.step({ w });
+    for (let step = 0; step < 16; step++) await optimizer.step(params);
   });
   // One word says that the queue has drained.
   expect(counts).toMatchObject({ dispatches: 16, buffers: 0, pipelines: 0, bytes_read: 4 });
 });
 
-test("a network takes many steps to a submit, and reads back only its log", async ({ engine }) => {
-  const problem = { kind: "network", data: { name: "iris" }, model: { kind: "mlp", hidden: [8] }, batch_size: 4 };
-  const experiment = await engine.experiment({ version: 1, problem, runs: [adam] });
+test("a network takes many steps to a submit, in few dispatches each, and reads back only its log", async ({
+  engine,
+}) => {
+  const model = { kind: "mlp", hidden: [8], activation: "tanh" };
+  const problem = { kind: "network", data: { name: "iris" }, model, batch_size: 32 };
+  // Without eps, the update leaves 0 / 0 in the gaps between the packed tensors. That is no divergence.
+  const runs = [{ optimizer: "Adam", options: { lr: 0.01, eps: 0 } }];
+  const experiment = await engine.experiment({ version: 1, problem, runs });
   await experiment.advance(8);
-  // These steps lie within one epoch, and before the first checkpoint.
+  // These steps span several epochs, each with a new order of rows, and lie before the first checkpoint.
   const counts = await countsOf(engine, () => experiment.advance(8));
-  expect(counts).toMatchObject({ submits: 1, buffers: 0, pipelines: 0, bytes_uploaded: 0, bytes_read: 8 * 20 });
+  const [batch, layers, loss, gradients, update, log] = [2, 2, 2, 5, 1, 1 + 3];
+  const dispatches = batch + layers + loss + gradients + update + log;
+  expect(counts).toMatchObject({
+    dispatches: 8 * dispatches,
+    submits: 1,
+    buffers: 0,
+    pipelines: 0,
+    bytes_read: 8 * 20,
+  });
+  expect((await experiment.report()).runs).toMatchObject([{ device: "webgpu", status: "running", dispatches }]);
+});
+
+test("more experts take no more dispatches", async ({ engine }) => {
+  const problem = { kind: "network", data: { name: "iris" }, model: { kind: "moe", hidden: [4] }, batch_size: 8 };
+  const runs = [2, 7].map((experts) => ({ ...adam, problem: { model: { experts } } }));
+  const experiment = await engine.experiment({ version: 1, problem, runs });
+  await experiment.advance(1);
+  const [few, many] = (await experiment.report()).runs.map(({ dispatches }) => dispatches);
+  expect([few > 0, many]).toEqual([true, few]);
 });
 
 test("a long training makes no buffer, and waits for the GPU only once in many steps", async ({ engine }) => {

@@ -144,3 +144,48 @@ test("the page carries on and says so when its device is destroyed", async ({ pa
   expect(await site.report()).toMatchObject({ runs: [{ device: "cpu", status: "running" }] });
   await expect(page.locator(".line.skipped")).toHaveCount(1);
 });
+
+test("all of a page's Workers go by the same timings, and the panel gives a step's dispatches", async ({
+  page,
+  server,
+  webgpu,
+}) => {
+  test.skip(!webgpu, "This project's browser is started without an adapter.");
+  await page.route("**/worker.js", async (route) => {
+    const response = await route.fetch();
+    const hardware = `Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", { value: false });`;
+    await route.fulfill({ response, body: hardware + (await response.text()) });
+  });
+  await page.goto(`${server.origin}/blank.html`);
+  await page.evaluate(async () => {
+    globalThis.calls = [];
+    const { postMessage } = Worker.prototype;
+    Worker.prototype.postMessage = function (call) {
+      globalThis.calls.push(call.method);
+      if (call.method !== "timeDevices") return postMessage.call(this, call);
+      // In the Worker's place: timings by which the GPU costs nothing.
+      setTimeout(() => this.onmessage({ data: { id: call.id, result: Float64Array.of(1, 0, 0, 0, 0) } }));
+    };
+    await import("/dist/element.js");
+  });
+  const problem = { ...iris, batch_size: 100, model: { kind: "mlp", hidden: [320, 320] } };
+  const sweep = { x: { option: "lr", from: 0.01, to: 0.1, count: 2 }, steps: 1 };
+  const show = (panels, scene) =>
+    page.evaluate(
+      async ([panels, scene]) => {
+        const element = Object.assign(document.createElement("optiscope-playground"), { scene });
+        element.setAttribute("panels", panels);
+        await document.body.appendChild(element).ready;
+        await element.step(1);
+        return (await element.report()).runs[0].dispatches;
+      },
+      [panels, scene],
+    );
+  const dispatches = await show("device", { version: 1, problem, runs });
+  await expect(page.locator(".hardware")).toContainText(`${dispatches} dispatches`);
+  await page.locator("optiscope-playground").evaluate((it) => it.remove());
+  await show("sweep", { version: 1, problem, runs, sweep });
+  const count = (method) => page.evaluate((method) => globalThis.calls.filter((it) => it === method).length, method);
+  await expect.poll(() => count("adoptTimings"), SLOW).toBeGreaterThan(1);
+  expect(await count("timeDevices")).toBe(1);
+});

@@ -18,7 +18,7 @@ function adapterWords({ vendor, architecture, description, software, max_buffer_
   return [name, software ? t`software` : t`hardware`, t`buffers up to ${showBytes(max_buffer_bytes)}`];
 }
 
-export function hardware({ context, facts }: Scope): TemplateResult {
+export function hardware({ context, facts, measured }: Scope): TemplateResult {
   const { connection } = context.session;
   const devices = askDevices(context, [], () => connection.call("devices")).value ?? [];
   const counts = askCounters(context, [context.frame, measurementsOf(context).finished], () =>
@@ -31,6 +31,8 @@ export function hardware({ context, facts }: Scope): TemplateResult {
   };
   const moved =
     counts && t`${showBytes(counts.bytes_uploaded)} to the GPU and ${showBytes(counts.bytes_read)} back, on this page`;
-  return html`<dl class="calls hardware">${devices.map(entry)}<dt>${t`Moved`}</dt><dd>${moved}</dd></dl>
+  const dispatches = context.frame.runs[measured]?.dispatches;
+  return html`<dl class="calls hardware">${devices.map(entry)}<dt>${t`Moved`}</dt><dd>${moved}</dd>
+    ${dispatches ? html`<dt>${t`Latest step`}</dt><dd>${t`${dispatches} dispatches`}</dd>` : nothing}</dl>
     ${facts?.requested === "auto" ? html`<p class="help">${reasonFor(facts)}</p>` : nothing}`;
 }

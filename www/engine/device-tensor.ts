@@ -2,6 +2,7 @@
 
 import type { Dtype, EngineHandle, Tensor, TensorHandle } from "../generated/optiscope.js";
 import type { Owned } from "./owned.js";
+import { provideTimings } from "./timings.js";
 import type { TensorLike } from "./types.js";
 
 const handles = new WeakMap<object, Owned<TensorHandle>>();
@@ -46,6 +47,7 @@ async function holding<T>(
 export function multiply(engine: Owned<EngineHandle>, a: Operand, b: Operand): Promise<Tensor> {
   return holding(engine, { a, b }, async (left, right) => {
     if (engine.use((handle) => handle.productLacksGpu(left, right))) await engine.runtime.openGpu();
+    if (engine.use((handle) => handle.productWantsTimings(left, right))) await provideTimings(engine.runtime);
     return engine.useAsync((handle) => handle.matmul(left, right));
   });
 }

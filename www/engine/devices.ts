@@ -96,10 +96,11 @@ const REASONS: Record<DeviceChoice, string> = {
   small_problem: phrase(
     "Auto uses the CPU, unless a network or a matrix product is large enough to run faster on a GPU.",
   ),
-  large_problem: phrase("Auto chose the GPU, as the problem is large."),
+  large_problem: phrase("Auto timed both devices, and the GPU is much faster for this work."),
   cpu_setting: phrase("Auto chose the CPU, for f64 or a named convolution algorithm."),
   no_adapter: phrase("Auto chose the CPU, as there is no WebGPU adapter."),
   software_adapter: phrase("Auto chose the CPU, which is faster than this software adapter."),
+  cpu_faster: phrase("Auto timed both devices, and the GPU would gain little or nothing."),
   slow_readback: phrase("Auto chose the CPU, as this browser is slow to read results back from the GPU."),
   device_lost: phrase("The WebGPU device was lost."),
 };

@@ -18,6 +18,7 @@ import type { Runtime } from "./runtime.js";
 import { readSafetensors } from "./safetensors.js";
 import { contentsOf, SavedRun } from "./saved-run.js";
 import { type SweepRequest, type SweepResult, type SweepSupervision, wholeSweep } from "./sweep.js";
+import { provideTimings } from "./timings.js";
 import type {
   BinaryFile,
   Catalog,
@@ -73,6 +74,12 @@ export function snapshot<T>(input: T): T {
 
 export async function startExperiment(runtime: Runtime, checked: SceneHandle): Promise<ExperimentHandle> {
   if (runtime.call(() => checked.wantsGpu())) await runtime.openGpu();
+  if (!IN_LIGHT_WORKER && runtime.call(() => checked.wantsTimings())) {
+    await provideTimings(runtime).catch((error: unknown) => {
+      runtime.free(checked);
+      throw error;
+    });
+  }
   return runtime.call(() => checked.start());
 }
 

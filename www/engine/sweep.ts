@@ -3,6 +3,7 @@
 import type { Minimum, SweepCells, SweepFacts, SweepHandle } from "../generated/optiscope.js";
 import { failure } from "./errors.js";
 import type { Owned } from "./owned.js";
+import { provideTimings } from "./timings.js";
 import { nextTask, SLICE_MS } from "./travel.js";
 import type { Tensor } from "./types.js";
 
@@ -57,6 +58,7 @@ export interface SweepSupervision {
 
 export async function factsOf(sweep: Owned<SweepHandle>): Promise<SweepFacts> {
   if (sweep.use((handle) => handle.wantsGpu())) await sweep.runtime.openGpu();
+  if (sweep.use((handle) => handle.wantsTimings())) await provideTimings(sweep.runtime);
   return sweep.use((handle) => handle.facts());
 }
 

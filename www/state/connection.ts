@@ -25,8 +25,11 @@ interface Pending {
 /** What the light Worker can do, for the scenes that it can run. */
 const LIGHT_SERVICES: readonly (keyof Services)[] = ["frame", "report", "release", "takeReadings"];
 
-/** A Worker that is replaced forgets its files, and so may ask twice. */
-const MOST_FILES = 2;
+/** A Worker may ask for a file and for the timings. One that is replaced forgets them, and so may ask twice. */
+const MOST_FILES = 4;
+
+/** What `auto` goes by in all the page's Workers: the first timings that any of them took. */
+let timings: Float64Array | undefined;
 
 const PING: Call = { id: -1, method: "ping", args: [] };
 
@@ -82,7 +85,11 @@ export class Connection {
       } catch (error) {
         const file = fileWanted(error);
         if (!file || files === MOST_FILES) throw error;
-        await this.call("provideFile", file, await this.parts.loadFile(`data/${file}`));
+        if (file === "timings") {
+          const taken = timings ?? (await this.call("timeDevices"));
+          timings ??= taken;
+          await this.call("adoptTimings", timings);
+        } else await this.call("provideFile", file, await this.parts.loadFile(`data/${file}`));
       }
     }
   }

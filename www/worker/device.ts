@@ -2,6 +2,7 @@
 
 import { type DeviceEntry, listDevices } from "../engine/devices.js";
 import type { Owned } from "../engine/owned.js";
+import { adoptTimings, takeTimingsFromPage, timeDevices } from "../engine/timings.js";
 import type { Scene } from "../engine/types.js";
 import type { Chart, Counts, EngineHandle, Lack } from "../generated/optiscope.js";
 import { type Effect, type Repeat, Trials } from "./trial.js";
@@ -9,6 +10,8 @@ import { type Effect, type Repeat, Trials } from "./trial.js";
 export interface DeviceServices {
   devices(): Promise<DeviceEntry[]>;
   counters(): Promise<Counts>;
+  timeDevices(): Promise<Float64Array>;
+  adoptTimings(timings: Float64Array): Promise<void>;
   /** The settings that can have no effect on a run, or on the scene's own. */
   idleSettings(scene: Scene, run: number | undefined, onGpu: boolean): Promise<[string, Lack][]>;
   effect(scene: Scene, subject: number): Promise<Effect>;
@@ -19,8 +22,11 @@ export interface DeviceServices {
 export function deviceServices(engine: Owned<EngineHandle>): DeviceServices {
   const { runtime } = engine;
   const trials = new Trials(engine);
+  takeTimingsFromPage();
   return {
     devices: listDevices,
+    timeDevices: () => timeDevices(runtime),
+    adoptTimings: (timings) => adoptTimings(runtime, timings),
     counters: () => runtime.callAsync(() => runtime.wasm.counts()),
     async idleSettings(scene, run, onGpu) {
       const checked = engine.use((handle) => handle.scene(scene));

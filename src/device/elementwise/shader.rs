@@ -1,7 +1,7 @@
 //! A kernel as a WGSL shader. Each invocation loads a `vec4` of every operand, and works on its four values.
 
 use super::{Kernel, Load, MOST_GPU_COEFFICIENTS};
-use crate::device::gpu::{WORKGROUP, wgsl};
+use crate::device::gpu::{Elementwise, WORKGROUP, wgsl};
 use crate::device::{Buffer, Gpu};
 use std::fmt::Write;
 
@@ -52,6 +52,24 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {{
         )
     }
 
+    /// As [`Elementwise::statements`].
+    fn statements_at_one_position(&self, first_coefficient: usize) -> String {
+        let input = |input: usize| match self.loads[input] {
+            Load::Coefficient(_) => {
+                let earlier = self.loads[..input].iter().filter(|load| matches!(load, Load::Coefficient(_)));
+                let word = first_coefficient + earlier.count();
+                format!("bitcast<f32>(dispatch.arguments[{}][{}])", word / 4, word % 4)
+            }
+            Load::Only(operand) => format!("tensor{operand}[0]"),
+            Load::Each(operand) => format!("tensor{operand}[at]"),
+        };
+        let mut text = wgsl::statements(&self.program, &input);
+        for (operand, value) in self.stores.iter().zip(&self.program.outputs) {
+            _ = writeln!(text, "    tensor{operand}[at] = v{value};");
+        }
+        text
+    }
+
     /// `operands` are places among `buffers`.
     #[inline(never)]
     pub(in crate::device) fn run_on_gpu(
@@ -61,10 +79,13 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {{
         operands: &[usize],
         gpu: &Gpu,
     ) {
-        let pipeline = gpu.pipeline(self.wgsl.get_or_init(|| self.wgsl(operands.len())), 0, operands.len());
-        let arguments: Vec<_> = self.coefficients().map(|at| (coefficients[at] as f32).to_bits()).collect();
-        let bound: Vec<_> = operands.iter().map(|at| buffers[*at].on_gpu()).collect();
-        let len = buffers[operands[self.stores[0]]].len();
-        gpu.dispatch(&pipeline, &arguments, &bound, len.div_ceil(4 * WORKGROUP));
+        gpu.map(Elementwise {
+            source: self.wgsl.get_or_init(|| self.wgsl(operands.len())),
+            statements: &|first_coefficient| self.statements_at_one_position(first_coefficient),
+            coefficients: self.coefficients().map(|at| (coefficients[at] as f32).to_bits()).collect(),
+            operands: &operands.iter().map(|at| buffers[*at].on_gpu()).collect::<Vec<_>>(),
+            len: buffers[operands[self.stores[0]]].len(),
+            broadcasts: self.loads.iter().any(|load| matches!(load, Load::Only(_))),
+        });
     }
 }

@@ -3,8 +3,8 @@
 //! A driver's watchdog resets a GPU that spends about two seconds on one submit. So every dispatch
 //! states its cost, a costly one is cut into pieces, and a batch goes once it holds enough.
 
-use super::context::Context;
-use super::{GpuBuffer, Pipeline, WORKGROUP};
+use super::binding::Binding;
+use super::{Gpu, GpuBuffer, Pipeline, WORKGROUP};
 use crate::device::Counter;
 use std::collections::BTreeMap;
 
@@ -40,13 +40,20 @@ pub(super) struct Batch {
     /// Before the encoder, since it must end first.
     pass: Option<wgpu::ComputePass<'static>>,
     encoder: Option<wgpu::CommandEncoder>,
+    /// Each dispatch's arguments, and any values that are written between dispatches.
     arguments: Vec<u8>,
     operations: u64,
     /// By the buffers bound, and how many are only read.
-    bind_groups: BTreeMap<(Vec<wgpu::Buffer>, usize), wgpu::BindGroup>,
+    bind_groups: BTreeMap<(Vec<Binding>, usize), wgpu::BindGroup>,
 }
 
-impl Context {
+impl Groups {
+    fn operations_in_each(self) -> u64 {
+        self.size as u64 * (PLAIN_OPERATIONS + self.terms as u64)
+    }
+}
+
+impl Gpu {
     /// Enqueues `count` workgroups of the default size, of a shader that has no long loop.
     pub fn dispatch(&self, pipeline: &Pipeline, arguments: &[u32], buffers: &[&GpuBuffer], count: usize) {
         self.dispatch_groups(pipeline, arguments, buffers, Groups { count, size: WORKGROUP, terms: 0 });
@@ -59,8 +66,14 @@ impl Context {
         buffers: &[&GpuBuffer],
         groups: Groups,
     ) {
-        let raw: Vec<_> = buffers.iter().map(|buffer| &buffer.raw).collect();
-        self.dispatch_raw(pipeline, arguments, &raw, groups);
+        let bindings: Vec<_> = buffers.iter().map(|buffer| buffer.binding.clone()).collect();
+        self.dispatch_raw(pipeline, arguments, &bindings, groups);
+    }
+
+    /// How many dispatches these workgroups are cut into.
+    pub(super) fn pieces(&self, groups: Groups) -> usize {
+        let most = self.most_operations.get() / groups.operations_in_each();
+        groups.count.div_ceil((most as usize).clamp(1, MOST_GROUPS))
     }
 
     /// The shader must find its place with `invocation` or `workgroup_index`, which count from the first piece.
@@ -68,13 +81,24 @@ impl Context {
         &self,
         pipeline: &Pipeline,
         arguments: &[u32],
-        buffers: &[&wgpu::Buffer],
-        Groups { count, size, terms }: Groups,
+        buffers: &[Binding],
+        groups: Groups,
     ) {
+        self.record_pending();
+        Counter::Dispatches.add(self.pieces(groups));
+        self.record_pieces(pipeline, arguments, buffers, groups);
+    }
+
+    pub(super) fn record_pieces(
+        &self,
+        pipeline: &Pipeline,
+        arguments: &[u32],
+        buffers: &[Binding],
+        groups: Groups,
+    ) {
+        let (Groups { count, size, .. }, each) = (groups, groups.operations_in_each());
         let most = self.most_operations.get();
-        let each = size as u64 * (PLAIN_OPERATIONS + terms as u64);
-        let pieces = count.div_ceil(((most / each) as usize).clamp(1, MOST_GROUPS));
-        let length = count.div_ceil(pieces.max(1)).max(1);
+        let length = count.div_ceil(self.pieces(groups).max(1)).max(1);
         for first in (0..count).step_by(length) {
             let groups = length.min(count - first);
             let operations = groups as u64 * each;
@@ -93,11 +117,10 @@ impl Context {
         &self,
         pipeline: &Pipeline,
         [arguments, piece]: [&[u32]; 2],
-        buffers: &[&wgpu::Buffer],
+        buffers: &[Binding],
         groups: usize,
     ) {
         assert!(4 * arguments.len() <= PIECE_AT, "too many arguments for one dispatch");
-        Counter::Dispatches.add(1);
         let Batch { pass, encoder, arguments: queued, bind_groups, .. } = &mut *self.batch.borrow_mut();
         let offset = queued.len();
         queued.extend_from_slice(bytemuck::cast_slice(arguments));
@@ -106,7 +129,7 @@ impl Context {
         if bind_groups.len() == BIND_GROUPS_KEPT {
             bind_groups.clear();
         }
-        let key = (buffers.iter().copied().cloned().collect(), pipeline.reads);
+        let key = (buffers.to_vec(), pipeline.reads);
         let bindings = bind_groups.entry(key).or_insert_with(|| self.bind(pipeline, buffers));
         let pass = pass.get_or_insert_with(|| {
             self.encoder_in(encoder).begin_compute_pass(&Default::default()).forget_lifetime()
@@ -116,12 +139,11 @@ impl Context {
         pass.dispatch_workgroups(groups as u32, 1, 1);
     }
 
-    fn bind(&self, pipeline: &Pipeline, buffers: &[&wgpu::Buffer]) -> wgpu::BindGroup {
+    fn bind(&self, pipeline: &Pipeline, buffers: &[Binding]) -> wgpu::BindGroup {
         let size = wgpu::BufferSize::new(ARGUMENT_BYTES as u64);
         let uniform =
             wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &self.arguments, offset: 0, size });
-        let resources =
-            std::iter::once(uniform.clone()).chain(buffers.iter().map(|buffer| buffer.as_entire_binding()));
+        let resources = std::iter::once(uniform.clone()).chain(buffers.iter().map(Binding::resource));
         let entries: Vec<_> = (0..)
             .zip(resources)
             .chain([(PIECE_BINDING, uniform)])
@@ -139,12 +161,39 @@ impl Context {
     }
 
     pub(super) fn encode(&self, commands: impl FnOnce(&mut wgpu::CommandEncoder)) {
+        self.record_pending();
         let batch = &mut *self.batch.borrow_mut();
         batch.pass = None;
         commands(self.encoder_in(&mut batch.encoder));
     }
 
+    /// A write to the queue overtakes the commands that are still in the batch. So a small one travels with the
+    /// arguments and is copied into place in its turn, and a large one has the batch submitted first.
+    pub(super) fn write(&self, to: &Binding, bytes: &[u8]) {
+        self.record_pending();
+        let mut batch = self.batch.borrow_mut();
+        let from = batch.arguments.len();
+        if batch.encoder.is_none() || from + bytes.len() > BATCH_BYTES {
+            drop(batch);
+            self.flush();
+            return self.queue.write_buffer(&to.raw, to.offset, bytes);
+        }
+        batch.arguments.extend_from_slice(bytes);
+        batch.arguments.resize((from + bytes.len()).next_multiple_of(ARGUMENT_BYTES), 0);
+        drop(batch);
+        self.encode(|encoder| {
+            encoder.copy_buffer_to_buffer(
+                &self.arguments,
+                from as u64,
+                &to.raw,
+                to.offset,
+                bytes.len() as u64,
+            )
+        });
+    }
+
     pub(super) fn flush(&self) {
+        self.record_pending();
         let batch = &mut *self.batch.borrow_mut();
         batch.pass = None;
         batch.operations = 0;

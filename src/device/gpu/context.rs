@@ -1,6 +1,8 @@
 //! The device, and the handles to it.
 
 use super::batch::{BATCH_BYTES, Batch, MOST_OPERATIONS};
+use super::binding::Binding;
+use super::fusion::Pending;
 use super::sums::PARTIAL_SUMS;
 use super::transfer::Signal;
 use crate::device::cache::Shelf;
@@ -19,12 +21,14 @@ pub struct Context {
     pub adapter: wgpu::AdapterInfo,
     pub(super) arguments: wgpu::Buffer,
     pub(super) batch: RefCell<Batch>,
+    /// The latest dispatch, if the next may join it.
+    pub(super) pending: Cell<Option<Pending>>,
     /// In one submit. Only tests change it.
     pub most_operations: Cell<u64>,
     pub(super) shared_pipelines: Shelf,
     /// Dropped buffers, the latest last.
     pub(super) spares: RefCell<Vec<wgpu::Buffer>>,
-    pub(super) partial_sums: wgpu::Buffer,
+    pub(super) partial_sums: Binding,
     pub(super) awaited: RefCell<Vec<Signal>>,
     /// The wait for a readback when the GPU has nothing else to do. Firefox's is about 100 ms.
     pub(super) readback_ms: Cell<f64>,
@@ -107,19 +111,25 @@ impl Gpu {
         let (on_loss, on_error) = (failure.clone(), failure.clone());
         device.set_device_lost_callback(move |_, message| _ = on_loss.set(message));
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
-        let uniform = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
+        let uniform =
+            wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::COPY_SRC;
         let adapter = adapter.get_info();
         Self(
             Supported::Yes,
             Rc::new(Context {
                 arguments: create_buffer(&device, BATCH_BYTES, uniform),
-                partial_sums: create_buffer(&device, 4 * PARTIAL_SUMS, wgpu::BufferUsages::STORAGE),
+                partial_sums: Binding::whole(create_buffer(
+                    &device,
+                    4 * PARTIAL_SUMS,
+                    wgpu::BufferUsages::STORAGE,
+                )),
                 most_operations: MOST_OPERATIONS[usize::from(adapter.device_type == wgpu::DeviceType::Cpu)]
                     .into(),
                 adapter,
                 device,
                 queue,
                 batch: RefCell::default(),
+                pending: Cell::default(),
                 shared_pipelines: Shelf::default(),
                 spares: RefCell::default(),
                 awaited: RefCell::default(),
@@ -136,6 +146,10 @@ impl Gpu {
 
     pub fn settings(&self) -> &Settings {
         &self.2
+    }
+
+    pub(super) fn shared_settings(&self) -> Rc<Settings> {
+        self.2.clone()
     }
 }
 

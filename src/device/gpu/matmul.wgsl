@@ -1,12 +1,12 @@
 // product (rows × columns) = a (rows × depth) · b (depth × columns), in tiles of 32 × 32.
 // An invocation keeps 4 × 4 sums, so two vec4 reads of workgroup memory feed sixteen multiplications.
 // The sums are cut into parts of `part_depth` terms, and within a part they run in order of depth.
+// `matmul.rs` adds the function `store`, with the bindings that it needs.
 
 struct Arguments { a_strides: vec2<u32>, b_strides: vec2<u32>, rows: u32, columns: u32, depth: u32, part_depth: u32 }
 @group(0) @binding(0) var<uniform> arguments: Arguments;
 @group(0) @binding(1) var<storage> a: array<f32>;
 @group(0) @binding(2) var<storage> b: array<f32>;
-@group(0) @binding(3) var<storage, read_write> product: array<f32>;
 
 // For each of 16 depths, 32 rows of a and 32 columns of b.
 var<workgroup> a_tile: array<vec4<f32>, 128>;
@@ -20,15 +20,6 @@ fn share_of(index: u32, depth_stride: u32) -> vec2<u32> {
 // Past an edge it repeats the last line or depth, whose products are never used.
 fn places_of(first: u32, lines: u32, line_stride: u32, k: u32, depth_stride: u32) -> vec4<u32> {
     return min(first + vec4(0u, 1u, 2u, 3u), vec4(lines - 1u)) * line_stride + min(k, arguments.depth - 1u) * depth_stride;
-}
-
-fn store(part: u32, row: u32, column: u32, sums: vec4<f32>) {
-    if row >= arguments.rows { return; }
-    let at = (part * arguments.rows + row) * arguments.columns + column;
-    if column < arguments.columns { product[at] = sums.x; }
-    if column + 1u < arguments.columns { product[at + 1u] = sums.y; }
-    if column + 2u < arguments.columns { product[at + 2u] = sums.z; }
-    if column + 3u < arguments.columns { product[at + 3u] = sums.w; }
 }
 
 @compute @workgroup_size(8, 8)
@@ -58,10 +49,13 @@ fn main(@builtin(local_invocation_id) cell: vec3<u32>, @builtin(workgroup_id) gr
         }
         workgroupBarrier();
     }
-    let row = top + 4u * cell.y;
-    let column = left + 4u * cell.x;
-    store(part, row, column, sums[0]);
-    store(part, row + 1u, column, sums[1]);
-    store(part, row + 2u, column, sums[2]);
-    store(part, row + 3u, column, sums[3]);
+    // The copy is what gets indexed, so that the sums themselves can stay in registers.
+    var finished = sums;
+    for (var index = 0u; index < 16u; index++) {
+        let row = top + 4u * cell.y + index / 4u;
+        let column = left + 4u * cell.x + index % 4u;
+        if row < arguments.rows && column < arguments.columns {
+            store((part * arguments.rows + row) * arguments.columns + column, column, finished[index / 4u][index % 4u]);
+        }
+    }
 }

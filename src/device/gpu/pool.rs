@@ -1,6 +1,7 @@
 //! Small buffers are kept when dropped, so that each flight of steps finds its log and readback ready.
 
-use super::context::{Context, create_buffer};
+use super::Gpu;
+use super::context::create_buffer;
 use wgpu::BufferUsages;
 
 const LARGEST_BYTES: u64 = 1 << 18;
@@ -11,7 +12,7 @@ const SMALLEST_READABLE_BYTES: usize = 1 << 12;
 const MOST_KEPT: usize = 64;
 const READABLE: BufferUsages = BufferUsages::MAP_READ.union(BufferUsages::COPY_DST);
 
-impl Context {
+impl Gpu {
     /// A storage buffer comes zeroed.
     pub(super) fn obtain(&self, bytes: usize, usage: BufferUsages) -> wgpu::Buffer {
         let mut spares = self.spares.borrow_mut();

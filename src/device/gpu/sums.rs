@@ -1,6 +1,7 @@
 //! Long sums. A sum that is cut into parts keeps more of the GPU busy, and no invocation runs for long.
 //! The cuts follow from the shapes alone, so the order of the terms is fixed.
 
+use super::binding::Binding;
 use super::{Gpu, GpuBuffer, Groups, Pipeline, WORKGROUP};
 use crate::lane::Reduction;
 
@@ -45,7 +46,7 @@ impl Gpu {
     ) {
         let lanes = lanes_for(terms, outer * inner);
         let parts = Parts::new(outer * inner, terms, lanes, terms / (lanes * TERMS_IN_LANE));
-        let operands = (&values.raw, factors.map(|factors| &factors.raw));
+        let operands = (&values.binding, factors.map(|factors| &factors.binding));
         self.in_parts(reduction, parts, onto, results, |to, onto| {
             self.reduce_parts(reduction, operands, [terms, inner], parts, onto, to)
         });
@@ -73,7 +74,7 @@ impl Gpu {
         parts: Parts,
     ) {
         self.in_parts(Reduction::Sum, parts, false, sums, |to, _| {
-            self.dispatch_raw(pipeline, arguments, &[&a.raw, &b.raw, to], groups)
+            self.dispatch_raw(pipeline, arguments, &[&a.binding, &b.binding, to].map(Binding::clone), groups)
         });
     }
 
@@ -84,10 +85,10 @@ impl Gpu {
         parts: Parts,
         onto: bool,
         sums: &GpuBuffer,
-        write: impl FnOnce(&wgpu::Buffer, bool),
+        write: impl FnOnce(&Binding, bool),
     ) {
         if parts.count == 1 {
-            return write(&sums.raw, onto);
+            return write(&sums.binding, onto);
         }
         write(&self.partial_sums, false);
         let whole = Parts { count: 1, length: parts.count, ..parts };
@@ -97,18 +98,18 @@ impl Gpu {
             [parts.count, parts.sums],
             whole,
             onto,
-            &sums.raw,
+            &sums.binding,
         );
     }
 
     fn reduce_parts(
         &self,
         reduction: Reduction,
-        (values, factors): (&wgpu::Buffer, Option<&wgpu::Buffer>),
+        (values, factors): (&Binding, Option<&Binding>),
         [rows, inner]: [usize; 2],
         Parts { count, length, sums: columns }: Parts,
         onto: bool,
-        to: &wgpu::Buffer,
+        to: &Binding,
     ) {
         let lanes = lanes_for(rows, columns);
         let arguments =
@@ -120,6 +121,11 @@ impl Gpu {
             terms: 2 * length / lanes,
         };
         let pipeline = self.pipeline(include_str!("reduce.wgsl"), 2, 1);
-        self.dispatch_raw(&pipeline, &arguments, &[values, factors.unwrap_or(values), to], groups);
+        self.dispatch_raw(
+            &pipeline,
+            &arguments,
+            &[values, factors.unwrap_or(values), to].map(Binding::clone),
+            groups,
+        );
     }
 }

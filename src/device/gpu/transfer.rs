@@ -1,22 +1,67 @@
 //! GPU buffers, and copying to and from them.
 
 use super::Gpu;
+use super::binding::{ALIGNMENT, Binding};
 use crate::device::Counter;
 use crate::error::Result;
+use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 use wgpu::BufferUsages;
 
+/// Packing copies the values, so it is done a few megabytes at a time.
+const MOST_PACKED_BYTES: u64 = 1 << 24;
+
+/// A clone shares the values.
+#[derive(Clone)]
 pub struct GpuBuffer {
     pub(super) gpu: Gpu,
-    pub(super) raw: wgpu::Buffer,
+    pub(super) binding: Binding,
+    /// Buffers that are packed together share it.
+    allocation: Rc<Allocation>,
+}
+
+struct Allocation(Gpu, wgpu::Buffer);
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        self.0.recycle(&self.1);
+    }
 }
 
 impl Gpu {
     /// Room for `words` 32-bit values, zeroed, and padded to whole `vec4`s.
     pub fn buffer(&self, words: usize) -> GpuBuffer {
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-        GpuBuffer { gpu: self.clone(), raw: self.obtain(16 * words.div_ceil(4).max(1), usage) }
+        let raw = self.obtain(16 * words.div_ceil(4).max(1), usage);
+        let allocation = Rc::new(Allocation(self.clone(), raw.clone()));
+        GpuBuffer { gpu: self.clone(), binding: Binding::whole(raw), allocation }
+    }
+
+    /// Moves buffers end to end into one allocation, so that one dispatch can cover many. WebGPU then
+    /// refuses a shader that declares one of them read-only and writes another.
+    pub fn pack(&self, mut buffers: &mut [&mut GpuBuffer]) {
+        let room = |buffer: &GpuBuffer| buffer.binding.bytes.next_multiple_of(ALIGNMENT);
+        while !buffers.is_empty() {
+            let mut bytes = 0;
+            let fits = |buffer: &&&mut GpuBuffer| {
+                bytes += room(buffer);
+                bytes <= MOST_PACKED_BYTES
+            };
+            let count = buffers.iter().take_while(fits).count().max(1);
+            let Some(together @ [_, _, ..]) = buffers.split_off_mut(..count) else { continue };
+            let whole = self.buffer(together.iter().map(|buffer| room(buffer) as usize / 4).sum());
+            let mut offset = 0;
+            for buffer in together {
+                let (from, to) = (&buffer.binding, &whole.binding.raw);
+                self.encode(|encoder| {
+                    encoder.copy_buffer_to_buffer(&from.raw, from.offset, to, offset, from.bytes)
+                });
+                buffer.binding = Binding { raw: to.clone(), offset, bytes: from.bytes };
+                buffer.allocation = whole.allocation.clone();
+                offset += room(buffer);
+            }
+        }
     }
 
     pub fn buffer_of<T: bytemuck::Pod>(&self, words: &[T]) -> GpuBuffer {
@@ -59,22 +104,25 @@ impl Gpu {
 }
 
 impl GpuBuffer {
+    /// If `later` is [packed](Gpu::pack) after this, or is this: all from the one to the other, and the word that `later` starts at.
+    pub fn through(&self, later: &Self) -> Option<(Self, usize)> {
+        let start = later
+            .binding
+            .offset
+            .checked_sub(self.binding.offset)
+            .filter(|_| self.binding.raw == later.binding.raw)?;
+        let binding = Binding { bytes: start + later.binding.bytes, ..self.binding.clone() };
+        Some((Self { binding, ..self.clone() }, start as usize / 4))
+    }
+
     pub fn write(&self, bytes: &[u8]) {
-        // A queue write would otherwise overtake the commands that are still in the batch.
-        self.gpu.flush();
         Counter::BytesUploaded.add(bytes.len());
-        self.gpu.queue.write_buffer(&self.raw, 0, bytes);
+        self.gpu.write(&self.binding, bytes);
     }
 
     /// Starts copying out the first `words` values, of which there must be some.
     pub fn read(&self, words: usize) -> Readback {
         Readback::of(&[(self, words)])
-    }
-}
-
-impl Drop for GpuBuffer {
-    fn drop(&mut self) {
-        self.gpu.recycle(&self.raw);
     }
 }
 
@@ -101,9 +149,9 @@ impl Readback {
         let gpu = parts[0].0.gpu.clone();
         let raw = gpu.obtain_readable(parts.iter().map(|(_, words)| 4 * words).sum());
         let mut bytes = 0;
-        for (source, words) in parts {
+        for (GpuBuffer { binding: source, .. }, words) in parts {
             gpu.encode(|encoder| {
-                encoder.copy_buffer_to_buffer(&source.raw, 0, &raw, bytes, 4 * *words as u64)
+                encoder.copy_buffer_to_buffer(&source.raw, source.offset, &raw, bytes, 4 * *words as u64)
             });
             bytes += 4 * *words as u64;
         }

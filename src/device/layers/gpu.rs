@@ -50,7 +50,9 @@ impl Layers for Gpu {
     }
 
     fn add_bias(&self, values: &mut Buffer, bias: &Buffer) {
-        self.each_shaped(shader!("add_bias"), 0, &[values.len, bias.len], &[bias], &[values]);
+        if !self.add_bias_to_product(values, bias) {
+            self.each_shaped(shader!("add_bias"), 0, &[values.len, bias.len], &[bias], &[values]);
+        }
     }
 
     fn column_sums(&self, values: &Buffer, factors: Option<&Buffer>, sums: &mut Buffer) {
@@ -109,6 +111,6 @@ impl Layers for Gpu {
     }
 
     fn watch(&self, values: &Buffer, largest: f64, flags: &mut Buffer, at: usize) {
-        self.each(shader!("watch"), 0, &[values.len, at, bits(largest)], &[values], &[flags]);
+        self.flag_out_of_range(values, largest as f32, flags, at);
     }
 }

@@ -164,6 +164,7 @@ impl Checkpoints {
     ) -> Result<()> {
         let Learner { optimizer, network, training, .. } = learner;
         optimizer.steps = step.into();
+        let mut is_remade = false;
         for (index, (parameter, plan)) in
             optimizer.parameters.iter_mut().zip(setup.eras[0].plans.iter()).enumerate()
         {
@@ -171,7 +172,11 @@ impl Checkpoints {
             {
                 let (weights, backend) = (network.first_values(index), &mut optimizer.backend);
                 *parameter = Parameter::new(&parameter.name, &weights, plan, &parameter.layout, backend)?;
+                is_remade = true;
             }
+        }
+        if is_remade {
+            optimizer.pack();
         }
         let bias = training.layout.map(|_| (training[Part::Bias].len(), &mut training[Part::Bias]));
         let Some(checkpoint) = checkpoint else {

@@ -8,7 +8,7 @@ use super::learner::{ENTRY, LARGEST_LOGIT, Split};
 use super::scoring::{Rows, Scoring};
 use super::snapshot::{Extras, Snapshot};
 use crate::clock;
-use crate::device::{Buffer, Download};
+use crate::device::{Buffer, Counter, Download};
 use crate::error::Result;
 use crate::experiment::Stepper;
 use crate::experiment::divergence::{Divergence, Divisor, Symptom, is_out_of_range};
@@ -26,6 +26,8 @@ pub(super) struct Flight<Log> {
     pub last: u32,
     /// For each entry so far: the rate of the update that led to it, and the steps skipped by then.
     host_channels: Vec<[f64; 2]>,
+    /// Of its last step: the update, and the pass over the next batch.
+    dispatches: u64,
     /// Whether the page will look at its last step, and whether that is due to be sampled.
     is_watched: bool,
     is_sampled: bool,
@@ -84,12 +86,13 @@ impl NetworkRun {
             [(Split::Test, Slot::PARAMETER), (Split::Train, Slot::PARAMETER)].into_iter().chain(averaged);
         let scoring = |(split, weights)| Scoring::new(&self.learner, split, Rows::Subset, weights);
         let scorings = wanted.filter(|_| is_sampled).map(scoring).collect();
-        let (capture, aside, put_off_at) = (None, 0.0, None);
+        let (capture, aside, put_off_at, dispatches) = (None, 0.0, None, 0);
         Flight {
             log,
             first,
             last,
             host_channels,
+            dispatches,
             is_watched,
             is_sampled,
             capture,
@@ -128,26 +131,39 @@ impl NetworkRun {
 
     fn enqueue_steps(&mut self, flight: &mut Flight<Outgoing>, extras: Extras) -> bool {
         let (
-            Flight { log: (log, experts), host_channels, capture, aside, first, last, is_watched, .. },
+            Flight {
+                log: (log, experts),
+                host_channels,
+                dispatches,
+                capture,
+                aside,
+                first,
+                last,
+                is_watched,
+                ..
+            },
             learner,
         ) = (flight, &mut self.learner);
         for step in *first + host_channels.len() as u32..=*last {
             let is_captured = *is_watched && step == *last;
+            let dispatches = if step == *last { &mut *dispatches } else { &mut 0 };
             if step > learner.step() {
-                if let (true, Some(monitor)) = (learner.prepare_update(), &mut self.monitor) {
+                let is_probed = Counter::Dispatches.count(dispatches, || learner.prepare_update());
+                if let (true, Some(monitor)) = (is_probed, &mut self.monitor) {
                     monitor.count_curvature_pass(step);
                 }
                 if is_captured && capture.is_none() {
                     *capture = Some(clock::timed(aside, || Snapshot::begin(&mut learner.optimizer, extras)));
                 }
-                if !learner.update() {
+                if !Counter::Dispatches.count(dispatches, || learner.update()) {
                     return false;
                 }
                 if let Some(capture) = capture {
                     clock::timed(aside, || capture.finish(&mut learner.optimizer));
                 }
             }
-            if !learner.measure(self.setup.bad_batches.contains(&step), log, host_channels.len() * ENTRY) {
+            let (is_bad, at) = (self.setup.bad_batches.contains(&step), host_channels.len() * ENTRY);
+            if !Counter::Dispatches.count(dispatches, || learner.measure(is_bad, log, at)) {
                 return false;
             }
             let is_updated = step > *first || self.loss.is_some();
@@ -156,7 +172,9 @@ impl NetworkRun {
             } else {
                 self.lr
             };
-            experts.iter_mut().for_each(|experts| experts.write(learner, host_channels.len()));
+            if let Some(experts) = experts {
+                Counter::Dispatches.count(dispatches, || experts.write(learner, host_channels.len()));
+            }
             host_channels.push([lr, learner.optimizer.parameters[0].progress.scaler.skipped]);
         }
         true
@@ -169,6 +187,7 @@ impl NetworkRun {
             first,
             last,
             host_channels,
+            dispatches,
             is_watched,
             is_sampled,
             capture,
@@ -189,6 +208,7 @@ impl NetworkRun {
             first,
             last,
             host_channels,
+            dispatches,
             is_watched,
             is_sampled,
             capture,
@@ -229,6 +249,8 @@ impl NetworkRun {
             }
         }
         let step = self.step();
+        let is_counted = step >= observed_from && self.placement().gpu().is_some();
+        self.dispatches = is_counted.then_some(flight.dispatches as u32);
         if step > self.frontier.0 {
             let new_share = f64::from(step - self.frontier.0) / f64::from(step + 1 - observed_from);
             self.frontier = (step, self.frontier.1 + elapsed * new_share);

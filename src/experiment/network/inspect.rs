@@ -62,8 +62,9 @@ impl NetworkRun {
         let metrics = Metrics { max_attention_logit: self.largest_logit, ..metrics };
         let metrics = metrics.with_optimizer(&first.plan, &first.progress, self.lr);
         let loss = self.loss.unwrap_or(f64::NAN);
-        let report =
+        let mut report =
             RunReport::new(&self.setup.label, self.divergence_by(step), self.placement(), loss, metrics);
+        report.dispatches = self.dispatches;
         let scorings = if with_test { self.test_all() } else { Vec::new() };
         PendingReport(report, scorings, self.learner.network.classifies())
     }

@@ -158,6 +158,11 @@ impl Learner {
             };
             watched.extend(layout.lasting().map(|slot| (index, slot, flag(slot))));
         }
+        if placement.gpu().is_some() {
+            optimizer.pack();
+            // One dispatch can then check a slot of every parameter.
+            watched.sort_by_key(|(_, slot, _)| slot.0);
+        }
         let (rows, backend) = (evaluation_rows(&network, placement.gpu().is_some()), &mut optimizer.backend);
         let training = Pass::new(&network.model, network.loss, network.batch, true, backend);
         let evaluation = Pass::new(&network.model, network.loss, rows, false, backend);

@@ -50,6 +50,8 @@ pub struct NetworkRun {
     pub(super) loads: Option<Loads>,
     /// Of that batch too, in a transformer's attention.
     pub(super) largest_logit: Option<f64>,
+    /// Of the latest step, if it was taken on a GPU.
+    pub(super) dispatches: Option<u32>,
     pub(super) divergence: Option<Divergence>,
     /// The step that it was last sent to. A run that has diverged stands short of it.
     pub position: u32,
@@ -92,6 +94,7 @@ impl NetworkRun {
             lr: f64::NAN,
             loads: None,
             largest_logit: None,
+            dispatches: None,
             divergence: None,
             position: 0,
             era: 0,

@@ -69,6 +69,8 @@ pub trait Kernels {
     /// From `[rows, row_of_slot, gates, segments, d_sums]` to `[d_rows, d_gates]`.
     fn combine_backward(&self, layout: &Layout, inputs: [&Buffer; 5], results: [&mut Buffer; 2]);
 
+    // Each of these three must be called for every expert in turn. The work may wait for the last call.
+
     /// From `[x, weight, bias]`: `y = x · weightᵀ + bias`, for the segment's rows alone.
     fn linear(&mut self, segment: Segment, inputs: [&Buffer; 3], y: &mut Buffer);
     /// From `[x, dy]` to `[d_weight, d_bias]`. An expert with no rows gets gradients of zero.
@@ -83,7 +85,7 @@ impl Placement {
             Some(gpu) => {
                 let dropped_bits =
                     self.settings().short_matmul().map_or(0, |format| format.dropped_bits() as usize);
-                Box::new(gpu::GpuKernels { gpu: gpu.clone(), dropped_bits })
+                Box::new(gpu::GpuKernels { gpu: gpu.clone(), dropped_bits, waiting: Vec::new() })
             }
             None if self.dtype() == Dtype::F64 => Box::new(cpu::CpuKernels::<f64>::new(self)),
             None => Box::new(cpu::CpuKernels::<f32>::new(self)),
