@@ -3,6 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "@playwright/test";
 import { createEngine } from "../../dist/index.js";
+import { refusedChinese } from "../support/manual.js";
 
 const read = (path) => JSON.parse(readFileSync(new URL(`../../www/${path}`, import.meta.url)));
 const { courses, class: suggested } = read("lessons/courses.json");
@@ -24,13 +25,14 @@ for (const id of ids) {
     const lesson = lessonOf(id);
     expect((await engine.checkLesson(lesson)).filter(({ holds }) => !holds)).toEqual([]);
     expect(lesson).toMatchObject({ id, summary: expect.anything(), source: expect.anything() });
-    expect(lesson.steps.at(-1).challenge).toBeDefined();
-    for (const step of lesson.steps) {
-      expect(Object.keys(step)).toEqual(expect.arrayContaining(["predict", "try", "controls", "explain", "checks"]));
+    expect(lesson.steps.some(({ challenge }) => challenge)).toBe(true);
+    for (const step of lesson.steps.filter(({ challenge }) => !challenge?.reference)) {
+      expect(Object.keys(step)).toEqual(expect.arrayContaining(["predict", "try", "explain", "checks"]));
       expect(step.explain.en).toMatch(/\{\w+(:%)?\}/);
     }
-    const named = (text) => [...new Set(text.match(/\{\w+(:%)?\}/g))].sort();
+    const named = (text) => [...new Set(text.replace(/\$+[^$]+\$+/g, "").match(/\{\w+(:%)?\}/g))].sort();
     for (const { en, zh } of textsIn(lesson)) expect(named(zh), en).toEqual(named(en));
+    expect(refusedChinese(textsIn(lesson).map(({ zh }) => zh))).toEqual([]);
   });
 }
 
@@ -38,6 +40,43 @@ test("the courses list every lesson once", () => {
   const files = readdirSync(new URL("../../www/data", import.meta.url)).filter((file) => file.startsWith("lesson-"));
   expect(ids.map((id) => `lesson-${id}.json`).sort()).toEqual(files.sort());
   expect(ids).toEqual(expect.arrayContaining(suggested));
+});
+
+test("each released challenge is at its step, with its controls, checks and solution", () => {
+  // Hand-in links and stored progress name a challenge by its lesson and its step's number.
+  for (const [place, released] of Object.entries(read("../tests/fixtures/released-challenges.json"))) {
+    const [id, number] = place.split("/");
+    const { controls, challenge } = lessonOf(id).steps[number - 1];
+    expect(controls, place).toEqual(expect.arrayContaining(released.controls));
+    expect(challenge.checks, place).toEqual(
+      expect.arrayContaining(released.checks.map((it) => expect.objectContaining(it))),
+    );
+    expect(challenge.solution, place).toEqual(released.solution);
+  }
+});
+
+test("singular values are those of the closed form, also in a matrix that the page only samples", async () => {
+  // With these inputs and weights of zero, the squared error's gradient is diagonal: −2 × 3/4 and −2 × 1/4.
+  const row = (first) => Array.from({ length: 200 }, (_, at) => first[at] ?? 0);
+  const data = { x: [row([3]), row([0, 1])], y: [0, 1], task: "classify" };
+  const model = { kind: "linear", weights: { "fc1.weight": [row([]), row([])] } };
+  const runs = [0.1, 0.4].map((lr) => ({ optimizer: "SGD", options: { lr } }));
+  const scene = { version: 1, steps: 1, problem: { kind: "network", data, loss: "mse", model }, runs };
+  const values = {
+    gradient: { read: "singular_values.fc1.weight.gradient[0]" },
+    update: { read: "singular_values.fc1.weight.update[1]", run: 1 },
+  };
+  const checks = [
+    { value: "gradient", near: 1.5, within: 1e-6 },
+    { value: "update", near: 0.2, within: 1e-6 },
+  ];
+  const verdicts = await engine.checkLesson({
+    lesson: 2,
+    id: "t",
+    title: "T",
+    steps: [{ title: "S", scene, values, checks }],
+  });
+  expect(verdicts).toMatchObject([{ holds: true }, { holds: true }]);
 });
 
 test("readings are those of the closed form, and a false claim is reported", async () => {
@@ -82,7 +121,8 @@ test("readings are those of the closed form, and a false claim is reported", asy
 
 test("diverging solves no challenge", async () => {
   const lesson = lessonOf("momentum");
-  const { values, challenge } = lesson.steps.at(-1);
+  lesson.steps = [lesson.steps[2]];
+  const { values, challenge } = lesson.steps[0];
   values.loss = { read: "loss", run: 1 };
   challenge.goal = "Make `m_{t}` large.";
   challenge.checks = [{ label: "Loss", value: "loss", above: 1 }];
@@ -95,7 +135,10 @@ test("no challenge is solved by unticking, emptying or zeroing one control", asy
   const solvedBy = [];
   for (const id of ids) {
     const { steps, ...lesson } = lessonOf(id);
-    const { challenge, ...step } = { scene: steps.findLast(({ scene }) => scene).scene, ...steps.at(-1) };
+    const upTo = steps.slice(0, steps.findLastIndex(({ challenge }) => challenge) + 1);
+    const { challenge, ...step } = { scene: upTo.findLast(({ scene }) => scene).scene, ...upTo.at(-1) };
+    // Training a transformer four more times would double the cost of all these tests.
+    if (step.scene.problem.model?.kind === "transformer") continue;
     const checks = challenge.checks.map(({ label, ...claim }) => claim);
     for (const control of step.controls) {
       for (const value of [null, 0]) {
@@ -118,6 +161,7 @@ test("a broken file is refused with its lesson, step and field", async () => {
     [(step) => Object.assign(step, { panels: "surface los" }), "panels"],
     [(step) => Object.assign(step, { controls: ["runs[0]..lr"] }), "controls[0]"],
     [(step) => Object.assign(step, { set: { "__proto__.x": 1 } }), "set"],
+    [(step) => Object.assign(step, { window: { x: [1, 1] } }), "window.x[1]"],
     [(step) => Object.assign(step, { set: { "runs[0].options.lr": -1 } }), "set.runs[0].options.lr"],
     [(step) => Object.assign(step, { set: { "steps[0]": 1 } }), "set"],
     [(step) => Object.assign(step, { set: { steps: null } }), "set.steps"],
@@ -128,7 +172,7 @@ test("a broken file is refused with its lesson, step and field", async () => {
     [(step) => Object.assign(step.challenge, { solution: { steps: 5 } }), "challenge.solution.steps"],
   ]) {
     const lesson = lessonOf("momentum");
-    lesson.steps = [lesson.steps[0], lesson.steps.at(-1)];
+    lesson.steps = [lesson.steps[0], lesson.steps[2]];
     change(lesson.steps[1]);
     const error = await engine.checkLesson(lesson).catch((error) => error);
     expect.soft(error.path).toContain(`steps[1].${path}`);

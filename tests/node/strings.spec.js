@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "@playwright/test";
 import { createEngine } from "../../dist/index.js";
 import { filesIn, stringsMarkedIn, stringsOfBuffers, stringsOfCatalog } from "../../tools/strings.js";
-import { PAGES } from "../support/manual.js";
+import { refusedChinese } from "../support/manual.js";
 
 const chinese = JSON.parse(readFileSync(new URL("../../www/data/strings-zh.json", import.meta.url)));
 
@@ -26,12 +26,6 @@ test("a translation shows the same values as its English", () => {
 });
 
 test("the Chinese has one term for one thing, as docs/translating.md lists them", () => {
-  const table = PAGES.get("docs/translating.md").split("## Chinese terms")[1];
-  const rows = [...table.matchAll(/^\|.*\|(.*)\|$/gm)].slice(2);
-  const refused = rows.flatMap(([, cell]) => cell.trim().split("、")).filter(Boolean);
-  expect(refused).toContain("移动平均");
-  const texts = Object.values(chinese);
-  // Code, values' names and quoted names stay in English.
-  const proseOf = (text) => text.replace(/`.*?`|\{.*?\}|".*?"|\w*_\w*/g, "");
-  expect(texts.filter((text) => refused.some((word) => proseOf(text).includes(word)))).toEqual([]);
+  expect(refusedChinese(["用移动平均", "用滑动平均"])).toEqual(["用移动平均"]);
+  expect(refusedChinese(Object.values(chinese))).toEqual([]);
 });

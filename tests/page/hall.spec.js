@@ -20,7 +20,7 @@ test("every step of a lesson has its own address, and Back returns to it", async
   await visit(page, server);
   await page.getByRole("link", { name: "Lessons" }).click();
   await expect(page).toHaveURL(/#lessons$/);
-  await page.locator(".course").getByText("Momentum", { exact: true }).click();
+  await page.locator(".course").getByText("Momentum, line by line", { exact: true }).click();
   await expect(page).toHaveURL(/#lesson\/momentum$/);
   await page.keyboard.press("n");
   await expect(page).toHaveURL(/#lesson\/momentum\/2$/);

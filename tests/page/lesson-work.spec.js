@@ -154,7 +154,7 @@ test("files with the id my-lesson keep their progress apart, and the first takes
     await expect(page.locator(".dots .solved")).toHaveCount(solved);
   }
   await page.getByRole("link", { name: "Lessons" }).click();
-  await expect(page.locator(".course .solved b")).toHaveText("Momentum");
+  await expect(page.locator(".course .solved b")).toHaveText(lessonOf("momentum").title.en);
 });
 
 test("a lesson too large for the address is still at its step after a reload @cpu", async ({

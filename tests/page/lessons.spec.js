@@ -7,6 +7,10 @@ import { host } from "./host.js";
 const read = (path) => JSON.parse(readFileSync(new URL(`../../www/${path}`, import.meta.url)));
 const { courses } = read("lessons/courses.json");
 const lessonOf = (id) => read(`data/lesson-${id}.json`);
+const sceneOf = ({ steps }, at) => ({
+  ...steps.slice(0, at + 1).findLast(({ scene }) => scene).scene,
+  ...steps[at].set,
+});
 const momentum = lessonOf("momentum");
 
 test.skip(({ webgpu }) => webgpu, "Lessons run on the CPU.");
@@ -25,27 +29,50 @@ async function explain(page, step) {
   await expect(page.locator(".guide")).toHaveAttribute("aria-busy", "false");
 }
 
+/** The tests in Node train these, so the walk only opens them. */
+const isCostly = ({ problem, seeds, runs }) => problem.model?.kind === "transformer" || seeds || runs?.[0].problem;
+
 for (const { title, lessons } of courses) {
   test(`every step of the course "${title.en}" can be walked`, async ({ page, server }) => {
     test.slow();
     await open({ page, server }, `lesson="${lessons[0]}"`);
-    for (const step of lessons.flatMap((id) => lessonOf(id).steps)) {
+    const places = lessons
+      .map(lessonOf)
+      .flatMap((lesson) => lesson.steps.map((step, at) => [step, sceneOf(lesson, at)]));
+    for (const [step, scene] of places) {
       await expect(page.locator(".guide h2")).toHaveText(step.title.en.replaceAll("`", ""));
       await expect(page.locator(".explanation")).toHaveCount(0);
-      await explain(page, step);
-      await expect(page.locator(".choices .right")).toHaveAttribute("aria-pressed", "true");
-      await expect(page.locator(".explanation .live").first()).not.toHaveText("…");
-      await expect(page.locator(".knob").first()).toBeVisible();
-      await expect(page.locator(".complaint, .notice.error")).toHaveCount(0);
-      if (step.challenge) await expect(page.locator(".outcome")).toHaveText("Not yet.");
+      if (step.predict && !isCostly(scene)) {
+        await explain(page, step);
+        await expect(page.locator(".choices .right")).toHaveAttribute("aria-pressed", "true");
+        await expect(page.locator(".explanation .live").first()).not.toHaveText("…");
+        if (step.challenge) await expect(page.locator(".outcome")).toHaveText("Not yet.");
+      }
+      if (step.controls) await expect(page.locator(".knob, .cm-editor").first()).toBeAttached();
+      await expect(page.locator(".complaint, .notice.error, .guide merror")).toHaveCount(0);
       await page.locator(".next").click();
     }
   });
 }
 
+test("a step's window frames its surface, and without y it gives a graph with its tangent", async ({
+  page,
+  server,
+}) => {
+  const element = await open({ page, server }, 'lesson="derivative"');
+  // (x − 3)² from 0, with a rate of 0.15.
+  await expect(page.locator(".profile .slope")).toHaveText("derivative −6");
+  await element.evaluate((it) => it.step(1));
+  await expect(page.locator(".profile .slope")).toHaveText("derivative −4.2");
+
+  await element.evaluate((it) => Object.assign(it, { lesson: "momentum/2" }).ready.then(() => it.step(40)));
+  const widthOf = async (selector) => (await page.locator(selector).last().boundingBox()).width;
+  await expect.poll(async () => (await widthOf(".trail .main")) / (await widthOf(".plot"))).toBeGreaterThan(0.6);
+});
+
 test("a solved challenge is remembered, and its link runs the check again", async ({ page, server }) => {
-  const place = `momentum/${momentum.steps.length}`;
-  const step = momentum.steps.at(-1);
+  const place = "momentum/3";
+  const step = momentum.steps[2];
   const element = await open({ page, server }, `lesson="${place}" playground="/dist/site/"`);
   await explain(page, step);
   for (const [path, value] of Object.entries(step.challenge.solution)) {
@@ -82,8 +109,15 @@ test("a lesson works where storage is refused", async ({ page, server }) => {
 
 test("a teacher's file opens by src, and its text stays text", async ({ page, server }) => {
   const hostile = '<img src="x" onerror="document.title=1"> `<b>code</b>`';
-  const [first] = momentum.steps;
-  const step = { ...first, title: hostile, text: hostile, explain: `${hostile} {plain}`, checks: undefined };
+  const first = momentum.steps[2];
+  const step = {
+    ...first,
+    title: hostile,
+    text: hostile,
+    explain: `${hostile} {plain}`,
+    checks: undefined,
+    challenge: undefined,
+  };
   const own = {
     lesson: 1,
     id: "own",

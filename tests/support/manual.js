@@ -58,3 +58,13 @@ export function examplesOf(kind) {
   if (!found.length) throw new Error(`The manual has no example of the kind "${kind}".`);
   return found;
 }
+
+/** Those of `texts` with a word that docs/translating.md refuses. */
+export function refusedChinese(texts) {
+  const table = PAGES.get("docs/translating.md").split("## Chinese terms")[1];
+  const rows = [...table.matchAll(/^\|.*\|(.*)\|$/gm)].slice(2);
+  const refused = rows.flatMap(([, cell]) => cell.trim().split("、")).filter(Boolean);
+  // Code, values' names and quoted names stay in English.
+  const proseOf = (text) => text.replace(/`.*?`|\{.*?\}|".*?"|\w*_\w*/g, "");
+  return texts.filter((text) => refused.some((word) => proseOf(text).includes(word)));
+}

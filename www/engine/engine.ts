@@ -7,12 +7,14 @@ import { provideFile, readRouting, readTable } from "./files.js";
 import { type Verdict, verify } from "./lesson/check.js";
 import type { Lesson } from "./lesson/format.js";
 import { takeReadings } from "./lesson/readings.js";
+import { recordedReadings } from "./lesson/recorded.js";
 import type { Reader } from "./lesson/steps.js";
 import { decodeLink, encodeLink } from "./link.js";
 import { wordNote } from "./notes.js";
 import { Optimizer } from "./optimizer.js";
 import { Owned } from "./owned.js";
 import { readRecording } from "./recording/read.js";
+import { EXAMPLE, isRecorded, type RecordedRun } from "./recording/scene.js";
 import type { Recording } from "./recording/types.js";
 import type { Runtime } from "./runtime.js";
 import { readSafetensors } from "./safetensors.js";
@@ -267,7 +269,12 @@ export class Engine {
   async checkLesson(lesson: Lesson): Promise<Verdict[]> {
     const checkShape = async (given: unknown) =>
       this.#owned.use(() => this.#owned.runtime.wasm.checkLessonShape(given));
+    const example = async ({ file, label }: RecordedRun) => {
+      if (file !== EXAMPLE) throw failure("recording_not_stored", "runs", { name: label });
+      return this.readRecording(await loadFile(`data/${EXAMPLE}`));
+    };
     const read: Reader = async (scene, readings) => {
+      if (isRecorded(scene)) return recordedReadings(scene, readings, example);
       const experiment = this.#adopt(await this.#withChecked(scene, startExperiment), "experiment");
       return takeReadings(experiment, scene, readings).finally(() => experiment.free());
     };

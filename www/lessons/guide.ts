@@ -18,6 +18,7 @@ import contentStyles from "./contents.css?inline";
 import { contentsPage } from "./contents.js";
 import lessonStyles from "./lessons.css?inline";
 import { isStored, ownLesson, type Place, readerOn, readPlace, writePlace } from "./place.js";
+import { profileView } from "./profile.js";
 import { keep } from "./progress.js";
 import { prepareProse } from "./prose.js";
 import stepStyles from "./step-page.css?inline";
@@ -97,10 +98,13 @@ export class Guide {
 
   /** Opens up the run that the reader will edit, on the contours that the words describe. Arrows would be clutter without their terms. */
   arrange(view: ViewState): void {
-    const { controls = [], panels = "" } = this.visit?.step ?? {};
+    const { controls = [], panels = "", window } = this.visit?.step ?? {};
     view.selected = Number(/^runs\[(\d+)\]/.exec(controls[0] ?? "")?.[1] ?? 0);
     if (this.visit) view.relief = false;
     view.arrows = !this.visit || this.exploring || /equation|moments/.test(panels);
+    if (!window || this.exploring) return;
+    view.camera.settle([window.x, window.y ?? window.x]);
+    if (!window.y) view.inPlaceOfSurface = profileView;
   }
 
   /** Plays the scene from its start, unless the reader has yet to predict what it will do. */

@@ -7,14 +7,20 @@ import type { Edits, Lesson } from "../engine/lesson/format.js";
 import type { Reader } from "../engine/lesson/steps.js";
 import { upgraded } from "../engine/lesson/texts.js";
 import { decodeLink, encodeLink } from "../engine/link.js";
+import { isRecorded } from "../engine/recording/scene.js";
 import type { Connection } from "../state/connection.js";
 import { hashOf } from "../state/hash.js";
 import { isLight } from "../state/kinds.js";
+import { Lazy } from "../state/lazy.js";
 import { claimProgress, kept } from "./progress.js";
 import { TITLES } from "./titles.js";
 
 /** Files exist that all have this id, which Share gave them, so it tells no lesson from another. */
 const SHARED_ID = "my-lesson";
+
+const recordings = new Lazy(() =>
+  Promise.all([import("../engine/lesson/recorded.js"), import("../recording/shelf.js")]),
+);
 
 export interface Place {
   /** In the newest format. */
@@ -32,7 +38,12 @@ export interface Place {
 export const isStored = (name: string): boolean => /^stored-[\da-f]{16}$/.test(name);
 
 export function readerOn(connection: Connection): Reader {
-  return (scene, readings) => {
+  return async (scene, readings) => {
+    if (isRecorded(scene)) {
+      const [{ recordedReadings }, { recordingOf }] = await recordings.load();
+      connection.requireFull();
+      return recordedReadings(scene, readings, (run) => recordingOf(connection, run));
+    }
     if (!isLight(scene) || Object.values(readings).some(({ read }) => read === "dispatches")) connection.requireFull();
     return connection.call("takeReadings", scene, readings);
   };

@@ -51,6 +51,11 @@ export class Camera {
     this.#hold([this.#minimum]);
   }
 
+  /** Makes `window` home, in place of what `frame` chose. */
+  settle(window: Window): void {
+    this.#least = this.home = window;
+  }
+
   protected recentre(): void {
     [this.#shift, this.#zoom] = [[0, 0], 1];
   }

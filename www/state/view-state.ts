@@ -11,7 +11,7 @@ import type { Landscape, Pair, Wants } from "../worker/protocol.js";
 import type { WritingWants } from "../worker/writer.js";
 import { Camera } from "./camera.js";
 import { Connection } from "./connection.js";
-import type { Context } from "./context.js";
+import type { Context, Markup } from "./context.js";
 import type { Shown } from "./session.js";
 
 /** CSS pixels between samples of the surface. */
@@ -43,6 +43,8 @@ export class ViewState {
   editing = false;
   /** Gives the rule editor, while that is open. */
   inPlaceOfControls: ((context: Context) => unknown) | undefined;
+  /** Gives the graph along x that a lesson shows in place of the contours. */
+  inPlaceOfSurface: ((context: Context, landscape: Landscape, ...rest: unknown[]) => Markup) | undefined;
   /** 0 for x, 1 for y. */
   weight = 0;
   logLoss = true;
@@ -98,7 +100,7 @@ export class ViewState {
     this.tensor = "model" in scene.problem && scene.problem.model?.kind === "transformer" ? 2 : 0;
     this.importing = false;
     [this.earlier, this.#restartedAt] = [[], -Infinity];
-    this.pasted = this.pointed = this.probe = this.cursor = undefined;
+    this.inPlaceOfSurface = this.pasted = this.pointed = this.probe = this.cursor = undefined;
     if (scene.problem.kind === "surface") this.camera.frame(scene.problem, catalog);
     this.cell = FIRST_CELL;
   }
@@ -144,6 +146,7 @@ export class ViewState {
       accuracySize: this.sizes.get("accuracy"),
       field: size && { window: this.camera.window(size), grid },
       probe: this.probe,
+      profile: this.inPlaceOfSurface && this.camera.home[0],
       lossSize: this.sizes.get("loss"),
       lrSize: this.sizes.get("lr"),
       bufferSize: this.sizes.get("buffer"),

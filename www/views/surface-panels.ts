@@ -24,7 +24,9 @@ export const pictures: Panels["pictures"] = (context, shows) => {
   const isWhole = shows("any panel at all");
   const key = isWhole ? context.part(keys)?.surfaceKey(context, landscape) : nothing;
   return [
-    shows("surface") ? surfaceView(context, landscape, (newest) => newest, isWhole) : nothing,
+    shows("surface")
+      ? (context.view.inPlaceOfSurface ?? surfaceView)(context, landscape, (newest) => newest, isWhole)
+      : nothing,
     transport(context),
     signposts(shows, t`Surface`),
     shows("loss") || shows("results") ? curves(context, landscape, shows, key) : nothing,

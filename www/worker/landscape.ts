@@ -5,6 +5,7 @@ import { slots } from "../generated/outline.js";
 import type { Inspection, Landscape, Wants } from "./protocol.js";
 
 const FEWEST_STEPS = 5;
+const PROFILE_PIECES = 200;
 
 function inspect(handle: ExperimentHandle, run: number, wants: Wants): Inspection {
   const inspection: Inspection = {
@@ -30,7 +31,7 @@ function inspect(handle: ExperimentHandle, run: number, wants: Wants): Inspectio
 }
 
 export function drawLandscape(handle: ExperimentHandle, runs: number, wants: Wants): Landscape {
-  const { field, probe, lossSize, lrSize, lastStep } = wants;
+  const { field, probe, profile, lossSize, lrSize, lastStep } = wants;
   const [x = 0, y = 0] = handle.start();
   return {
     start: [x, y],
@@ -38,6 +39,11 @@ export function drawLandscape(handle: ExperimentHandle, runs: number, wants: Wan
     paths: Array.from({ length: runs }, (_, run) => ({ main: handle.path(run, false), ema: handle.path(run, true) })),
     field: field && { ...handle.field(field.window.flat(), ...field.grid), minimum: [...handle.minimumBelowStart()] },
     probe: probe && { ...handle.probe(...probe), at: probe },
+    profile:
+      profile &&
+      Array.from({ length: PROFILE_PIECES + 1 }, (_, at) =>
+        handle.probe(profile[0] + ((profile[1] - profile[0]) * at) / PROFILE_PIECES, y),
+      ),
     loss: lossSize && handle.chart("loss", 0, [...lossSize, lastStep], wants.logLoss),
     lr: lrSize && handle.chart("lr", 0, [...lrSize, lastStep], false),
     inspection: runs ? inspect(handle, Math.min(wants.run, runs - 1), wants) : undefined,

@@ -65,6 +65,8 @@ export interface Wants {
   run: number;
   weight: number;
   logLoss: boolean;
+  /** A span of x, along which a surface's loss is to be sampled. */
+  profile?: Pair;
   tensor: number;
   cell: number;
   /** Whether only the main picture and the loss curve are to be drawn. */
@@ -116,6 +118,8 @@ export interface Landscape {
   /** Left out while it is the same as in the last frame. `minimum` is downhill from the start, or else empty. */
   field?: ContourField & { minimum: number[] };
   probe?: Probe & { at: Pair };
+  /** Evenly spaced along the span that was asked for, ends included, at the start's y. */
+  profile?: Probe[];
   loss?: Chart;
   lr?: Chart;
   inspection?: Inspection;

@@ -58,6 +58,8 @@ export interface LessonStep {
   /** Left out, it is that of the last step to give one. */
   scene?: Scene;
   set?: Edits;
+  /** The part of a surface that is in view. Without `y`, the picture is a graph of the loss along `x`. */
+  window?: { x: [number, number]; y?: [number, number] };
   panels?: string;
   controls?: readonly string[];
   text?: Wording;

@@ -97,7 +97,9 @@ export class Meter {
       .filter(([, value]) => !this.#isUnset(value, scene))
       .map(([name, value]) => [name, value.versus === "reference" ? { ...value, versus: runs.length } : value]);
     const compared = wanted.some(([, { versus }]) => versus === "reference");
-    const whole = compared ? { ...scene, runs: [...runs, this.referenceRun(set)] } : scene;
+    // Outside a figure, a network keeps its latest matrices only if its scene has a target.
+    const watched = wanted.some(([, { read }]) => read.startsWith("singular_values")) && { target_loss: 0 };
+    const whole = { ...watched, ...scene, ...(compared && { runs: [...runs, this.referenceRun(set)] }) };
     const blame = (error: unknown) => {
       const [fault, reference] = [toFault(error), `runs[${runs.length}]`];
       if (!compared || !fault.path.startsWith(reference)) throw error;
