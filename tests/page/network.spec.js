@@ -70,6 +70,17 @@ test("clicking a cell opens that weight's equations, which give the kernel's res
   }
 });
 
+test("the open tab and the charts' axis outlast a reload @cpu", async ({ page, site }) => {
+  const problem = { kind: "network", data: { name: "moons" }, model: { kind: "mlp", hidden: [2] } };
+  await site.show({ problem, runs: [{ optimizer: "SGD" }] }, 2);
+  await site.button("Results").click();
+  await site.menu("Against").selectOption("examples");
+  await expect(page.locator(".strokes")).toContainText("examples seen");
+  await page.reload();
+  await expect(site.button("Results")).toHaveAttribute("aria-pressed", "true");
+  await expect(page.locator(".strokes")).toContainText("examples seen");
+});
+
 test("the model's map gives each tensor's sizes, and opens it by pointer or key", async ({ page, site }) => {
   await site.show({ problem: network("digits", { hidden: [40, 6] }), runs: [adam] }, 2);
   const [before] = (await site.report()).runs;

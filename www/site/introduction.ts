@@ -26,6 +26,10 @@ export function showIntroduction(isShown: boolean): void {
   update();
 }
 
+// The picture gives up the room that the sentence takes. Not at once, as resizing from an observer is an error.
+const makeRoom = () => bar.parentElement?.style.setProperty("--introduction-height", `${bar.offsetHeight}px`);
+new ResizeObserver(() => requestAnimationFrame(makeRoom)).observe(bar);
+
 button.onclick = () => {
   foldInspector(button.ariaExpanded === "true");
   // In a narrow window it lies below the rest.

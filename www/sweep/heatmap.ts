@@ -14,7 +14,7 @@ import { titleOf } from "./axes.js";
 import { type Colouring, colouringOf, minimumColours, type Show } from "./colours.js";
 import { cellMarks } from "./grid.js";
 import type { Job } from "./job.js";
-import { axes, type Plane, plot, runMarks } from "./plot.js";
+import { axes, type Plane, plot, runMarks, runMarksKey } from "./plot.js";
 import { MOST_BASINS, showMinimum } from "./summary.js";
 import { ticksOf } from "./ticks.js";
 
@@ -134,5 +134,5 @@ export function heatmap(context: Context, job: Job, y: SweepAxis, show: Show, ca
     runMarks(context, job, plane),
   ];
   return html`${plot(context, job, t`A heatmap over ${titleOf(x)} and ${titleOf(y)}`, canvas, over)}
-    <div class="sweep-key">${picture ? key(job, picture) : nothing}</div>`;
+    <div class="sweep-key">${picture ? [key(job, picture), runMarksKey(context, job)] : nothing}</div>`;
 }

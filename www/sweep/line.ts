@@ -7,7 +7,7 @@ import { place } from "../views/trails.js";
 import { titleOf } from "./axes.js";
 import { lossScale, type Scale, type Show, stepsScale, testLossScale } from "./colours.js";
 import type { Job } from "./job.js";
-import { axes, type Plane, plot, runMarks } from "./plot.js";
+import { axes, type Plane, plot, runMarks, runMarksKey } from "./plot.js";
 import { shareOf, ticksOf } from "./ticks.js";
 
 /** More points than this are not dotted. */
@@ -62,6 +62,6 @@ export function lineChart(context: Context, job: Job, show: Show): TemplateResul
     <div class="sweep-key">
       ${onSurface ? nothing : html`<span><i class="stroke"></i>${t`test loss`}</span><span class="batch"><i class="stroke"></i>${t`loss on the next batch`}</span>`}
       ${bySteps ? html`<span><i class="chip unfinished"></i>${t`not converged`}</span>` : nothing}
-      <span><i class="chip diverged"></i>${t`diverged`}</span>
+      <span><i class="chip diverged"></i>${t`diverged`}</span>${runMarksKey(context, job)}
     </div>`;
 }

@@ -3,7 +3,7 @@
 import { html, nothing, type SVGTemplateResult, svg, type TemplateResult } from "lit-html";
 import { haveSameRule } from "../controls/run-edits.js";
 import { showNumber } from "../display/format.js";
-import { lookOf } from "../display/palette.js";
+import { badge, lookOf } from "../display/palette.js";
 import { t } from "../engine/language.js";
 import type { SweepAxis } from "../engine/sweep.js";
 import type { SweepFacts } from "../generated/optiscope.js";
@@ -74,6 +74,11 @@ export function axes(plane: Plane, x: SweepAxis, y: Span, yTitle: string, cells?
     ${up.map(([at, text]) => svg`<text class="beside" x="-7" y=${at}>${text}</text>`)}
     <text class="title below" x=${width / 2} y=${height + 22}>${titleOf(x)}</text>
     <text class="title" x="-40" y="-9">${yTitle}</text>`;
+}
+
+/** The key's entry for `runMarks`. */
+export function runMarksKey({ shown }: Context, { request: { run = 0 } }: Job): TemplateResult {
+  return html`<span>${badge(lookOf(shown.runs?.[run], run))} ${t`the run's own settings`}</span>`;
 }
 
 /** Marks the scene's runs of the same optimizer, where their own numbers put them. */

@@ -21,7 +21,8 @@ export const pictures: Panels["pictures"] = (context, shows) => {
   const { landscape } = context.frame;
   if (!landscape) return [nothing];
   const inside = shows("equation") || shows("moments") ? context.part(insides) : undefined;
-  const isWhole = shows("any panel at all");
+  // A sweep draws the surface its own way.
+  const isWhole = shows("any panel at all") && !context.shown.sweep;
   const key = isWhole ? context.part(keys)?.surfaceKey(context, landscape) : nothing;
   return [
     shows("surface")
