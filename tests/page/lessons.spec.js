@@ -156,6 +156,11 @@ test("version 2 has Markdown and maths, and version 1 reads as typed", async ({ 
   await expect(words).toHaveText(typed.replace("{at_0}", "1").replaceAll("`", "").split("\n\n"));
   await expect(page.locator(".before :is(em, strong, a, li, math, i)")).toHaveCount(0);
 
+  await show(2, "A *gradient* is no loss.\n\nGradients, `batch` and [a token](https://example.org/a).");
+  await expect(page.locator(".before .prose [data-term]")).toHaveText(["gradient", "loss"]);
+  await page.locator(".before .prose [data-term]").first().click();
+  await expect(page.getByRole("tooltip")).toContainText("The derivative of the loss");
+
   await show(2, `${typed}\n\n$\\frac{m}{\\sqrt{v}}$`);
   await expect(page.locator(".guide h2")).toHaveText("1. A step");
   await expect(page.locator(".before em")).toHaveText(["One a∗b", "1"]);

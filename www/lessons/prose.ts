@@ -8,6 +8,7 @@ import { MATHS, VALUE, withTexts } from "../engine/lesson/texts.js";
 import { Lazy } from "../state/lazy.js";
 import { addStyles } from "../styles/sheet.js";
 import styles from "./prose.css?inline";
+import { termMarker } from "./terms.js";
 import { showReading } from "./values.js";
 import type { Visit } from "./visit.js";
 
@@ -76,9 +77,10 @@ function maths([display, ...inline]: OwnToken["parts"]): unknown {
   return guard([source, display, tex.loaded], typeset);
 }
 
-function render(tokens: readonly Token[] = [], visit?: Visit): unknown[] {
+/** `marked` gives plain words their terms. */
+function render(tokens: readonly Token[] = [], visit?: Visit, marked?: (words: string) => unknown): unknown[] {
   return (tokens as (MarkedToken | OwnToken)[]).map((token) => {
-    const inner = () => render((token as { tokens?: Token[] }).tokens, visit);
+    const inner = () => render((token as { tokens?: Token[] }).tokens, visit, marked);
     switch (token.type) {
       case "paragraph":
         return html`<p class="prose">${inner()}</p>`;
@@ -87,7 +89,7 @@ function render(tokens: readonly Token[] = [], visit?: Visit): unknown[] {
       case "blockquote":
         return html`<blockquote class="prose">${inner()}</blockquote>`;
       case "list": {
-        const items = token.items.map((item) => html`<li>${render(item.tokens, visit)}</li>`);
+        const items = token.items.map((item) => html`<li>${render(item.tokens, visit, marked)}</li>`);
         return token.ordered
           ? html`<ol class="prose" start=${token.start}>${items}</ol>`
           : html`<ul class="prose">${items}</ul>`;
@@ -104,7 +106,7 @@ function render(tokens: readonly Token[] = [], visit?: Visit): unknown[] {
         return html`<br />`;
       case "link":
         if (!/^https:\/\/[^/]/i.test(token.href)) return token.raw;
-        return html`<a class="prose" href=${token.href} target="_blank" rel="noopener noreferrer">${inner()}</a>`;
+        return html`<a class="prose" href=${token.href} target="_blank" rel="noopener noreferrer">${render(token.tokens, visit)}</a>`;
       case "maths":
         return maths(token.parts);
       case "value": {
@@ -113,7 +115,7 @@ function render(tokens: readonly Token[] = [], visit?: Visit): unknown[] {
         return html`<b class="live">${showReading(visit, name, visit.outcome?.values.get(name), Boolean(percent))}</b>`;
       }
       case "text":
-        return token.tokens ? inner() : token.text;
+        return token.tokens ? inner() : (marked?.(token.text) ?? token.text);
       case "escape":
         return token.text;
       case "space":
@@ -131,7 +133,8 @@ function lineOf(text: string): Token[] {
   return first?.type === "paragraph" ? (first.tokens ?? []) : [{ type: "text", raw: line, text: line }];
 }
 
-export const paragraphs = (text: string, visit?: Visit): unknown[] => render(tokensOf(text), visit);
+export const paragraphs = (text: string, visit?: Visit): unknown[] =>
+  render(tokensOf(text), visit, termMarker(text, visit));
 
 export const inline = (text: string): unknown[] => render(lineOf(text));
 

@@ -160,7 +160,7 @@ async function follow(draft?: string): Promise<void> {
   address.moved();
   const fragment = location.hash.slice(1) || START;
   // Going back to an entry in the history leaves the inspector as the reader has it.
-  if (!address.view && !/^lesson/.test(fragment)) foldInspector(fragment === START);
+  if (!address.view && !/^lesson/.test(fragment)) foldInspector(fragment === START && !fileToOpen);
   const [inLessons, lesson = ""] = /^lessons?(?:\/(.*))?$/.exec(fragment) ?? [];
   if (inLessons) return void (await open({ lesson }));
   const scene = draft ? sceneOfDraft(draft) : sceneAt(fragment);

@@ -38,7 +38,8 @@ const OF_SYMBOL = new Map(
   }),
 );
 
-export function meaningOf({ symbol, name, help }: Quantity, isBuiltIn: boolean) {
+export function meaningOf({ symbol, name, help, slot, is_option }: Quantity, isBuiltIn: boolean) {
   const id = name ? (OF_NAME.get(name) ?? (isBuiltIn && OF_BUILT_IN_NAME.get(name))) : OF_SYMBOL.get(symbol);
-  return { ids: id || (help ? "" : "working-value"), name, help: say(help) };
+  const kind = is_option ? "option" : slot == null ? "working-value" : "state";
+  return { ids: id || (help ? "" : kind), name, help: say(help) };
 }
