@@ -58,7 +58,7 @@ export async function drive(browser, origin) {
     const [usual, slow] = [await playFor(page, devtools, 1), await playFor(page, devtools, SLOWDOWN)];
     // The figures are of the whole view, with its inspector open and up to date.
     const step = await page.locator("optiscope-playground").evaluate((it) => it.pause().then(() => it.currentStep));
-    await expect(page.getByRole("heading", { name: `Step ${step}` })).toBeVisible();
+    await expect(page.locator(".update h2", { hasText: `Step ${step}` })).toBeVisible();
     rows.push([view, usual.share, ...usual.pace, ...slow.pace]);
     await page.close();
   }
