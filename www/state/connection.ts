@@ -94,6 +94,10 @@ export class Connection {
     }
   }
 
+  get isLight(): boolean {
+    return this.#light;
+  }
+
   /** Moves every figure to a Worker that has everything. */
   requireFull(): void {
     if (!this.#light) return;
