@@ -33,7 +33,10 @@ const CHUNKS = [
  * @param {string} code
  */
 const inAscii = (code) =>
-  code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  code
+    // A letter beyond 16 bits that is an object's key cannot be written as two escapes.
+    .replace(/(?<=[{,])[\u{10000}-\u{10ffff}](?=:)/gu, (letter) => `\\u{${letter.codePointAt(0)?.toString(16)}}`)
+    .replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 /**
  * Fills in the constants last of all, so that their code reaches a user's bundler as written.
