@@ -155,7 +155,10 @@ async function compile(target, kept) {
     await runBeside("cargo", cargoRustc(light, ["--package=optiscope-decoder"]));
     await bind(bindgen, wasmIn(light, "optiscope_decoder"), join(kept, "full/decoder"));
   };
-  await Promise.all([bindgen, dependencies.then(buildFull), dependencies.then(buildLight)]);
+  const jobs = [bindgen, dependencies.then(buildFull), dependencies.then(buildLight)];
+  // A failure must leave no compiler running.
+  await Promise.allSettled(jobs);
+  await Promise.all(jobs);
   await addRules(join(kept, "full"), join(kept, "light"));
 }
 

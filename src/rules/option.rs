@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize, Serializer};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct RuleOption {
     pub name: String,
-    #[serde(skip)]
     pub help: String,
     pub kind: OptionKind,
     /// Its places in `OptionValues::entries`.

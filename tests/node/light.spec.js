@@ -90,3 +90,11 @@ test("the light build asks for the full one where it has no recording", async ()
     expect(await frameOf(light, run, 1), JSON.stringify(run)).toBe("needs_full_build");
   }
 });
+
+test("the light build has lost its panics' messages, but not the checks behind them", async () => {
+  const doomed = await worker("worker-light.js?doomed", "optiscope-light.wasm");
+  const scene = { version: 1, problem: { kind: "surface", name: "rosenbrock" }, runs: [{ optimizer: "Adam" }] };
+  const { fault } = await doomed("frame", { figure: 0, revision: 1, scene, step: 1 }, { ...WANTS, run: -1 });
+  expect([fault.code, fault.args]).toEqual(["trapped", [["reason", "RuntimeError: unreachable"]]]);
+  expect(readFileSync(new URL("optiscope-light.wasm", DIST)).includes("src/experiment/")).toBe(false);
+});
