@@ -14,6 +14,7 @@ const STEP_KEYS: &[&str] = &[
     "window",
     "panels",
     "controls",
+    "ranges",
     "text",
     "predict",
     "try",
@@ -133,6 +134,14 @@ fn check_claim(claim: &Field, values: &[&str], others: &[&str]) -> Result<()> {
     Ok(())
 }
 
+fn check_ranges(ranges: &Field, controls: &[&str]) -> Result<()> {
+    ranges.only(controls)?;
+    ranges.keys()?.into_iter().try_for_each(|control| {
+        let ends = ranges.get(control).tuple(2)?;
+        ends[1].number(Range::at_least(ends[0].number(Range::ANY)?)).map(drop)
+    })
+}
+
 fn check_prediction(predict: &Field) -> Result<()> {
     predict.only(&["question", "choices", "answer"])?;
     check_text(&predict.get("question"))?;
@@ -159,8 +168,11 @@ fn check_challenge(challenge: &Field, values: &[&str], controls: &[&str]) -> Res
     if withheld.is_given() && !solution.is_given() {
         return Ok(());
     }
-    // A reader has only the step's controls to solve it with.
-    solution.only(controls)
+    // A reader has only the step's controls to solve it with. A rule's control brings its options along.
+    let runs =
+        controls.iter().filter_map(|path| path.strip_suffix(".source").or(path.strip_suffix(".optimizer")));
+    let options: Vec<_> = runs.map(|run| format!("{run}.options")).collect();
+    solution.only(&controls.iter().copied().chain(options.iter().map(String::as_str)).collect::<Vec<_>>())
 }
 
 /// The part of a surface that is in view. Without `y`, the picture is a graph of the loss along `x`.
@@ -190,6 +202,7 @@ fn check_step(step: &Field, first: bool) -> Result<()> {
         check_path(control.text()?, &control)?;
         controls.push(control.text()?);
     }
+    optional(step.get("ranges"), |ranges| check_ranges(ranges, &controls))?;
     let values = step.get("values");
     let names = if values.is_given() { values.keys()? } else { Vec::new() };
     LESSON_ENTRIES.check(names.len() as f64, &values.path)?;

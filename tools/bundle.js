@@ -1,6 +1,6 @@
 // Bundling www/ into dist/.
 
-import { copyFileSync, cpSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, cpSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeCatalog } from "./catalog.js";
 import { writeManual } from "./manual.js";
@@ -19,6 +19,7 @@ import { generated, generatedLight } from "./wasm.js";
  * @property {boolean} [light] Whether it goes with the light wasm.
  * @property {boolean} [split] Whether it may load chunks on demand.
  * @property {boolean} [readable] Whether it keeps its names and lines.
+ * @property {boolean} [command] Whether Node runs it as a program.
  * @property {Record<string, string>} [constants] The code that each declared constant stands for.
  */
 
@@ -62,7 +63,7 @@ const finishing = ({ constants = {}, format }) => ({
  * @param {Bundle} options
  */
 async function bundle(entry, options) {
-  const { file, format = "es", light, split, readable } = options;
+  const { file, format = "es", light, split, readable, command } = options;
   const { build } = await import("vite");
   const built = await build({
     root,
@@ -85,9 +86,11 @@ async function bundle(entry, options) {
       cssTarget: ["chrome123", "firefox121", "safari17.5"],
       lib: { entry: join(root, "www", entry), formats: [format], name: "optiscope", fileName: () => file ?? "none.js" },
       rolldownOptions: {
+        ...(command && { external: /^node:/ }),
         ...(light && { treeshake: { moduleSideEffects: false } }),
         output: {
           minify: !readable,
+          ...(command && { postBanner: "#!/usr/bin/env node" }),
           ...(readable && { comments: { jsdoc: false } }),
           chunkFileNames: `${file?.replace(/[^/]*$/, "") ?? ""}part-[name]-[hash].js`,
           // No chunk may import the entry: Sphinx adds a query to its address, which would make two of it.
@@ -170,6 +173,8 @@ export async function buildPackage() {
 
   // Node prints the line that an uncaught error came from, which in a minified file is the whole file.
   await bundle("index.ts", { file: "index.js", readable: true, constants: finding(engineFiles) });
+  await bundle("cli/main.ts", { file: "cli.js", command: true, constants: finding(engineFiles) });
+  chmodSync(join(dist, "cli.js"), 0o755);
   await writeSchema(dist);
   writeTypes();
   checkSizes(chunks);

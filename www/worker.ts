@@ -68,7 +68,7 @@ export function serve(port: Pick<MessagePort, "onmessage" | "postMessage">): voi
   };
 }
 
-if ("WorkerGlobalScope" in self) {
+if ("WorkerGlobalScope" in globalThis) {
   serve(self as unknown as MessagePort);
   // A trap inside a future would otherwise leave its caller waiting for ever.
   self.onunhandledrejection = ({ reason }) => reportError(reason);

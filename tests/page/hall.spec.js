@@ -37,21 +37,6 @@ test("every step of a lesson has its own address, and Back returns to it", async
   await expect(page.locator("#message")).toContainText('no lesson "nope"');
 });
 
-test("a scene saved as a lesson step opens as a lesson", async ({ page, server }) => {
-  await visit(page, server, "#landscape");
-  await button(page, "Share").click();
-  await button(page, "File").click();
-  const [saved] = await Promise.all([page.waitForEvent("download"), button(page, "Save as a lesson step").click()]);
-  await page.keyboard.press("Escape");
-  await page.getByRole("link", { name: "Lessons" }).click();
-  await page.getByLabel("Open a lesson file").setInputFiles(await saved.path());
-  await expect(page).toHaveURL(/#lesson\/v1\./);
-  await page.reload();
-  await button(page, "The right answer").click();
-  await button(page, "Explain").click();
-  await expect(page.locator(".explanation .live")).toHaveText(/\d/);
-});
-
 test("keys drive the site, except while typing", async ({ page, server }) => {
   await visit(page, server, "#landscape");
   for (const key of ["Home", "Shift+ArrowRight", "ArrowLeft"]) await page.keyboard.press(key);

@@ -46,14 +46,17 @@ test.describe("on a phone", () => {
 
   test("a lesson shows its picture when it plays, and its explanation when asked @cpu", async ({ page, site }) => {
     await page.evaluate(() => location.assign("#lesson/momentum"));
-    await page.locator(".choices button").first().tap();
     const bottomOf = ({ y, height }) => y + height;
+    const question = await page.locator(".choices").boundingBox();
+    expect(bottomOf(await page.locator(".stage").boundingBox())).toBeLessThan(question.y);
+    await page.locator(".choices button").first().tap();
     const covered = async () =>
       bottomOf(await page.locator(".stage").boundingBox()) - (await page.locator(".strip").boundingBox()).y;
     await expect.poll(covered).toBeLessThanOrEqual(1);
     await site.button("Explain").tap();
     await expect(page.locator(".explanation")).toBeFocused();
     await expect(page.locator(".explanation")).toBeInViewport({ ratio: 0.9 });
+    await expect(page.locator(".predicted")).toBeInViewport({ ratio: 1 });
   });
 
   test("an arrow's label stays whole at the picture's edge @cpu", async ({ page, site }) => {

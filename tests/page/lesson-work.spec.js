@@ -199,7 +199,7 @@ test("where storage is refused, a large lesson still works, and leaving is asked
   await dialog.dismiss();
 });
 
-test("a lesson saved from any view opens, under an id of its own @cpu", async ({ page, server }) => {
+test("a scene from any view becomes a step of the lesson being built @cpu", async ({ page, server }) => {
   test.slow();
   const routing = (more) => ({ version: 1, problem: { kind: "routing", expert_idx: [[0], [1], [0]], ...more } });
   const scenes = [
@@ -214,23 +214,19 @@ test("a lesson saved from any view opens, under an id of its own @cpu", async ({
     },
   ];
   const fragments = ["network", "experts", "routing", "sweep", ...(await Promise.all(scenes.map(encodeLink)))];
-  const ids = new Set();
-  for (const fragment of fragments) {
+  for (const [index, fragment] of fragments.entries()) {
     await visit(page, server, fragment);
+    // Checking the lesson runs every step to its end.
+    await element(page).evaluate((it) => Object.assign(it, { scene: { ...it.scene, ...(it.scene.runs && { steps: 2 }) } }).ready);
     await button(page, "Share").click();
-    await button(page, "File").click();
-    const [saved] = await Promise.all([page.waitForEvent("download"), button(page, "Save as a lesson step").click()]);
-    const text = readFileSync(await saved.path(), "utf8");
-    ids.add(JSON.parse(text).id);
-    await page.keyboard.press("Escape");
-    await openFile(page, text);
-    await explain(page);
-    await expect(page.locator(".explanation .live"), text).toHaveText(/\d/);
+    await button(page, "Add to a lesson").click();
+    await expect(page.locator(".dots [aria-current]")).toHaveText(String(index + 1));
     await expect(page.locator(".knob").first()).toBeVisible();
-    await expect(page.locator(".complaint, .notice.error"), text).toHaveCount(0);
+    await expect(page.locator(".complaint, .notice.error"), fragment).toHaveCount(0);
     expect(await element(page).evaluate((it) => "sweep" in it.scene)).toBe(fragment === "sweep");
   }
-  expect(ids.size).toBe(fragments.length);
+  await button(page, "Try it as a student").click();
+  await expect(page.locator(".guide h2")).toHaveText("Step 1");
 });
 
 test("a refused file's error is in sight, wherever the list is scrolled to @cpu", async ({ page, server }) => {

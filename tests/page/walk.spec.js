@@ -6,6 +6,8 @@ import { expectTruth } from "./walk/checks.js";
 import { move } from "./walk/moves.js";
 
 const VIEWS = ["landscape", "network", "language", "experts", "routing", "sweep", "lessons"];
+/** The teacher's pages have no tab of their own. */
+const PAGES = ["lesson/build", "lesson/grade"];
 const [FIRST_SEED, LAST_SEED = FIRST_SEED] = (process.env.WALK_SEEDS ?? "1").split("-").map(Number);
 /** From each view. */
 const MOVES = Number(process.env.WALK_MOVES ?? 5);
@@ -16,10 +18,11 @@ for (let seed = FIRST_SEED; seed <= LAST_SEED; seed++) {
     test.setTimeout(120_000 + 20_000 * MOVES);
     const [random, trail] = [seeded(seed), []];
     try {
-      for (const view of VIEWS) {
-        if (await page.locator("nav").isHidden()) await page.locator("#menu").click();
-        await page.locator(`nav a[href="#${view}"]`).click();
-        await expect(page.locator(`nav a[href="#${view}"]`)).toHaveAttribute("aria-current");
+      for (const view of [...VIEWS, ...PAGES]) {
+        if (VIEWS.includes(view) && (await page.locator("nav").isHidden())) await page.locator("#menu").click();
+        const tab = page.locator(`nav a[href="#${VIEWS.includes(view) ? view : "lessons"}"]`);
+        await (VIEWS.includes(view) ? tab.click() : page.evaluate((view) => location.assign(`#${view}`), view));
+        await expect(tab).toHaveAttribute("aria-current");
         trail.push(`open ${view}`);
         for (let made = 1; made <= MOVES; made++) {
           trail.push(await move(page, random));

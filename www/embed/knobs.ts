@@ -53,13 +53,19 @@ function entryControl(context: Context, spec: OptionSpec, path: Path, entry: num
   return optionControl(context, alone, { path, values: { [name]: entries[entry] }, set }, false);
 }
 
+function narrowed(spec: OptionSpec, [least, most]: readonly [number, number] = [-Infinity, Infinity]): OptionSpec {
+  const [from, to] = [Math.max(spec.slider.from, least), Math.min(spec.slider.to, most)];
+  return from < to ? { ...spec, slider: { ...spec.slider, from, to } } : spec;
+}
+
 function catalogControl(context: Context, path: Path): unknown {
   const last = path.at(-1);
   const entry = typeof last === "number" ? last : undefined;
   const holder = path.slice(0, entry === undefined ? -1 : -2);
   const name = String(path[holder.length]);
-  const spec = optionsAt(context, holder).find((spec) => spec.name === name || spec.aliases.includes(name));
-  if (!spec) return undefined;
+  const found = optionsAt(context, holder).find((spec) => spec.name === name || spec.aliases.includes(name));
+  if (!found) return undefined;
+  const spec = narrowed(found, context.view.offered && context.view.ranges?.[pathText(path)]);
   if (name !== spec.name)
     return entry === undefined ? entryControl(context, spec, holder, spec.aliases.indexOf(name), name) : undefined;
   const own = holderAt(context, holder);

@@ -14,6 +14,16 @@ addFullFaults({
   must_stay_fixed: () => t`This option decides a loop or a shape in the rule, so it cannot be a formula in t.`,
   not_a_path: (a) => t`"${a.value}" is not a path in a scene, such as runs[0].options.lr.`,
   not_an_id: (a) => t`An id has only letters, digits, hyphens and underscores, but got ${a.value}.`,
+  shows_solution: (a) => t`This would show students the rule that answers step ${a.step}. Remove it, or change it.`,
+  shows_reference: (a) =>
+    t`This compares the student's rule with runs[${a.run}], whose text students would get. Make that run the challenge's reference.`,
+  is_handout: () => t`This is the students' copy, which has no solutions or hidden checks. Use the teacher's own file.`,
+  no_hand_in: () => t`This line has no link to hand in.`,
+  no_answer: () => t`This link holds no answer. It is cut short, or it is the lesson's own address.`,
+  other_lesson: (a) => t`This link is from the lesson "${a.value}", and not from "${a.id}".`,
+  no_challenge: (a) => t`The teacher's file has no challenge at step ${a.step}.`,
+  no_settings: (a) => t`This link sets none of the controls of step ${a.step}.`,
+  too_slow: (a) => t`This answer was stopped, since it took more than ${a.seconds} s.`,
   log_through_zero: (a) => t`A log axis cannot reach or cross zero, but this one runs from ${a.from} to ${a.to}.`,
   not_a_number_to_sweep: (a) => t`The run has no number at "${a.value}", so it cannot be swept.`,
   too_many_seeds: (a) =>

@@ -167,6 +167,11 @@ const HOST_FAULTS = {
 /** These arise outside Rust too, but only beside the full wasm. */
 type FileCode =
   | `recording_${"changed" | "damaged" | "newer" | "not_stored" | "scene" | "steps"}`
+  | `no_${"answer" | "challenge" | "hand_in" | "settings"}`
+  | `shows_${"reference" | "solution"}`
+  | "is_handout"
+  | "other_lesson"
+  | "too_slow"
   | "not_a_recording"
   | "not_a_saved_run"
   | "not_text"

@@ -9,6 +9,7 @@ import { readSceneFile } from "../share/files.js";
 import type { Context } from "../state/context.js";
 import syllabus from "./courses.json";
 import type { Guide } from "./guide.js";
+import { BUILDER, GRADING } from "./place.js";
 import { solvedSteps } from "./progress.js";
 import { focusWanted } from "./step-page.js";
 import { TITLES, worded } from "./titles.js";
@@ -39,7 +40,9 @@ export function contentsPage(context: Context, guide: Guide): TemplateResult {
       <div><h3>${t`A 90-minute class`}</h3>
         <ol>${syllabus.class.map((id) => html`<li><button type="button" class="text" @click=${() => guide.goToLesson(id)}>${title(id)}</button></li>`)}</ol></div>
       <div><h3>${t`Your own lesson`}</h3>
-        <p>${t`A lesson is a JSON file. Set up any scene, and choose "Save as a lesson step" under Share to begin one.`}</p>
+        <p>${t`Build a lesson from any scene, hand out its link as homework, and grade the links that come back.`}</p>
+        <div class="teacher"><button type="button" class="next" @click=${() => guide.goToLesson(BUILDER)}>${t`Build a lesson`}</button>
+          <button type="button" class="next" @click=${() => guide.goToLesson(GRADING)}>${t`Grade homework`}</button></div>
         ${filePicker(marked`Drop a lesson file here, or ${html`<span>${t`choose one`}</span>`}`, t`Open a lesson file`, open, ".json,application/json")}</div>
     </div>
     ${language.startsWith("zh") ? html`<p class="help">${t`This translation was written by a language model.`}</p>` : nothing}

@@ -4,23 +4,20 @@
 import { failure } from "../engine/errors.js";
 import { accept } from "../engine/lesson/check.js";
 import type { Edits, Lesson } from "../engine/lesson/format.js";
-import type { Reader } from "../engine/lesson/steps.js";
 import { upgraded } from "../engine/lesson/texts.js";
 import { decodeLink, encodeLink } from "../engine/link.js";
-import { isRecorded } from "../engine/recording/scene.js";
 import type { Connection } from "../state/connection.js";
 import { hashOf } from "../state/hash.js";
-import { isLight } from "../state/kinds.js";
-import { Lazy } from "../state/lazy.js";
+import { examinerOn } from "./examiner.js";
 import { claimProgress, kept } from "./progress.js";
 import { TITLES } from "./titles.js";
 
+/** The places of the teacher's pages. No built-in lesson may have these ids. */
+export const BUILDER = "build";
+export const GRADING = "grade";
+
 /** Files exist that all have this id, which Share gave them, so it tells no lesson from another. */
 const SHARED_ID = "my-lesson";
-
-const recordings = new Lazy(() =>
-  Promise.all([import("../engine/lesson/recorded.js"), import("../recording/shelf.js")]),
-);
 
 export interface Place {
   /** In the newest format. */
@@ -33,25 +30,14 @@ export interface Place {
   step: number;
   /** Settings that someone has handed in. They may be anything. */
   answer?: Edits;
+  /** Whether it was opened from a file, and so probably by its teacher. */
+  fromFile?: boolean;
 }
 
 export const isStored = (name: string): boolean => /^stored-[\da-f]{16}$/.test(name);
 
-export function readerOn(connection: Connection): Reader {
-  return async (scene, readings) => {
-    if (isRecorded(scene)) {
-      const [{ recordedReadings }, { recordingOf }] = await recordings.load();
-      connection.requireFull();
-      return recordedReadings(scene, readings, (run) => recordingOf(connection, run));
-    }
-    if (!isLight(scene) || Object.values(readings).some(({ read }) => read === "dispatches")) connection.requireFull();
-    return connection.call("takeReadings", scene, readings);
-  };
-}
-
 export async function ownLesson(given: unknown, connection: Connection): Promise<Place> {
-  const checkShape = (lesson: unknown) => connection.call("checkLessonShape", lesson);
-  const lesson = await accept({ checkShape, read: readerOn(connection) }, given);
+  const lesson = await accept(examinerOn(connection), given);
   const name = await encodeLink(lesson).catch(() => `stored-${hashOf(lesson)}`);
   const byId = `own:${lesson.id}`;
   const progressKey = lesson.id === SHARED_ID ? `${byId}:${hashOf(lesson)}` : byId;

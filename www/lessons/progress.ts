@@ -5,6 +5,7 @@ import { readScene, writeScene } from "../engine/scene-text.js";
 import { store, stored } from "../state/storage.js";
 
 const PROGRESS = "optiscope.progress.v1";
+const STUDENT = "optiscope.student.v1";
 const ATTEMPT = "optiscope.attempt.v1:";
 
 /** How far the reader has got in one step. */
@@ -65,6 +66,11 @@ export function claimProgress(shared: string, own: string, { steps }: Lesson): v
   for (const step of claimed) noteSolved(own, step);
   write(PROGRESS, { ...read(PROGRESS), [shared]: solved.filter((step) => !claimed.includes(step)) });
 }
+
+/** The name that goes into links to hand in. */
+export const studentName = (): string => String(read(STUDENT).name ?? "");
+
+export const noteStudentName = (name: string): void => write(STUDENT, { name });
 
 export function attemptAt(step: string): Attempt | undefined {
   const { phase, choice, settings } = read(ATTEMPT + step);

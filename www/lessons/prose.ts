@@ -16,6 +16,9 @@ addStyles(styles);
 
 const tex = new Lazy(() => import("./tex.js"));
 
+/** Where a text gets its values from. */
+type Measured = Pick<Visit, "step" | "scene" | "outcome">;
+
 interface OwnToken {
   type: "maths" | "value";
   raw: string;
@@ -60,7 +63,10 @@ function tokensOf(text: string): Token[] {
   return tokens;
 }
 
-/** Fetches the typesetter, if the lesson has maths. Without it, maths is shown as its TeX. */
+/** Without it, maths is shown as its TeX. */
+export const loadTypesetter = (): Promise<unknown> => tex.load().catch(never);
+
+/** Fetches the typesetter, if the lesson has maths. */
 export async function prepareProse({ steps, source = "" }: Lesson): Promise<void> {
   const texts = typeof source === "string" ? [source] : Object.values(source);
   const note = (text: string) => {
@@ -68,7 +74,7 @@ export async function prepareProse({ steps, source = "" }: Lesson): Promise<void
     return text;
   };
   for (const step of steps) withTexts(step, note);
-  if (texts.some((text) => MATHS.test(text.replaceAll("\\$", "")))) await tex.load().catch(never);
+  if (texts.some((text) => MATHS.test(text.replaceAll("\\$", "")))) await loadTypesetter();
 }
 
 function maths([display, ...inline]: OwnToken["parts"]): unknown {
@@ -78,7 +84,7 @@ function maths([display, ...inline]: OwnToken["parts"]): unknown {
 }
 
 /** `marked` gives plain words their terms. */
-function render(tokens: readonly Token[] = [], visit?: Visit, marked?: (words: string) => unknown): unknown[] {
+function render(tokens: readonly Token[] = [], visit?: Measured, marked?: (words: string) => unknown): unknown[] {
   return (tokens as (MarkedToken | OwnToken)[]).map((token) => {
     const inner = () => render((token as { tokens?: Token[] }).tokens, visit, marked);
     switch (token.type) {
@@ -112,7 +118,7 @@ function render(tokens: readonly Token[] = [], visit?: Visit, marked?: (words: s
       case "value": {
         const [name = "", percent] = token.parts;
         if (!visit?.step.values?.[name]) return token.raw;
-        return html`<b class="live">${showReading(visit, name, visit.outcome?.values.get(name), Boolean(percent))}</b>`;
+        return html`<b class="live">${showReading(visit.step, visit.scene, name, visit.outcome?.values.get(name), Boolean(percent))}</b>`;
       }
       case "text":
         return token.tokens ? inner() : (marked?.(token.text) ?? token.text);
@@ -133,7 +139,7 @@ function lineOf(text: string): Token[] {
   return first?.type === "paragraph" ? (first.tokens ?? []) : [{ type: "text", raw: line, text: line }];
 }
 
-export const paragraphs = (text: string, visit?: Visit): unknown[] =>
+export const paragraphs = (text: string, visit?: Measured): unknown[] =>
   render(tokensOf(text), visit, termMarker(text, visit));
 
 export const inline = (text: string): unknown[] => render(lineOf(text));

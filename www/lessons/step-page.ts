@@ -1,4 +1,4 @@
-// The words of one step: predict, try, explain, and the challenge.
+// The words of one step: predict, try and explain.
 
 import { html, nothing, type TemplateResult } from "lit-html";
 import { keyed } from "lit-html/directives/keyed.js";
@@ -7,14 +7,14 @@ import { leadTo, rootOf } from "../controls/signposts.js";
 import { textButton } from "../controls/widgets.js";
 import { fromFault } from "../engine/errors.js";
 import { marked, t } from "../engine/language.js";
-import type { Challenge, Check, Claim, Wording } from "../engine/lesson/format.js";
+import type { Wording } from "../engine/lesson/format.js";
 import type { Context, Markup } from "../state/context.js";
+import { challengePart } from "./challenge.js";
 import type { Guide } from "./guide.js";
 import { isStored } from "./place.js";
 import { solvedSteps, wasRefused } from "./progress.js";
 import { inline, paragraphs, plain } from "./prose.js";
 import { TITLES, worded } from "./titles.js";
-import { showReading, showValue } from "./values.js";
 import type { Visit } from "./visit.js";
 
 /** For the element that takes the focus when the one that had it is gone. */
@@ -35,7 +35,7 @@ function prediction(context: Context, guide: Guide, visit: Visit): Markup {
     visit.choose(choice);
     guide.begin(context);
     context.glance();
-    // In one column the picture lies below the question, and is about to play.
+    // In one column the picture now moves below the question, and is about to play.
     requestAnimationFrame(() => root.querySelector(".stage")?.scrollIntoView({ block: "nearest" }));
   };
   const option = (choice: Wording, index: number) => {
@@ -48,65 +48,13 @@ function prediction(context: Context, guide: Guide, visit: Visit): Markup {
     ${paragraphs(worded(predict.question, language))}<div class="choices">${predict.choices.map(option)}</div></div>`;
 }
 
-function target({ near, within, above, below }: Claim): string {
-  if (near !== undefined) return `${showValue(near)} ± ${showValue(within)}`;
-  if (above !== undefined && below !== undefined) return t`from ${showValue(above)} to ${showValue(below)}`;
-  return above === undefined ? t`under ${showValue(below)}` : t`over ${showValue(above)}`;
-}
-
-function handIn({ solution, place: { name } }: Visit, home: URL | undefined): Markup {
-  if (!solution) return nothing;
-  const place = solution.handIn;
-  if (!place) return html`<p class="help">${t`This answer is too large for a link to hand in.`}</p>`;
-  const text = home ? new URL(`#lesson/${place}`, home).href : `#lesson/${place}`;
-  const copy = (event: Event) => {
-    (event.target as HTMLElement).parentElement?.querySelector("input")?.select();
-    navigator.clipboard?.writeText(text).catch(() => {});
-  };
-  return html`<div class="row"><input type="text" readonly aria-label=${t`Link to hand in`} .value=${text} />
-      <button type="button" class="text" @click=${copy}>${t`Copy`}</button></div>
-    <p class="help">${home ? t`Hand in this link. It runs the check again when it is opened.` : t`Hand this in. At the end of any playground's address, it runs the check again.`}
-      ${isStored(name) ? t`Whoever opens it must have opened the lesson's file there first.` : nothing}</p>`;
-}
-
-function challenge(
-  context: Context,
-  guide: Guide,
-  visit: Visit,
-  { goal, hint, checks }: Challenge,
-  home: URL | undefined,
-): TemplateResult {
-  const { language } = context.view;
-  const { stale, reviewing } = visit;
-  const results = visit.outcome?.results;
-  const { progressKey, step } = visit.place;
-  const solved = visit.solved && !stale;
-  const solvedEarlier = solvedSteps(progressKey).includes(step + 1);
-  const bringBack = () => {
-    visit.returnToSolution();
-    guide.goToStep(step);
-  };
-  const row = (check: Check, index: number) => {
-    if (check.hidden) return nothing;
-    const { met, value } = results?.[index] ?? {};
-    return html`<li class=${met ? "met" : ""}><span>${inline(worded(check.label, language))}</span>
-      <b>${showReading(visit, check.value, value)}</b><small>${met ? "✓" : "✗"} ${target(check)}</small></li>`;
-  };
-  const hidden = checks.filter((check) => check.hidden).length;
-  const hiddenMet = results?.filter(({ check, met }) => check.hidden && met).length ?? 0;
-  const hiddenRow = html`<li class=${hiddenMet === hidden ? "met" : ""}><span>${t`Hidden checks`}</span>
-    <small>${hiddenMet === hidden ? "✓" : "✗"} ${t`${hiddenMet} of ${hidden} passed`}</small></li>`;
-  const outcome = reviewing
-    ? [t`The answer handed in was run again, and it fails.`, t`The answer handed in was run again, and it passes.`]
-    : [solvedEarlier ? t`Solved earlier, but not with these settings.` : t`Not yet.`, t`Solved.`];
-  return html`<div class="part challenge ${solved ? "solved" : ""}" role="group" aria-label=${t`Challenge`}>
-    <h3>${t`Challenge`}</h3>${paragraphs(worded(goal, language), visit)}
-    <ul class="checks">${checks.map(row)}${hidden ? hiddenRow : nothing}</ul>
-    <p class="outcome" role="status">${stale ? t`Checking…` : outcome[Number(solved)]}</p>
-    ${reviewing ? nothing : handIn(visit, home)}
-    ${visit.solution && !reviewing && !visit.solved ? textButton(t`Bring back the settings that solved it`, bringBack) : nothing}
-    ${hint && !solved ? html`<details><summary>${t`Hint`}</summary>${paragraphs(worded(hint, language), visit)}</details>` : nothing}
-  </div>`;
+/** On a phone the choices are a screen or two above the explanation, so it says again how the prediction fared. */
+function verdict({ step: { predict }, choice }: Visit, language: string): Markup {
+  if (!predict || choice === undefined) return nothing;
+  const answer = inline(worded(predict.choices[predict.answer], language));
+  return choice === predict.answer
+    ? html`<div class="predicted right">${marked`✓ You predicted right: ${answer}`}</div>`
+    : html`<div class="predicted wrong">${marked`✗ Not as you predicted. The answer is: ${answer}`}</div>`;
 }
 
 function onwards(context: Context, guide: Guide, visit: Visit): TemplateResult {
@@ -148,9 +96,17 @@ function storageNotice({ host }: Guide, { place }: Visit): Markup {
     : html`<p class="help" role="status">${t`This lesson is kept in this browser. It is too large for the address alone to share it, so hand out its file.`}</p>`;
 }
 
+/** The site's address holds the whole lesson, so a teacher who handed it out would give the answers away. */
+function teachersNotice(guide: Guide, { place }: Visit): Markup {
+  const hasSolutions = place.lesson.steps.some(({ challenge }) => challenge?.solution);
+  if (!place.fromFile || !hasSolutions || !guide.host.framing().share) return nothing;
+  return html`<p class="help">${t`This file and this page's address hold the solutions.`}
+    ${textButton(t`Get a link for students`, () => guide.edit(place.lesson))}</p>`;
+}
+
 export function stepPage(context: Context, guide: Guide, visit: Visit, home: URL | undefined): unknown {
-  const { step, phase, fault } = visit;
-  const words = (text: Wording | undefined) => paragraphs(worded(text, context.view.language), visit);
+  const [{ step, phase, fault }, { language }] = [visit, context.view];
+  const words = (text: Wording | undefined) => paragraphs(worded(text, language), visit);
   const explain = (event: Event) => {
     visit.explain();
     context.glance();
@@ -158,14 +114,18 @@ export function stepPage(context: Context, guide: Guide, visit: Visit, home: URL
   };
   const { source } = visit.place.lesson;
   const explanation = () => [
-    html`<div class="part explanation"><h3>${t`Why`}</h3>${words(step.explain)}</div>`,
-    step.challenge ? challenge(context, guide, visit, step.challenge, home) : nothing,
+    step.explain
+      ? html`<div class="part explanation">${verdict(visit, language)}<h3>${t`Why`}</h3>${words(step.explain)}</div>`
+      : verdict(visit, language),
+    step.challenge ? challengePart(context, guide, visit, step.challenge, home) : nothing,
   ];
   return keyed(
     visit,
     html`<div class="guide" aria-busy=${visit.stale}>
       <div class="before">
-        ${heading(context, guide, visit)}${storageNotice(guide, visit)}${words(step.text)}${prediction(context, guide, visit)}
+        ${heading(context, guide, visit)}${storageNotice(guide, visit)}${teachersNotice(guide, visit)}${words(step.text)}
+      </div>
+      <div class="asking">${prediction(context, guide, visit)}
         ${phase === "predicting" || !step.try ? nothing : html`<div class="part"><h3>${t`Try`}</h3>${words(step.try)}</div>`}
       </div>
       <div class="after">
@@ -173,7 +133,7 @@ export function stepPage(context: Context, guide: Guide, visit: Visit, home: URL
         ${phase === "explained" ? explanation() : nothing}
         ${fault ? html`<p class="complaint" role="alert">${fromFault(fault).message}</p>` : nothing}
         ${onwards(context, guide, visit)}
-        ${source ? html`<p class="help">${marked`Source: ${inline(worded(source, context.view.language))}`}</p>` : nothing}
+        ${source ? html`<p class="help">${marked`Source: ${inline(worded(source, language))}`}</p>` : nothing}
       </div>
     </div>`,
   );

@@ -12,10 +12,11 @@ function cellText(cell: Cell): string {
   return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
+export const csvLine = (row: Cell[]): string => `${row.map(cellText).join(",")}\r\n`;
+
 /** With a byte order mark, without which Excel misreads UTF-8. */
 export function csvOf(rows: Iterable<Cell[]>): Blob {
-  const lines = Array.from(rows, (row) => `${row.map(cellText).join(",")}\r\n`);
-  return new Blob(["\ufeff", lines.join("")], { type: "text/csv" });
+  return new Blob(["\ufeff", Array.from(rows, csvLine).join("")], { type: "text/csv" });
 }
 
 /** A row for each step that any series has. */

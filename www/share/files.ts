@@ -33,7 +33,7 @@ export function saveSceneFile(scene: Scene): void {
   download(SCENE_FILE, file);
 }
 
-function checkFileSize({ size }: Blob): void {
+export function checkFileSize({ size }: Blob): void {
   if (size > MOST_BYTES) throw overLimit("scene", size, MOST_BYTES, "bytes");
 }
 

@@ -13,15 +13,17 @@ import { encodeLink } from "../engine/link.js";
 import type { Report, Scene } from "../engine/types.js";
 import type { Playground } from "../playground/public.js";
 import type { Context } from "../state/context.js";
+import { Lazy } from "../state/lazy.js";
 import type { Session } from "../state/session.js";
 import { classTab } from "./class-tab.js";
 import { bufferRows, csvOf } from "./csv.js";
 import { Dialog, textBox } from "./dialog.js";
 import { embedTab } from "./embed-tab.js";
 import { download, filesToOpen, saveSceneFile } from "./files.js";
-import { saveAsLessonStep } from "./lesson-template.js";
 import { scriptTab } from "./script-tab.js";
 import { runFiles } from "./weights.js";
+
+const lessonDrafts = new Lazy(() => import("../homework/add-scene.js"));
 
 /** Past this, a code's modules are too fine for a phone to read from a screen. */
 const MOST_IN_A_CODE = 1200;
@@ -54,7 +56,6 @@ function fileTab(context: Context, dialog: Dialog, scene: Scene, host: Playgroun
     <div class="actions">
       ${dialog.button(t`Save scene file`, () => saveSceneFile(scene))}
       ${scene.runs?.length ? dialog.button(t`Save weights and buffers as CSV`, saveBuffers) : ""}
-      ${dialog.button(t`Save as a lesson step`, () => context.worded(() => saveAsLessonStep(context)))}
     </div>
     ${ofRun()}
     ${filePicker(marked`Drop a scene, a saved run, weights or a config.json here, or ${html`<span>${t`choose one`}</span>`}`, t`Scene file`, open, ".json,.safetensors,application/json,text/plain", true)}
@@ -83,6 +84,11 @@ export async function openShare(context: Context, button: HTMLElement): Promise<
     chosen = name;
     dialog.redraw();
   };
+  const addToLesson = async () => {
+    await (await lessonDrafts.load()).addScene(context);
+    dialog.close();
+    host.lesson = "build";
+  };
   const body = () => {
     const names = Object.keys(tabs).map((name) => [name, say(name)] as const);
     const behind = context.session.draft !== context.session.shown;
@@ -91,7 +97,8 @@ export async function openShare(context: Context, button: HTMLElement): Promise<
       ? t`The controls hold a mistake, so this is the last valid scene.`
       : isUnfinished && t`A rule's text has a mistake, so this has the last text that ran.`;
     const warning = why ? html`<p class="complaint" role="alert">${why}</p>` : "";
-    return html`${warning}${segmented(t`Share as`, names, chosen, choose)}${tabs[chosen]?.()}`;
+    const teach = html`<div class="actions">${dialog.button(t`Add to a lesson`, addToLesson)}</div>`;
+    return html`${warning}${segmented(t`Share as`, names, chosen, choose)}${tabs[chosen]?.()}${chosen === "Link" ? teach : ""}`;
   };
   const dialog: Dialog = context.worded(() => new Dialog(button, t`Share`, body));
   const tabs: Record<string, () => TemplateResult> = {

@@ -227,6 +227,8 @@ async function openDropped(event: DragEvent): Promise<void> {
   const [file] = files;
   // A spreadsheet offers a picture of dragged cells as well as their text.
   if (!file || (file.type.startsWith("image/") && event.dataTransfer?.types.includes("text/plain"))) return;
+  // A teacher's file is to be edited or graded with there, and not opened as a lesson.
+  if ((event.composedPath()[0] as Element).closest?.(":is(.builder, .grading) .file-picker")) return;
   event.preventDefault();
   event.stopPropagation();
   for (const root of [document, playground.shadowRoot]) root?.querySelector<HTMLDialogElement>("dialog[open]")?.close();

@@ -38,6 +38,8 @@ export class ViewState {
   scenesLoaded = 0;
   /** The paths that the reader may edit, if the author has limited them. */
   offered: string[] | undefined;
+  /** The ends that a lesson gives their sliders, by path. */
+  ranges: Readonly<Record<string, readonly [number, number]>> | undefined;
   selected = 0;
   /** Whether the selected run's options are unfolded. */
   editing = false;

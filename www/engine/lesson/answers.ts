@@ -2,7 +2,7 @@
 
 import { pathOf, pathText, valueAt } from "../paths.js";
 import type { Scene } from "../types.js";
-import type { Edits } from "./format.js";
+import type { Edits, LessonStep } from "./format.js";
 import { edited } from "./steps.js";
 
 const SOURCE_KEYS = ["source", "options", "groups", "changes", "schedule"];
@@ -26,6 +26,36 @@ function reachOf(control: string, scene: Scene): string[] {
   if (control === "problem.formula" && "name" in scene.problem) return ["problem"];
   // One entry of a pair that is at its default sets the whole pair.
   return [typeof path.at(-1) === "number" && !valueAt(scene, owner) ? pathText(owner) : control];
+}
+
+/** Who handed an answer in, and for which lesson's id. No path in a scene starts as their keys do. */
+export const signed = (answer: Edits, name: string, lesson: string): Edits => ({
+  ...answer,
+  "@name": name,
+  "@lesson": lesson,
+});
+
+export function signatureOf(answer: Edits = {}): { name?: string; lesson?: string } {
+  const text = (key: string) => (typeof answer[key] === "string" ? answer[key].trim() : undefined);
+  return { name: text("@name"), lesson: text("@lesson") };
+}
+
+/**
+ * A slider over six powers of ten is too coarse for a finger. So by default it spans only the whole powers of ten around
+ * its start and the solution, which give little away.
+ */
+export function rangesOf(
+  { ranges, challenge, controls = [] }: LessonStep,
+  written: Scene,
+): NonNullable<LessonStep["ranges"]> {
+  const around = controls.flatMap((control) => {
+    const solved = challenge?.solution?.[control];
+    const ends = [solved, valueAt(written, pathOf(control)) ?? solved];
+    if (!ends.every((end) => typeof end === "number") || Math.min(...ends) <= 0) return [];
+    const powers = [Math.floor(Math.log10(Math.min(...ends) / 1.5)), Math.ceil(Math.log10(Math.max(...ends) * 1.5))];
+    return [[control, powers.map((power) => Number(`1e${power}`))]];
+  });
+  return { ...Object.fromEntries(around), ...ranges };
 }
 
 /** What a reader may change in one step. */

@@ -4,8 +4,8 @@ import { failure, fromFault, toFault } from "../errors.js";
 import { PANELS, panelNames } from "../panel-names.js";
 import type { Scene } from "../types.js";
 import type { Edits, Lesson } from "./format.js";
-import { Meter, type Outcome } from "./meter.js";
-import { edited, holds, inLesson, type Reader, sceneOf } from "./steps.js";
+import { Meter, nameOf, type Outcome } from "./meter.js";
+import { edited, holds, inLesson, onCpu, type Reader, sceneOf } from "./steps.js";
 import { checkShownValues } from "./texts.js";
 
 export interface Verdict {
@@ -48,8 +48,7 @@ export async function accept(examiner: Examiner, given: unknown): Promise<Lesson
   for (const [index, step] of lesson.steps.entries()) {
     const start = async (scene: () => Scene) => examiner.read(scene(), {}).then(() => needsSteps(scene()));
     const { scene: own } = step;
-    if (own)
-      await start(() => ({ ...own, device: { device: "cpu", ...own.device } })).catch(refuse(`steps[${index}].scene`));
+    if (own) await start(() => onCpu(own)).catch(refuse(`steps[${index}].scene`));
     if (step.set) await start(() => sceneOf(lesson, index)).catch(refuse(`steps[${index}].set`));
     const runs = sceneOf(lesson, index).runs?.length ?? 0;
     for (const [place, control] of (step.controls ?? []).entries()) {
@@ -88,7 +87,7 @@ export async function verify(examiner: Examiner, given: unknown): Promise<Verdic
     }
     if (!step.challenge?.solution) continue;
     const judge = (path: string, { results }: Outcome, wanted: boolean) => {
-      const named = results.map(({ check: { set, value: name }, value }, at) => [set ? `${name}[${at}]` : name, value]);
+      const named = results.map(({ check, value }, at) => [nameOf(check, at), value]);
       const passes = results.every(({ met }) => met);
       verdicts.push({ path: `steps[${index}].${path}`, holds: passes === wanted, values: Object.fromEntries(named) });
     };

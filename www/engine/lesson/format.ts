@@ -62,6 +62,8 @@ export interface LessonStep {
   window?: { x: [number, number]; y?: [number, number] };
   panels?: string;
   controls?: readonly string[];
+  /** The ends of a control's slider, while the challenge is shown. */
+  ranges?: Readonly<Record<string, readonly [from: number, to: number]>>;
   text?: Wording;
   predict?: { question: Wording; choices: readonly Wording[]; answer: number };
   try?: Wording;

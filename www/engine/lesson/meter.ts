@@ -6,7 +6,7 @@ import type { Scene } from "../types.js";
 import { isRuleControl, RULE_KEYS } from "./answers.js";
 import type { Check, Edits, LessonStep, Reading, StepValue } from "./format.js";
 import { edited, meets, type Reader, type Values } from "./steps.js";
-import { shownIn, withTexts } from "./texts.js";
+import { VALUE, withTexts } from "./texts.js";
 
 export interface Outcome {
   values: Values;
@@ -23,10 +23,14 @@ export function withOperands({ values = {} }: LessonStep, names: Iterable<string
   return all;
 }
 
+/** A check with a `set` has its own result for a value, so its place in the list tells it from the others. */
+export const nameOf = ({ value, set }: Check, index: number): string => (set ? `${value}[${index}]` : value);
+
+/** The names of the values that a step's texts show, and perhaps more: version 1 shows them between dollars too. */
 export function shownBy(step: LessonStep): string[] {
   const shown: string[] = [];
   withTexts(step, (text) => {
-    shown.push(...shownIn(text));
+    shown.push(...[...text.matchAll(new RegExp(VALUE, "g"))].map(([, name = ""]) => name));
     return text;
   });
   return shown;

@@ -16,11 +16,12 @@ export function edited(scene: Scene, edits: Edits = {}): Scene {
   );
 }
 
-/** It runs on the CPU unless it says otherwise, so that every reader sees the same numbers. */
+/** A lesson runs on the CPU unless it says otherwise, so that every reader sees the same numbers. */
+export const onCpu = (scene: Scene): Scene => ({ ...scene, device: { device: "cpu", ...scene.device } });
+
 export function sceneOf({ steps }: Lesson, index: number): Scene {
   const given = steps.slice(0, index + 1).findLast((step) => step.scene)?.scene as Scene;
-  const scene = edited(given, steps[index]?.set);
-  return { ...scene, device: { device: "cpu", ...scene.device } };
+  return onCpu(edited(given, steps[index]?.set));
 }
 
 export function holds({ value: name, near, within = 0, above, below }: Claim, values: Values): boolean {
