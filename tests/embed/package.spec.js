@@ -64,6 +64,11 @@ for (const [way, publish] of Object.entries(WAYS)) {
 
     expect(Number(run(app, process.execPath, ["node.js", JSON.stringify(DIGITS)]))).toBeGreaterThan(0.6);
 
+    const lesson = "node_modules/optiscope/dist/data/lesson-learning-rate.json";
+    expect(JSON.parse(run(app, "npx", ["optiscope", "handout", lesson])).steps.at(-1).challenge).toHaveProperty(
+      "withheld",
+    );
+
     const strict = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", "main.ts"];
     run(app, process.execPath, [join(root, "node_modules/typescript/bin/tsc"), ...strict]);
 

@@ -74,7 +74,11 @@ test("a handout has no secrets, and its checks give the teacher's numbers", asyn
   ]);
 
   step.scene.runs.push({ source: `${RULES.reference}  # as it should be` });
-  expect(optiscope("handout", [lesson])).toMatchObject({ status: 1, stdout: "", stderr: expect.stringContaining("steps[0].scene.runs[1].source") });
+  expect(optiscope("handout", [lesson])).toMatchObject({
+    status: 1,
+    stdout: "",
+    stderr: expect.stringContaining("steps[0].scene.runs[1].source"),
+  });
 });
 
 test("grading goes by the teacher's checks, and gives every line a row", async () => {
@@ -89,7 +93,11 @@ test("grading goes by the teacher's checks, and gives every line a row", async (
     await link(RULES.right, { "@name": '=王 "小明",\n+1' }),
     "",
     `Fitted <${await link(RULES.fitted)}>`,
-    await link(RULES.starter, { steps: 0, "problem.start": [0, 0], "runs[0].groups": [{ params: "*", source: RULES.right }] }),
+    await link(RULES.starter, {
+      steps: 0,
+      "problem.start": [0, 0],
+      "runs[0].groups": [{ params: "*", source: RULES.right }],
+    }),
     await link("def step(", { "@name": "Broken" }),
     `Scanned: https://scanner.example/?url=${encodeURIComponent(right)}&data=1`,
     `Wrapped ${right.slice(0, 70)}\r\n> ${right.slice(70, -20)}\r\n> ${right.slice(-20)}.`,
@@ -125,5 +133,8 @@ test("an endless answer is stopped, and the next is graded", async () => {
   const links = await Promise.all([1e6, 2].map(async (steps) => `#lesson/long/1/${await encodeLink({ steps })}`));
   const lesson = { lesson: 1, id: "long", title: "Long", steps: [step] };
   const rows = optiscope("grade", [lesson, Buffer.from(links.join("\n"))], "--seconds=2").stdout.split("\r\n");
-  expect(rows.slice(1, 3)).toEqual([expect.stringMatching(/^,1,false,,.*was stopped/), expect.stringMatching(/^,1,true/)]);
+  expect(rows.slice(1, 3)).toEqual([
+    expect.stringMatching(/^,1,false,,.*was stopped/),
+    expect.stringMatching(/^,1,true/),
+  ]);
 });

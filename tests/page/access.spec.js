@@ -84,6 +84,13 @@ const VIEWS = {
     await site.button("Explain").click();
     await elementOf(page).evaluate((it) => it.pause());
   },
+  async "the lesson builder, and grading"(page, site) {
+    await openLesson(page, "grade");
+    await expectNoViolations(page);
+    await openLesson(page, "build");
+    for (const part of ["prediction", "claim", "challenge"]) await site.button(`Add a ${part}`).click();
+    await expect(page.locator(".problems")).toBeVisible();
+  },
 };
 
 for (const [name, open] of Object.entries(VIEWS)) {

@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { decodeLink } from "../../www/engine/link.ts";
+import { violations } from "../support/axe.js";
 import { RULES } from "../support/homework.js";
 import { expect, test } from "../support/test.js";
 
@@ -26,6 +27,7 @@ test("a rule is set as homework, handed in and graded, with no JSON typed @cpu",
   await choose(page, "What to read", "the position, as a distance");
   await choose(page, "Comparison", "compared with the solution");
   await box(page, "Name").fill("gap");
+  await box(page, "Upper bound").fill("0.0001");
   await button(page, "Add a check").click();
   await page.getByLabel("Hidden from students").last().check();
   await page.getByText("Run it with other settings").last().click();
@@ -40,7 +42,7 @@ test("a rule is set as homework, handed in and graded, with no JSON typed @cpu",
   await expect(box(page, "Goal")).toHaveCount(0);
   await button(page, "Move this step earlier").click();
   await button(page, "Remove this step").click();
-  await button(page, "Undo").click();
+  await button(page, "Bring it back").click();
   await page.getByRole("link", { name: "Landscape" }).click();
   await page.goBack();
   await page.reload();
@@ -56,6 +58,7 @@ test("a rule is set as homework, handed in and graded, with no JSON typed @cpu",
   const handIn = async () => box(page, "Link to hand in").inputValue();
   await expect.poll(async () => (await decodeLink((await handIn()).split("/").at(-1)))["@name"]).toBe("=小明");
   const unsolved = await handIn();
+  expect(await violations(page)).toEqual([]);
   await write(RULES.right.replace("lr=0.5", "lr=0.05"));
   await expect(page.locator(".challenge .outcome")).toContainText("These checks pass");
   const links = [await handIn(), unsolved, link];
@@ -66,7 +69,10 @@ test("a rule is set as homework, handed in and graded, with no JSON typed @cpu",
   await box(page, "The class's links").fill(links.join("\n"));
   await button(page, "Grade").click();
   const rows = String(await saved(page, "Save as CSV")).split("\r\n");
-  expect(rows.slice(1, 4)).toEqual([/^'=小明,2,true,/, /^'=小明,2,false,/, /^,,,,.*holds no answer/].map(expect.stringMatching));
+  expect(rows.slice(1, 4)).toEqual(
+    [/^'=小明,2,true,/, /^'=小明,2,false,/, /^,,,,.*holds no answer/].map((row) => expect.stringMatching(row)),
+  );
   await page.reload();
   await expect(page.locator(".grades tbody tr")).toHaveCount(3);
+  expect(await violations(page)).toEqual([]);
 });

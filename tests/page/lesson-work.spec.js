@@ -217,7 +217,9 @@ test("a scene from any view becomes a step of the lesson being built @cpu", asyn
   for (const [index, fragment] of fragments.entries()) {
     await visit(page, server, fragment);
     // Checking the lesson runs every step to its end.
-    await element(page).evaluate((it) => Object.assign(it, { scene: { ...it.scene, ...(it.scene.runs && { steps: 2 }) } }).ready);
+    await element(page).evaluate(
+      (it) => Object.assign(it, { scene: { ...it.scene, ...(it.scene.runs && { steps: 2 }) } }).ready,
+    );
     await button(page, "Share").click();
     await button(page, "Add to a lesson").click();
     await expect(page.locator(".dots [aria-current]")).toHaveText(String(index + 1));

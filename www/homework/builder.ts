@@ -117,7 +117,7 @@ class Builder extends Guide {
         ${refusal ? html`<p class="complaint" role="alert">${fromFault(refusal).message}</p>` : nothing}
         ${wasRefused(DRAFT_KEY) ? html`<p class="complaint" role="alert">${t`This browser would not keep your draft. Save your file before you leave.`}</p>` : nothing}
       </div>
-      ${draft.canUndo ? html`<div class="undo" role="status">${t`That removed or replaced some of your work.`}${textButton(t`Undo`, () => this.#act(() => draft.undo()))}</div>` : nothing}
+      ${draft.canUndo ? html`<div class="undo" role="status">${t`That removed or replaced some of your work.`}${textButton(t`Bring it back`, () => this.#act(() => draft.undo()))}</div>` : nothing}
     </div>`;
     return this.page(context, outer, "building", [form, this.bench(context, outer, this.#step)]);
   }
