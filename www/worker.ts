@@ -49,7 +49,7 @@ export function serve(port: Pick<MessagePort, "onmessage" | "postMessage">): voi
     const runtime = currentRuntime(async () => module);
     const services = runtime.then(openEngine).then(servicesOf);
     // On the page's thread every port has the same instance, and so one budget already.
-    const sharesBudget = !IN_LIGHT_WORKER && "WorkerGlobalScope" in self;
+    const sharesBudget = !IN_LIGHT_WORKER && "WorkerGlobalScope" in globalThis;
     let shared: Runtime | undefined;
     const reserved = () => (shared?.trap ? undefined : shared?.wasm.reservedShare());
     port.onmessage = async ({ data: { id, method, args, memory } }: MessageEvent<Call>) => {

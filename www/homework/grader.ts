@@ -10,7 +10,6 @@ import { decodeLink } from "../engine/link.js";
 import { examinerOn } from "../lessons/examiner.js";
 import { Connection, type Parts } from "../state/connection.js";
 import { hashOf } from "../state/hash.js";
-import type { Thread } from "../state/thread.js";
 import type { Cell } from "../views/save.js";
 import { type Entry, entriesIn } from "./links.js";
 
@@ -73,18 +72,17 @@ export class Grader {
   }
 
   #start(): { connection: Connection; end(): void } {
-    let [thread, ended]: [Thread | undefined, boolean] = [undefined, false];
+    let ended = false;
     const startWorker = () => {
-      // A connection replaces a Worker that has gone silent, which this one must not.
+      // A connection repeats its open calls in a new Worker, which an answer that was stopped must not get.
       if (ended) throw failure("aborted");
-      thread = this.parts.startWorker(false);
-      return thread;
+      return this.parts.startWorker(false);
     };
     const connection = new Connection({ ...this.parts, startWorker });
     connection.requireFull();
     const end = () => {
       ended = true;
-      thread?.terminate();
+      connection.restart();
     };
     return { connection, end };
   }

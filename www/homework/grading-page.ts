@@ -1,5 +1,7 @@
 // The grading page: the teacher's file and the class's links go in, and a table and its CSV come out.
 
+// Rows that were kept are worded before any Worker has needed the full build.
+import "../engine/full-faults.js";
 import { html, nothing, type TemplateResult } from "lit-html";
 import { filePicker } from "../controls/file-picker.js";
 import { textButton, textOf, unlessTyping } from "../controls/widgets.js";

@@ -62,7 +62,7 @@ export class Spread {
     readonly experiment: Owned<ExperimentHandle>,
     readonly scene: Scene,
   ) {
-    this.#isWorthIt = "WorkerGlobalScope" in self && experiment.use((handle) => handle.isWorthSpreading());
+    this.#isWorthIt = "WorkerGlobalScope" in globalThis && experiment.use((handle) => handle.isWorthSpreading());
   }
 
   free(): void {
