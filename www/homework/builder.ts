@@ -146,7 +146,9 @@ class Builder extends Guide {
     if (isEdit && this.exploring) {
       const scene = sceneForLesson(context);
       const hasRun = (control: string) => !control.startsWith("runs[") || scene.runs?.[Number(pathOf(control)[1])];
-      draft.changeStep(withControls({ ...this.#step, scene }, this.#step.controls?.filter(hasRun) ?? []));
+      // A file's `window` frames the problem that it came with.
+      const window = hashOf(scene.problem) === hashOf(this.#step.scene.problem) ? this.#step.window : undefined;
+      draft.changeStep(withControls({ ...this.#step, scene, window }, this.#step.controls?.filter(hasRun) ?? []));
       draft.noteTried(this.#opened.key, {});
     } else if (isEdit) draft.noteTried(this.#opened.key, this.#freedom.answerIn(shown));
     if (this.exploring) return;
@@ -188,13 +190,13 @@ class Builder extends Guide {
       draft.move(index, index + by);
       context.glance();
     };
-    const { scene, panels, controls } = step;
+    const { scene, window, panels, controls } = step;
     const values = Object.fromEntries(
       Object.entries(step.values ?? {})
         .slice(0, 1)
         .map(([name, { read }]) => [name, { read }]),
     );
-    const add = () => this.#act(() => draft.add({ title: "", scene, panels, controls, values }));
+    const add = () => this.#act(() => draft.add({ title: "", scene, window, panels, controls, values }));
     const dot = (_: DraftStep, at: number) =>
       html`<button type="button" aria-current=${at === index ? "step" : nothing} aria-label=${t`Step ${at + 1}`} @click=${() => goToStep(at)}>${at + 1}</button>`;
     return html`<div class="crumbs">${textButton(t`Lessons`, () => this.goToLesson(""))}<span role="heading" aria-level="2" tabindex="-1" ${focusWanted(this)}>${t`Lesson builder`}</span></div>
