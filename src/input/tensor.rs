@@ -224,17 +224,16 @@ impl<'a> TensorInput<'a> {
     }
 }
 
-/// A finite sum has only finite terms, so one addition checks four values. The sum is kept in
-/// several parts so that additions overlap.
+/// A finite sum has only finite terms, so one addition checks four values. Each block is added
+/// in pairs, so that additions overlap.
 fn has_finite_sum(values: &[f32]) -> bool {
     let (blocks, rest) = values.as_chunks::<32>();
-    let mut parts = [F32x4::zero(); 8];
+    let mut total = F32x4::zero();
     for block in blocks {
-        for (part, four) in parts.iter_mut().zip(block.as_chunks().0) {
-            *part = *part + F32x4(*four);
-        }
+        let four = |at: usize| F32x4(block.as_chunks().0[at]);
+        total = total
+            + (((four(0) + four(1)) + (four(2) + four(3))) + ((four(4) + four(5)) + (four(6) + four(7))));
     }
-    let total = parts.into_iter().fold(F32x4::zero(), |total, part| total + part);
     total.0.iter().chain(rest).all(|value| value.is_finite())
 }
 
