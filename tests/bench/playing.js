@@ -6,7 +6,8 @@ import { digits } from "./figures.js";
 
 const VIEWS = process.env.VIEW?.split(",") ?? ["landscape", "network", "experts", "language"];
 const SLOWDOWN = 4;
-const [WARM_UP_MS, TIMED_MS] = [700, 1500];
+/** A view's first seconds also go to compiling, and to starting its other Workers. */
+const [START_MS, WARM_UP_MS, TIMED_MS] = [1500, 500, 1500];
 
 /** Runs in the page. Counts the loss curve's new pictures, at most one to an animation frame. */
 function watchCurve(element) {
@@ -22,14 +23,12 @@ function watchCurve(element) {
 }
 
 async function playFor(page, devtools, slowdown) {
-  const element = page.locator("optiscope-playground");
   const read = async () => {
     const seen = await page.evaluate(() => ({ ...globalThis.seen, seconds: performance.now() / 1000 }));
     const { metrics } = await devtools.send("Performance.getMetrics");
     return { ...seen, ...Object.fromEntries(metrics.map(({ name, value }) => [name, value])) };
   };
   await devtools.send("Emulation.setCPUThrottlingRate", { rate: slowdown });
-  await element.evaluate((it) => it.play());
   await page.waitForTimeout(WARM_UP_MS);
   const before = await read();
   await page.waitForTimeout(TIMED_MS);
@@ -52,12 +51,15 @@ export async function drive(browser, origin) {
     const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, serviceWorkers: "block" });
     await page.goto(`${origin}/dist/site/#${view}`);
     await page.locator("[data-measure=loss] .line").first().waitFor({ state: "attached" });
-    await page.locator("optiscope-playground").evaluate(watchCurve);
+    const element = page.locator("optiscope-playground");
+    await element.evaluate(watchCurve);
+    await element.evaluate((it) => it.play());
+    await page.waitForTimeout(START_MS);
     const devtools = await page.context().newCDPSession(page);
     await devtools.send("Performance.enable");
     const [usual, slow] = [await playFor(page, devtools, 1), await playFor(page, devtools, SLOWDOWN)];
     // The figures are of the whole view, with its inspector open and up to date.
-    const step = await page.locator("optiscope-playground").evaluate((it) => it.pause().then(() => it.currentStep));
+    const step = await element.evaluate((it) => it.pause().then(() => it.currentStep));
     await expect(page.locator(".update h2", { hasText: `Step ${step}` })).toBeVisible();
     rows.push([view, usual.share, ...usual.pace, ...slow.pace]);
     await page.close();

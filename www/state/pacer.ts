@@ -95,7 +95,7 @@ export class Pacer {
     const areFresh = this.#waiting.length > 0 || time - Math.min(this.#lastTurnAt, last.time) < READING_MS;
     const brief = this.isPacing && areFresh && scene === this.session.shown && wants === last.wants;
     this.#lastRequest = { time, wants, brief };
-    return { ...wanted, brief };
+    return { ...wanted, brief, playing: this.isPacing };
   }
 
   /**

@@ -16,8 +16,8 @@ import { TrainingPainter } from "./training.js";
 
 /** A frame is sent after this long even if it is short of its step, so that edits get a turn. */
 const PATIENCE_MS = 120;
-/** The same for a frame without details, which costs little and keeps the curves moving. */
-const BRIEF_PATIENCE_MS = 25;
+/** The same during fast playback, where most frames cost little and the curves must keep moving. */
+const PLAYING_PATIENCE_MS = 25;
 
 function onCpu(scene: Scene): Scene {
   const moved = <T extends Pick<Scene, "device">>(part: T): T => ({
@@ -134,7 +134,7 @@ export class Figure {
     wants: Wants | undefined,
     read: (experiment: Owned<ExperimentHandle>, scene: Scene) => Promise<T>,
   ): Promise<T> {
-    const patience = wants?.brief ? BRIEF_PATIENCE_MS : wants ? PATIENCE_MS : Infinity;
+    const patience = wants?.playing ? PLAYING_PATIENCE_MS : wants ? PATIENCE_MS : Infinity;
     const attempt = async (scene: Scene, fallback?: Fault) => {
       if (!this.#experiment || fallback || position.revision !== this.#revision) {
         const started = await this.#start(scene);

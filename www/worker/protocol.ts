@@ -71,6 +71,8 @@ export interface Wants {
   cell: number;
   /** Whether only the main picture and the loss curve are to be drawn. */
   brief?: boolean;
+  /** Whether playback is fast, and so wants frames often. */
+  playing?: boolean;
   /** In place of steps. */
   against?: "examples" | "gradients" | "time";
   /** Whether a network's runs are to be scored on all test rows, once they have reached the step. */

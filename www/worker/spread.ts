@@ -154,7 +154,7 @@ export class Spread {
     const stageMs = Math.max(this.#stageMs, 4 * sum(lent.flatMap(workOf).map(lendingMs)));
     // Stages of one length leave no short one at the end.
     const stages = Math.max(1, Math.round(((target - from) * stepMs) / stageMs));
-    const stop = Math.max(from + Math.ceil((target - from) / stages), ...work.map((it) => it.from + 1));
+    const stop = Math.max(from + Math.round((target - from) / stages), ...work.map((it) => it.from + 1));
     const loans: Stage["loans"] = lent.map((share) => ({ ...share }));
     const allBack = Promise.all(
       loans.map(async (loan) => {
