@@ -13,20 +13,17 @@ import { digits, quartiles, shown } from "./figures.js";
 import { offerTorch } from "./peers/torch.js";
 
 /** The ratio is taken within each round, so that a busy moment slows both sides of it. */
-function rowOf({ work, ours, against, must, aim, faster }, times) {
+function rowOf({ work, ours, against, faster }, times) {
   const byMedian = times.toSorted((a, b) => a.median - b.median);
   const own = byMedian.findLast(({ name }) => ours?.includes(name) ?? !against.includes(name));
   const peer = byMedian.find(({ name }) => against.includes(name));
   const ratios = own.samples.map((ms, round) => (faster ? peer.samples[round] / ms : ms / peer.samples[round]));
   const [low, median, high] = quartiles(ratios);
-  const meets = (target) => (faster ? median >= target : median <= target);
   return [
     work,
     `${ours ? "" : `${own.name} `}${shown(own.median)}`,
-    `${peer.name === "Optiscope" ? "built in" : peer.name} ${shown(peer.median)}`,
+    `${peer.name === "Optiscope" ? "as above," : peer.name} ${shown(peer.median)}`,
     `${digits(median)}× as ${faster ? "fast" : "long"} (${digits(low)} to ${digits(high)})`,
-    `${must}×, ${aim}×`,
-    meets(aim) ? "aim" : meets(must) ? "must" : "**neither**",
   ];
 }
 
@@ -54,9 +51,9 @@ async function timesOf({ module, argument }, origin, yieldTurn) {
 }
 
 async function againstPeers(benchmarks, origin) {
-  const rows = [["Work", "Optiscope", "Against", "Ratio (quartiles)", "Must, aim", "Meets"]];
+  const rows = [["Work", "Optiscope", "Against", "Ratio (quartiles)"]];
   for (const benchmark of benchmarks) {
-    const { title, remark, targets = [] } = benchmark;
+    const { title, remark, ratios = [] } = benchmark;
     const times = await timesOf(benchmark, origin);
     console.log(`\n${title}`);
     for (const { name, low, median, high } of times)
@@ -64,7 +61,7 @@ async function againstPeers(benchmarks, origin) {
         `  ${name.padEnd(28)}${`${shown(median)} (${shown(low)} to ${shown(high)})`.padEnd(36)}${remark?.(median) ?? ""}`,
       );
     const wasTimed = ({ against }) => times.some(({ name }) => against.includes(name));
-    rows.push(...targets.filter(wasTimed).map((target) => rowOf(target, times)));
+    rows.push(...ratios.filter(wasTimed).map((ratio) => rowOf(ratio, times)));
   }
   return rows;
 }
@@ -82,7 +79,7 @@ try {
   const rows = values.against
     ? await compareBuilds(timed, server.origin, values.against, timesOf)
     : await againstPeers(timed, server.origin);
-  console.log(`\nChromium ${browser.version()}, on one thread of an ${cpus()[0]?.model.trim()}.\n\n${markdown(rows)}`);
+  console.log(`\nChromium ${browser.version()}, on an ${cpus()[0]?.model.trim()}.\n\n${markdown(rows)}`);
 } finally {
   await browser.close();
   server.close();
