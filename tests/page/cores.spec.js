@@ -20,6 +20,7 @@ function watchWorkers(device) {
   globalThis.Worker = class extends Worker {
     constructor(...args) {
       super(...args);
+      globalThis.figures ??= this;
       this.addEventListener("message", ({ data }) => {
         if ("reserved" in data) reserved.set(this, data.reserved ?? 0);
         const total = [...reserved.values()].reduce((sum, share) => sum + share, 0);
@@ -101,6 +102,26 @@ test("on two cores there is one helper, and a rewind shows its checkpoint first 
   expect(await reached).toBe(250);
   await expect(element.getByRole("progressbar")).toHaveCount(0);
   await expectSameBits(element);
+});
+
+test("a lesson's readings are spread too @cpu", async ({ page, server }) => {
+  await page.addInitScript(watchWorkers, { hardwareConcurrency: 2 });
+  const element = await host({ page, server }, tag(SCENE, 'panels="loss"'));
+  const [steps, values] = await element.evaluate(async (it, scene) => {
+    await it.step(0);
+    const readings = { last: { read: "seeds[1].metrics.test_loss", run: 1 } };
+    // Nothing waits for a helper to start, so it takes a longer lesson until one has.
+    for (let steps = 60; ; steps *= 2) {
+      globalThis.figures.postMessage({ id: "lesson", method: "takeReadings", args: [{ ...scene, steps }, readings] });
+      const values = await new Promise((resolve) =>
+        globalThis.figures.addEventListener("message", ({ data }) => data.id === "lesson" && resolve(data.result)),
+      );
+      if (globalThis.trained.size) return [steps, values];
+    }
+  }, SCENE);
+  const experiment = await (await createEngine()).experiment(SCENE);
+  await experiment.advance(steps);
+  expect(values).toEqual([["last", (await experiment.report()).runs[1].seeds[1].metrics.test_loss]]);
 });
 
 test("the pool has only the memory that the figures leave @cpu", async ({ page, server }) => {
