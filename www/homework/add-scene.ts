@@ -12,7 +12,7 @@ import { Draft } from "./draft.js";
 function controlsFor(context: Context): string[] {
   const { problem, runs = [] } = context.shown;
   if (problem.kind !== "routing") return ratePaths(context.catalog, runs);
-  const options = optionsAt({ ...context, draft: context.shown } as Context, ["problem"]).map(({ name }) => name);
+  const options = optionsAt(context, ["problem"]).map(({ name }) => name);
   const given = options.filter((name) => valueAt(problem, [name]));
   return (given.length ? given : options.slice(0, 1)).map((name) => `problem.${name}`);
 }

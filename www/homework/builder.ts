@@ -21,6 +21,7 @@ import { loadTypesetter } from "../lessons/prose.js";
 import { focusWanted } from "../lessons/step-page.js";
 import { worded } from "../lessons/titles.js";
 import { readSceneFile } from "../share/files.js";
+import { wholeCatalog } from "../state/catalog.js";
 import type { Context } from "../state/context.js";
 import { hashOf } from "../state/hash.js";
 import type { ViewState } from "../state/view-state.js";
@@ -98,6 +99,8 @@ class Builder extends Guide {
   }
 
   override view(context: Context, outer: Framing): TemplateResult {
+    // The menus list every option and surface.
+    context.plainPart(wholeCatalog);
     this.#follow(context);
     if (this.exploring) return this.playground(context, outer, () => this.#reopened());
     const { draft, review } = this.desk;
