@@ -49,6 +49,8 @@ const finishing = ({ constants = {}, format }) => ({
   generateBundle(_, files) {
     for (const file of Object.values(files)) {
       if (file.type !== "chunk") continue;
+      const embedded = file.code.match(/\bEMBEDDED_[A-Z_]+\b/g)?.filter((name) => name in constants) ?? [];
+      if (new Set(embedded).size < embedded.length) throw new Error(`${file.fileName} would hold a file twice.`);
       const code = file.code
         // Lit lists its versions in a global, and the host's globals are not ours to touch.
         .replace(/\([\w$]+\.litHtmlVersions\?\?=\[\]\)/, "[]")

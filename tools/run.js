@@ -15,16 +15,21 @@ const [name = "", ...given] = process.argv.slice(2);
 const BUILT = "--built";
 const args = given.filter((argument) => argument !== BUILT);
 
-async function compile() {
+/** @param {() => Promise<void>} [installPackages] Only the bundling needs them, so the Rust compiles meanwhile. */
+async function compile(installPackages) {
   setup.ensureWasmTarget();
-  await buildWasm();
+  const jobs = [installPackages?.(), buildWasm()];
+  // A failure must leave no compiler running.
+  await Promise.allSettled(jobs);
+  await Promise.all(jobs);
   await buildPackage();
 }
 
 async function build() {
-  setup.ensurePackages();
+  if (!given.includes(BUILT)) return compile(setup.ensurePackages);
+  await setup.ensurePackages();
   // Tests that build a copy of the sources need the toolchain too.
-  await (given.includes(BUILT) ? setup.ensureWasmTarget() : compile());
+  setup.ensureWasmTarget();
 }
 
 /** npm runs this before it packs a checkout or installs one from git. */

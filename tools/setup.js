@@ -2,16 +2,17 @@
 
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { onPath, output, root, run, SetupError, succeeds } from "./shell.js";
+import { onPath, output, root, run, runBeside, SetupError, succeeds } from "./shell.js";
 
 export const WASM_TARGET = "wasm32-unknown-unknown";
 const CONDA_RUST = "1.96.0";
 
-export function ensurePackages() {
+export async function ensurePackages() {
   const installed = join(root, "node_modules/.package-lock.json");
   const locked = statSync(join(root, "package-lock.json")).mtimeMs;
   // npm writes the lock file just after the other.
-  if (!existsSync(installed) || statSync(installed).mtimeMs < locked - 5000) run("npm", "ci", "--include=dev");
+  if (!existsSync(installed) || statSync(installed).mtimeMs < locked - 5000)
+    await runBeside("npm", ["ci", "--include=dev"]);
 }
 
 function hasWasmTarget() {

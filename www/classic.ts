@@ -10,11 +10,12 @@ import { type Script, Thread } from "./state/thread.js";
 declare const EMBEDDED_FILES: Record<string, string>;
 declare const EMBEDDED_WORKER: () => Awaited<ReturnType<Script["open"]>>;
 
+const files = EMBEDDED_FILES;
 const worker = EMBEDDED_WORKER;
 
 async function loadFile(name: string): Promise<Uint8Array<ArrayBuffer>> {
-  if (!(name in EMBEDDED_FILES)) throw failure("not_loaded", "", { value: name });
-  const packed = new Blob([Uint8Array.from(atob(EMBEDDED_FILES[name] ?? ""), (character) => character.charCodeAt(0))]);
+  if (!(name in files)) throw failure("not_loaded", "", { value: name });
+  const packed = new Blob([Uint8Array.from(atob(files[name] ?? ""), (character) => character.charCodeAt(0))]);
   return new Uint8Array(await new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer());
 }
 
