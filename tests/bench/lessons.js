@@ -16,7 +16,7 @@ async function timeStep(element, place) {
   const began = performance.now();
   element.lesson = place;
   await element.ready;
-  element.shadowRoot.querySelector(".choices button").click();
+  element.shadowRoot.querySelector(".choices button")?.click();
   await element.step(element.scene.steps ?? 0);
   while (element.shadowRoot.querySelector('.guide[aria-busy="true"]')) await nextFrame();
   check(!element.shadowRoot.querySelector(".complaint"), `${place} has a complaint`);
