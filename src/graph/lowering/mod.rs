@@ -5,7 +5,7 @@ mod buffers;
 mod fusion;
 
 use super::executable::{Factor, Location};
-use super::{Executable, Expr, Graph, Operation, Step};
+use super::{Executable, Expr, Graph, Node, Operation, Step};
 use crate::lane::{Op, Reduction};
 
 /// What an executable is to compute, and how.
@@ -83,12 +83,34 @@ fn factor_of(graph: &Graph, factor: Expr) -> (Expr, bool) {
     }
 }
 
-fn reads_of(graph: &Graph, expr: Expr) -> Vec<Expr> {
+/// Of a product, or of its transpose, which is the product of its factors' transposes in the other order.
+fn factors_of(graph: &Graph, expr: Expr) -> [(Expr, [usize; 2], bool); 2] {
+    let is_turned = matches!(graph[expr].operation, Operation::Permute(_));
+    let product = &graph[if is_turned { graph.source(graph[expr].inputs[0]) } else { expr }];
+    [0, 1].map(|at| {
+        let factor = product.inputs[at ^ usize::from(is_turned)];
+        let (sides, (stored, transposed)) = (&graph[factor].shape, factor_of(graph, factor));
+        (
+            stored,
+            if transposed { [sides[1], sides[0]] } else { [sides[0], sides[1]] },
+            transposed != is_turned,
+        )
+    })
+}
+
+/// `is_read` says whether a later node reads a value.
+fn reads_of(graph: &Graph, expr: Expr, is_read: &dyn Fn(Expr) -> bool) -> Vec<Expr> {
     let node = &graph[expr];
+    let factors = || factors_of(graph, expr).map(|(stored, ..)| stored).to_vec();
     let sources = |inputs: &[Expr]| inputs.iter().map(|input| graph.source(*input)).collect::<Vec<_>>();
     let is_whole = |factor: &Expr| graph[*factor].len() > 1;
     let mut reads = match (&node.operation, node.inputs.first().map(|input| &graph[graph.source(*input)])) {
-        (Operation::Matmul, _) => node.inputs.iter().map(|factor| factor_of(graph, *factor).0).collect(),
+        (Operation::Matmul, _) => factors(),
+        (Operation::Permute(_), Some(product @ Node { operation: Operation::Matmul, .. }))
+            if product.shape == graph[node.inputs[0]].shape && !is_read(graph.source(node.inputs[0])) =>
+        {
+            factors()
+        }
         // A sum of products, such as a squared norm, needs no tensor of the products.
         (Operation::Reduce(Reduction::Sum, _), Some(terms))
             if matches!(terms.operation, Operation::Apply(Op::Mul)) && terms.inputs.iter().all(is_whole) =>
@@ -127,7 +149,8 @@ impl<'a> Lowering<'a> {
         stores.iter().map(|(expr, _)| *expr).chain(kept).for_each(|root| uses[root.index()] += 1);
         for expr in graph.exprs().rev() {
             if uses[expr.index()] > 0 {
-                reads[expr.index()] = reads_of(graph, expr);
+                reads[expr.index()] =
+                    reads_of(graph, expr, &|read| request.unfused || uses[read.index()] > 0);
                 for read in &reads[expr.index()] {
                     uses[read.index()] += 1;
                     readers[read.index()].push(expr);
@@ -214,6 +237,15 @@ impl<'a> Lowering<'a> {
         let result = results[0];
         let step = match &node.operation {
             Operation::Arange => return self.executable.ranges.push(result),
+            Operation::Matmul | Operation::Permute(_) if inputs.len() == 2 => {
+                let factors = factors_of(graph, expr);
+                let factor = |at: usize| Factor {
+                    buffer: buffer(at),
+                    shape: factors[at].1,
+                    transposed: factors[at].2,
+                };
+                Step::Matmul { factors: [factor(0), factor(1)], result }
+            }
             Operation::Expand | Operation::Permute(_) => Step::Gather {
                 source: buffer(0),
                 shape: node.shape.clone(),
@@ -223,15 +255,6 @@ impl<'a> Lowering<'a> {
             &Operation::Reduce(reduction, sides) => {
                 let factors = (inputs.len() > 1).then(|| buffer(1));
                 Step::Reduce { reduction, source: buffer(0), factors, sides, result }
-            }
-            Operation::Matmul => {
-                let factors = [0, 1].map(|at| {
-                    let (sides, transposed) =
-                        (&graph[node.inputs[at]].shape, factor_of(graph, node.inputs[at]).1);
-                    let shape = if transposed { [sides[1], sides[0]] } else { [sides[0], sides[1]] };
-                    Factor { buffer: buffer(at), shape, transposed }
-                });
-                Step::Matmul { factors, result }
             }
             Operation::Total => Step::Total { source: buffer(0), result },
             Operation::Host(routine) => {
