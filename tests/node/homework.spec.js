@@ -1,7 +1,7 @@
 // Homework: challenges that ask for a rule, the students' copy, and grading.
 
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "@playwright/test";
@@ -60,6 +60,9 @@ test("a handout has no secrets, and its checks give the teacher's numbers", asyn
   step.checks = [{ value: "gap", below: 1e-5, set: step.challenge.solution }];
   step.values.secret = { read: "params.xy", versus: "reference", take: "max" };
   step.challenge.checks.push({ label: "A secret span", value: "secret", below: 1e-5 });
+  // Students add `momentum` themselves, and a check that they can see sets it.
+  step.scene.runs[0].source = RULES.starter.replace(", momentum=0.5", "");
+  step.challenge.checks[1].set["runs[0].options"].momentum = 0.5;
   lesson.steps.push({ title: "Go on", controls: step.controls, set: step.challenge.solution });
   const { stdout, stderr } = optiscope("handout", [lesson]);
   expect(stdout).not.toMatch(/secret|4242|solution|reference/);
@@ -69,7 +72,7 @@ test("a handout has no secrets, and its checks give the teacher's numbers", asyn
   expect(handout.steps[0].challenge.withheld).toBe(2);
   handout.steps[0].challenge.solution = { "runs[0].source": RULES.right };
   expect(await engine.checkLesson(handout)).toMatchObject([
-    { holds: true, values: { gap: 2, "gap_2[1]": 1 } },
+    { holds: true, values: { gap: 2, "gap_2[1]": Number.NaN } },
     { holds: true, values: { gap: 0, "gap_2[1]": 0 } },
   ]);
 
@@ -104,6 +107,9 @@ test("grading goes by the teacher's checks, and gives every line a row", async (
     `Cut,${right.slice(0, -12)}`,
     await link(RULES.right, {}, { ...easy, id: "week-2" }),
     "Absent today",
+    right.slice(0, -12),
+    right.split("#lesson/")[1],
+    await link(RULES.right.replaceAll("momentum", "mu")),
   ];
   const utf16 = Buffer.from(`\ufeff${lines.join("\r\n")}\r\n`, "utf16le");
   expect(optiscope("grade", [lesson, utf16]).stdout.split("\r\n")).toEqual([
@@ -117,8 +123,62 @@ test("grading goes by the teacher's checks, and gives every line a row", async (
     expect.stringMatching(/^Cut,,,,.*cut short.*,10$/),
     expect.stringMatching(/^,,,,.*week-2.*,11$/),
     "Absent today,,,,This line has no link to hand in.,12",
+    expect.stringMatching(/^,,,,.*cut short.*,13$/),
+    expect.stringMatching(/^,1,true,.*,14$/),
+    expect.stringMatching(/^,1,false,"gap=0; gap\[1\]=0; .*sets the argument ""momentum"".*,15$/),
     "",
   ]);
+});
+
+/** A step on x²/2 from 8, whose loss must end under 0.1. Two steps at `lr` 0.5 leave it at 2. */
+const tuning = (controls, solution, problem = { kind: "surface", formula: "0.5*x^2", start: [8, 3] }) => ({
+  title: controls.join(),
+  scene: { version: 1, steps: 2, problem, runs: [{ optimizer: "SGD", options: { lr: 0.5 } }] },
+  controls,
+  values: { loss: { read: "loss" } },
+  challenge: { goal: "Get there.", checks: [{ label: "Loss", value: "loss", below: 0.1 }], solution },
+});
+const rowsOf = ({ stdout }) => stdout.split("\r\n").slice(1, -1);
+
+test("the teacher is warned of a step that begins with another's answer", () => {
+  const solution = { "runs[0].options.lr": 0.9 };
+  const steps = [tuning(Object.keys(solution), solution), { title: "Before" }, { title: "After", set: solution }];
+  const { stderr, status } = optiscope("handout", [{ lesson: 2, id: "a", title: "A", steps }]);
+  expect([status, stderr]).toEqual([0, expect.stringMatching(/^Warning: step 3 .* solve step 1,.*\n$/)]);
+});
+
+test("a menu's answer brings along only what the menu can set", async () => {
+  const [lr, beale] = ["runs[0].options.lr", { kind: "surface", name: "beale" }];
+  const steps = [
+    tuning(["runs[0].optimizer", lr], { [lr]: 1 }),
+    tuning(["problem.name"], {}),
+    tuning(["problem.formula"], {}, beale),
+    tuning(["problem.start[0]"], {}, beale),
+  ];
+  const { runs } = steps[0].scene;
+  const answers = [
+    [1, { "runs[0].optimizer": "Adam", "runs[0].dialect": "torch", "runs[0].options": { lr: 4.2 } }, "true"],
+    [1, { "runs[0].source": "def step(p, g, s, t, lr=1):\n    return 0 * p" }, "runs[0].source"],
+    [1, { "runs[0].options": { lr: 0.5, momentum: 0.5 } }, "runs[0].options.momentum"],
+    [2, { problem: beale, runs }, "false"],
+    [2, { problem: { ...beale, start: [3, 0.5] }, runs }, "problem.start[0]"],
+    [2, { runs: [{ optimizer: "SGD", options: { lr: 1 } }] }, lr],
+    [3, { problem: { kind: "surface", formula: "0*x", start: [3, 0.5] } }, "problem.start[0]"],
+    [4, { "problem.start": [3, 0.5] }, "problem.start[1]"],
+  ];
+  const links = await Promise.all(answers.map(async ([step, answer]) => `a/${step}/${await encodeLink(answer)}`));
+  const rows = rowsOf(optiscope("grade", [{ lesson: 2, id: "a", title: "A", steps }, Buffer.from(links.join("\n"))]));
+  const outcomes = rows.map((row) => /false,,"This link changes (\S+),/.exec(row)?.[1] ?? row.split(",")[2]);
+  expect(outcomes).toEqual(answers.map(([, , outcome]) => outcome));
+});
+
+test("hand-in links that were released are graded", () => {
+  const file = (path) => readFileSync(new URL(path, import.meta.url));
+  const links = file("../fixtures/version-1/hand-ins.txt");
+  const verdicts = (lesson) => rowsOf(optiscope("grade", [file(lesson), links])).map((row) => row.split(",", 3).join());
+  // On 0.1x² + 2y² from (−5, −2), SGD with lr 0.4 ends at 2.5 · 0.92⁴⁰ = 0.089. The second link chose Adam from a menu.
+  expect(verdicts("../fixtures/version-1/lesson.json")).toEqual(["own,1,true", "menu,2,true", "built-in,,"]);
+  expect(verdicts("../../www/data/lesson-momentum.json")).toEqual(["own,,", "menu,,", "built-in,3,true"]);
 });
 
 test("an endless answer is stopped, and the next is graded", async () => {
@@ -132,7 +192,7 @@ test("an endless answer is stopped, and the next is graded", async () => {
   };
   const links = await Promise.all([1e6, 2].map(async (steps) => `#lesson/long/1/${await encodeLink({ steps })}`));
   const lesson = { lesson: 1, id: "long", title: "Long", steps: [step] };
-  const rows = optiscope("grade", [lesson, Buffer.from(links.join("\n"))], "--seconds=2").stdout.split("\r\n");
+  const rows = optiscope("grade", [lesson, Buffer.from(links.join("\n"))], "--seconds=1").stdout.split("\r\n");
   expect(rows.slice(1, 3)).toEqual([
     expect.stringMatching(/^,1,false,,.*was stopped/),
     expect.stringMatching(/^,1,true/),

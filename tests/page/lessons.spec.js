@@ -152,6 +152,8 @@ test("version 2 has Markdown and maths, and version 1 reads as typed", async ({ 
   ].join("\n\n");
   const words = page.locator(".before .prose:not(a)");
 
+  await show(1, "\u3000\u3000Indented,\nand wrapped");
+  expect(await words.textContent()).toBe("\u3000\u3000Indented, and wrapped");
   await show(1, typed);
   await expect(words).toHaveText(typed.replace("{at_0}", "1").replaceAll("`", "").split("\n\n"));
   await expect(page.locator(".before :is(em, strong, a, li, math, i)")).toHaveCount(0);
@@ -161,7 +163,7 @@ test("version 2 has Markdown and maths, and version 1 reads as typed", async ({ 
   await page.locator(".before .prose [data-term]").first().click();
   await expect(page.getByRole("tooltip")).toContainText("The derivative of the loss");
 
-  await show(2, `${typed}\n\n$\\frac{m}{\\sqrt{v}}$`);
+  await show(2, `${typed}\n\n$\\frac{m}{\\sqrt{v}} \\eqref{network}$`);
   await expect(page.locator(".guide h2")).toHaveText("1. A step");
   await expect(page.locator(".before em")).toHaveText(["One a∗b", "1"]);
   await expect(page.locator(".before li")).toHaveText(["first", "second", "third * \\"]);

@@ -51,7 +51,7 @@ async function withText<T>(grader: Grader, path: string, use: (text: string) => 
 
 async function handout(grader: Grader, text: string): Promise<void> {
   const [given, examiner] = [await sceneFromText(text), examinerOn(grader.connection)];
-  const { lesson, restarted } = await handoutOf(examiner, given);
+  const { lesson, restarted, giveaways } = await handoutOf(examiner, given);
   for (const { path, holds } of await verify(examiner, given)) {
     const fault = path.endsWith("solution")
       ? "does not pass"
@@ -60,6 +60,10 @@ async function handout(grader: Grader, text: string): Promise<void> {
         : "does not hold";
     if (!holds) console.error(`Warning: ${path} ${fault}.`);
   }
+  for (const { step, solves } of giveaways)
+    console.error(
+      `Warning: step ${step} begins with the settings that solve step ${solves}, so students can copy them.`,
+    );
   for (const step of restarted)
     console.error(`Note: step ${step} began from another step's solution. In this copy it begins where that step did.`);
   await print(`${writeScene(lesson, { exact: false, limit: Infinity })}\n`);

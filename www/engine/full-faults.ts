@@ -23,6 +23,8 @@ addFullFaults({
   other_lesson: (a) => t`This link is from the lesson "${a.value}", and not from "${a.id}".`,
   no_challenge: (a) => t`The teacher's file has no challenge at step ${a.step}.`,
   no_settings: (a) => t`This link sets none of the controls of step ${a.step}.`,
+  stray_setting: (a) => t`This link changes ${a.value}, which the controls of step ${a.step} cannot do.`,
+  lacks_argument: (a) => t`A check sets the argument "${a.value}", which this rule does not have.`,
   too_slow: (a) => t`This answer was stopped, since it took more than ${a.seconds} s.`,
   log_through_zero: (a) => t`A log axis cannot reach or cross zero, but this one runs from ${a.from} to ${a.to}.`,
   not_a_number_to_sweep: (a) => t`The run has no number at "${a.value}", so it cannot be swept.`,

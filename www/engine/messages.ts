@@ -170,7 +170,9 @@ type FileCode =
   | `no_${"answer" | "challenge" | "hand_in" | "settings"}`
   | `shows_${"reference" | "solution"}`
   | "is_handout"
+  | "lacks_argument"
   | "other_lesson"
+  | "stray_setting"
   | "too_slow"
   | "not_a_recording"
   | "not_a_saved_run"

@@ -3,10 +3,10 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { keyed } from "lit-html/directives/keyed.js";
 import { filePicker } from "../controls/file-picker.js";
-import { iconButton, textButton, textOf, unlessTyping } from "../controls/widgets.js";
+import { iconButton, menu, textButton, textOf, unlessTyping } from "../controls/widgets.js";
 import { fromFault } from "../engine/errors.js";
 import { marked, t } from "../engine/language.js";
-import { Freedom } from "../engine/lesson/answers.js";
+import { Freedom, isRuleControl } from "../engine/lesson/answers.js";
 import type { Examiner } from "../engine/lesson/check.js";
 import type { Edits, Lesson } from "../engine/lesson/format.js";
 import { Meter, type Outcome } from "../engine/lesson/meter.js";
@@ -29,6 +29,7 @@ import { addStyles } from "../styles/sheet.js";
 import type { Framing } from "../views/figure.js";
 import { sceneForLesson } from "./add-scene.js";
 import styles from "./builder.css?inline";
+import { withScene } from "./challenge-form.js";
 import { DRAFT_KEY, Draft, type DraftStep, finished, finishedStep } from "./draft.js";
 import { type Form, retyped } from "./form.js";
 import { teachersFile } from "./grader.js";
@@ -44,17 +45,20 @@ interface Desk {
   draft: Draft;
   examiner: Examiner;
   review: Latest<Review>;
+  /** Set when another tab has changed the draft, whose scene must then be put on screen again. */
+  isBehind?: boolean;
 }
 
 /** `file` has been accepted, and takes the draft's place. */
 export async function openBuilder(host: Host, file?: Lesson): Promise<Guide> {
   const [draft] = await Promise.all([Draft.load(), loadTypesetter()]);
   if (file) draft.replace(file);
-  return new Builder(host, {
-    draft,
-    examiner: remembering(examinerOn(host.connection)),
-    review: new Latest(host.changed),
+  const desk: Desk = { draft, examiner: remembering(examinerOn(host.connection)), review: new Latest(host.changed) };
+  draft.followOtherTabs(() => {
+    desk.isBehind = true;
+    host.changed();
   });
+  return new Builder(host, desk);
 }
 
 class Builder extends Guide {
@@ -111,12 +115,12 @@ class Builder extends Guide {
         return this.#reopened();
       });
     const goToStep = (index: number) => this.#act(() => draft.select(draft.lesson.steps[index]?.key ?? ""));
-    const form = html`<div class="guide builder" @focusin=${(event: FocusEvent) => event.relatedTarget || this.#takeUpOtherTabs()}>
+    const form = html`<div class="guide builder">
       <div class="before">${this.#heading(context, goToStep)}${keyed(this.#opened.key, stepForm(this.#form(context)))}</div>
       <div class="after">
         ${handOutPart(this, draft, review, homeOf(outer), goToStep, context)}
         <div class="files">${filePicker(marked`Drop your own lesson file here, or ${html`<span>${t`choose one`}</span>`}`, t`Open a lesson file to edit`, open, ".json,application/json")}
-          ${textButton(t`Start a new lesson`, () => this.#act(() => draft.replace()))}</div>
+          <div class="inputs-row">${textButton(t`Start a new lesson`, () => this.#act(() => draft.replace()))}${this.#earlierDrafts(context)}</div></div>
         ${refusal ? html`<p class="complaint" role="alert">${fromFault(refusal).message}</p>` : nothing}
         ${wasRefused(DRAFT_KEY) ? html`<p class="complaint" role="alert">${t`This browser would not keep your draft. Save your file before you leave.`}</p>` : nothing}
       </div>
@@ -135,15 +139,26 @@ class Builder extends Guide {
     this.host.open(() => this.#reopened());
   }
 
-  /** Another tab may have added to the draft while this one was behind it. */
-  async #takeUpOtherTabs(): Promise<void> {
-    const changed = await this.desk.draft.refresh((one, other) => hashOf(one.lesson) !== hashOf(other.lesson));
-    if (changed) this.#act(() => {});
+  #earlierDrafts({ view }: Context): unknown {
+    const { draft } = this.desk;
+    if (!draft.earlier.length) return nothing;
+    const choices = draft.earlier.map(
+      (work) => [work, worded(work.lesson.title, view.language) || t`My lesson`] as const,
+    );
+    const back = (work?: Draft["work"]) => work && this.#act(() => draft.switchTo(work));
+    return keyed(
+      draft.earlier,
+      menu(t`Earlier drafts`, [[undefined, t`Go back to an earlier draft…`], ...choices], undefined, back),
+    );
   }
 
   /** Keeps the teacher's edits to the scene on screen, and has the draft measured and checked again. */
   #follow(context: Context): void {
     const [{ draft, examiner }, { shown }] = [this.desk, context];
+    if (this.desk.isBehind) {
+      this.desk.isBehind = false;
+      queueMicrotask(() => this.#act(() => {}));
+    }
     const isEdit = shown !== (this.#shown ?? shown);
     this.#shown = shown;
     if (isEdit && this.exploring) {
@@ -151,8 +166,13 @@ class Builder extends Guide {
       const hasRun = (control: string) => !control.startsWith("runs[") || scene.runs?.[Number(pathOf(control)[1])];
       // A file's `window` frames the problem that it came with.
       const window = hashOf(scene.problem) === hashOf(this.#step.scene.problem) ? this.#step.window : undefined;
-      draft.changeStep(withControls({ ...this.#step, scene, window }, this.#step.controls?.filter(hasRun) ?? []));
-      draft.noteTried(this.#opened.key, {});
+      const [before, controls] = [this.#step, this.#step.controls?.filter(hasRun) ?? []];
+      // A rule that is half written outlasts a change of scene. A slider's setting would hide the scene's own.
+      const typed = new Freedom(scene, controls.filter(isRuleControl)).reachedBy(this.#tried);
+      const sources = ({ problem, runs }: Scene) => hashOf([problem.kind, runs?.map(({ source }) => source)]);
+      const step = withControls({ ...withScene(before, scene), window }, controls);
+      draft.changeStep(step, controls.length < (before.controls?.length ?? 0));
+      draft.noteTried(this.#opened.key, sources(scene) === sources(before.scene) ? typed : {});
     } else if (isEdit) draft.noteTried(this.#opened.key, this.#freedom.answerIn(shown));
     if (this.exploring) return;
     const step = this.#step;

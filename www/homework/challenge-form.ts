@@ -29,6 +29,35 @@ export function ruleIn(step: DraftStep, settings: Edits | undefined): Challenge[
   return Object.fromEntries(Object.entries(run).filter(([key]) => RULE_KEYS.includes(key)));
 }
 
+/** Whether the reference is the solution's rule. One that a file brought along is a rule of its own. */
+const followsSolution = (step: DraftStep) =>
+  hashOf(step.challenge?.reference) === hashOf(ruleIn(step, step.challenge?.solution));
+
+/** The step with another scene, whose options and schedule the solution's rule takes on. */
+export function withScene(step: DraftStep, scene: DraftStep["scene"]): DraftStep {
+  const [moved, { challenge }] = [{ ...step, scene }, step];
+  if (!challenge || !followsSolution(step)) return moved;
+  return { ...moved, challenge: { ...challenge, reference: ruleIn(moved, challenge.solution) } };
+}
+
+/** Arguments as Python writes them, such as `lr=0.02, betas=(0.9, 0.99), nesterov=True`. */
+function argumentsIn(text: string): Record<string, unknown> {
+  const one = (word: string) =>
+    /^(true|false)$/i.test(word) ? /^t/i.test(word) : (readNumber(word.replace(/^(["'])(.*)\1$/, "$2")) ?? "");
+  const pairs = text.split(/[,;\s]+(?=[a-z_]\w*\s*=)/i).flatMap((pair) => {
+    const [name = "", value = ""] = pair
+      .replace(/[,;\s]+$/, "")
+      .split("=")
+      .map((side) => side.trim());
+    const entries = /^[([](.*)[)\]]$/.exec(value)?.[1]?.split(",");
+    return name ? [[name, entries ? entries.map((entry) => one(entry.trim())) : one(value)]] : [];
+  });
+  return Object.fromEntries(pairs);
+}
+
+const argumentText = ([name, value]: [string, unknown]) =>
+  `${name}=${Array.isArray(value) ? `(${value.join(", ")})` : value}`;
+
 /** Which value, and what it must be. */
 function condition(form: Form, claim: Claim, path: Path): unknown[] {
   const { near, within, above, below, ...rest } = claim;
@@ -71,18 +100,10 @@ function circumstances(form: Form, check: Check, path: Path): TemplateResult {
   ];
   const noise = valueAt(step.scene.problem, ["noise"]);
   const moveTo = (name: unknown) => change({ problem: name && { kind: "surface", name, noise } });
-  const optionsText = Object.entries(edits[options] ?? {}).map(([name, value]) => `${name}=${value}`);
+  const optionsText = Object.entries(edits[options] ?? {}).map(argumentText);
   const typed = (event: Event) => {
-    const pairs = textOf(event)
-      .replace(/\s*=\s*/g, "=")
-      .split(/[,;]?\s+|[,;](?=[a-z_])/i)
-      .filter(Boolean)
-      .map((pair) => pair.split("="));
-    change({
-      [options]: pairs.length
-        ? Object.fromEntries(pairs.map(([name, value = ""]) => [name, readNumber(value) ?? ""]))
-        : undefined,
-    });
+    const given = argumentsIn(textOf(event));
+    change({ [options]: Object.keys(given).length ? given : undefined });
   };
   const others = Object.keys(edits).filter(
     (key) => key !== "seed" && key !== options && !(key === "problem" && valueAt(edits, ["problem", "name"])),
@@ -96,10 +117,10 @@ function circumstances(form: Form, check: Check, path: Path): TemplateResult {
 
 function checkCard(form: Form, check: Check, index: number): TemplateResult {
   const path = ["challenge", "checks", index];
-  const { met, value } = form.outcome?.results[index] ?? {};
+  const { met, value, lacks } = form.outcome?.results[index] ?? {};
   return html`<div class="card" role="group" aria-label=${t`Check ${index + 1}`}>
     <div class="inputs-row top">${lineBox(form, t`What this checks`, [...path, "label"])}
-      <b class="live">${showReading(form.step, form.scene, check.value, value)}</b><span class=${met ? "good" : "help"}>${met ? "✓" : "✗"}</span>
+      <b class="live">${lacks ? t`needs the argument ${lacks}` : showReading(form.step, form.scene, check.value, value)}</b><span class=${met ? "good" : "help"}>${met ? "✓" : "✗"}</span>
       ${removeButton(form, t`Remove this check`, path)}</div>
     <div class="inputs-row">${condition(form, check, path)}${checkbox(t`Hidden from students`, Boolean(check.hidden), (on) => set(form, [...path, "hidden"], on || undefined))}</div>
     ${form.step.scene.runs?.length ? circumstances(form, check, path) : nothing}</div>`;
@@ -112,9 +133,7 @@ function solutionCard(form: Form, challenge: Challenge): TemplateResult {
     const isSettable = ([path]: [string, unknown]) =>
       step.controls?.includes(path) || /^runs\[\d+\]\.options$/.test(path);
     const solution = Object.fromEntries(Object.entries(tried).filter(isSettable));
-    // A reference that a file brought along is a rule of its own, and stays.
-    const follows = !settings.length || hashOf(challenge.reference) === hashOf(ruleIn(step, challenge.solution));
-    const reference = follows ? ruleIn(step, solution) : challenge.reference;
+    const reference = !settings.length || followsSolution(step) ? ruleIn(step, solution) : challenge.reference;
     form.change({ ...step, challenge: { ...challenge, solution, reference } }, settings.length > 0);
   };
   const shown = ([path, value]: [string, unknown]) =>

@@ -5,9 +5,14 @@ import type { Edits, Lesson, LessonStep, Wording } from "../engine/lesson/format
 import { upgraded } from "../engine/lesson/texts.js";
 import type { Scene } from "../engine/types.js";
 import { keep, kept } from "../lessons/progress.js";
+import { hashOf } from "../state/hash.js";
 import { type WholeStep, withOwnScenes, withSharedScenes } from "./scenes.js";
 
 export const DRAFT_KEY = "draft";
+const EARLIER_KEY = "earlier-drafts";
+
+/** Tells the site's other tabs that the draft has changed, so that none writes an older one over it. */
+const tabs = new BroadcastChannel("optiscope.draft");
 
 /** Its `key` stays the same when it is moved. Its texts and lists may still be empty. */
 export type DraftStep = WholeStep & { key: string };
@@ -43,16 +48,24 @@ function workOn(lesson: Omit<Lesson, "steps">, steps: WholeStep[]): Work {
 /** Students' progress and links go by the id, so no two lessons may have the same. */
 const begun = (step: WholeStep) => workOn({ lesson: 2, id: `lesson-${randomName()}`, title: "" }, [step]);
 
+/** What a teacher has put in, without the names that were drawn at random. */
+const contentOf = ({ lesson: { title, steps }, tried }: Work) =>
+  hashOf([title, steps.map(({ key, ...step }) => [step, tried[key]])]);
+
 export class Draft {
   /** What there was before the last change that removed something, until the next change. */
   #before: Work | undefined;
 
-  private constructor(public work: Work) {}
+  private constructor(
+    public work: Work,
+    /** The drafts that others have taken the place of, the latest first. */
+    public earlier: Work[],
+  ) {}
 
   /** The kept draft, with `step` added if one is given. */
   static async load(step?: WholeStep): Promise<Draft> {
-    const work = (await kept(DRAFT_KEY)) as Work | undefined;
-    const draft = new Draft(work ?? begun(step ?? VALLEY));
+    const [work, earlier = []] = (await Promise.all([kept(DRAFT_KEY), kept(EARLIER_KEY)])) as [Work?, Work[]?];
+    const draft = new Draft(work ?? begun(step ?? VALLEY), earlier);
     if (step) await (work ? draft.add(step) : draft.#set({}));
     return draft;
   }
@@ -65,12 +78,14 @@ export class Draft {
     return this.#before !== undefined;
   }
 
-  /** Takes up what another tab has kept, and says whether that differs. */
-  async refresh(differs: (one: Work, other: Work) => boolean): Promise<boolean> {
-    const [before, work] = [this.work, (await kept(DRAFT_KEY)) as Work | undefined];
-    if (!work || before !== this.work || !differs(work, before)) return false;
-    this.work = work;
-    return true;
+  /** Takes up whatever another tab keeps from now on, and then calls `changed`. */
+  followOtherTabs(changed: () => void): void {
+    tabs.onmessage = async () => {
+      const [before, { work, earlier }] = [this.work, await Draft.load()];
+      if (before !== this.work || hashOf(work) === hashOf(before)) return;
+      [this.work, this.earlier, this.#before] = [work, earlier, undefined];
+      changed();
+    };
   }
 
   change(lesson: Partial<DraftLesson>, removes = false): void {
@@ -107,7 +122,16 @@ export class Draft {
   /** Puts a file that has been accepted, or else a new lesson, in the place of this one. */
   replace(file?: Lesson): void {
     const lesson = file && upgraded(file);
-    this.#set(lesson ? workOn(lesson, withOwnScenes(lesson.steps)) : begun(VALLEY), true);
+    this.switchTo(lesson ? workOn(lesson, withOwnScenes(lesson.steps)) : begun(VALLEY));
+  }
+
+  /** Puts this draft among the earlier ones, unless nothing was done to it. */
+  switchTo(work: Work): void {
+    const [now, next] = [contentOf(this.work), contentOf(work)];
+    const isWorthKeeping = now !== contentOf(begun(VALLEY)) && (now !== next || work.lesson.id !== this.lesson.id);
+    this.earlier = [...(isWorthKeeping ? [this.work] : []), ...this.earlier.filter((other) => other !== work)];
+    keep(EARLIER_KEY, this.earlier);
+    this.#set(work);
   }
 
   undo(): void {
@@ -119,9 +143,10 @@ export class Draft {
     return this.#keep(change);
   }
 
-  #keep(change: Partial<Work>): Promise<void> {
+  async #keep(change: Partial<Work>): Promise<void> {
     this.work = { ...this.work, ...change };
-    return keep(DRAFT_KEY, this.work);
+    await keep(DRAFT_KEY, this.work);
+    tabs.postMessage(null);
   }
 }
 
@@ -136,6 +161,8 @@ const unlessEmpty = <T extends object>(given: T | undefined) =>
 export function finishedStep({ key: _key, ...step }: DraftStep, index: number): LessonStep & { scene: Scene } {
   const { challenge } = step;
   const isCompared = Object.values(step.values ?? {}).some(({ versus }) => versus === "reference");
+  const labelOf = (name: string) =>
+    step.values?.[name]?.versus === "reference" ? t`Distance from the right answer` : name;
   return {
     ...step,
     title: unlessBlank(step.title) ?? t`Step ${index + 1}`,
@@ -150,7 +177,7 @@ export function finishedStep({ key: _key, ...step }: DraftStep, index: number): 
       ...challenge,
       hint: unlessBlank(challenge.hint),
       reference: isCompared ? challenge.reference : undefined,
-      checks: challenge.checks.map((check) => ({ ...check, label: unlessBlank(check.label) ?? check.value })),
+      checks: challenge.checks.map((check) => ({ ...check, label: unlessBlank(check.label) ?? labelOf(check.value) })),
     },
   };
 }

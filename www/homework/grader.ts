@@ -8,10 +8,12 @@ import { Meter, nameOf, type Outcome } from "../engine/lesson/meter.js";
 import { edited, inLesson, sceneOf } from "../engine/lesson/steps.js";
 import { decodeLink } from "../engine/link.js";
 import { examinerOn } from "../lessons/examiner.js";
+import { wholeCatalog } from "../state/catalog.js";
 import { Connection, type Parts } from "../state/connection.js";
 import { hashOf } from "../state/hash.js";
 import type { Cell } from "../views/save.js";
 import { type Entry, entriesIn } from "./links.js";
+import { strayIn } from "./strays.js";
 
 /** An answer may take this many times as long as the teacher's solution, and never needs to be quicker than the least. */
 const PATIENCE = { times: 10, leastSeconds: 10 };
@@ -106,8 +108,13 @@ export class Grader {
         .catch((error: unknown) => Promise.reject(inLesson(error, lesson, `steps[${index}]`))),
     );
     row.passed = false;
-    const { results } = await this.#within(limit, () => meter().measure(freedom.sceneHandedIn(answer)));
+    const scene = freedom.sceneHandedIn(answer);
+    const { results } = await this.#within(limit, () => meter().measure(scene));
+    const stray = strayIn(await wholeCatalog.load(), step.controls ?? [], freedom.written, scene);
+    if (stray) throw failure("stray_setting", "", { value: stray, step: String(row.step) });
     Object.assign(row, { results, passed: results.every(({ met }) => met) });
+    const lacks = results.find((result) => result.lacks)?.lacks;
+    if (lacks) throw failure("lacks_argument", "", { value: lacks });
   }
 
   async #limitFor(index: number, solve: () => Promise<unknown>): Promise<number> {

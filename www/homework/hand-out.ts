@@ -24,10 +24,14 @@ function save(lesson: Lesson, whose: "teacher" | "students"): void {
 
 function forStudents(
   guide: Guide,
-  { lesson, link, restarted }: NonNullable<Review["students"]>,
+  { lesson, link, restarted, giveaways }: NonNullable<Review["students"]>,
   home: URL | undefined,
 ): unknown[] {
   return [
+    giveaways.map(
+      ({ step, solves }) =>
+        html`<p class="complaint">${t`Step ${step} begins with the settings that solve step ${solves}, so students can copy them.`}</p>`,
+    ),
     link
       ? linkBox(t`Link for students`, addressOf(`${link}/1`, home))
       : html`<p class="help">${t`This lesson is too large for a link, so hand out the students' file.`}</p>`,
@@ -54,18 +58,23 @@ export function handOutPart(
   const status =
     stale || !result
       ? t`Checking…`
-      : students
-        ? t`✓ Checked. The students' link has no solutions or hidden checks.`
-        : t`Not ready yet:`;
-  return html`<div class="hand-out ${students ? "ready" : ""}" aria-busy=${stale}>${part(t`Hand it out`, [
-    html`<p class="outcome" role="status">${status}</p>`,
-    result?.problems.length ? html`<ul class="problems">${result.problems.map(problem)}</ul>` : nothing,
-    students ? forStudents(guide, students, home) : nothing,
-    html`<div class="inputs-row"><button type="button" class="primary" @click=${() =>
-      save(
-        context.worded(() => finished(draft.lesson)),
-        "teacher",
-      )}>${t`Save your file`}</button>
+      : !students
+        ? t`Not ready yet:`
+        : students.giveaways.length
+          ? t`Checked, but it gives an answer away:`
+          : t`✓ Checked. The students' link has no solutions or hidden checks.`;
+  return html`<div class="hand-out ${students?.giveaways.length === 0 ? "ready" : ""}" aria-busy=${stale}>${part(
+    t`Hand it out`,
+    [
+      html`<p class="outcome" role="status">${status}</p>`,
+      result?.problems.length ? html`<ul class="problems">${result.problems.map(problem)}</ul>` : nothing,
+      students ? forStudents(guide, students, home) : nothing,
+      html`<div class="inputs-row"><button type="button" class="primary" @click=${() =>
+        save(
+          context.worded(() => finished(draft.lesson)),
+          "teacher",
+        )}>${t`Save your file`}</button>
       <span class="help">${t`Keep it to yourself. You grade with it.`}</span></div>`,
-  ])}</div>`;
+    ],
+  )}</div>`;
 }

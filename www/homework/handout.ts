@@ -7,13 +7,17 @@ import type { Check, Edits, Lesson, LessonStep, StepValue } from "../engine/less
 import { Meter, readersRun, shownBy } from "../engine/lesson/meter.js";
 import { edited, inLesson, sceneOf } from "../engine/lesson/steps.js";
 import { withShown, withTexts } from "../engine/lesson/texts.js";
-import { type Path, pathText } from "../engine/paths.js";
+import { type Path, pathOf, pathText, valueAt } from "../engine/paths.js";
+import type { Scene } from "../engine/types.js";
+import { hashOf, hashOfPart } from "../state/hash.js";
 import { withOwnScenes, withSharedScenes } from "./scenes.js";
 
 export interface Handout {
   lesson: Lesson;
   /** The steps, counting from 1, that began from another step's solution, and now begin where that step did. */
   restarted: number[];
+  /** The steps that begin with the settings that solve another step's challenge, both counting from 1. */
+  giveaways: { step: number; solves: number }[];
 }
 
 /** Every text in `value`, with its path. */
@@ -102,9 +106,11 @@ class StudentValues {
     const isOwnRun = (control: string) => control.startsWith(`runs[${readersRun(meter.step)}].`);
     if (over || take || settles_below !== undefined || !meter.step.controls?.every(isOwnRun)) return undefined;
     const scene = edited(meter.written, set);
-    const runs = [...(scene.runs ?? []), meter.referenceRun(set)];
+    // It takes the place of the text that students start from, which may lack the arguments that `set` gives.
+    const run = readersRun(meter.step);
+    const runs = scene.runs?.with(run, meter.referenceRun(set));
     const readAll = (...entries: string[]) => {
-      const readings = entries.map((entry) => [`at${entry}`, { read: read + entry, at, run: runs.length - 1 }]);
+      const readings = entries.map((entry) => [`at${entry}`, { read: read + entry, at, run }]);
       return meter.read({ ...scene, runs }, Object.fromEntries(readings)).then(
         (found) => found.map(([, value]) => value),
         (error: unknown) => (toFault(error).code === "nothing_to_read" ? undefined : Promise.reject(error)),
@@ -157,6 +163,20 @@ async function studentStep(
   };
 }
 
+/** Such settings cannot be taken out, since the step's texts and claims are about them. */
+function giveawaysIn(teachers: Lesson, students: Lesson): Handout["giveaways"] {
+  const scenes = students.steps.map((_, index) => sceneOf(students, index));
+  return teachers.steps.flatMap(({ challenge }, own) => {
+    const settings = Object.entries(challenge?.solution ?? {});
+    const { problem } = edited(sceneOf(teachers, own), challenge?.solution);
+    const isSolvedIn = (scene: Scene) =>
+      hashOfPart(scene.problem) === hashOfPart(problem) &&
+      settings.every(([path, value]) => hashOf(valueAt(scene, pathOf(path)) ?? null) === hashOf(value));
+    if (isSolvedIn(scenes[own] as Scene)) return [];
+    return scenes.flatMap((scene, index) => (isSolvedIn(scene) ? { step: index + 1, solves: own + 1 } : []));
+  });
+}
+
 /** Refuses a lesson that would show a solution or a reference elsewhere than in the student's editor. */
 export async function handoutOf(examiner: Examiner, given: unknown): Promise<Handout> {
   const lesson = await accept(examiner, given);
@@ -184,5 +204,5 @@ export async function handoutOf(examiner: Examiner, given: unknown): Promise<Han
   const handout = { ...lesson, steps };
   const leak = leakIn(handout, secrets);
   if (leak) throw inLesson(failure("shows_solution", leak.path, { step: String(leak.step + 1) }), lesson);
-  return { lesson: await accept(examiner, handout), restarted };
+  return { lesson: await accept(examiner, handout), restarted, giveaways: giveawaysIn(lesson, handout) };
 }

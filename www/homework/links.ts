@@ -41,6 +41,9 @@ function mended(lines: string[], first: number): [text: string, more: number] | 
     if (/\/v\d+\./.test(text.slice(8)) && linksIn(text).size) return [text, more];
     const next = lines[first + more + 1] ?? "";
     if (!/^[>\s]*[\w./=-]+[>)\].,"\s]*$/.test(next) || next.includes("lesson/")) break;
+    // A link that was cut short must not take the next student's with it.
+    if (/^[\w-]+\/\d+\/v\d+\./.test(solid(next)) && /\/\d+(\/|$)/.test(text)) break;
+    if (/^v\d+\./.test(solid(next)) && !text.endsWith("/")) break;
     text += solid(next);
   }
   return undefined;

@@ -11,6 +11,7 @@ import { PANELS_OF } from "../engine/panel-names.js";
 import { type Path, pathOf, pathText, valueAt } from "../engine/paths.js";
 import type { Scene } from "../engine/types.js";
 import { panelsOfStep } from "../lessons/guide.js";
+import { withScene } from "./challenge-form.js";
 import type { DraftStep } from "./draft.js";
 import { type Form, part, set } from "./form.js";
 
@@ -110,7 +111,7 @@ function panels(form: Form): TemplateResult {
 export function sceneForm(form: Form): TemplateResult {
   const { step, tried } = form;
   const startHere = () => {
-    form.change({ ...step, scene: edited(step.scene, tried) }, true);
+    form.change(withScene(step, edited(step.scene, tried)), true);
     form.tryOut({});
   };
   const moved = html`<div class="inputs-row">${textButton(t`Start students from these settings`, startHere)}${textButton(t`Go back to their start`, () => form.tryOut({}))}</div>`;

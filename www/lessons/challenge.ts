@@ -37,9 +37,9 @@ function handIn(visit: Visit, home: URL | undefined): Markup {
 function checkRows(visit: Visit, { checks, withheld }: Challenge, language: string): unknown[] {
   const results = visit.outcome?.results;
   const row = (check: Check, index: number) => {
-    const { met, value } = results?.[index] ?? {};
+    const { met, value, lacks } = results?.[index] ?? {};
     return html`<li class=${met ? "met" : ""}><span>${inline(worded(check.label, language))}</span>
-      <b>${showReading(visit.step, visit.scene, check.value, value)}</b><small>${met ? "✓" : "✗"} ${showTarget(check)}</small></li>`;
+      <b>${lacks ? t`needs the argument ${lacks}` : showReading(visit.step, visit.scene, check.value, value)}</b><small>${met ? "✓" : "✗"} ${showTarget(check)}</small></li>`;
   };
   const hidden = checks.filter((check) => check.hidden).length;
   const passed = results?.filter(({ check, met }) => check.hidden && met).length ?? 0;

@@ -22,6 +22,8 @@ export function typeset(source: string, displayMode: boolean): Element {
   if (displayMode) math.setAttribute("display", "block");
   try {
     temml.render(source, math, { displayMode, throwOnError: true, maxSize: [10, 100] });
+    // `\ref` makes an empty link, which would change the page's address.
+    for (const link of math.querySelectorAll("a")) link.remove();
     return math;
   } catch (error) {
     const title = (error as Error).message;

@@ -11,7 +11,13 @@ import { VALUE, withTexts } from "./texts.js";
 export interface Outcome {
   values: Values;
   /** One for each check of the challenge. */
-  results: { check: Check; value: number; met: boolean }[];
+  results: {
+    check: Check;
+    value: number;
+    met: boolean;
+    /** An argument that the check sets and the reader's rule does not have, so that it could not run. */
+    lacks?: string;
+  }[];
 }
 
 /** These names, and those that they are worked out from. */
@@ -54,16 +60,26 @@ export class Meter {
   async measure(scene: Scene, withChecks = true): Promise<Outcome> {
     const checks = withChecks ? (this.step.challenge?.checks ?? []) : [];
     const values = await this.#values(scene, undefined, this.#sceneValues());
-    const bySet = new Map<string | undefined, Values>([[undefined, values]]);
+    const bySet = new Map<string | undefined, Values | string>([[undefined, values]]);
     const results: Outcome["results"] = [];
     for (const check of checks) {
       const key = JSON.stringify(check.set);
       const alike = checks.filter(({ set }) => JSON.stringify(set) === key).map(({ value }) => value);
-      const own = bySet.get(key) ?? (await this.#values(scene, check.set, withOperands(this.step, alike)));
+      const own =
+        bySet.get(key) ??
+        (await this.#values(scene, check.set, withOperands(this.step, alike)).catch((error) => this.#lacked(error)));
       bySet.set(key, own);
-      results.push({ check, value: own.get(check.value) ?? Number.NaN, met: meets(check, own) });
+      if (typeof own === "string") results.push({ check, value: Number.NaN, met: false, lacks: own });
+      else results.push({ check, value: own.get(check.value) ?? Number.NaN, met: meets(check, own) });
     }
     return { values, results };
+  }
+
+  /** Adding an argument may be part of the task, so a rule without it only fails the check. Other errors are thrown on. */
+  #lacked(error: unknown): string {
+    const [{ code, path }, options] = [toFault(error), `runs[${readersRun(this.step)}].options.`];
+    if (code !== "unknown_key" || !path.startsWith(options) || !this.step.controls?.some(isRuleControl)) throw error;
+    return path.slice(options.length);
   }
 
   /** The reference as a run. A check's changes to the reader's run, such as its options, apply to it too. */

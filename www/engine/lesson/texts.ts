@@ -70,8 +70,9 @@ const escaped = (text: string) =>
 function asMarkdown(text: string): string {
   const paragraph = (words: string) =>
     words
-      .trim()
-      .replace(/\s*\n\s*/g, " ")
+      // As on a page, runs of ASCII spaces are one, and wider spaces stay.
+      .replace(/[ \t\r\n]+/g, " ")
+      .replace(/^ | $/g, "")
       .split(/(`[^`]+`|\{\w+(?::%)?\})/)
       // Markdown would join two pieces of code that touch, so a word joiner parts them.
       .map((piece, at, all) =>
