@@ -72,7 +72,7 @@ export function repeats(scope: Scope): TemplateResult {
   const how =
     scope.inForce.device === "webgpu"
       ? t`With deterministic off, the GPU adds partial sums in whatever order they finish. Runs may still happen to match.`
-      : t`With deterministic off, the CPU imitates a GPU by starting each sum at a random term. It also uses fused multiply-add if the browser has it, which is faster.`;
+      : t`With deterministic off, a GPU's lack of order is emulated by starting each sum at a random term. The CPU also uses fused multiply-add if the browser has it, which is faster.`;
   return html`<div class="repeats">
     <p class="help">${how}</p>
     ${textButton(running ? t`Running…` : t`Run five times`, () => running || start(scope))}
