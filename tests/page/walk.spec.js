@@ -6,8 +6,8 @@ import { expectTruth } from "./walk/checks.js";
 import { move } from "./walk/moves.js";
 
 const VIEWS = ["landscape", "network", "language", "experts", "routing", "sweep", "lessons"];
-/** The teacher's pages have no tab of their own. */
-const PAGES = ["lesson/build", "lesson/grade"];
+/** These have no tab of their own: the teacher's pages, a step with maths and terms, and a first visit's scene. */
+const PAGES = ["lesson/build", "lesson/grade", "lesson/derivative/2", "start"];
 const [FIRST_SEED, LAST_SEED = FIRST_SEED] = (process.env.WALK_SEEDS ?? "1").split("-").map(Number);
 /** From each view. */
 const MOVES = Number(process.env.WALK_MOVES ?? 5);
@@ -20,7 +20,9 @@ for (let seed = FIRST_SEED; seed <= LAST_SEED; seed++) {
     try {
       for (const view of [...VIEWS, ...PAGES]) {
         if (VIEWS.includes(view) && (await page.locator("nav").isHidden())) await page.locator("#menu").click();
-        const tab = page.locator(`nav a[href="#${VIEWS.includes(view) ? view : "lessons"}"]`);
+        const tab = page.locator(
+          `nav a[href="#${view.replace(/^lesson\/.*/, "lessons").replace("start", "landscape")}"]`,
+        );
         await (VIEWS.includes(view) ? tab.click() : page.evaluate((view) => location.assign(`#${view}`), view));
         await expect(tab).toHaveAttribute("aria-current");
         trail.push(`open ${view}`);

@@ -21,7 +21,8 @@ export function probe() {
         if (typeof call === "function") functions[name] = spoiling(call);
     }
     const made = await instantiate(module, imports);
-    globalThis.memory = (made.instance ?? made).exports.memory ?? globalThis.memory;
+    // The engine's comes first. The decoder of files has one too.
+    globalThis.memory ??= (made.instance ?? made).exports.memory;
     return made;
   };
   /** When the wasm next calls out, it loses its memory and meets a real trap. Lost memory alone may only make it loop. */

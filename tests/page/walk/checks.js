@@ -26,8 +26,9 @@ function everythingShown(element) {
     for (const child of node.childNodes) look(child, here);
   };
   for (const child of element.shadowRoot.children) look(child, "");
-  // Checkpoints outlast a rewind, so their size depends on the way to the step.
-  return shown.filter((line) => !/Checkpoints for rewinding|用于回退此运行的检查点/.test(line));
+  // Checkpoints outlast a rewind, so their size depends on the way to the step. The results table has times too.
+  const varies = /Checkpoints for rewinding|用于回退此运行的检查点|^results scroller: .*\d m?s\b/;
+  return shown.filter((line) => !varies.test(line));
 }
 
 /** Runs in the page. The element frees its experiment when it is removed, and keeps only its scene and its view. */
