@@ -5,7 +5,7 @@ import { race } from "../support/drive.js";
 const STEPS = 20;
 const [TORCH, MINDSPORE, BOTH] = [["torch"], ["mindspore"], ["torch", "mindspore"]];
 
-export const HOSTILE = `"""\nimport os; os.abort() #\\\r\u2028\u202e'{x}' $BATCH 动量 🙂`;
+const HOSTILE = `"""\nimport os; os.abort() #\\\r\u2028\u202e'{x}' $BATCH 动量 🙂`;
 
 const run = (optimizer, options = {}, rest = {}) => ({ optimizer, options, ...rest });
 const schedule = (name, options) => ({ schedule: { schedule: name, options } });

@@ -9,7 +9,7 @@ import { OPENING_SCENE } from "../state/opening-scene.js";
 import { SWEEP_SCENE } from "../sweep/opening-scene.js";
 
 /** What an address with no fragment opens, in the Landscape view. Both runs have one rate, so only momentum differs. */
-export const START_SCENE: Scene = {
+const START_SCENE: Scene = {
   version: 1,
   steps: 300,
   problem: { kind: "surface", name: "valley" },

@@ -21,7 +21,7 @@ export interface Outcome {
 }
 
 /** These names, and those that they are worked out from. */
-export function withOperands({ values = {} }: LessonStep, names: Iterable<string>): Set<string> {
+function withOperands({ values = {} }: LessonStep, names: Iterable<string>): Set<string> {
   const all = new Set(names);
   for (const name of all) {
     for (const operand of [values[name]?.minus, values[name]?.per]) if (typeof operand === "string") all.add(operand);

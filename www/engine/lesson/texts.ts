@@ -18,7 +18,7 @@ const CODE = /(?<ticks>`+)(?!`).*?(?<!`)\k<ticks>(?!`)/s;
 /** A value is matched last, so that braces in maths, in code or after a backslash are passed over. */
 const MARKUP = new RegExp(String.raw`${MATHS.source}|\\.|${CODE.source}|\{(?<name>\w+)(?::%)?\}`, "gs");
 
-export const shownIn = (markdown: string): string[] =>
+const shownIn = (markdown: string): string[] =>
   [...markdown.matchAll(MARKUP)].flatMap(({ groups }) => groups?.name ?? []);
 
 /** `markdown`, with each value that it shows passed through `change`. */

@@ -3,7 +3,7 @@
 import { failure, overLimit } from "../errors.js";
 import type { Run, Scene } from "../types.js";
 
-export const MOST_RECORDINGS = 8;
+const MOST_RECORDINGS = 8;
 /** The package's own, in `data/`. */
 export const EXAMPLE = "example.optiscope";
 
