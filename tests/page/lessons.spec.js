@@ -199,4 +199,7 @@ test("a lesson is in the language that it inherits", async ({ page, server }) =>
   await open({ page, server }, 'lesson="momentum"', "zh-CN");
   await expect(page.locator(".guide h2")).toHaveText(momentum.steps[0].title.zh);
   await expect(page.locator(".part h3")).toHaveText("预测");
+  // A built-in label is translated on screen, and stays English in the scene.
+  await expect(page.locator(".bench .legend").first()).toContainText("普通");
+  expect(await page.locator("optiscope-playground").evaluate((it) => it.scene.runs[0].label)).toBe("Plain");
 });

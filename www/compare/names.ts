@@ -7,6 +7,7 @@ import { type Path, pathText, valueAt } from "../engine/paths.js";
 import type { Run, Scene } from "../engine/types.js";
 import type { Context, SceneCatalog } from "../state/context.js";
 import { hashOfPart } from "../state/hash.js";
+import { translatedLabel } from "./labels.js";
 import { defaultOf, leavesOf, problemOf, settingsOf } from "./settings.js";
 
 /** These change no number, or are in the name already. */
@@ -125,7 +126,7 @@ export function nameRuns({ catalog, draft, shown, frame }: Context): void {
     const before = known.get(scene);
     const names = before?.from === catalog.optimizers ? before.names : namesOf(catalog, scene);
     known.set(scene, { from: catalog.optimizers, names });
-    for (const [index, name] of names.entries()) {
+    for (const [index, name] of names.map(translatedLabel).entries()) {
       const [run, report] = [scene.runs?.[index], frame.runs[index]];
       if (run) shownNames.set(run, name);
       if (report && scene === shown) report.label = name;

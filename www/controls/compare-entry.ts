@@ -8,7 +8,9 @@ const part = new Lazy(() => import("../compare/index.js"));
 
 /** Nothing until it has arrived. Unless it is `needed`, a plain race between runs of different names does without. */
 export function comparing(context: Context, needed?: boolean) {
-  const { draft, frame } = context;
+  const { draft, frame, view } = context;
   const hasTwins = new Set(frame.runs.map(({ label }) => label)).size < frame.runs.length;
-  return needed || hasTwins || part.loaded || (frame.runs[0] && !isLight(draft)) ? context.part(part) : undefined;
+  const toTranslate = view.language.startsWith("zh") && draft.runs?.some(({ label }) => label);
+  const isWanted = needed || hasTwins || toTranslate || part.loaded || (frame.runs[0] && !isLight(draft));
+  return isWanted ? context.part(part) : undefined;
 }
