@@ -23,7 +23,8 @@ async function explain(page) {
 }
 
 async function openFile(page, lesson) {
-  await page.getByRole("link", { name: "Lessons" }).click();
+  // On a phone, the link to the list is in the menu.
+  if (!page.url().endsWith("#lessons")) await page.getByRole("link", { name: "Lessons" }).click();
   const buffer = Buffer.from(typeof lesson === "string" ? lesson : JSON.stringify(lesson));
   await page.getByLabel("Open a lesson file").setInputFiles({ name: "a.json", mimeType: "application/json", buffer });
 }

@@ -135,7 +135,7 @@ test("equations leave out what is idle, and their symbols explain themselves @cp
 test("the arrows point downhill, and the ellipse shows each axis's rate @cpu", async ({ page, site }) => {
   await site.show({ problem: bowl, runs: [adam] }, 1);
   const angle = async (arrow) =>
-    Number(/[-\d.]+/.exec(await page.locator(`.arrow.${arrow} .shaft`).getAttribute("transform")));
+    Number(/[-\d.]+/.exec(await page.locator(`.arrow.${arrow} .shaft[transform]`).getAttribute("transform")));
   // Downhill is (1, 8), and Adam's first step is (1, 1). The screen's y points down.
   expect(await angle("gradient")).toBeCloseTo((-Math.atan(8) * 180) / Math.PI, 0);
   expect(await angle("step")).toBeCloseTo(-45, 0);
@@ -197,7 +197,7 @@ test("a moving average, noise and bounds are switched on from the page", async (
   await site.show({ problem: bowl, runs: [{ optimizer: "SGD", options: { lr: 0.4 } }] }, 30);
   await site.allOptions("SGD");
   await page.getByRole("checkbox", { name: "Moving average of the weights" }).check();
-  for (const line of [".trail .line.ema", ".curves .line.ema"])
+  for (const line of [".trail .line.ema", ".curves .line.ema.chosen"])
     await expect(page.locator(line)).toHaveAttribute("d", /(L[^L]+){20,}/);
   const position = async () => (await site.report()).runs[0].params.xy.data;
   const calm = await position();
