@@ -16,7 +16,8 @@ def main() -> None:
     given = json.loads(sys.stdin.readline())
     model = transformers.LlamaForCausalLM(transformers.LlamaConfig(**given["model"]))
     weights = {name: torch.tensor(values) for name, values in given["weights"].items()}
-    model.load_state_dict({name: weights[name].view_as(it) for name, it in model.state_dict().items()})
+    shaped = {name: weights[name].view_as(it) for name, it in model.state_dict().items()}
+    model.load_state_dict(shaped)
     optimizer = torch.optim.Adam(model.parameters(), lr=given["lr"], fused=True)
     batches = torch.tensor(given["sequences"]).split(given["batch"])
 
