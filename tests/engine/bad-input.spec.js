@@ -62,7 +62,12 @@ const MISTAKES = {
     [{ ...withRun({}), runs: Array(33).fill({ optimizer: "SGD" }) }, "LimitError", "runs", "limit of 32"],
     [withRun({ options: { betas: [1, 0.9] } }), "ValueError", "runs[1].options.betas[0]", "1 is out of range"],
     [withRun({ device: { dtype: "f23" } }), "ValueError", "runs[1].device.dtype", 'Did you mean "f32"?'],
-    [withRun({ changes: Array(2).fill({ step: 5, options: {} }) }), "ValueError", "runs[1].changes[1].step", "greater than 5"],
+    [
+      withRun({ changes: Array(2).fill({ step: 5, options: {} }) }),
+      "ValueError",
+      "runs[1].changes[1].step",
+      "greater than 5",
+    ],
     [withProblem({ name: "rosenbrok" }), "ValueError", "problem.name", 'Did you mean "rosenbrock"?'],
     [withProblem({ formula: "x + sni(y)" }), "ValueError", "problem.formula", 'column 5. Did you mean "sin"?'],
     [withProblem({ formula: "x+".repeat(600) }), "LimitError", "problem.formula", "1,200 characters"],
