@@ -98,8 +98,8 @@ test("Adafactor's rows and columns are strips, with their own sizes @cpu", async
   expect([rows.height > 2 * rows.width, columns.width > 2 * columns.height]).toEqual([true, true]);
 
   await panel("row_var").locator(".cells").press("ArrowDown");
-  const [, index, value] = /(\[.*\]) (.*)/.exec(await panel("row_var").locator("output").textContent());
-  expect(index).toBe("[1, 0]");
+  await expect(panel("row_var").locator("output")).toContainText("[1, 0]");
+  const [, value] = /\] (.*)/.exec(await panel("row_var").locator("output").textContent());
   expect(shownNumber(value) / (await site.report()).runs[0].state["fc1.weight"].row_var.data[1]).toBeCloseTo(1, 1);
   // Both layers' rows, columns and biases; and three f32 values for each of 1,210 weights.
   await expect(page.locator(".memory b")).toHaveText([`+${4 * (16 + 64 + 16 + 10 + 16 + 10)} B`, "+14.5 kB"]);

@@ -23,8 +23,8 @@ async function explain(page) {
 }
 
 async function openFile(page, lesson) {
-  // On a phone, the link to the list is in the menu.
-  if (!page.url().endsWith("#lessons")) await page.getByRole("link", { name: "Lessons" }).click();
+  // A phone has the link in its menu, so its tests start at the list.
+  if (page.viewportSize().width > 360) await page.getByRole("link", { name: "Lessons" }).click();
   const buffer = Buffer.from(typeof lesson === "string" ? lesson : JSON.stringify(lesson));
   await page.getByLabel("Open a lesson file").setInputFiles({ name: "a.json", mimeType: "application/json", buffer });
 }
