@@ -102,11 +102,11 @@ export async function measure(_engine, tokens = 16_384) {
       new Event("input", { bubbles: true }),
     );
   const times = [
-    ...(await rounds("a new batch", slide, () => part(".outputs h2").textContent)),
+    ...(await rounds("a new batch", slide, () => part(".stages h2").textContent)),
     await unbroken(
       "dragging, between pictures",
       slide,
-      () => part(".outputs h2").textContent,
+      () => part(".stages h2").textContent,
       () => element.step(0),
     ),
     ...(await rounds("pointing", point, () => part(".story").textContent)),

@@ -12,7 +12,7 @@ import { Helper } from "./helper.js";
 
 const MOST_HELPERS = 8;
 /** About the longest that a stage takes, unless copying a large state would be more than a quarter of that. */
-const LONGEST_STAGE_MS = 400;
+const LONGEST_STAGE_MS = 200;
 /** What lending a run for a stage costs: the messages, and copying its state. */
 const lendingMs = ({ state_bytes }: RunWork) => 3 + 4e-6 * state_bytes;
 /** A helper that is dead may say nothing, so it is waited for only this long, and this many times its stage. */
@@ -69,12 +69,9 @@ export class Spread {
     for (const helper of this.#helpers) helper.end();
   }
 
-  /**
-   * A frame can be made only between stages, so in playback they are about as long as a frame may take.
-   * In a seek they are longer, since drawing each frame takes a core from the runs.
-   */
+  /** A frame can be made only between stages, so they are about as long as a frame may take. */
   set patience(ms: number) {
-    this.#stageMs = ms < 100 ? 1.7 * ms : LONGEST_STAGE_MS;
+    this.#stageMs = Math.min(LONGEST_STAGE_MS, 1.7 * ms);
   }
 
   /** Forgets the stage that is under way. Call before anything else changes a run. */
